@@ -1,0 +1,89 @@
+# The functions that declare Kiln's libraries, tools, generated files and tests.
+
+# TableGen takes its search path from the directory.
+include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+
+# Built before any source that includes MLIR.
+add_custom_target(kiln-generated-headers)
+
+function(_kiln_set_options target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra $<$<BOOL:${KILN_WERROR}>:-Werror>
+    # Generated code and overrides leave parameters unused, as they do in LLVM.
+    -Wno-unused-parameter
+    -fno-exceptions
+    # Without a timestamp, ccache can reuse the precompiled header.
+    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+add_library(KilnPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+_kiln_set_options(KilnPrecompiled)
+target_precompile_headers(KilnPrecompiled PRIVATE
+  <llvm/ADT/TypeSwitch.h>
+  <llvm/Support/FormatVariadic.h>
+  <mlir/Dialect/Arith/IR/Arith.h>
+  <mlir/Dialect/GPU/IR/GPUDialect.h>
+  <mlir/Dialect/LLVMIR/LLVMDialect.h>
+  <mlir/Dialect/Math/IR/Math.h>
+  <mlir/Dialect/SCF/IR/SCF.h>
+  <mlir/Dialect/Vector/IR/VectorOps.h>
+  <mlir/IR/Builders.h>
+  <mlir/IR/BuiltinOps.h>
+  <mlir/IR/IRMapping.h>
+  <mlir/IR/Matchers.h>
+  <mlir/IR/PatternMatch.h>
+  <mlir/Pass/Pass.h>
+  <mlir/Pass/PassManager.h>
+  <mlir/Transforms/DialectConversion.h>
+  <mlir/Transforms/GreedyPatternRewriteDriver.h>)
+
+function(_kiln_configure target no_mlir)
+  _kiln_set_options(${target})
+  if(NOT no_mlir)
+    target_precompile_headers(${target} REUSE_FROM KilnPrecompiled)
+    add_dependencies(${target} kiln-generated-headers)
+  endif()
+endfunction()
+
+# add_kiln_library(<name> [NO_MLIR] <source>... [LINK <library>...])
+# NO_MLIR marks code that includes no MLIR header.
+function(add_kiln_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG NO_MLIR "" LINK)
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  _kiln_configure(${name} ${ARG_NO_MLIR})
+endfunction()
+
+# add_kiln_tool(<name> [NO_MLIR] <source>... [LINK <library>...])
+function(add_kiln_tool name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG NO_MLIR "" LINK)
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK})
+  target_link_options(${name} PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+  _kiln_configure(${name} ${ARG_NO_MLIR})
+  set_property(GLOBAL APPEND PROPERTY KILN_EXECUTABLES ${name})
+endfunction()
+
+# add_kiln_unittest(<name> [NO_MLIR] <source>... [LINK <library>...])
+# lit finds the result by its name, which must end in "Tests".
+function(add_kiln_unittest name)
+  add_kiln_tool(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unittests/bin)
+endfunction()
+
+# kiln_tablegen(<file.td> "<output> <option>..." ...)
+function(kiln_tablegen source)
+  set(LLVM_TARGET_DEFINITIONS ${source})
+  foreach(rule IN LISTS ARGN)
+    separate_arguments(rule)
+    mlir_tablegen(${rule})
+  endforeach()
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  string(MAKE_C_IDENTIFIER ${name} name)
+  add_custom_target(${name} DEPENDS ${TABLEGEN_OUTPUT})
+  add_dependencies(kiln-generated-headers ${name})
+endfunction()

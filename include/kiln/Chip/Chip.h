@@ -1,0 +1,64 @@
+//===- Chip.h - What Kiln knows about each GPU ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_CHIP_CHIP_H
+#define KILN_CHIP_CHIP_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <array>
+#include <cstdint>
+
+namespace kiln {
+
+/// Selects a back end. Passes above the back ends ask for a chip's abilities,
+/// never for this.
+enum class Vendor : uint8_t { NVIDIA, AMD, Intel };
+
+/// One row of the chip table.
+struct Chip {
+  /// The name that `--target` takes.
+  llvm::StringRef name;
+  Vendor vendor;
+
+  /// Lanes in a subgroup (a warp, a wavefront).
+  unsigned subgroupSize;
+  unsigned maxBlockThreads;
+  /// The most blocks that one launch may have along each axis.
+  std::array<uint32_t, 3> maxGrid;
+
+  /// What one compute unit (a multiprocessor, an Xe core) holds at once.
+  unsigned maxThreadsPerUnit;
+  unsigned maxBlocksPerUnit;
+  /// In 32-bit registers.
+  unsigned registersPerUnit;
+  unsigned maxRegistersPerThread;
+  unsigned sharedBytesPerUnit;
+  unsigned maxSharedBytesPerBlock;
+
+  /// Shared memory has this many banks of four bytes.
+  unsigned sharedBanks;
+  /// The widest load or store that one thread can make.
+  unsigned maxAccessBytes;
+
+  /// Copies from global to shared memory can bypass registers.
+  bool hasAsyncCopy = false;
+  /// One instruction reduces 32-bit integers across a subgroup.
+  bool hasIntegerSubgroupReduce = false;
+  bool hasFloat64 = true;
+};
+
+/// Every chip that Kiln can compile for.
+llvm::ArrayRef<Chip> getChips();
+
+/// The chip called `name`, or an error that lists the known names.
+llvm::Expected<const Chip &> lookupChip(llvm::StringRef name);
+
+} // namespace kiln
+
+#endif // KILN_CHIP_CHIP_H

@@ -1,0 +1,4 @@
+# A library depends only on those listed before it.
+add_subdirectory(Chip)
+add_subdirectory(Dialect)
+add_subdirectory(Compiler)

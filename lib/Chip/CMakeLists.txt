@@ -1,0 +1,1 @@
+add_kiln_library(KilnChip NO_MLIR Chip.cpp LINK LLVMSupport)

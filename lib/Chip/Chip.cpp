@@ -1,0 +1,115 @@
+//===- Chip.cpp - The chip table ------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Chip/Chip.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace kiln;
+using llvm::StringRef;
+
+static constexpr unsigned KiB = 1024;
+
+static constexpr Chip nvidia(StringRef name, unsigned capability,
+                             unsigned threadsPerUnit, unsigned blocksPerUnit,
+                             unsigned sharedKiBPerUnit,
+                             unsigned sharedKiBPerBlock) {
+  return {.name = name,
+          .vendor = Vendor::NVIDIA,
+          .subgroupSize = 32,
+          .maxBlockThreads = 1024,
+          .maxGrid = {INT32_MAX, 65535, 65535},
+          .maxThreadsPerUnit = threadsPerUnit,
+          .maxBlocksPerUnit = blocksPerUnit,
+          .registersPerUnit = 64 * KiB,
+          .maxRegistersPerThread = 255,
+          .sharedBytesPerUnit = sharedKiBPerUnit * KiB,
+          .maxSharedBytesPerBlock = sharedKiBPerBlock * KiB,
+          .sharedBanks = 32,
+          .maxAccessBytes = 16,
+          .hasAsyncCopy = capability >= 80,
+          .hasIntegerSubgroupReduce = capability >= 80};
+}
+
+static constexpr Chip amd(StringRef name, unsigned subgroupSize,
+                          unsigned registerKiBPerUnit,
+                          unsigned sharedKiBPerUnit, unsigned sharedKiBPerBlock,
+                          unsigned sharedBanks) {
+  // A dispatch counts threads, not blocks, in 32 bits.
+  constexpr uint32_t maxBlocks = UINT32_MAX / 1024;
+  return {.name = name,
+          .vendor = Vendor::AMD,
+          .subgroupSize = subgroupSize,
+          .maxBlockThreads = 1024,
+          .maxGrid = {maxBlocks, 65535, 65535},
+          .maxThreadsPerUnit = 2048,
+          .maxBlocksPerUnit = 16,
+          .registersPerUnit = registerKiBPerUnit * KiB / 4,
+          .maxRegistersPerThread = 256,
+          .sharedBytesPerUnit = sharedKiBPerUnit * KiB,
+          .maxSharedBytesPerBlock = sharedKiBPerBlock * KiB,
+          .sharedBanks = sharedBanks,
+          .maxAccessBytes = 16};
+}
+
+static constexpr Chip intel(StringRef name, unsigned threadsPerUnit,
+                            unsigned registersPerThread,
+                            unsigned sharedKiBPerBlock, bool hasFloat64) {
+  constexpr uint32_t maxBlocks = UINT32_MAX / 1024;
+  return {.name = name,
+          .vendor = Vendor::Intel,
+          .subgroupSize = 16,
+          .maxBlockThreads = 1024,
+          .maxGrid = {maxBlocks, 65535, 65535},
+          .maxThreadsPerUnit = threadsPerUnit,
+          .maxBlocksPerUnit = 32,
+          .registersPerUnit = threadsPerUnit * registersPerThread,
+          .maxRegistersPerThread = registersPerThread,
+          .sharedBytesPerUnit = 128 * KiB,
+          .maxSharedBytesPerBlock = sharedKiBPerBlock * KiB,
+          .sharedBanks = 16,
+          .maxAccessBytes = 16,
+          .hasFloat64 = hasFloat64};
+}
+
+static constexpr Chip chips[] = {
+    nvidia("sm_52", 52, 2048, 32, 96, 48),
+    nvidia("sm_60", 60, 2048, 32, 64, 48),
+    nvidia("sm_61", 61, 2048, 32, 96, 48),
+    nvidia("sm_70", 70, 2048, 32, 96, 96),
+    nvidia("sm_75", 75, 1024, 16, 64, 64),
+    nvidia("sm_80", 80, 2048, 32, 164, 163),
+    nvidia("sm_86", 86, 1536, 16, 100, 99),
+    nvidia("sm_87", 87, 1536, 16, 164, 163),
+    nvidia("sm_89", 89, 1536, 24, 100, 99),
+    nvidia("sm_90", 90, 2048, 32, 228, 227),
+    nvidia("sm_90a", 90, 2048, 32, 228, 227),
+    nvidia("sm_100", 100, 2048, 32, 228, 227),
+    nvidia("sm_100a", 100, 2048, 32, 228, 227),
+    nvidia("sm_120", 120, 1536, 24, 100, 99),
+    nvidia("sm_120a", 120, 1536, 24, 100, 99),
+    amd("gfx90a", 64, 512, 64, 64, 32),
+    amd("gfx942", 64, 512, 64, 64, 32),
+    amd("gfx950", 64, 512, 160, 160, 64),
+    amd("gfx1100", 32, 768, 128, 64, 32),
+    amd("gfx1201", 32, 768, 128, 64, 32),
+    intel("dg2", 2048, 64, 64, /*hasFloat64=*/false),
+    intel("pvc", 1024, 128, 128, /*hasFloat64=*/true),
+    intel("bmg", 1024, 128, 128, /*hasFloat64=*/true),
+};
+
+llvm::ArrayRef<Chip> kiln::getChips() { return chips; }
+
+llvm::Expected<const Chip &> kiln::lookupChip(StringRef name) {
+  for (const Chip &chip : chips)
+    if (chip.name == name)
+      return chip;
+  auto names = llvm::map_range(chips, [](const Chip &c) { return c.name; });
+  return llvm::createStringError("unknown target '" + name +
+                                 "'; the targets are " +
+                                 llvm::join(names, ", "));
+}

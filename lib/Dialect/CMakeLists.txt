@@ -1,0 +1,3 @@
+add_subdirectory(TT)
+add_subdirectory(Tile)
+add_subdirectory(SIMT)

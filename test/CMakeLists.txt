@@ -1,0 +1,9 @@
+find_program(KILN_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+configure_file(Unit/lit.site.cfg.py.in Unit/lit.site.cfg.py @ONLY)
+
+get_property(executables GLOBAL PROPERTY KILN_EXECUTABLES)
+add_custom_target(check-kiln
+  COMMAND ${KILN_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS ${executables}
+  USES_TERMINAL)

@@ -1,0 +1,1 @@
+add_kiln_tool(kiln-opt kiln-opt.cpp LINK KilnCompiler MLIROptLib)
