@@ -1,0 +1,169 @@
+//===- Bundle.h - Binaries and how to launch them ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A bundle is all that a program needs to launch compiled kernels.
+// docs/bundle-format.md describes its file.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_BUNDLE_BUNDLE_H
+#define KILN_BUNDLE_BUNDLE_H
+
+#include "kiln/Bundle/Expr.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+using Dim3 = std::array<uint32_t, 3>;
+
+/// The most programs that a caller's grid may have along one axis.
+inline constexpr uint32_t maxGridSize = INT32_MAX;
+
+/// One argument of a kernel, as its caller sees it.
+struct Argument {
+  enum class Kind : uint8_t { Pointer, Scalar, Vector, Descriptor };
+
+  /// For messages; may be empty.
+  std::string name = {};
+  Kind kind = Kind::Pointer;
+  /// MLIR's name for the scalar or the element. Empty for a pointer to
+  /// anything.
+  std::string dtype = {};
+  /// A vector's length.
+  unsigned lanes = 0;
+  /// A descriptor's number of dimensions.
+  unsigned rank = 0;
+
+  /// The integer's value, or the address in bytes, is a multiple of this.
+  uint64_t divisibility = 1;
+  /// Unless zero, the buffer's size in bytes fits a signed integer this wide.
+  unsigned pointerRange = 0;
+  /// The buffer has at least this many elements, as a static memref promises.
+  uint64_t minElements = 0;
+
+  bool isAddress() const {
+    return kind == Kind::Pointer || kind == Kind::Descriptor;
+  }
+  /// A short form such as `ptr<f32>`, `i32` or `vector<4xf16>`.
+  std::string getTypeName() const;
+};
+
+/// "argument 2 ('stride')", as messages name it.
+std::string describeArgument(const Argument &argument, size_t index);
+
+/// One parameter of an entry point.
+struct Param {
+  enum class Kind : uint8_t { Argument, I32, I64 };
+
+  /// Argument `index` as it is; for a descriptor, its address.
+  static Param argument(unsigned index) { return {Kind::Argument, index, 0}; }
+  /// A launch is refused unless the value fits 32 bits, signed or unsigned.
+  static Param i32(const Expr &value) { return {Kind::I32, 0, value}; }
+  static Param i64(const Expr &value) { return {Kind::I64, 0, value}; }
+
+  Kind kind = Kind::Argument;
+  unsigned index = 0;
+  Expr value = 0;
+};
+
+/// One entry point of a kernel, and how to launch it.
+struct Variant {
+  /// The symbol in the binary.
+  std::string entry = {};
+  /// The first variant whose guard is defined and not zero runs.
+  Expr guard = 1;
+  /// Absent if the caller gives it.
+  std::optional<Dim3> block = {};
+  /// Dynamic shared memory.
+  Expr sharedBytes = 0;
+  /// The blocks to run.
+  std::array<Expr, 3> grid = {Expr::grid(0), Expr::grid(1), Expr::grid(2)};
+  /// A larger grid runs as several hardware launches, provided that a parameter
+  /// reads `origin` for that axis.
+  Dim3 maxGrid = {maxGridSize, maxGridSize, maxGridSize};
+  std::vector<Param> params = {};
+  /// All blocks are resident at once.
+  bool cooperative = false;
+  /// The launch may overlap the end of the one before it.
+  bool pdl = false;
+};
+
+/// A kernel as compiled for one chip.
+struct KernelTarget {
+  std::string chip = {};
+  /// Indices into `Bundle::binaries`. Each is a form of the same code, such as
+  /// a cubin and its PTX, and has the entry point of every variant.
+  std::vector<unsigned> binaries = {};
+  std::vector<Variant> variants = {};
+};
+
+struct Kernel {
+  std::string name = {};
+  std::vector<Argument> arguments = {};
+  std::vector<KernelTarget> targets = {};
+};
+
+/// What the vendor's assembler reports about an entry point.
+struct EntryResources {
+  std::string entry = {};
+  /// 32-bit registers per thread.
+  unsigned registers = 0;
+  /// Per thread.
+  unsigned spillBytes = 0;
+  unsigned staticSharedBytes = 0;
+};
+
+enum class BinaryKind : uint8_t { Cubin, PTX, HSACO, SPIRV, Zebin };
+
+/// "cubin", "ptx", "hsaco", "spirv" or "zebin".
+llvm::StringRef stringifyBinaryKind(BinaryKind kind);
+
+struct Binary {
+  std::string chip = {};
+  BinaryKind kind = BinaryKind::Cubin;
+  std::string bytes = {};
+  /// Lists only the entry points whose figures are known.
+  std::vector<EntryResources> resources = {};
+};
+
+struct Bundle {
+  std::vector<Kernel> kernels = {};
+  std::vector<Binary> binaries = {};
+
+  /// The kernel called `name`, or the only one if `name` is empty.
+  llvm::Expected<const Kernel &> lookupKernel(llvm::StringRef name) const;
+};
+
+/// The position of `name` in `names`, or 0 if `name` is empty and there is no
+/// choice. The error lists the names.
+llvm::Expected<size_t> selectKernel(llvm::ArrayRef<llvm::StringRef> names,
+                                    llvm::StringRef name);
+
+/// Checks that types are known, and that indices and expressions refer to
+/// things that exist.
+llvm::Error verifyKernel(const Kernel &kernel);
+llvm::Error verifyBundle(const Bundle &bundle);
+
+/// The bytes of the bundle's file. Equal bundles give equal bytes.
+std::string serializeBundle(const Bundle &bundle);
+/// Whether `bytes` start as a bundle's file does.
+bool isBundle(llvm::StringRef bytes);
+/// Reads and verifies a bundle. Refuses one that is truncated, altered or
+/// newer.
+llvm::Expected<Bundle> parseBundle(llvm::StringRef bytes);
+llvm::Expected<Bundle> readBundle(llvm::StringRef path);
+
+} // namespace kiln
+
+#endif // KILN_BUNDLE_BUNDLE_H
