@@ -104,10 +104,16 @@ static constexpr Chip chips[] = {
 
 llvm::ArrayRef<Chip> kiln::getChips() { return chips; }
 
-llvm::Expected<const Chip &> kiln::lookupChip(StringRef name) {
+const Chip *kiln::findChip(StringRef name) {
   for (const Chip &chip : chips)
     if (chip.name == name)
-      return chip;
+      return &chip;
+  return nullptr;
+}
+
+llvm::Expected<const Chip &> kiln::lookupChip(StringRef name) {
+  if (const Chip *chip = findChip(name))
+    return *chip;
   auto names = llvm::map_range(chips, [](const Chip &c) { return c.name; });
   return llvm::createStringError("unknown target '" + name +
                                  "'; the targets are " +

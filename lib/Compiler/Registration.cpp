@@ -6,6 +6,7 @@
 
 #include "kiln/Compiler/Registration.h"
 
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -24,6 +25,7 @@ void kiln::registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, cf::ControlFlowDialect, gpu::GPUDialect,
                   LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
                   scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
+  registry.insert<simt::SIMTDialect>();
 }
 
 void kiln::registerPasses() {

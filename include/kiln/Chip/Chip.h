@@ -56,6 +56,9 @@ struct Chip {
 /// Every chip that Kiln can compile for.
 llvm::ArrayRef<Chip> getChips();
 
+/// The chip called `name`, or null.
+const Chip *findChip(llvm::StringRef name);
+
 /// The chip called `name`, or an error that lists the known names.
 llvm::Expected<const Chip &> lookupChip(llvm::StringRef name);
 

@@ -1,0 +1,61 @@
+//===- SIMT.h - The simt dialect --------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_SIMT_IR_SIMT_H
+#define KILN_DIALECT_SIMT_IR_SIMT_H
+
+#include "kiln/Chip/Chip.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace kiln::simt {
+
+/// The address spaces of level 3's `!llvm.ptr` types.
+inline constexpr unsigned globalSpace = 1;
+inline constexpr unsigned sharedSpace = 3;
+
+/// The alignment of a block's dynamic shared memory.
+inline constexpr unsigned sharedBaseAlignment = 128;
+
+bool isPointerTo(mlir::Type type, unsigned addressSpace);
+
+/// The size of a number, or of a vector of numbers.
+unsigned getBitWidth(mlir::Type type);
+
+/// The chip named by `simt.chip` on `op` or on the nearest op around it that
+/// has one; null if none has.
+const Chip *getChip(mlir::Operation *op);
+void setChip(mlir::Operation *module, const Chip &chip);
+
+/// Like getChip, but reports a missing chip as an error at `op`.
+const Chip *requireChip(mlir::Operation *op);
+
+/// A function's `simt.shared_bytes`; zero if it has none.
+uint64_t getSharedBytes(mlir::Operation *function);
+void setSharedBytes(mlir::Operation *function, uint64_t bytes);
+
+/// A function's `simt.min_blocks`.
+std::optional<unsigned> getMinBlocks(mlir::Operation *function);
+void setMinBlocks(mlir::Operation *function, unsigned blocks);
+
+} // namespace kiln::simt
+
+#include "kiln/Dialect/SIMT/IR/SIMTDialect.h.inc"
+#include "kiln/Dialect/SIMT/IR/SIMTEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "kiln/Dialect/SIMT/IR/SIMTAttrs.h.inc"
+
+#define GET_OP_CLASSES
+#include "kiln/Dialect/SIMT/IR/SIMTOps.h.inc"
+
+#endif // KILN_DIALECT_SIMT_IR_SIMT_H

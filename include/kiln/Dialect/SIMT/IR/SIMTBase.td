@@ -1,0 +1,100 @@
+//===- SIMTBase.td - The simt dialect and its enums --------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_SIMT_IR_SIMTBASE_TD
+#define KILN_DIALECT_SIMT_IR_SIMTBASE_TD
+
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def SIMT_Dialect : Dialect {
+  let name = "simt";
+  let cppNamespace = "::kiln::simt";
+  let summary = "What one thread's program needs beyond the upstream dialects";
+  let description = [{
+    Level 3 of Kiln is the program of one thread, written in `gpu`, `arith`,
+    `math`, `vector` and `scf`. This dialect adds what those lack, for all
+    vendors alike. Pointers are `!llvm.ptr<1>` (global memory) and
+    `!llvm.ptr<3>` (shared memory).
+
+    | attribute | on | meaning |
+    | --- | --- | --- |
+    | `simt.chip` | a module | the chip that the code inside is for |
+    | `simt.shared_bytes` | a function | the block's dynamic shared memory |
+    | `simt.min_blocks` | a function | blocks that must fit on a compute unit |
+    | `simt.kernel` | a function | the kernel that it is a variant of |
+    | `simt.guard` | a function | when the launch plan picks this variant |
+    | `simt.param` | an argument | what the launch plan passes for it |
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+  let discardableAttrs = (ins
+    "::mlir::StringAttr":$chip,
+    "::mlir::IntegerAttr":$shared_bytes,
+    "::mlir::IntegerAttr":$min_blocks,
+    "::mlir::StringAttr":$kernel,
+    "::mlir::StringAttr":$guard,
+    "::mlir::StringAttr":$param);
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let useDefaultAttributePrinterParser = 1;
+}
+
+class SIMT_Enum<string name, string summary, list<EnumCase> cases>
+    : I32Enum<name, summary, cases> {
+  let cppNamespace = SIMT_Dialect.cppNamespace;
+}
+
+class SIMT_EnumAttr<EnumInfo info, string mnemonic>
+    : EnumAttr<SIMT_Dialect, info, mnemonic>;
+
+def SIMT_CacheHint : SIMT_Enum<"CacheHint", "where an access is cached", [
+  I32EnumCase<"None", 0, "none">,
+  I32EnumCase<"CA", 1, "ca">, // At all levels.
+  I32EnumCase<"CG", 2, "cg">, // Only at the level that all blocks share.
+  I32EnumCase<"CS", 3, "cs">, // Streaming: probably accessed once.
+  I32EnumCase<"CV", 4, "cv">, // Fetched again by every load.
+  I32EnumCase<"WB", 5, "wb">, // Written back.
+  I32EnumCase<"WT", 6, "wt">, // Written through.
+]>;
+def SIMT_CacheHintAttr : SIMT_EnumAttr<SIMT_CacheHint, "cache">;
+
+def SIMT_Eviction : SIMT_Enum<"Eviction", "when a cache line is evicted", [
+  I32EnumCase<"Normal", 0, "normal">,
+  I32EnumCase<"First", 1, "first">,
+  I32EnumCase<"Last", 2, "last">,
+]>;
+def SIMT_EvictionAttr : SIMT_EnumAttr<SIMT_Eviction, "evict">;
+
+def SIMT_AtomicKind : SIMT_Enum<"AtomicKind", "how an atomic combines", [
+  I32EnumCase<"And", 0, "and">,
+  I32EnumCase<"Or", 1, "or">,
+  I32EnumCase<"Xor", 2, "xor">,
+  I32EnumCase<"Add", 3, "add">,
+  I32EnumCase<"FAdd", 4, "fadd">,
+  I32EnumCase<"Max", 5, "max">,
+  I32EnumCase<"Min", 6, "min">,
+  I32EnumCase<"UMax", 7, "umax">,
+  I32EnumCase<"UMin", 8, "umin">,
+  I32EnumCase<"Exch", 9, "exch">,
+]>;
+def SIMT_AtomicKindAttr : SIMT_EnumAttr<SIMT_AtomicKind, "kind">;
+
+def SIMT_Ordering : SIMT_Enum<"Ordering", "what an atomic orders", [
+  I32EnumCase<"Relaxed", 0, "relaxed">,
+  I32EnumCase<"Acquire", 1, "acquire">,
+  I32EnumCase<"Release", 2, "release">,
+  I32EnumCase<"AcqRel", 3, "acq_rel">,
+]>;
+def SIMT_OrderingAttr : SIMT_EnumAttr<SIMT_Ordering, "ordering">;
+
+def SIMT_Scope : SIMT_Enum<"Scope", "the threads that an atomic binds", [
+  I32EnumCase<"Block", 0, "block">,
+  I32EnumCase<"Device", 1, "device">,
+  I32EnumCase<"System", 2, "system">,
+]>;
+def SIMT_ScopeAttr : SIMT_EnumAttr<SIMT_Scope, "scope">;
+
+#endif // KILN_DIALECT_SIMT_IR_SIMTBASE_TD

@@ -1,0 +1,73 @@
+//===- Backend.h - From level 3 to a chip's code ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The one door to the back ends. Each function picks the back end from the
+// module's `simt.chip`, and reports errors through the module's context.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_TARGET_BACKEND_H
+#define KILN_TARGET_BACKEND_H
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Support/LLVM.h"
+
+#include <optional>
+#include <string>
+
+namespace mlir {
+class OpPassManager;
+} // namespace mlir
+
+namespace kiln {
+struct Chip;
+
+enum class OutputKind : uint8_t {
+  /// Optimised LLVM IR, as text.
+  LLVM,
+  PTX,
+  Cubin,
+};
+
+/// The name that `--emit` takes.
+llvm::StringRef stringifyOutputKind(OutputKind kind);
+
+struct TargetOptions {
+  /// Where empty, these are searched for as docs/targets.md describes.
+  std::string ptxasPath;
+  std::string libdevicePath;
+  /// A multiplication and an addition may fuse, and round only once.
+  bool allowFma = true;
+};
+
+struct TargetOutput {
+  OutputKind kind;
+  std::string bytes;
+};
+
+/// Adds what emit() needs of a context.
+void registerBackendDialects(mlir::DialectRegistry &registry);
+
+/// Registers the back ends' passes, and `simt-lower-to-llvm{chip=...}`.
+void registerBackendPasses();
+
+/// Adds the passes from level 3 to the LLVM dialect to `pm`, which runs on a
+/// gpu.module. Reductions must have been expanded, and shared memory placed.
+void buildLowerToLLVMPipeline(mlir::OpPassManager &pm, const Chip &chip);
+
+/// Compiles the level-3 `module`, which is left as it is, to one kind of
+/// output. This runs the pipeline above on a copy.
+mlir::FailureOr<std::string> emit(mlir::gpu::GPUModuleOp module,
+                                  OutputKind kind,
+                                  const TargetOptions &options);
+
+/// Compiles `module` to what a bundle holds for its chip, the best kind first.
+mlir::FailureOr<llvm::SmallVector<TargetOutput>>
+emitBinaries(mlir::gpu::GPUModuleOp module, const TargetOptions &options);
+
+} // namespace kiln
+
+#endif // KILN_TARGET_BACKEND_H
