@@ -1,0 +1,9 @@
+add_kiln_library(KilnLayout NO_MLIR
+  Conversion.cpp
+  Distribution.cpp
+  IndexBits.cpp
+  Layout.cpp
+
+  LINK
+  LLVMSupport
+  )

@@ -1,0 +1,1 @@
+add_kiln_unittest(LayoutTests NO_MLIR LayoutTest.cpp LINK KilnLayout)
