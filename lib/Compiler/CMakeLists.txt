@@ -3,6 +3,7 @@ add_kiln_library(KilnCompiler
 
   LINK
   KilnChip
+  KilnTTDialect
   KilnSIMTDialect
   MLIRArithDialect
   MLIRControlFlowDialect

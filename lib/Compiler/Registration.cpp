@@ -6,6 +6,8 @@
 
 #include "kiln/Compiler/Registration.h"
 
+#include "kiln/Dialect/TT/IR/TT.h"
+
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -22,6 +24,7 @@
 using namespace mlir;
 
 void kiln::registerDialects(DialectRegistry &registry) {
+  registry.insert<tt::TTDialect>();
   registry.insert<arith::ArithDialect, cf::ControlFlowDialect, gpu::GPUDialect,
                   LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
                   scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();

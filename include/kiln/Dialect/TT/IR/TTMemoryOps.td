@@ -1,0 +1,136 @@
+//===- TTMemoryOps.td - Loads, stores and atomics ----------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_TT_IR_TTMEMORYOPS_TD
+#define KILN_DIALECT_TT_IR_TTMEMORYOPS_TD
+
+include "kiln/Dialect/TT/IR/TTEnums.td"
+include "kiln/Dialect/TT/IR/TTTypes.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+defvar TT_CacheAttr =
+    DefaultValuedAttr<TT_CacheModifier, "::kiln::tt::CacheModifier::None">;
+defvar TT_EvictAttr =
+    DefaultValuedAttr<TT_EvictionPolicy, "::kiln::tt::EvictionPolicy::Normal">;
+defvar TT_BoundaryCheckAttr =
+    DefaultValuedAttr<DenseI32ArrayAttr, "::llvm::ArrayRef<int32_t>{}">;
+defvar TT_CacheHintsFormat = [{
+  oilist(`cacheModifier` `=` $cache | `evictionPolicy` `=` $evict)
+}];
+
+def TT_LoadOp : TT_Op<"load", [
+    AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    TypesMatchWith<"result has the type that ptr points to", "ptr", "result",
+                   "::kiln::tt::getPointeeType($_self)">,
+    TT_MaskOf<"ptr">, TT_PointeeOf<"ptr", "other">]> {
+  let summary = "Reads memory";
+  let description = [{
+    Where `mask` is false, memory is not read and the result is `other`, or zero
+    without it. A block pointer takes no mask: `boundaryCheck` lists the
+    dimensions along which it may leave its tensor, and `padding` is read there.
+
+    ```mlir
+    %x = tt.load %p, %mask, %other evictionPolicy = evict_last
+        : tensor<64x!tt.ptr<f32>>
+    ```
+  }];
+  let arguments = (ins TT_Address:$ptr, Optional<TT_BoolLike>:$mask,
+                       Optional<TT_Value>:$other,
+                       TT_BoundaryCheckAttr:$boundaryCheck,
+                       OptionalAttr<TT_Padding>:$padding,
+                       TT_CacheAttr:$cache, TT_EvictAttr:$evict,
+                       DefaultValuedAttr<BoolAttr, "false">:$isVolatile);
+  let results = (outs TT_Value:$result);
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$ptr, CArg<"::mlir::Value", "{}">:$mask,
+                   CArg<"::mlir::Value", "{}">:$other,
+                   CArg<"CacheModifier", "CacheModifier::None">:$cache,
+                   CArg<"EvictionPolicy", "EvictionPolicy::Normal">:$evict,
+                   CArg<"bool", "false">:$isVolatile), [{
+      build($_builder, $_state, ptr, mask, other, ::llvm::ArrayRef<int32_t>(),
+            PaddingAttr(), cache, evict, isVolatile);
+    }]>
+  ];
+  let assemblyFormat = !strconcat("$ptr (`,` $mask^)? (`,` $other^)?",
+      TT_CacheHintsFormat, "attr-dict `:` type($ptr)");
+}
+
+def TT_StoreOp : TT_Op<"store", [TT_PointeeOf<"ptr", "value">,
+                                 TT_MaskOf<"ptr">]> {
+  let summary = "Writes memory";
+  let description = [{
+    Where `mask` is false, memory is not written. A block pointer takes
+    `boundaryCheck` in place of a mask, as in `tt.load`.
+
+    ```mlir
+    tt.store %p, %x, %mask : tensor<64x!tt.ptr<f32>>
+    ```
+  }];
+  let arguments = (ins Arg<TT_Address, "", [MemWrite]>:$ptr, TT_Value:$value,
+                       Optional<TT_BoolLike>:$mask,
+                       TT_BoundaryCheckAttr:$boundaryCheck,
+                       TT_CacheAttr:$cache, TT_EvictAttr:$evict);
+  let builders = [
+    OpBuilder<(ins "::mlir::Value":$ptr, "::mlir::Value":$value,
+                   CArg<"::mlir::Value", "{}">:$mask,
+                   CArg<"CacheModifier", "CacheModifier::None">:$cache,
+                   CArg<"EvictionPolicy", "EvictionPolicy::Normal">:$evict), [{
+      build($_builder, $_state, ptr, value, mask, ::llvm::ArrayRef<int32_t>(),
+            cache, evict);
+    }]>
+  ];
+  let assemblyFormat = !strconcat("$ptr `,` $value (`,` $mask^)?",
+      TT_CacheHintsFormat, "attr-dict `:` type($ptr)");
+}
+
+def TT_AtomicRMWOp : TT_Op<"atomic_rmw", [AllTypesMatch<["value", "result"]>,
+                                          TT_MaskOf<"ptr">]> {
+  let summary = "Updates memory atomically";
+  let description = [{
+    Combines each element with memory once, and gives the old value. Where
+    `mask` is false, memory is untouched and the result is zero.
+
+    ```mlir
+    %old = tt.atomic_rmw fadd, relaxed, gpu, %p, %x, %mask
+        : (!tt.ptr<f32>, f32, i1) -> f32
+    ```
+  }];
+  let arguments = (ins TT_AtomicKind:$kind,
+                       Arg<TT_PtrLike, "", [MemRead, MemWrite]>:$ptr,
+                       TT_NumberLike:$value, Optional<TT_BoolLike>:$mask,
+                       TT_Ordering:$sem, TT_Scope:$scope);
+  let results = (outs TT_NumberLike:$result);
+  let assemblyFormat = [{
+    $kind `,` $sem `,` $scope `,` $ptr `,` $value (`,` $mask^)? attr-dict
+    `:` functional-type(operands, $result)
+  }];
+}
+
+def TT_AtomicCASOp : TT_Op<"atomic_cas", [
+    AllTypesMatch<["expected", "desired", "result"]>]> {
+  let summary = "Compares and swaps atomically";
+  let description = [{
+    Writes `desired` where memory holds the bits of `expected`, and gives the
+    old value.
+
+    ```mlir
+    %old = tt.atomic_cas acq_rel, gpu, %lock, %zero, %one
+        : (!tt.ptr<i32>, i32, i32) -> i32
+    ```
+  }];
+  let arguments = (ins Arg<TT_PtrLike, "", [MemRead, MemWrite]>:$ptr,
+                       TT_NumberLike:$expected, TT_NumberLike:$desired,
+                       TT_Ordering:$sem, TT_Scope:$scope);
+  let results = (outs TT_NumberLike:$result);
+  let assemblyFormat = [{
+    $sem `,` $scope `,` $ptr `,` $expected `,` $desired attr-dict
+    `:` functional-type(operands, $result)
+  }];
+}
+
+#endif // KILN_DIALECT_TT_IR_TTMEMORYOPS_TD
