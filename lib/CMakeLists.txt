@@ -1,4 +1,6 @@
 # A library depends only on those listed before it.
 add_subdirectory(Chip)
+add_subdirectory(Bundle)
+add_subdirectory(Launch)
 add_subdirectory(Dialect)
 add_subdirectory(Compiler)

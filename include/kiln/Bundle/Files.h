@@ -21,6 +21,10 @@ namespace kiln {
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readFile(llvm::StringRef path);
 
+/// The path of the file that `referrer` calls `path`: relative paths start from
+/// the directory of `referrer`.
+std::string resolveBeside(llvm::StringRef referrer, llvm::StringRef path);
+
 struct OutputFile {
   std::string path;
   /// Written one after another.

@@ -1,0 +1,161 @@
+//===- Bundle.cpp - Naming and verifying a bundle's parts -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Bundle/Bundle.h"
+
+#include "kiln/Bundle/DType.h"
+#include "kiln/Bundle/Errors.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace kiln;
+using namespace llvm;
+
+static constexpr unsigned maxVectorLanes = 4096;
+
+std::string Argument::getTypeName() const {
+  switch (kind) {
+  case Kind::Pointer:
+    return dtype.empty() ? "ptr" : "ptr<" + dtype + ">";
+  case Kind::Scalar:
+    return dtype;
+  case Kind::Vector:
+    return formatv("vector<{0}x{1}>", lanes, dtype);
+  case Kind::Descriptor:
+    return formatv("descriptor<{0}, rank {1}>", dtype, rank);
+  }
+  llvm_unreachable("unknown argument kind");
+}
+
+std::string kiln::describeArgument(const Argument &argument, size_t index) {
+  if (argument.name.empty())
+    return formatv("argument {0}", index);
+  return formatv("argument {0} ('{1}')", index, argument.name);
+}
+
+Expected<size_t> kiln::selectKernel(ArrayRef<StringRef> names, StringRef name) {
+  if (names.empty())
+    return makeError("there are no kernels");
+  if (name.empty() && names.size() == 1)
+    return 0;
+  if (name.empty())
+    return makeError("there are several kernels; choose one of {0} with "
+                     "\"kernel\" in the launch file",
+                     join(names, ", "));
+  const StringRef *found = find(names, name);
+  if (found == names.end())
+    return makeError("there is no kernel '{0}'; the kernels are {1}", name,
+                     join(names, ", "));
+  return found - names.begin();
+}
+
+Expected<const Kernel &> Bundle::lookupKernel(StringRef name) const {
+  Expected<size_t> index = selectKernel(
+      map_to_vector(kernels, [](const Kernel &k) { return StringRef(k.name); }),
+      name);
+  if (!index)
+    return index.takeError();
+  return kernels[*index];
+}
+
+/// Whether `arg` can read the argument, whose type is known to exist.
+static bool isIntegral(const Argument &argument) {
+  return argument.isAddress() ||
+         (argument.kind == Argument::Kind::Scalar &&
+          !cantFail(lookupDType(argument.dtype)).isFloat());
+}
+
+static Error verifyArgument(const Argument &argument) {
+  if (!argument.isAddress() || !argument.dtype.empty())
+    if (Error error = lookupDType(argument.dtype).takeError())
+      return error;
+  if (argument.kind == Argument::Kind::Vector &&
+      (argument.lanes == 0 || argument.lanes > maxVectorLanes))
+    return makeError("a vector must have 1 to {0} lanes", maxVectorLanes);
+  if (argument.divisibility == 0)
+    return makeError("the divisibility must be positive");
+  if (argument.pointerRange > 64)
+    return makeError("the pointer range must be at most 64 bits");
+  return Error::success();
+}
+
+static bool exists(Expr::Input input, ArrayRef<Argument> arguments) {
+  if (input.op == Expr::Op::Grid || input.op == Expr::Op::Origin)
+    return input.axis < 3;
+  if (input.argument >= arguments.size())
+    return false;
+  const Argument &argument = arguments[input.argument];
+  if (input.op == Expr::Op::Arg)
+    return isIntegral(argument);
+  return argument.kind == Argument::Kind::Descriptor &&
+         input.axis < argument.rank;
+}
+
+static Error verifyExpr(const Expr &expr, ArrayRef<Argument> arguments,
+                        bool isParam) {
+  for (Expr::Input input : expr.getInputs()) {
+    if (!exists(input, arguments))
+      return makeError("'{0}' reads an integer that the kernel is not given",
+                       expr.str());
+    if (input.op == Expr::Op::Origin && !isParam)
+      return makeError("'{0}' reads an origin, as only a parameter may",
+                       expr.str());
+  }
+  return Error::success();
+}
+
+static Error verifyVariant(const Variant &variant,
+                           ArrayRef<Argument> arguments) {
+  if (is_contained(variant.maxGrid, 0U) ||
+      (variant.block && is_contained(*variant.block, 0U)))
+    return makeError("the block and the largest grid must not be empty");
+  for (const Expr *expr :
+       {&variant.guard, &variant.sharedBytes, &variant.grid[0],
+        &variant.grid[1], &variant.grid[2]})
+    if (Error error = verifyExpr(*expr, arguments, /*isParam=*/false))
+      return error;
+  for (const Param &param : variant.params) {
+    if (param.kind == Param::Kind::Argument && param.index >= arguments.size())
+      return makeError("a parameter passes argument {0}, which does not exist",
+                       param.index);
+    if (Error error = verifyExpr(param.value, arguments, /*isParam=*/true))
+      return error;
+  }
+  return Error::success();
+}
+
+Error kiln::verifyKernel(const Kernel &kernel) {
+  for (auto [index, argument] : enumerate(kernel.arguments))
+    if (Error error = verifyArgument(argument))
+      return addPlace("kernel '" + kernel.name + "', " +
+                          describeArgument(argument, index),
+                      std::move(error));
+  for (const KernelTarget &target : kernel.targets)
+    for (const Variant &variant : target.variants)
+      if (Error error = verifyVariant(variant, kernel.arguments))
+        return addPlace("kernel '" + kernel.name + "', entry '" +
+                            variant.entry + "'",
+                        std::move(error));
+  return Error::success();
+}
+
+Error kiln::verifyBundle(const Bundle &bundle) {
+  StringSet<> names;
+  for (const Kernel &kernel : bundle.kernels) {
+    if (!names.insert(kernel.name).second)
+      return makeError("two kernels are called '{0}'", kernel.name);
+    if (Error error = verifyKernel(kernel))
+      return error;
+    for (const KernelTarget &target : kernel.targets)
+      for (unsigned index : target.binaries)
+        if (index >= bundle.binaries.size() ||
+            bundle.binaries[index].chip != target.chip)
+          return makeError("kernel '{0}': there is no binary {1} for {2}",
+                           kernel.name, index, target.chip);
+  }
+  return Error::success();
+}

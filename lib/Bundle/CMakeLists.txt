@@ -1,0 +1,11 @@
+add_kiln_library(KilnBundle NO_MLIR
+  Bundle.cpp
+  BundleFile.cpp
+  DType.cpp
+  Expr.cpp
+  ExprSyntax.cpp
+  Files.cpp
+  JSON.cpp
+  LaunchPlan.cpp
+  Manifest.cpp
+  LINK LLVMSupport)

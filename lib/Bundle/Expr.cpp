@@ -1,0 +1,149 @@
+//===- Expr.cpp - Building and evaluating expressions ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Bundle/Expr.h"
+
+#include "llvm/Support/CheckedArithmetic.h"
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace kiln;
+using namespace llvm;
+using Op = Expr::Op;
+using Value = std::optional<int64_t>;
+
+static bool isInput(Op op) { return op >= Op::Arg && op <= Op::Stride; }
+static bool givesBoolean(Op op) { return op == Op::Not || op >= Op::Eq; }
+
+static Value divide(Op op, int64_t a, int64_t b) {
+  if (b == 0 || divideSignedWouldOverflow(a, b))
+    return std::nullopt;
+  if (op == Op::CeilDiv)
+    return divideCeilSigned(a, b);
+  if (op == Op::Div)
+    return divideFloorSigned(a, b);
+  int64_t rest = a % b;
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+static Value apply(Op op, Value lhs, Value rhs) {
+  if (!lhs)
+    return std::nullopt;
+  int64_t a = *lhs;
+  if ((op == Op::And && a == 0) || (op == Op::Or && a != 0))
+    return a != 0;
+  if (!rhs)
+    return std::nullopt;
+  int64_t b = *rhs;
+  switch (op) {
+  case Op::Add:
+    return checkedAdd(a, b);
+  case Op::Sub:
+    return checkedSub(a, b);
+  case Op::Mul:
+    return checkedMul(a, b);
+  case Op::Div:
+  case Op::Mod:
+  case Op::CeilDiv:
+    return divide(op, a, b);
+  case Op::Min:
+    return std::min(a, b);
+  case Op::Max:
+    return std::max(a, b);
+  case Op::Eq:
+    return a == b;
+  case Op::Ne:
+    return a != b;
+  case Op::Lt:
+    return a < b;
+  case Op::Le:
+    return a <= b;
+  case Op::Gt:
+    return a > b;
+  case Op::Ge:
+    return a >= b;
+  case Op::And:
+  case Op::Or:
+    return b != 0;
+  default:
+    llvm_unreachable("not a binary operator");
+  }
+}
+
+Expr::Expr(int64_t constant) : nodes{Node{{Op::Constant}, constant}} {}
+Expr::Expr(Input input) : nodes{Node{input}} {}
+
+Expr Expr::arg(unsigned argument) { return Expr(Input{Op::Arg, argument}); }
+Expr Expr::grid(unsigned axis) { return Expr(Input{Op::Grid, 0, axis}); }
+Expr Expr::origin(unsigned axis) { return Expr(Input{Op::Origin, 0, axis}); }
+
+Expr Expr::shape(unsigned argument, unsigned axis) {
+  return Expr(Input{Op::Shape, argument, axis});
+}
+
+Expr Expr::stride(unsigned argument, unsigned axis) {
+  return Expr(Input{Op::Stride, argument, axis});
+}
+
+Expr Expr::binary(Op op, Expr lhs, const Expr &rhs) {
+  Value a = lhs.getConstant(), b = rhs.getConstant();
+  if (Value folded = apply(op, a, b))
+    return *folded;
+
+  auto leavesUnchanged = [&](Value constant, const Expr &other) {
+    if (op == Op::And || op == Op::Or)
+      return constant == (op == Op::And) && givesBoolean(other.nodes.back().op);
+    return (op == Op::Add && constant == 0) || (op == Op::Mul && constant == 1);
+  };
+  if (leavesUnchanged(a, rhs))
+    return rhs;
+  if (leavesUnchanged(b, lhs) || (op == Op::Sub && b == 0) ||
+      ((op == Op::Div || op == Op::CeilDiv) && b == 1))
+    return lhs;
+
+  lhs.nodes.append(rhs.nodes);
+  lhs.nodes.push_back({{op}});
+  return lhs;
+}
+
+Expr Expr::operator!() const {
+  if (Value constant = getConstant())
+    return *constant == 0;
+  Expr result = *this;
+  result.nodes.push_back({{Op::Not}});
+  return result;
+}
+
+Value Expr::getConstant() const {
+  if (nodes.back().op != Op::Constant)
+    return std::nullopt;
+  return nodes.back().constant;
+}
+
+SmallVector<Expr::Input> Expr::getInputs() const {
+  SmallVector<Input> inputs;
+  for (const Input &node : nodes)
+    if (isInput(node.op))
+      inputs.push_back(node);
+  return inputs;
+}
+
+Value Expr::evaluate(function_ref<int64_t(Input)> getInput) const {
+  SmallVector<Value, 16> stack;
+  for (const Node &node : nodes) {
+    if (node.op == Op::Constant) {
+      stack.push_back(node.constant);
+    } else if (isInput(node.op)) {
+      stack.push_back(getInput(node));
+    } else if (node.op == Op::Not) {
+      stack.back() = apply(Op::Eq, stack.back(), 0);
+    } else {
+      Value rhs = stack.pop_back_val();
+      stack.back() = apply(node.op, stack.back(), rhs);
+    }
+  }
+  return stack.back();
+}

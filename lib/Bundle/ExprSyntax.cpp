@@ -1,0 +1,187 @@
+//===- ExprSyntax.cpp - Parsing and printing expressions ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Bundle/Errors.h"
+#include "kiln/Bundle/Expr.h"
+
+using namespace kiln;
+using namespace llvm;
+using Op = Expr::Op;
+
+namespace {
+struct Spelling {
+  Op op;
+  StringLiteral text;
+  /// Zero for what is written as a call.
+  unsigned precedence = 0;
+};
+} // namespace
+
+/// A spelling comes before any that is a prefix of it.
+static constexpr Spelling spellings[] = {
+    {Op::Or, "||", 1},        {Op::And, "&&", 2},   {Op::Eq, "==", 3},
+    {Op::Ne, "!=", 3},        {Op::Le, "<=", 4},    {Op::Ge, ">=", 4},
+    {Op::Lt, "<", 4},         {Op::Gt, ">", 4},     {Op::Add, "+", 5},
+    {Op::Sub, "-", 5},        {Op::Mul, "*", 6},    {Op::Div, "/", 6},
+    {Op::Mod, "%", 6},        {Op::Min, "min"},     {Op::Max, "max"},
+    {Op::CeilDiv, "ceildiv"}, {Op::Arg, "arg"},     {Op::Grid, "grid"},
+    {Op::Origin, "origin"},   {Op::Shape, "shape"}, {Op::Stride, "stride"},
+};
+static constexpr unsigned atomPrecedence = 7;
+static constexpr unsigned maxNesting = 256;
+
+namespace {
+/// After the first error it consumes nothing more, so every rule returns soon.
+class Parser {
+public:
+  explicit Parser(StringRef text) : text(text), rest(text) {}
+
+  Expected<Expr> parse() {
+    Expr result = parseInfix(1);
+    if (!rest.ltrim().empty())
+      fail("expected an operator");
+    if (!error.empty())
+      return createStringError(error);
+    return result;
+  }
+
+private:
+  void fail(const Twine &cause) {
+    if (error.empty())
+      error =
+          formatv("{0} at column {1}", cause, text.size() - rest.size() + 1);
+    rest = "";
+  }
+
+  bool consume(StringRef token) {
+    rest = rest.ltrim();
+    return rest.consume_front(token);
+  }
+
+  void expect(StringRef token) {
+    if (!consume(token))
+      fail("expected '" + token + "'");
+  }
+
+  template <typename T>
+  T parseNumber(StringRef what) {
+    T value = 0;
+    rest = rest.ltrim();
+    if (rest.consumeInteger(10, value))
+      fail("expected " + what);
+    return value;
+  }
+
+  /// Consumes an operator or function whose precedence is in the range.
+  const Spelling *consumeSpelling(unsigned lowest, unsigned highest) {
+    for (const Spelling &spelling : spellings)
+      if (spelling.precedence >= lowest && spelling.precedence <= highest &&
+          consume(spelling.text))
+        return &spelling;
+    return nullptr;
+  }
+
+  Expr parseInfix(unsigned lowest) {
+    Expr lhs = parseAtom();
+    while (const Spelling *infix = consumeSpelling(lowest, atomPrecedence)) {
+      Expr rhs = parseInfix(infix->precedence + 1);
+      lhs = Expr::binary(infix->op, std::move(lhs), rhs);
+    }
+    return lhs;
+  }
+
+  Expr parseAtom() {
+    if (++nesting > maxNesting)
+      fail("nesting passes the limit of " + Twine(maxNesting));
+    Expr result;
+    if (consume("!")) {
+      result = !parseAtom();
+    } else if (consume("(")) {
+      result = parseInfix(1);
+      expect(")");
+    } else if (const Spelling *function = consumeSpelling(0, 0)) {
+      expect("(");
+      result = parseOperands(function->op);
+      expect(")");
+    } else {
+      result = parseNumber<int64_t>("a 64-bit number, a function or '('");
+    }
+    --nesting;
+    return result;
+  }
+
+  Expr parseOperands(Op op) {
+    if (op == Op::Min || op == Op::Max || op == Op::CeilDiv) {
+      Expr lhs = parseInfix(1);
+      expect(",");
+      return Expr::binary(op, std::move(lhs), parseInfix(1));
+    }
+    auto index = parseNumber<unsigned>("an index");
+    if (op == Op::Arg)
+      return Expr::arg(index);
+    if (op == Op::Grid || op == Op::Origin)
+      return op == Op::Grid ? Expr::grid(index) : Expr::origin(index);
+    expect(",");
+    auto axis = parseNumber<unsigned>("an axis");
+    return op == Op::Shape ? Expr::shape(index, axis)
+                           : Expr::stride(index, axis);
+  }
+
+  StringRef text, rest;
+  std::string error;
+  unsigned nesting = 0;
+};
+
+/// The text of a subexpression, and how tightly it binds.
+struct Printed {
+  std::string text;
+  unsigned precedence = atomPrecedence;
+
+  std::string takeAsOperand(unsigned needed) {
+    return precedence < needed ? "(" + text + ")" : std::move(text);
+  }
+};
+} // namespace
+
+Expected<Expr> Expr::parse(StringRef text) { return Parser(text).parse(); }
+
+static void printOperator(const Expr::Input &node,
+                          SmallVectorImpl<Printed> &stack) {
+  auto [op, text, precedence] =
+      *find_if(spellings, [&](const Spelling &s) { return s.op == node.op; });
+  if (op == Op::Arg || op == Op::Grid || op == Op::Origin) {
+    stack.push_back(
+        {formatv("{0}({1})", text, op == Op::Arg ? node.argument : node.axis)});
+    return;
+  }
+  if (op == Op::Shape || op == Op::Stride) {
+    stack.push_back({formatv("{0}({1}, {2})", text, node.argument, node.axis)});
+    return;
+  }
+  Printed rhs = stack.pop_back_val();
+  Printed &lhs = stack.back();
+  if (precedence == 0)
+    lhs = {formatv("{0}({1}, {2})", text, lhs.text, rhs.text)};
+  else
+    lhs = {lhs.takeAsOperand(precedence) + " " + text.str() + " " +
+               rhs.takeAsOperand(precedence + 1),
+           precedence};
+}
+
+std::string Expr::str() const {
+  SmallVector<Printed> stack;
+  for (const Node &node : nodes) {
+    if (node.op == Op::Constant)
+      stack.push_back({std::to_string(node.constant)});
+    else if (node.op == Op::Not)
+      stack.back() = {"!" + stack.back().takeAsOperand(atomPrecedence)};
+    else
+      printOperator(node, stack);
+  }
+  return std::move(stack.back().text);
+}
+
+void Expr::print(raw_ostream &os) const { os << str(); }

@@ -1,0 +1,97 @@
+//===- Files.cpp - Whole files in and out ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Bundle/Files.h"
+
+#include "kiln/Bundle/Errors.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+
+#include <atomic>
+
+using namespace kiln;
+using namespace llvm;
+namespace fs = llvm::sys::fs;
+
+Expected<std::unique_ptr<MemoryBuffer>> kiln::readFile(StringRef path) {
+  auto buffer = MemoryBuffer::getFile(path);
+  if (!buffer)
+    return makeError("cannot read '{0}': {1}", path,
+                     buffer.getError().message());
+  return std::move(*buffer);
+}
+
+std::string kiln::resolveBeside(StringRef referrer, StringRef path) {
+  if (sys::path::is_absolute(path))
+    return path.str();
+  SmallString<128> resolved = sys::path::parent_path(referrer);
+  sys::path::append(resolved, path);
+  return resolved.str().str();
+}
+
+static std::error_code writePieces(StringRef path, ArrayRef<StringRef> pieces,
+                                   fs::CreationDisposition disposition) {
+  std::error_code error;
+  raw_fd_ostream os(path, error, disposition);
+  if (error)
+    return error;
+  for (StringRef piece : pieces)
+    os << piece;
+  if (path == "-")
+    os.flush();
+  else
+    os.close();
+  error = os.error();
+  os.clear_error();
+  return error;
+}
+
+static std::string getTemporaryPath(StringRef path) {
+  static std::atomic<unsigned> counter;
+  std::string name =
+      formatv(".kiln-{0}-{1}.tmp", sys::Process::getProcessId(), counter++);
+  return resolveBeside(path, name);
+}
+
+// llvm::writeToOutput takes one file, aborts on a full disk, replaces pipes and
+// links, and reads a '%' in the path as a wildcard.
+Error kiln::writeFiles(ArrayRef<OutputFile> files) {
+  struct Staged {
+    std::string temporary;
+    std::string path;
+  };
+  SmallVector<Staged> staged;
+  scope_exit removeLeftovers([&] {
+    for (const Staged &file : staged)
+      consumeError(errorCodeToError(fs::remove(file.temporary)));
+  });
+  auto fail = [](StringRef path, std::error_code error) {
+    return makeError("cannot write '{0}': {1}", path, error.message());
+  };
+
+  for (const OutputFile &file : files) {
+    std::error_code error;
+    if (file.path == "-" ||
+        (fs::exists(file.path) && !fs::is_regular_file(file.path))) {
+      error = writePieces(file.path, file.pieces, fs::CD_OpenExisting);
+    } else {
+      SmallString<128> resolved;
+      std::string path =
+          fs::real_path(file.path, resolved) ? file.path : resolved.str().str();
+      staged.push_back({getTemporaryPath(path), path});
+      error =
+          writePieces(staged.back().temporary, file.pieces, fs::CD_CreateNew);
+    }
+    if (error)
+      return fail(file.path, error);
+  }
+  for (const Staged &file : staged)
+    if (std::error_code error = fs::rename(file.temporary, file.path))
+      return fail(file.path, error);
+  return Error::success();
+}

@@ -1,0 +1,7 @@
+add_kiln_library(KilnLaunch NO_MLIR
+  Buffer.cpp
+  Launch.cpp
+  LaunchFile.cpp
+  Npy.cpp
+  Numbers.cpp
+  LINK KilnBundle)
