@@ -2,5 +2,6 @@
 add_subdirectory(Chip)
 add_subdirectory(Bundle)
 add_subdirectory(Launch)
+add_subdirectory(Runtime)
 add_subdirectory(Dialect)
 add_subdirectory(Compiler)

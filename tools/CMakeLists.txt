@@ -1,1 +1,2 @@
+add_subdirectory(kiln-launch)
 add_subdirectory(kiln-opt)

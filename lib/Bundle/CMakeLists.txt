@@ -5,7 +5,8 @@ add_kiln_library(KilnBundle NO_MLIR
   Expr.cpp
   ExprSyntax.cpp
   Files.cpp
+  Inspect.cpp
   JSON.cpp
   LaunchPlan.cpp
   Manifest.cpp
-  LINK LLVMSupport)
+  LINK KilnChip)

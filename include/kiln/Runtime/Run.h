@@ -1,0 +1,59 @@
+//===- Run.h - Running and timing a launch on a GPU -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_RUNTIME_RUN_H
+#define KILN_RUNTIME_RUN_H
+
+#include "kiln/Launch/Launch.h"
+#include "kiln/Runtime/Device.h"
+
+namespace kiln {
+
+/// A kernel whose best binary for a device is loaded there. It must not outlive
+/// the device or the bundle.
+class LoadedKernel {
+public:
+  static llvm::Expected<LoadedKernel> load(Device &device, const Bundle &bundle,
+                                           const Kernel &kernel);
+
+  /// Queues a call whose addresses are the device's.
+  llvm::Error launch(const LaunchRequest &request);
+
+private:
+  LoadedKernel(const Kernel &kernel, const KernelTarget &target,
+               std::unique_ptr<Module> module)
+      : kernel(&kernel), target(&target), module(std::move(module)) {}
+
+  const Kernel *kernel;
+  const KernelTarget *target;
+  std::unique_ptr<Module> module;
+};
+
+/// Copies the buffers to the device, runs the kernel, and copies them back.
+/// Each buffer is an allocation of its exact size, so sanitizers see overruns.
+llvm::Error runLaunch(Device &device, const Bundle &bundle,
+                      const Kernel &kernel, Launch &launch);
+
+struct Timing {
+  double medianMs;
+  double minMs;
+  double maxMs;
+  unsigned samples;
+};
+
+/// Times the kernel by device events, after a warm-up, with the cache flushed
+/// before each launch. Every launch finds the buffers as the last one left
+/// them.
+llvm::Expected<Timing> benchmarkLaunch(Device &device, const Bundle &bundle,
+                                       const Kernel &kernel,
+                                       const Launch &launch);
+
+/// The object that `--bench` prints.
+llvm::json::Object toJSON(const Timing &timing);
+
+} // namespace kiln
+
+#endif // KILN_RUNTIME_RUN_H

@@ -1,0 +1,197 @@
+//===- Inspect.cpp - Showing what a bundle holds --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Bundle/Inspect.h"
+
+#include "Manifest.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace kiln;
+using namespace llvm;
+
+Occupancy kiln::estimateOccupancy(const Chip &chip, uint64_t blockThreads,
+                                  unsigned registers, uint64_t sharedBytes) {
+  if (blockThreads > chip.maxBlockThreads)
+    return {0, 0, "threads"};
+  uint64_t threads = alignTo(blockThreads, chip.subgroupSize);
+  Occupancy result{UINT_MAX, 0, ""};
+  auto limit = [&](StringRef resource, unsigned perUnit, uint64_t perBlock) {
+    if (perBlock == 0 || perUnit / perBlock >= result.blocksPerUnit)
+      return;
+    auto blocks = static_cast<unsigned>(perUnit / perBlock);
+    result = {
+        blocks,
+        static_cast<unsigned>(blocks * threads * 100 / chip.maxThreadsPerUnit),
+        resource};
+  };
+  limit("threads", chip.maxThreadsPerUnit, threads);
+  limit("blocks", chip.maxBlocksPerUnit, 1);
+  limit("registers", chip.registersPerUnit, threads * registers);
+  limit("shared memory", chip.sharedBytesPerUnit, sharedBytes);
+  return result;
+}
+
+namespace {
+/// What is known about a variant beyond its plan.
+struct Figures {
+  const EntryResources *resources = nullptr;
+  std::optional<Occupancy> occupancy;
+};
+} // namespace
+
+static Figures getFigures(const Bundle &bundle, const KernelTarget &target,
+                          const Variant &variant) {
+  Figures figures;
+  for (unsigned index : reverse(target.binaries))
+    for (const EntryResources &resources : bundle.binaries[index].resources)
+      if (resources.entry == variant.entry)
+        figures.resources = &resources;
+
+  Expected<const Chip &> chip = lookupChip(target.chip);
+  std::optional<int64_t> sharedBytes = variant.sharedBytes.getConstant();
+  if (errorToBool(chip.takeError()) || !figures.resources || !variant.block ||
+      !sharedBytes)
+    return figures;
+  auto [x, y, z] = *variant.block;
+  figures.occupancy =
+      estimateOccupancy(*chip, SaturatingMultiply<uint64_t>(uint64_t(x) * y, z),
+                        figures.resources->registers,
+                        static_cast<uint64_t>(*sharedBytes) +
+                            figures.resources->staticSharedBytes);
+  return figures;
+}
+
+static void addFigures(const Figures &figures, json::Object &variant) {
+  if (const EntryResources *resources = figures.resources) {
+    variant["registers"] = resources->registers;
+    variant["spill_bytes"] = resources->spillBytes;
+    variant["static_shared_bytes"] = resources->staticSharedBytes;
+  }
+  if (const std::optional<Occupancy> &occupancy = figures.occupancy)
+    variant["occupancy"] =
+        json::Object{{"blocks_per_unit", occupancy->blocksPerUnit},
+                     {"percent", occupancy->percent},
+                     {"limited_by", occupancy->limitedBy}};
+}
+
+/// The manifest, with each variant's figures beside its plan.
+static void printJSON(const Bundle &bundle, raw_ostream &os) {
+  auto list = [](json::Value &parent, StringRef key) -> json::Array & {
+    return *parent.getAsObject()->getArray(key);
+  };
+  json::Value manifest = toManifest(bundle);
+  for (auto [kernel, kernelJSON] :
+       zip(bundle.kernels, list(manifest, "kernels")))
+    for (auto [target, targetJSON] :
+         zip(kernel.targets, list(kernelJSON, "targets")))
+      for (auto [variant, variantJSON] :
+           zip(target.variants, list(targetJSON, "variants")))
+        addFigures(getFigures(bundle, target, variant),
+                   *variantJSON.getAsObject());
+  os << formatv("{0:2}\n", manifest);
+}
+
+using Row = SmallVector<std::string, 4>;
+
+static void printRows(ArrayRef<Row> rows, unsigned indent, raw_ostream &os) {
+  SmallVector<size_t> widths;
+  for (const Row &row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (auto [width, cell] : zip(widths, row))
+      width = std::max(width, cell.size());
+  }
+  for (const Row &row : rows) {
+    std::string line;
+    for (auto [width, cell] : zip(widths, row))
+      line += cell + std::string(width + 2 - cell.size(), ' ');
+    os.indent(indent) << StringRef(line).rtrim() << "\n";
+  }
+}
+
+static std::string describeHints(const Argument &argument) {
+  SmallVector<std::string> hints;
+  if (argument.divisibility != 1)
+    hints.push_back(formatv("multiple of {0}", argument.divisibility));
+  if (argument.pointerRange != 0)
+    hints.push_back(formatv("under 2^{0} bytes", argument.pointerRange - 1));
+  if (argument.minElements != 0)
+    hints.push_back(formatv("at least {0} elements", argument.minElements));
+  return join(hints, ", ");
+}
+
+static std::string describeParam(const Param &param) {
+  if (param.kind == Param::Kind::Argument)
+    return Expr::arg(param.index).str();
+  return formatv("{0} {1}", param.kind == Param::Kind::I32 ? "i32" : "i64",
+                 param.value);
+}
+
+static void printVariant(const Variant &variant, const Figures &figures,
+                         raw_ostream &os) {
+  SmallVector<Row> rows;
+  auto add = [&](const char *label, const char *format, const auto &...values) {
+    rows.push_back({label, formatv(format, values...)});
+  };
+  add("guard", "{0}", variant.guard);
+  add("grid", "{0}, {1}, {2}", variant.grid[0], variant.grid[1],
+      variant.grid[2]);
+  add("largest grid", "{0}", iterator_range(variant.maxGrid));
+  if (variant.block)
+    add("block", "{0}", iterator_range(*variant.block));
+  else
+    add("block", "given at launch");
+  add("parameters", "{0}",
+      join(map_range(variant.params, describeParam), ", "));
+  if (variant.cooperative)
+    add("cooperative", "yes");
+  if (variant.pdl)
+    add("pdl", "yes");
+  add("dynamic shared", "{0} bytes", variant.sharedBytes);
+  if (const EntryResources *resources = figures.resources) {
+    add("static shared", "{0} bytes", resources->staticSharedBytes);
+    add("registers", "{0}", resources->registers);
+    add("spills", "{0} bytes", resources->spillBytes);
+  }
+  if (const std::optional<Occupancy> &occupancy = figures.occupancy)
+    add("occupancy", "{0}% ({1} blocks a unit, limited by {2})",
+        occupancy->percent, occupancy->blocksPerUnit, occupancy->limitedBy);
+  os << "    entry " << variant.entry << "\n";
+  printRows(rows, 6, os);
+}
+
+static void printKernel(const Bundle &bundle, const Kernel &kernel,
+                        raw_ostream &os) {
+  os << "kernel " << kernel.name << "\n  arguments\n";
+  SmallVector<Row> rows;
+  for (auto [index, argument] : enumerate(kernel.arguments))
+    rows.push_back({std::to_string(index), argument.name,
+                    argument.getTypeName(), describeHints(argument)});
+  printRows(rows, 4, os);
+
+  for (const KernelTarget &target : kernel.targets) {
+    os << "  target " << target.chip << ": ";
+    interleaveComma(target.binaries, os, [&](unsigned index) {
+      const Binary &binary = bundle.binaries[index];
+      os << stringifyBinaryKind(binary.kind) << " of " << binary.bytes.size()
+         << " bytes";
+    });
+    os << "\n";
+    for (const Variant &variant : target.variants)
+      printVariant(variant, getFigures(bundle, target, variant), os);
+  }
+}
+
+void kiln::printBundle(const Bundle &bundle, InspectFormat format,
+                       raw_ostream &os) {
+  if (format == InspectFormat::JSON)
+    printJSON(bundle, os);
+  else
+    interleave(
+        bundle.kernels, os,
+        [&](const Kernel &kernel) { printKernel(bundle, kernel, os); }, "\n");
+}

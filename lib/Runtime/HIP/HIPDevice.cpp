@@ -1,0 +1,202 @@
+//===- HIPDevice.cpp - AMD GPUs, through HIP ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// All work goes to the default stream.
+//
+//===----------------------------------------------------------------------===//
+
+#include "../Drivers.h"
+#include "kiln/Bundle/Errors.h"
+
+#include <hip/hip_runtime_api.h>
+
+using namespace kiln;
+using llvm::ArrayRef, llvm::Error, llvm::Expected, llvm::StringRef;
+
+#define KILN_HIP_FUNCTIONS(X)                                                  \
+  X(hipGetErrorString)                                                         \
+  X(hipGetDeviceCount)                                                         \
+  X(hipSetDevice)                                                              \
+  X(hipGetDeviceProperties)                                                    \
+  X(hipDeviceSynchronize)                                                      \
+  X(hipModuleLoadData)                                                         \
+  X(hipModuleUnload)                                                           \
+  X(hipModuleGetFunction)                                                      \
+  X(hipModuleLaunchKernel)                                                     \
+  X(hipFree)                                                                   \
+  X(hipMemcpy)                                                                 \
+  X(hipMemsetAsync)                                                            \
+  X(hipEventCreateWithFlags)                                                   \
+  X(hipEventDestroy)                                                           \
+  X(hipEventRecord)                                                            \
+  X(hipEventElapsedTime)
+
+namespace {
+struct DriverAPI {
+  KILN_HIP_FUNCTIONS(KILN_DECLARE_FUNCTION)
+  /// Overloaded in the header.
+  hipError_t (*hipMalloc)(void **, size_t) = nullptr;
+  /// Since ROCm 5.5, so older headers and drivers lack it.
+  hipError_t (*hipModuleLaunchCooperativeKernel)(hipFunction_t, unsigned,
+                                                 unsigned, unsigned, unsigned,
+                                                 unsigned, unsigned, unsigned,
+                                                 hipStream_t,
+                                                 void **) = nullptr;
+};
+
+class HIPDevice final : public Device {
+public:
+  Error open();
+  Error check(hipError_t result) const;
+
+  unsigned rateBinary(StringRef chip, BinaryKind kind) const override {
+    return kind == BinaryKind::HSACO && chip == processor;
+  }
+  Expected<std::unique_ptr<Module>> load(const Binary &binary) override;
+
+  Expected<uint64_t> allocate(size_t size) override {
+    void *address = nullptr;
+    if (Error error = check(api.hipMalloc(&address, size)))
+      return error;
+    return reinterpret_cast<uint64_t>(address);
+  }
+  void free(uint64_t address) override {
+    (void)api.hipFree(toPointer(address));
+  }
+  Error upload(uint64_t address, ArrayRef<uint8_t> bytes) override {
+    return check(api.hipMemcpy(toPointer(address), bytes.data(), bytes.size(),
+                               hipMemcpyHostToDevice));
+  }
+  Error download(llvm::MutableArrayRef<uint8_t> bytes,
+                 uint64_t address) override {
+    return check(api.hipMemcpy(bytes.data(), toPointer(address), bytes.size(),
+                               hipMemcpyDeviceToHost));
+  }
+  Error clear(uint64_t address, size_t size) override {
+    return check(api.hipMemsetAsync(toPointer(address), 0, size, nullptr));
+  }
+  Error synchronize() override { return check(api.hipDeviceSynchronize()); }
+
+  Expected<Event> createEvent() override {
+    hipEvent_t event = nullptr;
+    if (Error error =
+            check(api.hipEventCreateWithFlags(&event, hipEventDefault)))
+      return error;
+    return event;
+  }
+  void destroyEvent(Event event) override {
+    (void)api.hipEventDestroy(static_cast<hipEvent_t>(event));
+  }
+  Error record(Event event) override {
+    return check(api.hipEventRecord(static_cast<hipEvent_t>(event), nullptr));
+  }
+  Expected<double> getMilliseconds(Event start, Event end) override {
+    float time = 0;
+    if (Error error =
+            check(api.hipEventElapsedTime(&time, static_cast<hipEvent_t>(start),
+                                          static_cast<hipEvent_t>(end))))
+      return error;
+    return time;
+  }
+
+  DriverAPI api;
+
+private:
+  /// Such as "gfx942".
+  std::string processor;
+};
+
+class HIPModule final : public Module {
+public:
+  HIPModule(HIPDevice &device, hipModule_t module)
+      : device(device), api(device.api), module(module) {}
+  ~HIPModule() override { (void)api.hipModuleUnload(module); }
+
+private:
+  Expected<void *> findEntry(const std::string &name) override {
+    hipFunction_t function = nullptr;
+    if (Error error = device.check(
+            api.hipModuleGetFunction(&function, module, name.c_str())))
+      return error;
+    return function;
+  }
+  Error launchEntry(void *entry, const HardwareLaunch &launch) override;
+
+  HIPDevice &device;
+  const DriverAPI &api;
+  hipModule_t module;
+};
+} // namespace
+
+Error HIPDevice::check(hipError_t result) const {
+  if (result == hipSuccess)
+    return Error::success();
+  if (result == hipErrorAssert)
+    return makeError("an assertion failed on the device");
+  return makeError("{0} (HIP error {1})", api.hipGetErrorString(result),
+                   static_cast<int>(result));
+}
+
+Error HIPDevice::open() {
+  Expected<DriverLibrary> library =
+      DriverLibrary::open({"libamdhip64.so.7", "libamdhip64.so.6",
+                           "libamdhip64.so.5", "libamdhip64.so"});
+  if (!library)
+    return library.takeError();
+  KILN_HIP_FUNCTIONS(KILN_BIND_FUNCTION)
+  KILN_BIND_FUNCTION(hipMalloc)
+  library->bindOptional(api.hipModuleLaunchCooperativeKernel,
+                        "hipModuleLaunchCooperativeKernel");
+  if (Error error = library->checkComplete())
+    return error;
+
+  int count = 0;
+  hipError_t started = api.hipGetDeviceCount(&count);
+  if (started == hipErrorNoDevice || (started == hipSuccess && count == 0))
+    return makeError("the driver finds no device");
+  if (Error error = check(started))
+    return addPlace("the driver does not start", std::move(error));
+  if (Error error = check(api.hipSetDevice(0)))
+    return error;
+
+  // A driver newer than the header may fill more fields.
+  hipDeviceProp_t properties[2] = {};
+  if (Error error = check(api.hipGetDeviceProperties(properties, 0)))
+    return error;
+  // Features follow the name, as in "gfx942:sramecc+:xnack-".
+  processor = StringRef(properties->gcnArchName).split(':').first;
+  description = llvm::formatv("{0} (hip, {1})", properties->name, processor);
+  return Error::success();
+}
+
+Expected<std::unique_ptr<Module>> HIPDevice::load(const Binary &binary) {
+  hipModule_t module = nullptr;
+  if (Error error = check(api.hipModuleLoadData(&module, binary.bytes.data())))
+    return error;
+  return std::make_unique<HIPModule>(*this, module);
+}
+
+Error HIPModule::launchEntry(void *entry, const HardwareLaunch &launch) {
+  auto *function = static_cast<hipFunction_t>(entry);
+  const Dim3 &grid = launch.grid, &block = launch.block;
+  auto params = getParamPointers(launch);
+  if (!launch.variant->cooperative)
+    return device.check(api.hipModuleLaunchKernel(
+        function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+        launch.sharedBytes, nullptr, params.data(), nullptr));
+  if (!api.hipModuleLaunchCooperativeKernel)
+    return makeError("a cooperative launch needs ROCm 5.5 or later");
+  return device.check(api.hipModuleLaunchCooperativeKernel(
+      function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+      launch.sharedBytes, nullptr, params.data()));
+}
+
+Expected<std::unique_ptr<Device>> kiln::openHIPDevice() {
+  auto device = std::make_unique<HIPDevice>();
+  if (Error error = device->open())
+    return error;
+  return device;
+}

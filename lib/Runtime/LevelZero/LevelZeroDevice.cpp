@@ -1,0 +1,427 @@
+//===- LevelZeroDevice.cpp - Intel GPUs, through Level Zero ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Commands gather in one list, with a barrier after each since Level Zero does
+// not order them, and `synchronize` submits it.
+//
+//===----------------------------------------------------------------------===//
+
+#include "../Drivers.h"
+#include "kiln/Bundle/Errors.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <level_zero/ze_api.h>
+
+using namespace kiln;
+using llvm::ArrayRef, llvm::Error, llvm::Expected, llvm::StringRef;
+
+#define KILN_LEVEL_ZERO_FUNCTIONS(X)                                           \
+  X(zeInit)                                                                    \
+  X(zeDriverGet)                                                               \
+  X(zeDeviceGet)                                                               \
+  X(zeDeviceGetProperties)                                                     \
+  X(zeDeviceGetCommandQueueGroupProperties)                                    \
+  X(zeContextCreate)                                                           \
+  X(zeContextDestroy)                                                          \
+  X(zeCommandQueueCreate)                                                      \
+  X(zeCommandQueueDestroy)                                                     \
+  X(zeCommandQueueExecuteCommandLists)                                         \
+  X(zeCommandQueueSynchronize)                                                 \
+  X(zeCommandListCreate)                                                       \
+  X(zeCommandListDestroy)                                                      \
+  X(zeCommandListClose)                                                        \
+  X(zeCommandListReset)                                                        \
+  X(zeCommandListAppendBarrier)                                                \
+  X(zeCommandListAppendMemoryCopy)                                             \
+  X(zeCommandListAppendMemoryFill)                                             \
+  X(zeCommandListAppendWriteGlobalTimestamp)                                   \
+  X(zeCommandListAppendLaunchKernel)                                           \
+  X(zeCommandListAppendLaunchCooperativeKernel)                                \
+  X(zeMemAllocDevice)                                                          \
+  X(zeMemAllocHost)                                                            \
+  X(zeMemFree)                                                                 \
+  X(zeModuleCreate)                                                            \
+  X(zeModuleDestroy)                                                           \
+  X(zeModuleBuildLogGetString)                                                 \
+  X(zeModuleBuildLogDestroy)                                                   \
+  X(zeKernelCreate)                                                            \
+  X(zeKernelDestroy)                                                           \
+  X(zeKernelGetProperties)                                                     \
+  X(zeKernelSetIndirectAccess)                                                 \
+  X(zeKernelSetGroupSize)                                                      \
+  X(zeKernelSetArgumentValue)
+
+static Error check(ze_result_t result) {
+  const char *text = nullptr;
+  switch (result) {
+  case ZE_RESULT_SUCCESS:
+    return Error::success();
+  case ZE_RESULT_ERROR_DEVICE_LOST:
+    text = "the device was lost, as after a fault in a kernel";
+    break;
+  case ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY:
+  case ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY:
+  case ZE_RESULT_ERROR_UNSUPPORTED_SIZE:
+    text = "out of memory";
+    break;
+  case ZE_RESULT_ERROR_MODULE_BUILD_FAILURE:
+  case ZE_RESULT_ERROR_INVALID_NATIVE_BINARY:
+    text = "the driver rejects the binary";
+    break;
+  case ZE_RESULT_ERROR_MODULE_LINK_FAILURE:
+  case ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED:
+    text = "the binary has an undefined symbol";
+    break;
+  case ZE_RESULT_ERROR_INVALID_KERNEL_NAME:
+    text = "the binary has no such entry point";
+    break;
+  case ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION:
+    text = "invalid block size";
+    break;
+  default:
+    text = "the driver reports a failure";
+  }
+  return makeError("{0} (Level Zero error {1:x})", text,
+                   static_cast<uint32_t>(result));
+}
+
+/// A descriptor or property struct that is empty but for its tag.
+template <typename T>
+static T tagged(ze_structure_type_t type) {
+  T result = {};
+  result.stype = type;
+  return result;
+}
+
+/// The chip with this PCI id, or nothing. The ranges cover those that Linux
+/// lists in include/drm/intel/pciids.h.
+static StringRef getChipName(const ze_device_properties_t &properties) {
+  auto within = [&](uint32_t first, uint32_t last) {
+    return properties.vendorId == 0x8086 && properties.deviceId >= first &&
+           properties.deviceId <= last;
+  };
+  if (within(0x4F80, 0x4F88) || within(0x5690, 0x56C2))
+    return "dg2";
+  if (within(0x0BD0, 0x0BE5) || within(0x0B69, 0x0B6E))
+    return "pvc";
+  return within(0xE202, 0xE223) ? "bmg" : "";
+}
+
+namespace {
+struct DriverAPI {
+  KILN_LEVEL_ZERO_FUNCTIONS(KILN_DECLARE_FUNCTION)
+};
+
+class LevelZeroDevice final : public Device {
+public:
+  ~LevelZeroDevice() override;
+
+  Error open();
+  /// Takes the result of appending a command, and orders later ones after it.
+  Error endCommand(ze_result_t appended);
+
+  /// SPIR-V is not portable either: Intel's compiler silently drops matrix
+  /// instructions that are meant for another chip.
+  unsigned rateBinary(StringRef chip, BinaryKind kind) const override {
+    if (chip != getChipName(properties))
+      return 0;
+    return kind == BinaryKind::Zebin ? 2 : kind == BinaryKind::SPIRV;
+  }
+  Expected<std::unique_ptr<Module>> load(const Binary &binary) override;
+
+  Expected<uint64_t> allocate(size_t size) override;
+  void free(uint64_t address) override {
+    api.zeMemFree(context, toPointer(address));
+  }
+  Error upload(uint64_t address, ArrayRef<uint8_t> bytes) override {
+    return copy(toPointer(address), bytes.data(), bytes.size());
+  }
+  Error download(llvm::MutableArrayRef<uint8_t> bytes,
+                 uint64_t address) override {
+    return copy(bytes.data(), toPointer(address), bytes.size());
+  }
+  Error clear(uint64_t address, size_t size) override {
+    static constexpr uint8_t zero = 0;
+    return endCommand(api.zeCommandListAppendMemoryFill(
+        list, toPointer(address), &zero, 1, size, nullptr, 0, nullptr));
+  }
+  Error synchronize() override;
+
+  // An event is a word of host memory, to which the device writes its clock.
+  Expected<Event> createEvent() override;
+  void destroyEvent(Event event) override { api.zeMemFree(context, event); }
+  Error record(Event event) override {
+    return endCommand(api.zeCommandListAppendWriteGlobalTimestamp(
+        list, static_cast<uint64_t *>(event), nullptr, 0, nullptr));
+  }
+  Expected<double> getMilliseconds(Event start, Event end) override {
+    uint64_t ticks =
+        *static_cast<uint64_t *>(end) - *static_cast<uint64_t *>(start);
+    ticks &= llvm::maskTrailingOnes<uint64_t>(properties.timestampValidBits);
+    return static_cast<double>(ticks * properties.timerResolution) / 1e6;
+  }
+
+  DriverAPI api;
+  ze_command_list_handle_t list = nullptr;
+
+private:
+  void chooseDevice();
+  Error createQueue();
+  Error copy(void *to, const void *from, size_t size);
+
+  ze_driver_handle_t driver = nullptr;
+  ze_device_handle_t device = nullptr;
+  ze_device_properties_t properties = {};
+  ze_context_handle_t context = nullptr;
+  ze_command_queue_handle_t queue = nullptr;
+  bool hasCommands = false;
+};
+
+class LevelZeroModule final : public Module {
+public:
+  LevelZeroModule(LevelZeroDevice &device, ze_module_handle_t module)
+      : device(device), api(device.api), module(module) {}
+  ~LevelZeroModule() override {
+    for (ze_kernel_handle_t kernel : kernels)
+      api.zeKernelDestroy(kernel);
+    api.zeModuleDestroy(module);
+  }
+
+private:
+  Expected<void *> findEntry(const std::string &name) override;
+  Error launchEntry(void *entry, const HardwareLaunch &launch) override;
+  Error setArguments(ze_kernel_handle_t kernel, const HardwareLaunch &launch);
+
+  LevelZeroDevice &device;
+  const DriverAPI &api;
+  ze_module_handle_t module;
+  std::vector<ze_kernel_handle_t> kernels;
+};
+} // namespace
+
+/// Calls `get(&count, items)` for the count, and again for the items.
+template <typename T>
+static std::vector<T> listAll(auto get, T blank = {}) {
+  uint32_t count = 0;
+  if (get(&count, nullptr) != ZE_RESULT_SUCCESS)
+    return {};
+  std::vector<T> items(count, blank);
+  if (get(&count, items.data()) != ZE_RESULT_SUCCESS)
+    return {};
+  return items;
+}
+
+LevelZeroDevice::~LevelZeroDevice() {
+  if (list)
+    api.zeCommandListDestroy(list);
+  if (queue)
+    api.zeCommandQueueDestroy(queue);
+  if (context)
+    api.zeContextDestroy(context);
+}
+
+/// Takes the first GPU that Kiln has a target for, since an integrated one may
+/// come before it, or else the last.
+void LevelZeroDevice::chooseDevice() {
+  for (ze_driver_handle_t candidate :
+       listAll<ze_driver_handle_t>(api.zeDriverGet)) {
+    for (ze_device_handle_t gpu : listAll<ze_device_handle_t>(
+             std::bind_front(api.zeDeviceGet, candidate))) {
+      driver = candidate;
+      device = gpu;
+      // With this tag, the timer's resolution is in nanoseconds.
+      properties =
+          tagged<ze_device_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
+      api.zeDeviceGetProperties(device, &properties);
+      if (!getChipName(properties).empty())
+        return;
+    }
+  }
+}
+
+Error LevelZeroDevice::createQueue() {
+  auto contextDesc = tagged<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
+  if (Error error = check(api.zeContextCreate(driver, &contextDesc, &context)))
+    return error;
+
+  auto groups = listAll(
+      std::bind_front(api.zeDeviceGetCommandQueueGroupProperties, device),
+      tagged<ze_command_queue_group_properties_t>(
+          ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES));
+  auto compute = llvm::find_if(groups, [](const auto &group) {
+    return group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE;
+  });
+  auto queueDesc =
+      tagged<ze_command_queue_desc_t>(ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC);
+  auto listDesc =
+      tagged<ze_command_list_desc_t>(ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC);
+  queueDesc.ordinal = listDesc.commandQueueGroupOrdinal =
+      compute - groups.begin();
+  if (Error error =
+          check(api.zeCommandQueueCreate(context, device, &queueDesc, &queue)))
+    return error;
+  return check(api.zeCommandListCreate(context, device, &listDesc, &list));
+}
+
+Error LevelZeroDevice::open() {
+  Expected<DriverLibrary> library = DriverLibrary::open({"libze_loader.so.1"});
+  if (!library)
+    return library.takeError();
+  KILN_LEVEL_ZERO_FUNCTIONS(KILN_BIND_FUNCTION)
+  if (Error error = library->checkComplete())
+    return error;
+
+  if (api.zeInit(ZE_INIT_FLAG_GPU_ONLY) == ZE_RESULT_SUCCESS)
+    chooseDevice();
+  if (!device)
+    return makeError("the driver finds no device");
+  StringRef chip = getChipName(properties);
+  description = llvm::formatv("{0} (ze, {1})", properties.name,
+                              chip.empty() ? "unknown chip" : chip);
+  return addPlace("cannot create a queue", createQueue());
+}
+
+Error LevelZeroDevice::endCommand(ze_result_t appended) {
+  if (Error error = check(appended))
+    return error;
+  hasCommands = true;
+  return check(api.zeCommandListAppendBarrier(list, nullptr, 0, nullptr));
+}
+
+Error LevelZeroDevice::synchronize() {
+  if (!std::exchange(hasCommands, false))
+    return check(api.zeCommandQueueSynchronize(queue, UINT64_MAX));
+  ze_result_t result = api.zeCommandListClose(list);
+  if (result == ZE_RESULT_SUCCESS)
+    result = api.zeCommandQueueExecuteCommandLists(queue, 1, &list, nullptr);
+  if (result == ZE_RESULT_SUCCESS)
+    result = api.zeCommandQueueSynchronize(queue, UINT64_MAX);
+  ze_result_t reset = api.zeCommandListReset(list);
+  return check(result == ZE_RESULT_SUCCESS ? reset : result);
+}
+
+Error LevelZeroDevice::copy(void *to, const void *from, size_t size) {
+  if (Error error = endCommand(api.zeCommandListAppendMemoryCopy(
+          list, to, from, size, nullptr, 0, nullptr)))
+    return error;
+  return synchronize();
+}
+
+Expected<uint64_t> LevelZeroDevice::allocate(size_t size) {
+  auto relaxed = tagged<ze_relaxed_allocation_limits_exp_desc_t>(
+      ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
+  relaxed.flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE;
+  auto desc = tagged<ze_device_mem_alloc_desc_t>(
+      ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC);
+  if (size > properties.maxMemAllocSize)
+    desc.pNext = &relaxed;
+  void *address = nullptr;
+  if (Error error = check(
+          api.zeMemAllocDevice(context, &desc, size, 256, device, &address)))
+    return error;
+  return reinterpret_cast<uint64_t>(address);
+}
+
+Expected<Device::Event> LevelZeroDevice::createEvent() {
+  auto desc =
+      tagged<ze_host_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
+  Event event = nullptr;
+  if (Error error = check(api.zeMemAllocHost(context, &desc, sizeof(uint64_t),
+                                             alignof(uint64_t), &event)))
+    return error;
+  *static_cast<uint64_t *>(event) = 0;
+  return event;
+}
+
+Expected<std::unique_ptr<Module>> LevelZeroDevice::load(const Binary &binary) {
+  auto desc = tagged<ze_module_desc_t>(ZE_STRUCTURE_TYPE_MODULE_DESC);
+  desc.format = binary.kind == BinaryKind::Zebin ? ZE_MODULE_FORMAT_NATIVE
+                                                 : ZE_MODULE_FORMAT_IL_SPIRV;
+  desc.inputSize = binary.bytes.size();
+  desc.pInputModule = reinterpret_cast<const uint8_t *>(binary.bytes.data());
+  // Otherwise the compiler may address a buffer by 32-bit offsets.
+  desc.pBuildFlags = "-ze-opt-greater-than-4GB-buffer-required";
+  ze_module_handle_t module = nullptr;
+  ze_module_build_log_handle_t logHandle = nullptr;
+  ze_result_t result =
+      api.zeModuleCreate(context, device, &desc, &module, &logHandle);
+
+  std::string log;
+  if (logHandle) {
+    size_t size = 0;
+    api.zeModuleBuildLogGetString(logHandle, &size, nullptr);
+    log.resize(size);
+    api.zeModuleBuildLogGetString(logHandle, &size, log.data());
+    api.zeModuleBuildLogDestroy(logHandle);
+  }
+  if (Error error = check(result))
+    return appendLog(std::move(error), log.c_str());
+  return std::make_unique<LevelZeroModule>(*this, module);
+}
+
+Expected<void *> LevelZeroModule::findEntry(const std::string &name) {
+  auto desc = tagged<ze_kernel_desc_t>(ZE_STRUCTURE_TYPE_KERNEL_DESC);
+  desc.pKernelName = name.c_str();
+  ze_kernel_handle_t kernel = nullptr;
+  if (Error error = check(api.zeKernelCreate(module, &desc, &kernel)))
+    return error;
+  kernels.push_back(kernel);
+  // Kernels may load pointers from memory.
+  if (Error error = check(api.zeKernelSetIndirectAccess(
+          kernel, ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE)))
+    return error;
+  return kernel;
+}
+
+/// Level Zero has no shared memory size at launch. Either the binary declares
+/// the memory, or a last parameter, which the plan does not list, points to it.
+Error LevelZeroModule::setArguments(ze_kernel_handle_t kernel,
+                                    const HardwareLaunch &launch) {
+  auto properties =
+      tagged<ze_kernel_properties_t>(ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES);
+  if (Error error = check(api.zeKernelGetProperties(kernel, &properties)))
+    return error;
+  size_t count = launch.slots.size();
+  bool takesShared =
+      launch.sharedBytes != 0 && properties.numKernelArgs == count + 1;
+  if (properties.numKernelArgs != count + takesShared)
+    return makeError(
+        "the entry point takes {0} parameters, but the plan has {1}",
+        properties.numKernelArgs, count);
+
+  for (size_t i = 0; i < count; ++i) {
+    ArrayRef<uint8_t> bytes = launch.getParam(i);
+    if (Error error = check(api.zeKernelSetArgumentValue(
+            kernel, i, bytes.size(), bytes.data())))
+      return addPlace("parameter " + llvm::Twine(i), std::move(error));
+  }
+  if (takesShared)
+    return check(api.zeKernelSetArgumentValue(kernel, count, launch.sharedBytes,
+                                              nullptr));
+  return Error::success();
+}
+
+Error LevelZeroModule::launchEntry(void *entry, const HardwareLaunch &launch) {
+  auto *kernel = static_cast<ze_kernel_handle_t>(entry);
+  if (Error error = setArguments(kernel, launch))
+    return error;
+  if (Error error = check(api.zeKernelSetGroupSize(
+          kernel, launch.block[0], launch.block[1], launch.block[2])))
+    return error;
+  ze_group_count_t grid = {launch.grid[0], launch.grid[1], launch.grid[2]};
+  auto append = launch.variant->cooperative
+                    ? api.zeCommandListAppendLaunchCooperativeKernel
+                    : api.zeCommandListAppendLaunchKernel;
+  return device.endCommand(
+      append(device.list, kernel, &grid, nullptr, 0, nullptr));
+}
+
+Expected<std::unique_ptr<Device>> kiln::openLevelZeroDevice() {
+  auto device = std::make_unique<LevelZeroDevice>();
+  if (Error error = device->open())
+    return error;
+  return device;
+}
