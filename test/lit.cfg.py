@@ -1,7 +1,7 @@
 """Configures lit, which supplies `config`."""
 
 import os
-import sys
+import shutil
 
 import lit.formats
 
@@ -14,7 +14,13 @@ config.excludes = ["Inputs"]
 config.environment["PATH"] = os.pathsep.join(
     [config.kiln_tools_dir, config.llvm_tools_dir, config.environment["PATH"]]
 )
+config.environment["PYTHONPATH"] = config.kiln_source_dir
+if "CUDA_HOME" in os.environ:
+    config.environment["CUDA_HOME"] = os.environ["CUDA_HOME"]
+
+# Tests need numpy, which utils/setup.sh installs into .venv.
+venv = os.path.join(config.kiln_source_dir, ".venv", "bin")
 config.substitutions += [
-    ("%python", sys.executable),
+    ("%python", shutil.which("python3", path=venv) or "python3"),
     ("%kiln_source_dir", config.kiln_source_dir),
 ]

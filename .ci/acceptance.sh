@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Checks Kiln against kernels and results that come from other projects, and so
+# are kept outside the repository: in the folder that the argument names.
+set -euo pipefail
+shared=$(realpath "$1")
+cd "$(dirname "$0")/.."
+PATH=$PWD/build/bin:$(llvm-config-22 --bindir):$PATH
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+
+for device in cpu sim:sm_90a sim:gfx942 sim:pvc; do
+  echo "-- cases on $device"
+  .venv/bin/python "$shared/conformance.py" "$shared/cases" --jobs "$(nproc)" \
+    --run "kiln run {kernel} --launch {launch} --device $device --out {out}"
+done
+
+echo "-- every case compiles to a cubin"
+find "$shared/cases" "$shared/speed" -name kernel.ttir -print0 |
+  xargs -0 -P "$(nproc)" -I {} kiln compile {} --target sm_90a --emit cubin -o - >/dev/null
+
+echo "-- reference files"
+kiln compile "$shared/reference/log_softmax.ttir" --target sm_90a -o "$scratch/log_softmax.cubin"
+reductions=$shared/reference/gpu_reduce_minmax.mlir
+kiln compile "$reductions" --target sm_90a -o "$scratch/reductions.kiln"
+# MLIR 22's gpu.barrier has no `memfence` clause.
+sed 's/ memfence \[.*\]$//' "$reductions" >"$scratch/checks"
+kiln-opt -test-gpu-rewrite -test-gpu-subgroup-reduce-lowering=expand-to-shuffles "$reductions" |
+  FileCheck "$scratch/checks"

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Installs whatever a Debian 12 machine lacks to build, test and lint Kiln, and
+# configures build/. A second run does nothing.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(
+  ca-certificates ccache clang-22 clang-format-22 clang-tidy-22 cmake git
+  libgtest-dev libmlir-22-dev libpolly-22-dev libzstd-dev lld-22 llvm-22-dev
+  llvm-22-tools mlir-22-tools ninja-build python3-venv shellcheck zlib1g-dev
+)
+cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88)
+
+install_packages() {
+  local package missing=() sudo=()
+  for package in "${packages[@]}"; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+install_python_packages() {
+  # The copy is made last, so an interrupted installation is repeated.
+  cmp -s utils/requirements.txt .venv/requirements.txt && return
+  echo "Installing Python packages into .venv"
+  /usr/bin/python3 -m venv .venv
+  .venv/bin/python -m pip install --quiet --requirement utils/requirements.txt
+  cp utils/requirements.txt .venv/
+}
+
+is_cuda_toolkit() {
+  [[ -x $1/bin/ptxas && -f $1/nvvm/libdevice/libdevice.10.bc ]]
+}
+
+# Of the CUDA Toolkit, Kiln needs two files, which NVIDIA also ships as wheels.
+install_cuda_tools() {
+  is_cuda_toolkit build/cuda && return
+  is_cuda_toolkit "${CUDA_HOME:-/usr/local/cuda}" && return
+  echo "Installing NVIDIA's ptxas and libdevice into build/cuda"
+  local wheels=build/cuda/wheels
+  .venv/bin/python -m pip install --quiet --no-deps --upgrade --target $wheels "${cuda_wheels[@]}"
+  install -Dt build/cuda/bin $wheels/nvidia/cu13/bin/ptxas
+  install -m 644 -Dt build/cuda/nvvm/libdevice $wheels/nvidia/cu13/nvvm/libdevice/libdevice.10.bc
+  rm -r $wheels
+}
+
+install_packages
+install_python_packages
+install_cuda_tools
+[[ -f build/build.ninja ]] || cmake --preset default --log-level=WARNING
