@@ -1,0 +1,156 @@
+"""Describes a case (a kernel, its arguments and the right results) and writes its folder."""
+
+import json
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from suite import ir
+from utils.dtypes import Array, bit_width, decode, encode, is_float
+
+# What an output holds where the kernel must not write. Every type but i1 can hold it.
+UNWRITTEN = 96
+
+ALIGNED = " {tt.divisibility = 16 : i32}"
+
+
+@dataclass
+class Buffer:
+    dtype: str
+    initial: ArrayLike
+    expected: ArrayLike | None = None  # None if the kernel only reads it.
+
+
+@dataclass
+class Alias:
+    """A pointer into another argument's buffer."""
+
+    argument: int
+    offset: int = 0
+
+
+@dataclass
+class Scalar:
+    dtype: str
+    value: float
+
+
+Argument = Buffer | Alias | Scalar | int | float
+
+
+def output(dtype: str, expected: ArrayLike) -> Buffer:
+    return Buffer(dtype, np.broadcast_to(UNWRITTEN, np.shape(expected)), expected)
+
+
+class Random:
+    """Inputs that depend only on the case's name, and that their type holds exactly."""
+
+    def __init__(self, name: str) -> None:
+        self._generator = np.random.default_rng(zlib.crc32(name.encode()))
+
+    def integers(self, low: int, high: int, *shape: int) -> Array:
+        return self._generator.integers(low, high, shape)
+
+    def permutation(self, size: int) -> Array:
+        return self._generator.permutation(size)
+
+    def values(self, dtype: str, *shape: int) -> Array:
+        """Normal floats, or integers of the type's whole range."""
+        if is_float(dtype):
+            return rounded(self._generator.standard_normal(shape), dtype)
+        half = 1 << bit_width(dtype) - 1
+        return self.integers(-half, half, *shape)
+
+
+def rounded(values: Array, dtype: str) -> Array:
+    return decode(encode(values, dtype), dtype).reshape(values.shape)
+
+
+class Case:
+    """An int argument is an i32 and a float an f32. Hints are the ones that Triton would give."""
+
+    def __init__(
+        self,
+        kernel: ir.Body,
+        grid: int | tuple[int, int, int],
+        *arguments: Argument,
+        precision: str | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.grid = (grid, 1, 1) if isinstance(grid, int) else grid
+        self.arguments = [self._typed(argument) for argument in arguments]
+        self.precision = precision
+
+    @staticmethod
+    def _typed(argument: Argument) -> Buffer | Alias | Scalar:
+        if isinstance(argument, int | float):
+            return Scalar("i32" if isinstance(argument, int) else "f32", argument)
+        return argument
+
+    def _parameter(self, argument: Buffer | Alias | Scalar) -> tuple[str, str]:
+        if isinstance(argument, Buffer):
+            return f"!tt.ptr<{argument.dtype}>", ALIGNED
+        if isinstance(argument, Alias):
+            pointer, _ = self._parameter(self.arguments[argument.argument])
+            return pointer, "" if argument.offset % 16 else ALIGNED
+        divisible = argument.dtype in ("i32", "i64") and argument.value % 16 == 0
+        return argument.dtype, ALIGNED if divisible else ""
+
+    @staticmethod
+    def _entry(argument: Buffer | Alias | Scalar, index: int, folder: Path) -> object:
+        """The argument as a launch file gives it. Writes the files that go with it."""
+        if isinstance(argument, Scalar):
+            return argument.value
+        if isinstance(argument, Alias):
+            return {"same_as": argument.argument, "offset": argument.offset}
+        dtype, initial = argument.dtype, np.asarray(argument.initial)
+        if argument.expected is not None:
+            np.save(folder / f"expected{index}.npy", encode(argument.expected, dtype))
+        if not any(initial.strides):  # A broadcast constant.
+            return {"dtype": dtype, "count": initial.size, "fill": initial.flat[0].item()}
+        np.save(folder / f"input{index}.npy", encode(initial, dtype))
+        return {"dtype": dtype, "file": f"input{index}.npy"}
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        parameters = [self._parameter(argument) for argument in self.arguments]
+        name = folder.name.replace("-", "_")
+        (folder / "kernel.ttir").write_text(ir.trace(name, parameters, self.kernel))
+        entries = [self._entry(argument, i, folder) for i, argument in enumerate(self.arguments)]
+        (folder / "launch.json").write_text(json.dumps({"grid": self.grid, "args": entries}))
+        facts = {"num_warps": 4} | ({"precision": self.precision} if self.precision else {})
+        (folder / "case.json").write_text(json.dumps(facts))
+
+
+Template = Callable[..., Case]
+
+# Every case's maker, by "family/name". A family is a module.
+MAKERS: dict[str, Callable[[Random], Case]] = {}
+
+
+def _label(parameter: object) -> str:
+    return "x".join(map(str, parameter)) if isinstance(parameter, tuple) else str(parameter)
+
+
+def cases(*rows: object) -> Callable[[Template], Template]:
+    """Makes a case of a template for each row: a list of its parameters, or its only one."""
+
+    def add(template: Template, parameters: Sequence[object]) -> None:
+        name = "-".join([template.__name__, *map(_label, parameters)]).replace("_", "-")
+        family = template.__module__.rpartition(".")[2]
+        MAKERS[f"{family}/{name}"] = lambda random: template(random, *parameters)
+
+    def register(template: Template) -> Template:
+        for row in rows or [[]]:
+            add(template, row if isinstance(row, list) else [row])
+        return template
+
+    return register
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)

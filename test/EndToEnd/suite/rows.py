@@ -1,0 +1,345 @@
+"""Kernels that pass over each row of a matrix several times.
+
+The compiler shifts, widens and stages their loops. An odd row length starts the rows at every
+alignment.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from suite import ir
+from suite.case import (
+    UNWRITTEN,
+    Alias,
+    Buffer,
+    Case,
+    Random,
+    Scalar,
+    cases,
+    ceil_div,
+    output,
+    rounded,
+)
+from suite.ir import Value
+from utils.dtypes import Array
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A matrix, and how a kernel walks it."""
+
+    dtype: str
+    rows: int
+    columns: int
+    tile: tuple[int, ...]  # With two axes, a program takes several rows, as Inductor's do.
+    constant: bool = False  # The row length is in the kernel's text.
+    index: str = "i32"
+
+    def __str__(self) -> str:
+        tile = "x".join(map(str, self.tile))
+        suffix = "-constant" * self.constant + "-i64" * (self.index == "i64")
+        return f"{self.dtype}-{self.rows}x{self.columns}-by-{tile}{suffix}"
+
+    @property
+    def grid(self) -> int:
+        return ceil_div(self.rows, self.tile[0]) if len(self.tile) == 2 else self.rows
+
+    @property
+    def length(self) -> Scalar:
+        return Scalar(self.index, self.columns)
+
+    def floats(self, random: Random) -> Array:
+        """Rows whose ends are large, so that to lose one, or take in a neighbour's, shows."""
+        x = random.values(self.dtype, self.rows, self.columns)
+        x[:, [0, -1]] = random.integers(6, 10, self.rows, 2)
+        return rounded(x, self.dtype)
+
+
+class Walk:
+    """One program's view of its rows."""
+
+    def __init__(self, matrix: Matrix, length: Value) -> None:
+        self.matrix = matrix
+        self.axis = len(matrix.tile) - 1
+        self.length = ir.full((), matrix.columns, matrix.index) if matrix.constant else length
+        self.row = ir.program_id().to(matrix.index)
+        self.row_exists = None
+        if self.axis:
+            self.row = self.row * matrix.tile[0] + self._range(0).expand(1)
+            self.row_exists = self.row < matrix.rows if matrix.tile[0] > 1 else None
+
+    def _range(self, axis: int) -> Value:
+        return ir.arange(self.matrix.tile[axis]).to(self.matrix.index)
+
+    def full(self, number: float, dtype: str = "f32") -> Value:
+        return ir.full(self.matrix.tile, number, dtype)
+
+    def at(self, base: Value, column: Value, padding: int = 0) -> Value:
+        start = self.row * (self.length + padding if padding else self.length)
+        return base + (column + start) if self.axis else base + start + column
+
+    def sweep(self, body: ir.Body, *initial: Value) -> list[Value]:
+        """Calls `body` on each tile's columns and mask, and on what it last returned."""
+
+        def step(first: Value, *carried: Value) -> ir.Results:
+            column = first + (self._range(1).expand(0) if self.axis else self._range(0))
+            inside = column < self.length
+            return body(column, inside & self.row_exists if self.row_exists else inside, *carried)
+
+        return ir.loop(0, self.length, self.matrix.tile[-1], step, *initial)
+
+    def reduce_together(self, tiles: list[Value], combine: ir.Body) -> list[Value]:
+        results = ir.reduce_together(tiles, self.axis, combine)
+        return [result.expand(1) if self.axis else result for result in results]
+
+    def reduce(self, tile: Value, combine: ir.Body = ir.add) -> Value:
+        return self.reduce_together([tile], combine)[0]
+
+    def store_per_row(self, base: Value, value: Value) -> None:
+        ir.store(base + self.row, value, self.row_exists)
+
+
+def _max_and_sum(x: Array) -> tuple[Array, Array]:
+    largest = x.max(1, keepdims=True)
+    return largest, np.exp(x - largest).sum(1, keepdims=True)
+
+
+@cases(
+    Matrix("bf16", 9, 781, (1024,)),
+    Matrix("f16", 9, 781, (1024,), constant=True),
+    Matrix("f32", 5, 1000, (1024,)),
+    Matrix("bf16", 3, 2048, (2048,)),
+    Matrix("f32", 7, 3, (4,)),
+    Matrix("bf16", 19, 77, (8, 128), constant=True),
+)
+def softmax_in_one_tile(random: Random, m: Matrix) -> Case:
+    def kernel(x: Value, y: Value, n: Value) -> None:
+        walk = Walk(m, n)
+        column = ir.arange(m.tile[-1])
+        inside = column < walk.length
+        inside = inside & walk.row_exists if walk.row_exists else inside
+        values = ir.load(walk.at(x, column), inside, -np.inf).to("f32")
+        exps = ir.exp(values - walk.reduce(values, ir.maximum))
+        ir.store(walk.at(y, column), exps / walk.reduce(exps), inside)
+
+    x = m.floats(random)
+    largest, total = _max_and_sum(x)
+    y = np.exp(x - largest) / total
+    return Case(kernel, m.grid, Buffer(m.dtype, x), output(m.dtype, y), m.length)
+
+
+@cases(
+    Matrix("bf16", 8, 5003, (1, 1024), constant=True, index="i64"),
+    Matrix("bf16", 3, 12289, (1, 2048), constant=True),
+    Matrix("f16", 9, 781, (256,)),
+    Matrix("f32", 4, 5003, (512,)),
+    Matrix("f32", 10, 781, (4, 128)),
+    Matrix("bf16", 2, 4096, (1024,)),
+    Matrix("bf16", 9, 5, (1024,)),
+)
+def log_softmax(random: Random, m: Matrix) -> Case:
+    def kernel(x: Value, maxima: Value, sums: Value, y: Value, n: Value) -> None:
+        walk = Walk(m, n)
+
+        def read(column: Value, inside: Value) -> Value:
+            return ir.load(walk.at(x, column), inside, 0).to("f32")
+
+        def take_max(column: Value, inside: Value, best: Value) -> Value:
+            return ir.where(inside, ir.maximum(best, read(column, inside)), best)
+
+        def add_exp(column: Value, inside: Value, total: Value) -> Value:
+            return ir.where(inside, total + ir.exp(read(column, inside) - largest), total)
+
+        def write(column: Value, inside: Value) -> None:
+            result = read(column, inside) - largest - ir.elementwise("math.log", total)
+            ir.store(walk.at(y, column), result, inside)
+
+        largest = walk.reduce(walk.sweep(take_max, walk.full(-np.inf))[0], ir.maximum)
+        walk.store_per_row(maxima, largest)
+        total = walk.reduce(walk.sweep(add_exp, walk.full(0))[0])
+        walk.store_per_row(sums, total)
+        walk.sweep(write)
+
+    x = m.floats(random)
+    largest, total = _max_and_sum(x)
+    results = (
+        output("f32", largest),
+        output("f32", total),
+        output(m.dtype, x - largest - np.log(total)),
+    )
+    return Case(kernel, m.grid, Buffer(m.dtype, x), *results, m.length)
+
+
+@cases(
+    [Matrix("bf16", 8, 5003, (1024,)), "apart"],
+    [Matrix("f32", 5, 781, (128,), constant=True), "apart"],
+    [Matrix("f16", 2, 12289, (4096,), index="i64"), "in_place"],
+    [Matrix("bf16", 9, 781, (256,)), "in_place"],
+)
+def online_softmax(random: Random, m: Matrix, placement: str) -> Case:
+    """Reduces inside the loop, and carries scalars."""
+
+    def kernel(x: Value, y: Value, sums: Value, n: Value) -> None:
+        walk = Walk(m, n)
+
+        def read(column: Value, inside: Value) -> Value:
+            return ir.load(walk.at(x, column), inside, -np.inf).to("f32")
+
+        def update(column: Value, inside: Value, old: Value, total: Value) -> list[Value]:
+            values = read(column, inside)
+            new = ir.maximum(old, walk.reduce(values, ir.maximum))
+            return [new, total * ir.exp(old - new) + walk.reduce(ir.exp(values - new))]
+
+        def write(column: Value, inside: Value) -> None:
+            ir.store(walk.at(y, column), ir.exp(read(column, inside) - largest) / total, inside)
+
+        largest, total = walk.sweep(update, ir.full((), -np.inf, "f32"), ir.full((), 0, "f32"))
+        walk.store_per_row(sums, total)
+        walk.sweep(write)
+
+    x = m.floats(random)
+    largest, total = _max_and_sum(x)
+    y = np.exp(x - largest) / total
+    if placement == "in_place":
+        return Case(kernel, m.grid, Buffer(m.dtype, x, y), Alias(0), output("f32", total), m.length)
+    return Case(
+        kernel, m.grid, Buffer(m.dtype, x), output(m.dtype, y), output("f32", total), m.length
+    )
+
+
+@cases(
+    [Matrix("bf16", 8, 5003, (1024,)), "bf16"],
+    [Matrix("bf16", 9, 781, (256,), constant=True), "f32"],
+    [Matrix("f32", 2, 12289, (1, 2048)), "f16"],
+    [Matrix("f16", 3, 3072, (1024,)), "f16"],
+    [Matrix("f32", 6, 781, (2, 512), constant=True), "f8E4M3FN"],
+)
+def rms_norm(random: Random, m: Matrix, result: str) -> Case:
+    """The weights are aligned however the row is, and the result may have another width."""
+
+    def kernel(x: Value, weights: Value, y: Value, n: Value) -> None:
+        walk = Walk(m, n)
+
+        def read(column: Value, inside: Value) -> Value:
+            return ir.load(walk.at(x, column), inside).to("f32")
+
+        def add_squares(column: Value, inside: Value, total: Value) -> Value:
+            values = read(column, inside)
+            return total + values * values
+
+        def write(column: Value, inside: Value) -> None:
+            weight = ir.load(weights + column, column < walk.length).to("f32")
+            ir.store(walk.at(y, column), read(column, inside) * scale * weight, inside)
+
+        mean = walk.reduce(walk.sweep(add_squares, walk.full(0))[0]) / walk.length.to("f32")
+        scale = ir.elementwise("math.rsqrt", mean + 1e-5)
+        walk.sweep(write)
+
+    x, weights = m.floats(random), random.values(m.dtype, m.columns)
+    y = x / np.sqrt((x * x).mean(1, keepdims=True) + 1e-5) * weights
+    return Case(
+        kernel, m.grid, Buffer(m.dtype, x), Buffer(m.dtype, weights), output(result, y), m.length
+    )
+
+
+@cases(
+    Matrix("bf16", 8, 5003, (1, 1024), constant=True),
+    Matrix("f32", 5, 781, (256,)),
+    Matrix("f16", 11, 781, (4, 64)),
+)
+def welford(random: Random, m: Matrix) -> Case:
+    def merge(*pair: Value) -> list[Value]:
+        mean_a, m2_a, count_a, mean_b, m2_b, count_b = pair
+        delta, count = mean_b - mean_a, count_a + count_b
+        share = ir.where(count.equals(0), 0, count_b / count)
+        return [mean_a + delta * share, m2_a + m2_b + delta * delta * count_a * share, count]
+
+    def kernel(x: Value, variances: Value, y: Value, n: Value) -> None:
+        walk = Walk(m, n)
+
+        def read(column: Value, inside: Value) -> Value:
+            return ir.load(walk.at(x, column), inside, 0).to("f32")
+
+        def update(column: Value, inside: Value, *old: Value) -> list[Value]:
+            new = merge(*old, read(column, inside), walk.full(0), walk.full(1))
+            return [ir.where(inside, a, b) for a, b in zip(new, old, strict=True)]
+
+        def write(column: Value, inside: Value) -> None:
+            scale = ir.elementwise("math.rsqrt", m2 / count)
+            ir.store(walk.at(y, column), (read(column, inside) - mean) * scale, inside)
+
+        mean, m2, count = walk.reduce_together(walk.sweep(update, *[walk.full(0)] * 3), merge)
+        walk.store_per_row(variances, m2 / count)
+        walk.sweep(write)
+
+    x = m.floats(random)
+    y = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True)
+    return Case(
+        kernel, m.grid, Buffer(m.dtype, x), output("f32", x.var(1)), output(m.dtype, y), m.length
+    )
+
+
+@cases(
+    [Matrix("i8", 17, 781, (256,)), 0, 0],
+    [Matrix("i16", 8, 5003, (1024,), constant=True), 0, 0],
+    [Matrix("i16", 9, 781, (1, 128), index="i64"), 3, 2],
+    [Matrix("i32", 2, 12289, (2048,)), 1, 0],
+    [Matrix("i64", 3, 781, (256,)), 0, 1],
+    [Matrix("i16", 9, 1023, (512,)), 0, 0],
+    [Matrix("i16", 9, 1025, (512,), constant=True), 0, 0],
+    [Matrix("i16", 4, 1024, (512,)), 7, 0],
+    [Matrix("i8", 17, 1, (64,)), 0, 0],
+)
+def checksum(random: Random, m: Matrix, skipped: int, padding: int) -> Case:
+    """Exact, so one element in a wrong column shows.
+
+    The input starts `skipped` elements into its buffer, and the output's rows are padded.
+    """
+
+    def kernel(_: Value, x: Value, y: Value, n: Value) -> None:
+        walk = Walk(m, n)
+
+        def read(column: Value, inside: Value) -> Value:
+            return ir.load(walk.at(x, column), inside, 0).to("i32")
+
+        def weigh(column: Value, inside: Value, total: Value) -> Value:
+            return total + read(column, inside) * (column.to("i32") * 2 + 1)
+
+        def write(column: Value, inside: Value) -> None:
+            result = (read(column, inside) + total) ^ column.to("i32")
+            ir.store(walk.at(y, column, padding), result, inside)
+
+        total = walk.reduce(walk.sweep(weigh, walk.full(0, "i32"))[0])
+        walk.sweep(write)
+
+    whole = random.values(m.dtype, skipped + m.rows * m.columns)
+    x, column = whole[skipped:].reshape(m.rows, m.columns), np.arange(m.columns)
+    y = np.full((m.rows, m.columns + padding), UNWRITTEN)
+    y[:, : m.columns] = ((x + (x * (2 * column + 1)).sum(1, keepdims=True)) ^ column).astype("i4")
+    return Case(
+        kernel, m.grid, Buffer(m.dtype, whole), Alias(0, skipped), output(m.dtype, y), m.length
+    )
+
+
+@cases(Matrix("i16", 9, 781, (256,)), Matrix("i8", 5, 5003, (1, 1024), constant=True))
+def argmax(random: Random, m: Matrix) -> Case:
+    """There are many ties, and the first must win."""
+
+    def better(a: Value, a_at: Value, b: Value, b_at: Value) -> list[Value]:
+        first = (a > b) | (a.equals(b) & (a_at < b_at))
+        return [ir.where(first, a, b), ir.where(first, a_at, b_at)]
+
+    def kernel(x: Value, places: Value, n: Value) -> None:
+        walk = Walk(m, n)
+
+        def update(column: Value, inside: Value, best: Value, place: Value) -> list[Value]:
+            # Sound only because each element of the tile meets its columns in rising order.
+            values = ir.load(walk.at(x, column), inside, -1)
+            return [ir.maximum(values, best), ir.where(values > best, column, place)]
+
+        partial = walk.sweep(update, walk.full(-1, m.dtype), walk.full(0, "i32"))
+        walk.store_per_row(places, walk.reduce_together(partial, better)[1])
+
+    x = random.integers(0, 100, m.rows, m.columns)
+    return Case(kernel, m.grid, Buffer(m.dtype, x), output("i32", x.argmax(1)), m.length)
