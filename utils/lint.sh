@@ -10,20 +10,17 @@ check() {
   "${@:2}" || status=1
 }
 
-# on_files PATTERN... -- COMMAND...: appends the project's matching files to the command.
-on_files() {
-  local patterns=()
-  while [[ $1 != -- ]]; do
-    patterns+=("$1")
-    shift
-  done
-  git ls-files -z --cached --others --exclude-standard "${patterns[@]}" | xargs -0 "${@:2}"
+files() {
+  git ls-files --cached --others --exclude-standard "$@"
 }
 
-check clang-format on_files '*.cpp' '*.c' '*.h' -- clang-format-22 --dry-run --Werror
+mapfile -t sources < <(files '*.cpp' '*.c' '*.h')
+mapfile -t scripts < <(files '*.sh' .ci/run)
+
+check clang-format clang-format-22 --dry-run --Werror "${sources[@]}"
 check "ruff format" .venv/bin/ruff format --quiet --diff
 check ruff .venv/bin/ruff check --quiet
 check mypy .venv/bin/mypy
-check shellcheck on_files '*.sh' .ci/run -- shellcheck
+check shellcheck shellcheck "${scripts[@]}"
 check clang-tidy .venv/bin/python -m utils.clang_tidy
 exit $status
