@@ -20,12 +20,28 @@ from utils.tools import ROOT, in_parallel
 CLANG_TIDY = "clang-tidy-22"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "kiln", "clang-tidy")
 
+# These look at a node's parents or at every declaration, and so load all of MLIR's precompiled
+# header, which makes a file take five times as long.
+COSTLY_WITH_MLIR = [
+    "bugprone-integer-division",
+    "bugprone-swapped-arguments",
+    "bugprone-undelegated-constructor",
+    "bugprone-unused-raii",
+    "bugprone-use-after-move",
+    "misc-redundant-expression",
+    "modernize-use-using",
+    "readability-container-size-empty",
+    "readability-identifier-naming",
+    "readability-misleading-indentation",
+]
+
 
 @dataclass
 class Unit:
     source: Path
     command: str
     inputs: list[Path]
+    skipped_checks: str
 
 
 def project_inputs(build: Path) -> dict[Path, list[Path]]:
@@ -41,7 +57,7 @@ def project_inputs(build: Path) -> dict[Path, list[Path]]:
     return inputs
 
 
-def find_units(build: Path) -> list[Unit]:
+def find_units(build: Path, thorough: bool) -> list[Unit]:
     inputs = project_inputs(build)
     units = []
     for entry in json.loads((build / "compile_commands.json").read_text()):
@@ -50,7 +66,9 @@ def find_units(build: Path) -> list[Unit]:
             continue
         if source not in inputs:
             sys.exit(f"error: {source} is not built")
-        units.append(Unit(source, entry["command"], inputs[source]))
+        is_costly = "-include-pch" in entry["command"] and not thorough
+        skipped = ",".join(f"-{check}" for check in COSTLY_WITH_MLIR if is_costly)
+        units.append(Unit(source, entry["command"], inputs[source], skipped))
     return units
 
 
@@ -61,7 +79,8 @@ def digest(path: Path) -> bytes:
 
 def marker(unit: Unit, version: bytes) -> Path:
     """The file whose presence says that `unit` has passed."""
-    key = hashlib.sha256(version + unit.command.replace(str(ROOT), "").encode())
+    flags = unit.skipped_checks + unit.command.replace(str(ROOT), "")
+    key = hashlib.sha256(version + flags.encode())
     for path in [ROOT / ".clang-tidy", *unit.inputs]:
         key.update(digest(path))
     return CACHE / key.hexdigest()
@@ -70,15 +89,18 @@ def marker(unit: Unit, version: bytes) -> Path:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
-    build = parser.parse_args().build.resolve()
+    parser.add_argument("--thorough", action="store_true", help="run the costly checks everywhere")
+    options = parser.parse_args()
+    build = options.build.resolve()
 
     CACHE.mkdir(parents=True, exist_ok=True)
     version = subprocess.check_output([CLANG_TIDY, "--version"])
-    units = find_units(build)
+    units = find_units(build, options.thorough)
     stale = [unit for unit in units if not marker(unit, version).exists()]
 
     def passes(unit: Unit) -> bool:
         command = [CLANG_TIDY, "--quiet", "-p", str(build), str(unit.source)]
+        command.append(f"--checks={unit.skipped_checks}")
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
             print(done.stdout or done.stderr, end="", flush=True)
