@@ -1,0 +1,28 @@
+add_kiln_library(KilnExecution
+  Decoder.cpp
+  Elements.cpp
+  FloatFormat.cpp
+  Libdevice.cpp
+  Memory.cpp
+  Program.cpp
+  Scheduler.cpp
+  Interpreter/Accesses.cpp
+  Interpreter/Combiners.cpp
+  Interpreter/Dots.cpp
+  Interpreter/Interpreter.cpp
+  Interpreter/ProgramRaces.cpp
+  Interpreter/TileDecoder.cpp
+
+  LINK
+  KilnLaunch
+  KilnSignature
+  KilnSIMTDialect
+  KilnTTDialect
+  MLIRAnalysis
+  MLIRDialectUtils
+  MLIRGPUDialect
+  MLIRMathDialect
+  MLIRMemRefDialect
+  MLIRSCFDialect
+  MLIRVectorDialect
+  )
