@@ -1,3 +1,6 @@
 find_package(GTest REQUIRED)
 
 add_subdirectory(Chip)
+add_subdirectory(Bundle)
+add_subdirectory(Launch)
+add_subdirectory(Runtime)

@@ -22,13 +22,14 @@ std::string kiln::quote(const json::Value &value) {
   return text.size() <= maxLength ? text : text.substr(0, maxLength) + "...";
 }
 
-/// JSON integers too large for 64 bits arrive as rounded doubles, which
-/// `getAsInteger` would take.
 static std::optional<int64_t> getExactInteger(const json::Value &value) {
-  if (std::optional<uint64_t> natural = value.getAsUINT64())
-    return *natural <= INT64_MAX ? std::optional<int64_t>(*natural)
-                                 : std::nullopt;
-  return value.getAsNumber() < 0x1p53 ? value.getAsInteger() : std::nullopt;
+  // A large number that was parsed as a double may have been rounded. Only its
+  // printed form tells.
+  std::optional<int64_t> integer = value.getAsInteger();
+  if (integer && AbsoluteValue(*integer) >> 53 &&
+      quote(value) != std::to_string(*integer))
+    return std::nullopt;
+  return integer;
 }
 
 static Expected<uint64_t> encodeInteger(const json::Value &value,

@@ -394,8 +394,11 @@ Error LevelZeroModule::setArguments(ze_kernel_handle_t kernel,
 
   for (size_t i = 0; i < count; ++i) {
     ArrayRef<uint8_t> bytes = launch.getParam(i);
+    // The driver takes a null pointer only in this form, which also means zero.
+    bool isNull = bytes.size() == sizeof(void *) &&
+                  llvm::all_of(bytes, std::logical_not());
     if (Error error = check(api.zeKernelSetArgumentValue(
-            kernel, i, bytes.size(), bytes.data())))
+            kernel, i, bytes.size(), isNull ? nullptr : bytes.data())))
       return addPlace("parameter " + llvm::Twine(i), std::move(error));
   }
   if (takesShared)

@@ -1,0 +1,199 @@
+//===- StandInHIP.cpp - A libamdhip64.so for tests ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// It takes a real hsaco, and checks each launch against the metadata there
+// (LLVM's AMDGPUUsage, "Code Object V3 Metadata"). STAND_IN_CHIP is the
+// processor, or "none" for no device.
+//
+//===----------------------------------------------------------------------===//
+
+#include "StandIn.h"
+#include "llvm/BinaryFormat/ELF.h"
+#include "llvm/BinaryFormat/MsgPackDocument.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <hip/hip_runtime_api.h>
+
+using llvm::StringRef;
+using standin::require;
+
+// HIP's handles point to these.
+// NOLINTBEGIN(readability-identifier-naming)
+struct ihipModuleSymbol_t : standin::Function {
+  std::vector<size_t> paramOffsets;
+  size_t maxBlockThreads = 0;
+};
+
+struct ihipModule_t {
+  std::vector<ihipModuleSymbol_t> functions;
+};
+
+struct ihipEvent_t {
+  float time = 0;
+};
+// NOLINTEND(readability-identifier-naming)
+
+static standin::GPU gpu;
+
+static StringRef getProcessor() {
+  return standin::getSetting("STAND_IN_CHIP", "gfx942");
+}
+
+static hipError_t getStatus() {
+  return gpu.hasFaulted ? hipErrorAssert : hipSuccess;
+}
+
+/// The contents of the first note, which is the metadata.
+static StringRef findMetadata(const char *image) {
+  using namespace llvm::ELF;
+  require(StringRef(image).starts_with(ElfMagic), "not an ELF file");
+  const auto *header = reinterpret_cast<const Elf64_Ehdr *>(image);
+  llvm::ArrayRef segments(
+      reinterpret_cast<const Elf64_Phdr *>(image + header->e_phoff),
+      header->e_phnum);
+  const auto *segment = llvm::find_if(
+      segments, [](const Elf64_Phdr &s) { return s.p_type == PT_NOTE; });
+  require(segment != segments.end(), "the code object is not linked");
+  const auto *note =
+      reinterpret_cast<const Elf64_Nhdr *>(image + segment->p_offset);
+  require(note->n_type == NT_AMDGPU_METADATA, "no metadata");
+  return {reinterpret_cast<const char *>(note + 1) +
+              llvm::alignTo(note->n_namesz, 4),
+          note->n_descsz};
+}
+
+static hipError_t launch(hipFunction_t function, std::array<unsigned, 3> grid,
+                         std::array<unsigned, 3> block, unsigned sharedBytes,
+                         const char *flags, void **params) {
+  if (size_t(block[0]) * block[1] * block[2] > function->maxBlockThreads)
+    return hipErrorInvalidValue;
+  for (auto [index, offset] : llvm::enumerate(function->paramOffsets))
+    require(params[index] == static_cast<char *>(params[0]) + offset,
+            "the packing differs from the metadata");
+  gpu.launch(*function, grid, block, sharedBytes, flags, params);
+  return hipSuccess;
+}
+
+const char *hipGetErrorString(hipError_t) { return "refused"; }
+
+hipError_t hipGetDeviceCount(int *count) {
+  *count = getProcessor() != "none";
+  return *count ? hipSuccess : hipErrorNoDevice;
+}
+
+hipError_t hipSetDevice(int) { return hipSuccess; }
+hipError_t hipDeviceSynchronize() { return getStatus(); }
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int) {
+  std::snprintf(properties->name, sizeof(properties->name), "Stand-in");
+  std::snprintf(properties->gcnArchName, sizeof(properties->gcnArchName),
+                "%s:xnack-", getProcessor().str().c_str());
+  return hipSuccess;
+}
+
+hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
+  llvm::msgpack::Document document;
+  require(document.readFromBlob(findMetadata(static_cast<const char *>(image)),
+                                /*Multi=*/false),
+          "bad metadata");
+  auto metadata = document.getRoot().getMap();
+  require(metadata["amdhsa.target"].getString().ends_with(getProcessor()),
+          "a binary for another chip");
+
+  *module = new ihipModule_t;
+  ++gpu.numHandles;
+  for (auto &kernel : metadata["amdhsa.kernels"].getArray()) {
+    ihipModuleSymbol_t &function = (*module)->functions.emplace_back();
+    function.name = kernel.getMap()[".name"].getString();
+    function.maxBlockThreads =
+        kernel.getMap()[".max_flat_workgroup_size"].getUInt();
+    for (auto &param : kernel.getMap()[".args"].getArray(/*Convert=*/true)) {
+      if (param.getMap()[".value_kind"].getString().starts_with("hidden_"))
+        continue;
+      function.paramOffsets.push_back(param.getMap()[".offset"].getUInt());
+      function.paramSizes.push_back(param.getMap()[".size"].getUInt());
+    }
+  }
+  return getStatus();
+}
+
+hipError_t hipModuleUnload(hipModule_t module) {
+  --gpu.numHandles;
+  delete module;
+  return getStatus();
+}
+
+hipError_t hipModuleGetFunction(hipFunction_t *handle, hipModule_t module,
+                                const char *name) {
+  for (ihipModuleSymbol_t &function : module->functions) {
+    *handle = &function;
+    if (function.name == name)
+      return getStatus();
+  }
+  return hipErrorNotFound;
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gridX,
+                                 unsigned gridY, unsigned gridZ,
+                                 unsigned blockX, unsigned blockY,
+                                 unsigned blockZ, unsigned sharedBytes,
+                                 hipStream_t, void **params, void **extra) {
+  require(!extra, "parameters are given twice");
+  return launch(function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ},
+                sharedBytes, "", params);
+}
+
+extern "C" hipError_t hipModuleLaunchCooperativeKernel(
+    hipFunction_t function, unsigned gridX, unsigned gridY, unsigned gridZ,
+    unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes,
+    hipStream_t, void **params) {
+  return launch(function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ},
+                sharedBytes, " cooperative", params);
+}
+
+hipError_t hipMalloc(void **address, size_t size) {
+  *address = gpu.allocate(size);
+  return getStatus();
+}
+
+hipError_t hipFree(void *address) {
+  gpu.free(address);
+  return getStatus();
+}
+
+hipError_t hipMemcpy(void *to, const void *from, size_t size,
+                     hipMemcpyKind kind) {
+  gpu.checkRange(kind == hipMemcpyHostToDevice ? to : from, size);
+  std::memcpy(to, from, size);
+  return getStatus();
+}
+
+hipError_t hipMemsetAsync(void *address, int, size_t size, hipStream_t) {
+  gpu.flushCache(address, size);
+  return getStatus();
+}
+
+hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned) {
+  ++gpu.numHandles;
+  *event = new ihipEvent_t;
+  return getStatus();
+}
+
+hipError_t hipEventDestroy(hipEvent_t event) {
+  --gpu.numHandles;
+  delete event;
+  return getStatus();
+}
+
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t) {
+  event->time = gpu.clock;
+  return getStatus();
+}
+
+hipError_t hipEventElapsedTime(float *time, hipEvent_t start, hipEvent_t end) {
+  *time = end->time - start->time;
+  return getStatus();
+}

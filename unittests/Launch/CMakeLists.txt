@@ -1,0 +1,1 @@
+add_kiln_unittest(LaunchTests NO_MLIR BufferTest.cpp LaunchFileTest.cpp LINK KilnLaunch)

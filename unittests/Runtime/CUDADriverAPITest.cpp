@@ -1,0 +1,71 @@
+//===- CUDADriverAPITest.cpp - Kiln's CUDA declarations -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Compares Kiln's declarations of the driver API with NVIDIA's.
+//
+//===----------------------------------------------------------------------===//
+
+#include <cuda.h>
+
+#include "../../lib/Runtime/CUDA/DriverAPI.h"
+
+#include <gtest/gtest.h>
+
+using namespace kiln::cuda;
+
+/// Describes a type as far as the calling convention cares.
+template <typename T>
+static std::string describe() {
+  using Pointee = std::remove_cv_t<std::remove_pointer_t<T>>;
+  if constexpr (!std::is_pointer_v<T>)
+    return (std::is_floating_point_v<T> ? "float" : "bytes") +
+           std::to_string(sizeof(T));
+  else if constexpr (requires { sizeof(Pointee); })
+    return describe<Pointee>() + "*";
+  else
+    return "handle";
+}
+
+template <typename R, typename... Params>
+static std::vector<std::string> describe(R (*)(Params...)) {
+  return {describe<R>(), describe<Params>()...};
+}
+
+TEST(CUDADriverAPI, Signatures) {
+#define KILN_COMPARE(name, ...)                                                \
+  EXPECT_EQ(describe(DriverAPI().name), describe(decltype (&::name)()))        \
+      << #name;
+  KILN_CUDA_FUNCTIONS(KILN_COMPARE)
+}
+
+TEST(CUDADriverAPI, Constants) {
+  EXPECT_EQ(+NoDevice, +CUDA_ERROR_NO_DEVICE);
+  EXPECT_EQ(+AssertionFailed, +CUDA_ERROR_ASSERT);
+  EXPECT_EQ(+CapabilityMajor, +CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  EXPECT_EQ(+CapabilityMinor, +CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  EXPECT_EQ(+MaxDynamicSharedBytes,
+            +CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  EXPECT_EQ(+ErrorLog, +CU_JIT_ERROR_LOG_BUFFER);
+  EXPECT_EQ(+ErrorLogSize, +CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+  EXPECT_EQ(+PrintfBufferSize, +CU_LIMIT_PRINTF_FIFO_SIZE);
+  EXPECT_EQ(+Cooperative, +CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+  EXPECT_EQ(+ProgrammaticSerialization,
+            +CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+}
+
+TEST(CUDADriverAPI, Layouts) {
+  EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(LaunchAttribute, value),
+            offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(offsetof(LaunchConfig, block), offsetof(CUlaunchConfig, blockDimX));
+  EXPECT_EQ(offsetof(LaunchConfig, sharedBytes),
+            offsetof(CUlaunchConfig, sharedMemBytes));
+  EXPECT_EQ(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
+  EXPECT_EQ(offsetof(LaunchConfig, attributes),
+            offsetof(CUlaunchConfig, attrs));
+  EXPECT_EQ(offsetof(LaunchConfig, numAttributes),
+            offsetof(CUlaunchConfig, numAttrs));
+}
