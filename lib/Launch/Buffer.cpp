@@ -14,6 +14,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <sys/mman.h>
 #include <vector>
 
 using namespace kiln;
@@ -41,6 +42,15 @@ static auto visitElements(MutableArrayRef<uint8_t> bytes, const DType &dtype,
   }
 }
 
+/// Filling a large buffer otherwise spends most of its time in page faults.
+static void preferHugePages(MutableArrayRef<uint8_t> bytes) {
+  constexpr size_t pageSize = 2 << 20;
+  size_t skipped = offsetToAlignedAddr(bytes.data(), Align(pageSize));
+  if (bytes.size() >= skipped + pageSize)
+    madvise(bytes.data() + skipped, alignDown(bytes.size() - skipped, pageSize),
+            MADV_HUGEPAGE);
+}
+
 Expected<Buffer> Buffer::allocate(const DType &dtype,
                                   ArrayRef<uint64_t> shape) {
   uint64_t size = dtype.getBytes();
@@ -56,6 +66,7 @@ Expected<Buffer> Buffer::allocate(const DType &dtype,
     return makeError("there is no host memory for a buffer of {0} bytes", size);
   auto *start = static_cast<uint8_t *>(buffer.allocation.get());
   buffer.bytes = {start + offsetToAlignedAddr(start, Align(alignment)), size};
+  preferHugePages(buffer.bytes);
   buffer.dtype = &dtype;
   buffer.shape.assign(shape.begin(), shape.end());
   return buffer;
