@@ -20,6 +20,7 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
                              unsigned sharedKiBPerBlock) {
   return {.name = name,
           .vendor = Vendor::NVIDIA,
+          .generation = capability,
           .subgroupSize = 32,
           .maxBlockThreads = 1024,
           .maxGrid = {INT32_MAX, 65535, 65535},
@@ -32,7 +33,8 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
           .sharedBanks = 32,
           .maxAccessBytes = 16,
           .hasAsyncCopy = capability >= 80,
-          .hasIntegerSubgroupReduce = capability >= 80};
+          .hasIntegerSubgroupReduce = capability >= 80,
+          .hasFloat8Conversion = capability >= 89};
 }
 
 static constexpr Chip amd(StringRef name, unsigned subgroupSize,

@@ -25,6 +25,8 @@ struct Chip {
   /// The name that `--target` takes.
   llvm::StringRef name;
   Vendor vendor;
+  /// Orders a vendor's instruction sets, for its back end alone: 90 for sm_90a.
+  unsigned generation = 0;
 
   /// Lanes in a subgroup (a warp, a wavefront).
   unsigned subgroupSize;
@@ -50,6 +52,8 @@ struct Chip {
   bool hasAsyncCopy = false;
   /// One instruction reduces 32-bit integers across a subgroup.
   bool hasIntegerSubgroupReduce = false;
+  /// Instructions convert to and from f8E4M3FN and f8E5M2, and saturate.
+  bool hasFloat8Conversion = false;
   bool hasFloat64 = true;
 };
 

@@ -7,11 +7,8 @@
 #ifndef KILN_DIALECT_SIMT_TRANSFORMS_PASSES_H
 #define KILN_DIALECT_SIMT_TRANSFORMS_PASSES_H
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/Pass.h"
-
-namespace mlir {
-class RewritePatternSet;
-} // namespace mlir
 
 namespace kiln {
 struct Chip;
@@ -28,6 +25,11 @@ namespace kiln::simt {
 /// gpu.all_reduce -> gpu.subgroup_reduce -> gpu.shuffle.
 void populateExpandReductionsPatterns(mlir::RewritePatternSet &patterns,
                                       const Chip &chip);
+
+/// The part of `simt-legalize` that deals with narrow floats. The patterns must
+/// be applied without folding.
+void populateLegalizeFloatsPatterns(mlir::RewritePatternSet &patterns,
+                                    const Chip &chip);
 
 } // namespace kiln::simt
 

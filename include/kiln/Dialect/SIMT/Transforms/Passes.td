@@ -28,4 +28,37 @@ def ExpandReductionsPass : Pass<"simt-expand-reductions"> {
     "::mlir::vector::VectorDialect"];
 }
 
+def LegalizePass : Pass<"simt-legalize", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Reduce level 3 to the ops that every back end handles";
+  let description = [{
+    Refuses types and ops that no back end has, and rewrites the rest:
+
+    - Conversions of 8-bit floats that the chip lacks become integer
+      arithmetic. Truncation toward zero becomes truncation to nearest, with a
+      correction.
+    - Arithmetic on 8-bit floats is done in `f32`, as are division and library
+      functions on 16-bit floats.
+    - Shuffles carry one `i32`.
+    - Lane and subgroup ids derive from thread ids, and ids get their ranges.
+    - Asynchronous copies become loads and stores if the chip has none.
+
+    The result is still level 3.
+  }];
+  let dependentDialects = [
+    "::kiln::simt::SIMTDialect", "::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect", "::mlir::vector::VectorDialect"];
+}
+
+def ScalarizePass : Pass<"simt-scalarize", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Split each thread's vectors into registers";
+  let description = [{
+    Unrolls ops on one-dimensional vectors, and vectors that branches pass, to
+    scalars. Arithmetic on 16-bit floats and conversions of narrow floats stay
+    in pairs, which chips handle in one instruction. Loads and stores keep
+    their vectors, whose narrow elements are packed by way of 32-bit words.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
+}
+
 #endif // KILN_DIALECT_SIMT_TRANSFORMS_PASSES_TD

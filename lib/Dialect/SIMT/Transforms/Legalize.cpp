@@ -1,0 +1,289 @@
+//===- Legalize.cpp - Level 3 in fewer ops --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/SIMT/Transforms/Builders.h"
+#include "kiln/Dialect/SIMT/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace kiln::simt {
+#define GEN_PASS_DEF_LEGALIZEPASS
+#include "kiln/Dialect/SIMT/Transforms/Passes.h.inc"
+} // namespace kiln::simt
+
+using namespace mlir;
+using namespace kiln;
+using namespace kiln::simt;
+
+//===----------------------------------------------------------------------===//
+// Ids and sizes
+//===----------------------------------------------------------------------===//
+
+static LogicalResult replaceWithIndex(Operation *op, Value value,
+                                      PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<arith::IndexCastUIOp>(op, rewriter.getIndexType(),
+                                                    value);
+  return success();
+}
+
+static Value createSubgroupSize(ImplicitLocOpBuilder &b, Operation *op) {
+  return createI32(b, static_cast<int>(getChip(op)->subgroupSize));
+}
+
+static Value createLane(ImplicitLocOpBuilder &b, Operation *op) {
+  Value thread = createThreadIndex(b, op);
+  return arith::RemUIOp::create(b, thread, createSubgroupSize(b, op));
+}
+
+static LogicalResult expandLaneId(gpu::LaneIdOp op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  return replaceWithIndex(op, createLane(b, op), rewriter);
+}
+
+static LogicalResult expandSubgroupId(gpu::SubgroupIdOp op,
+                                      PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value thread = createThreadIndex(b, op);
+  Value id = arith::DivUIOp::create(b, thread, createSubgroupSize(b, op));
+  return replaceWithIndex(op, id, rewriter);
+}
+
+static LogicalResult expandNumSubgroups(gpu::NumSubgroupsOp op,
+                                        PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value threads = createThreadCount(b, op);
+  Value count =
+      arith::CeilDivUIOp::create(b, threads, createSubgroupSize(b, op));
+  return replaceWithIndex(op, count, rewriter);
+}
+
+static LogicalResult expandSubgroupSize(gpu::SubgroupSizeOp op,
+                                        PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  return replaceWithIndex(op, createSubgroupSize(b, op), rewriter);
+}
+
+static LogicalResult expandGlobalId(gpu::GlobalIdOp op,
+                                    PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value block = gpu::BlockIdOp::create(b, op.getDimension());
+  Value size = gpu::BlockDimOp::create(b, op.getDimension());
+  Value first = arith::MulIOp::create(b, block, size);
+  rewriter.replaceOpWithNewOp<arith::AddIOp>(
+      op, first, gpu::ThreadIdOp::create(b, op.getDimension()));
+  return success();
+}
+
+/// Records the range of an id or a size on the op itself, where it outlives the
+/// gpu.func.
+template <typename OpTy>
+static LogicalResult boundIndex(OpTy op, PatternRewriter &rewriter) {
+  if (op.getUpperBound())
+    return failure();
+  auto axis = static_cast<unsigned>(op.getDimension());
+  const Chip &chip = *getChip(op);
+  ArrayRef<int32_t> block = getKnownBlockSize(op);
+  if (std::is_same_v<OpTy, gpu::BlockDimOp> && !block.empty()) {
+    rewriter.replaceOpWithNewOp<arith::ConstantIndexOp>(op, block[axis]);
+    return success();
+  }
+  int64_t bound = chip.maxGrid[axis];
+  if (llvm::is_one_of<OpTy, gpu::ThreadIdOp, gpu::BlockDimOp>())
+    bound = block.empty() ? int64_t{chip.maxBlockThreads} : block[axis];
+  rewriter.modifyOpInPlace(
+      op, [&] { op.setUpperBoundAttr(rewriter.getIndexAttr(bound)); });
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Data movement
+//===----------------------------------------------------------------------===//
+
+static Value createSourceLane(ImplicitLocOpBuilder &b, gpu::ShuffleOp op) {
+  switch (op.getMode()) {
+  case gpu::ShuffleMode::XOR:
+    return arith::XOrIOp::create(b, createLane(b, op), op.getOffset());
+  case gpu::ShuffleMode::UP:
+    return arith::SubIOp::create(b, createLane(b, op), op.getOffset());
+  case gpu::ShuffleMode::DOWN:
+    return arith::AddIOp::create(b, createLane(b, op), op.getOffset());
+  case gpu::ShuffleMode::IDX:
+    return op.getOffset();
+  }
+  llvm_unreachable("unknown shuffle mode");
+}
+
+/// Leaves only i32 shuffles whose second result is unused.
+static LogicalResult splitShuffle(gpu::ShuffleOp op,
+                                  PatternRewriter &rewriter) {
+  if (op.getValue().getType().isInteger(32) && op.getValid().use_empty())
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value result = createWordShuffles(b, op.getValue(), op.getOffset(),
+                                    op.getWidth(), op.getMode());
+  Value valid = arith::CmpIOp::create(b, arith::CmpIPredicate::ult,
+                                      createSourceLane(b, op), op.getWidth());
+  rewriter.replaceOp(op, {result, valid});
+  return success();
+}
+
+static LogicalResult copySynchronously(CopyAsyncOp op,
+                                       PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  auto type = VectorType::get(op.getBytes() / 4, b.getI32Type());
+  Value other = op.getPredicate() ? createInt(b, type, 0) : Value();
+  Value words =
+      LoadOp::create(b, type, op.getSource(), op.getPredicate(), other);
+  rewriter.replaceOpWithNewOp<StoreOp>(op, op.getDestination(), words,
+                                       op.getPredicate());
+  return success();
+}
+
+static LogicalResult eraseAwait(AwaitCopiesOp op, PatternRewriter &rewriter) {
+  rewriter.eraseOp(op);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Other spellings
+//===----------------------------------------------------------------------===//
+
+/// Applies C's promotions of variadic arguments.
+static Value promoteForPrint(ImplicitLocOpBuilder &b, Value value) {
+  Type type = value.getType();
+  if (type.isIndex())
+    return arith::IndexCastOp::create(b, b.getI64Type(), value);
+  if (type.isF64() || type.isInteger(32) || type.isInteger(64))
+    return value;
+  if (type.isFloat())
+    return arith::ExtFOp::create(b, b.getF64Type(), value);
+  if (type.isInteger(1))
+    return arith::ExtUIOp::create(b, b.getI32Type(), value);
+  return arith::ExtSIOp::create(
+      b, b.getIntegerType(getBitWidth(type) < 32 ? 32 : 64), value);
+}
+
+static LogicalResult convertPrintf(gpu::PrintfOp op,
+                                   PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  SmallVector<Value> args;
+  for (Value arg : op.getArgs())
+    args.push_back(promoteForPrint(b, arg));
+  rewriter.replaceOpWithNewOp<PrintOp>(op, op.getFormatAttr(), args);
+  return success();
+}
+
+static LogicalResult convertAssert(cf::AssertOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<AssertOp>(op, op.getArg(), op.getMsgAttr());
+  return success();
+}
+
+static LogicalResult convertFma(vector::FMAOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<math::FmaOp>(op, op.getLhs(), op.getRhs(),
+                                           op.getAcc());
+  return success();
+}
+
+static LogicalResult splitSinCos(math::SincosOp op, PatternRewriter &rewriter) {
+  Value sin = math::SinOp::create(rewriter, op.getLoc(), op.getOperand());
+  Value cos = math::CosOp::create(rewriter, op.getLoc(), op.getOperand());
+  rewriter.replaceOp(op, {sin, cos});
+  return success();
+}
+
+static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
+  Value capped = arith::MinimumFOp::create(rewriter, op.getLoc(), op.getValue(),
+                                           op.getMax());
+  rewriter.replaceOpWithNewOp<arith::MaximumFOp>(op, capped, op.getMin());
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// The pass
+//===----------------------------------------------------------------------===//
+
+static bool isSupportedType(Type type) {
+  if (auto memref = dyn_cast<MemRefType>(type))
+    return isSupportedType(memref.getElementType());
+  if (auto vector = dyn_cast<VectorType>(type))
+    return vector.getRank() == 1 && !vector.isScalable() &&
+           isSupportedType(vector.getElementType());
+  return isa<IndexType, LLVM::LLVMPointerType>(type) || isSupportedNumber(type);
+}
+
+/// Refuses what would pass through the conversions and then abort LLVM.
+static LogicalResult checkSupported(Operation *op) {
+  SmallVector<Type> types(op->getResultTypes());
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      llvm::append_range(types, block.getArgumentTypes());
+  for (Type type : types)
+    if (!isSupportedType(type))
+      return emitError(op->getLoc(), "kernels cannot use the type ") << type;
+
+  if (isa_and_present<LLVM::LLVMDialect>(op->getDialect()) &&
+      !isa<LLVM::GEPOp, LLVM::PtrToIntOp, LLVM::IntToPtrOp, LLVM::ZeroOp,
+           LLVM::ConstantOp, LLVM::PoisonOp, LLVM::ICmpOp, LLVM::SelectOp,
+           LLVM::BitcastOp, LLVM::AssumeOp>(op))
+    return emitError(op->getLoc(), "kernels cannot use '")
+           << op->getName() << "'";
+
+  if (auto truncate = dyn_cast<arith::TruncFOp>(op)) {
+    arith::RoundingMode mode = truncate.getRoundingmode().value_or(
+        arith::RoundingMode::to_nearest_even);
+    if (mode != arith::RoundingMode::to_nearest_even &&
+        mode != arith::RoundingMode::toward_zero)
+      return emitError(op->getLoc(), "kernels cannot use the rounding mode '")
+             << stringifyEnum(mode) << "'";
+  }
+  return success();
+}
+
+namespace {
+struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
+  void runOnOperation() override {
+    gpu::GPUModuleOp module = getOperation();
+    const Chip *chip = requireChip(module);
+    auto check = [](Operation *op) { return WalkResult(checkSupported(op)); };
+    if (!chip || module.walk<WalkOrder::PreOrder>(check).wasInterrupted())
+      return signalPassFailure();
+
+    RewritePatternSet patterns(&getContext());
+    patterns.add(expandLaneId)
+        .add(expandSubgroupId)
+        .add(expandNumSubgroups)
+        .add(expandSubgroupSize)
+        .add(expandGlobalId)
+        .add(boundIndex<gpu::ThreadIdOp>)
+        .add(boundIndex<gpu::BlockIdOp>)
+        .add(boundIndex<gpu::BlockDimOp>)
+        .add(boundIndex<gpu::GridDimOp>)
+        .add(splitShuffle)
+        .add(convertPrintf)
+        .add(convertAssert)
+        .add(convertFma)
+        .add(splitSinCos)
+        .add(expandClamp);
+    if (!chip->hasAsyncCopy)
+      patterns.add(copySynchronously).add(eraseAwait);
+    populateLegalizeFloatsPatterns(patterns, *chip);
+    arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+
+    GreedyRewriteConfig config;
+    config.enableFolding(false).setRegionSimplificationLevel(
+        GreedySimplifyRegionLevel::Disabled);
+    if (failed(applyPatternsGreedily(module, std::move(patterns), config)))
+      signalPassFailure();
+  }
+};
+} // namespace
