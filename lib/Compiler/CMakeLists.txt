@@ -5,6 +5,7 @@ add_kiln_library(KilnCompiler
   KilnChip
   KilnTTDialect
   KilnSIMTDialect
+  KilnTarget
   MLIRArithDialect
   MLIRControlFlowDialect
   MLIRGPUDialect

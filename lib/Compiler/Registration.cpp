@@ -9,6 +9,8 @@
 #include "kiln/Dialect/TT/IR/TT.h"
 
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/SIMT/Transforms/Passes.h"
+#include "kiln/Target/Backend.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -29,6 +31,7 @@ void kiln::registerDialects(DialectRegistry &registry) {
                   LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
                   scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
   registry.insert<simt::SIMTDialect>();
+  registerBackendDialects(registry);
 }
 
 void kiln::registerPasses() {
@@ -36,4 +39,6 @@ void kiln::registerPasses() {
   registerCSE();
   registerLoopInvariantCodeMotion();
   registerSymbolDCE();
+  simt::registerSIMTPasses();
+  registerBackendPasses();
 }

@@ -12,10 +12,10 @@
 #ifndef KILN_TARGET_BACKEND_H
 #define KILN_TARGET_BACKEND_H
 
+#include "kiln/Target/Options.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Support/LLVM.h"
 
-#include <optional>
 #include <string>
 
 namespace mlir {
@@ -23,43 +23,19 @@ class OpPassManager;
 } // namespace mlir
 
 namespace kiln {
-struct Chip;
-
-enum class OutputKind : uint8_t {
-  /// Optimised LLVM IR, as text.
-  LLVM,
-  PTX,
-  Cubin,
-};
-
-/// The name that `--emit` takes.
-llvm::StringRef stringifyOutputKind(OutputKind kind);
-
-struct TargetOptions {
-  /// Where empty, these are searched for as docs/targets.md describes.
-  std::string ptxasPath;
-  std::string libdevicePath;
-  /// A multiplication and an addition may fuse, and round only once.
-  bool allowFma = true;
-};
-
-struct TargetOutput {
-  OutputKind kind;
-  std::string bytes;
-};
 
 /// Adds what emit() needs of a context.
 void registerBackendDialects(mlir::DialectRegistry &registry);
 
-/// Registers the back ends' passes, and `simt-lower-to-llvm{chip=...}`.
+/// Registers the back ends' passes, and their pipelines.
 void registerBackendPasses();
 
 /// Adds the passes from level 3 to the LLVM dialect to `pm`, which runs on a
 /// gpu.module. Reductions must have been expanded, and shared memory placed.
-void buildLowerToLLVMPipeline(mlir::OpPassManager &pm, const Chip &chip);
+void buildLowerToNVVMPipeline(mlir::OpPassManager &pm);
 
 /// Compiles the level-3 `module`, which is left as it is, to one kind of
-/// output. This runs the pipeline above on a copy.
+/// output. This runs the vendor's pipeline on a copy.
 mlir::FailureOr<std::string> emit(mlir::gpu::GPUModuleOp module,
                                   OutputKind kind,
                                   const TargetOptions &options);

@@ -1,0 +1,24 @@
+//===- Passes.td - Level 3 to NVVM -------------------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_CONVERSION_SIMTTONVVM_PASSES_TD
+#define KILN_CONVERSION_SIMTTONVVM_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertSIMTToNVVMPass
+    : Pass<"convert-simt-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Convert level 3 to the LLVM dialect, with NVVM's intrinsics";
+  let description = [{
+    Expects what `simt-legalize`, `convert-scf-to-cf` and `simt-scalarize`
+    leave. Accesses that LLVM cannot express (predicates, cache hints, scoped
+    atomics) become inline PTX. Math functions become calls into libdevice.
+  }];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect"];
+}
+
+#endif // KILN_CONVERSION_SIMTTONVVM_PASSES_TD

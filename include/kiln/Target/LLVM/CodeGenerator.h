@@ -1,0 +1,67 @@
+//===- CodeGenerator.h - Drives LLVM for any GPU ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_TARGET_LLVM_CODEGENERATOR_H
+#define KILN_TARGET_LLVM_CODEGENERATOR_H
+
+#include "mlir/Support/LLVM.h"
+#include "llvm/Support/CodeGen.h"
+#include "llvm/Support/Error.h"
+
+#include <memory>
+#include <string>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace mlir {
+class Operation;
+} // namespace mlir
+
+namespace kiln {
+
+/// Takes one module from the LLVM dialect to machine code. The steps are called
+/// in the order in which they stand here.
+class CodeGenerator {
+public:
+  /// The back end for `triple` must have been initialised.
+  CodeGenerator(llvm::StringRef triple, llvm::StringRef processor,
+                llvm::StringRef features, bool allowFma);
+  ~CodeGenerator();
+  CodeGenerator(const CodeGenerator &) = delete;
+  CodeGenerator &operator=(const CodeGenerator &) = delete;
+
+  llvm::Error translate(mlir::Operation *source);
+
+  /// Whether the module calls undefined functions that start with `prefix`.
+  bool needsLibrary(llvm::StringRef prefix) const;
+
+  /// Reads from a bitcode file only the functions that the module needs.
+  llvm::Error linkLibrary(llvm::StringRef path);
+
+  /// Inlines calls into the kernels, and optimises them. `vendorPasses` runs
+  /// first, and is a pipeline in the syntax of `opt`.
+  llvm::Error optimize(llvm::StringRef vendorPasses);
+
+  std::string printModule() const;
+  llvm::Expected<std::string> generate(llvm::CodeGenFileType type);
+
+private:
+  /// What LLVM has reported since the last call.
+  llvm::Error takeErrors();
+
+  std::string errors;
+  std::unique_ptr<llvm::TargetMachine> machine;
+  std::unique_ptr<llvm::LLVMContext> context;
+  std::unique_ptr<llvm::Module> module;
+};
+
+} // namespace kiln
+
+#endif // KILN_TARGET_LLVM_CODEGENERATOR_H

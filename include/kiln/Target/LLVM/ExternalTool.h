@@ -1,0 +1,27 @@
+//===- ExternalTool.h - Runs a vendor's program -----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_TARGET_LLVM_EXTERNALTOOL_H
+#define KILN_TARGET_LLVM_EXTERNALTOOL_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace kiln {
+
+/// Runs `program arguments... INPUT -o OUTPUT` on temporary files, without a
+/// shell, and returns the output. An error holds what the program printed.
+llvm::Expected<std::string>
+runExternalTool(llvm::StringRef program,
+                llvm::ArrayRef<llvm::StringRef> arguments,
+                llvm::StringRef input, llvm::StringRef inputExtension);
+
+} // namespace kiln
+
+#endif // KILN_TARGET_LLVM_EXTERNALTOOL_H

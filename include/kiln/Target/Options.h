@@ -1,0 +1,42 @@
+//===- Options.h - What back ends take and give -----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_TARGET_OPTIONS_H
+#define KILN_TARGET_OPTIONS_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <cstdint>
+#include <string>
+
+namespace kiln {
+
+enum class OutputKind : uint8_t {
+  /// Optimised LLVM IR, as text.
+  LLVM,
+  PTX,
+  Cubin,
+};
+
+/// The name that `--emit` takes.
+llvm::StringRef stringifyOutputKind(OutputKind kind);
+
+struct TargetOptions {
+  /// Where empty, these are searched for as docs/targets.md describes.
+  std::string ptxasPath;
+  std::string libdevicePath;
+  /// A multiplication and an addition may fuse, and round only once.
+  bool allowFma = true;
+};
+
+struct TargetOutput {
+  OutputKind kind;
+  std::string bytes;
+};
+
+} // namespace kiln
+
+#endif // KILN_TARGET_OPTIONS_H

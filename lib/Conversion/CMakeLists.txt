@@ -1,0 +1,2 @@
+add_subdirectory(SIMTToLLVM)
+add_subdirectory(SIMTToNVVM)

@@ -1,0 +1,154 @@
+//===- SIMTToLLVM.cpp - Level 3 to the LLVM dialect -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Conversion/SIMTToLLVM/SIMTToLLVM.h"
+
+#include "kiln/Conversion/SIMTToLLVM/MathFunctions.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+using namespace mlir;
+using namespace kiln;
+
+static LogicalResult checkMathCall(Operation *op, StringRef function) {
+  FunctionType expected = getMathFunctionType(op->getContext(), function);
+  if (!expected)
+    return emitError(op->getLoc(), "unknown math function '")
+           << function << "'";
+  auto given = FunctionType::get(op->getContext(), op->getOperandTypes(),
+                                 op->getResultTypes());
+  if (given != expected)
+    return emitError(op->getLoc(), "math function '")
+           << function << "' has the type " << expected << ", not " << given;
+  return success();
+}
+
+/// Explains the failures that users can do something about.
+static LogicalResult checkConvertible(Operation *op) {
+  if (auto call = dyn_cast<simt::MathOp>(op))
+    return checkMathCall(op, call.getFunction());
+  if (auto power = dyn_cast<math::FPowIOp>(op))
+    return checkMathCall(op, power.getType().isF32() ? "powif" : "powi");
+  if (auto alloc = dyn_cast<simt::SharedAllocOp>(op);
+      alloc && !alloc.getOffset())
+    return emitError(op->getLoc(), "shared memory has not been placed");
+  if (auto function = dyn_cast<FunctionOpInterface>(op)) {
+    for (Type type : function.getArgumentTypes()) {
+      auto memref = dyn_cast<BaseMemRefType>(type);
+      if (memref && !LLVMTypeConverter::canConvertToBarePtr(memref))
+        return emitError(op->getLoc(), "a memref is passed as a bare pointer, "
+                                       "and needs a static shape and layout: ")
+               << type;
+    }
+  }
+  return success();
+}
+
+/// Turns workgroup attributions into globals, and private ones into allocas.
+static void materializeAttributions(gpu::GPUFuncOp function,
+                                    SymbolTable &symbols) {
+  Block &entry = function.getBody().front();
+  auto b = ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &entry);
+  for (BlockArgument buffer : function.getWorkgroupAttributions()) {
+    auto type = cast<MemRefType>(buffer.getType());
+    OpBuilder detached(b.getContext());
+    auto global = memref::GlobalOp::create(
+        detached, buffer.getLoc(), "__kiln_workgroup",
+        b.getStringAttr("private"), type, b.getUnitAttr(), /*constant=*/false,
+        b.getI64IntegerAttr(simt::getChip(function)->maxAccessBytes));
+    StringAttr name = symbols.insert(global, Block::iterator(function));
+    buffer.replaceAllUsesWith(
+        memref::GetGlobalOp::create(b, type, name.getValue()));
+  }
+  for (BlockArgument buffer : function.getPrivateAttributions())
+    buffer.replaceAllUsesWith(
+        memref::AllocaOp::create(b, cast<MemRefType>(buffer.getType())));
+  unsigned parameters = function.getFunctionType().getNumInputs();
+  entry.eraseArguments(parameters, entry.getNumArguments() - parameters);
+  function->removeAttr(function.getNumWorkgroupAttributionsAttrName());
+}
+
+static unsigned convertAddressSpace(gpu::AddressSpace space,
+                                    const VendorHooks &hooks) {
+  switch (space) {
+  case gpu::AddressSpace::Global:
+    return simt::globalSpace;
+  case gpu::AddressSpace::Workgroup:
+    return simt::sharedSpace;
+  case gpu::AddressSpace::Private:
+    return hooks.getPrivateAddressSpace();
+  }
+  llvm_unreachable("unknown address space");
+}
+
+static LogicalResult applyPatterns(gpu::GPUModuleOp module,
+                                   const VendorHooks &hooks) {
+  MLIRContext *context = module.getContext();
+  LowerToLLVMOptions options(context);
+  options.useBarePtrCallConv = true;
+  options.allocLowering = LowerToLLVMOptions::AllocLowering::None;
+  LLVMTypeConverter converter(context, options);
+  converter.addTypeAttributeConversion(
+      [&](BaseMemRefType, gpu::AddressSpaceAttr space) {
+        return Builder(context).getI64IntegerAttr(
+            convertAddressSpace(space.getValue(), hooks));
+      });
+
+  RewritePatternSet patterns(context);
+  hooks.populatePatterns(converter, patterns);
+  populateSIMTToLLVMConversionPatterns(converter, patterns, hooks);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
+  populateFuncToLLVMConversionPatterns(converter, patterns);
+  populateMathToLLVMConversionPatterns(converter, patterns);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  return applyPartialConversion(module, LLVMConversionTarget(*context),
+                                std::move(patterns), config);
+}
+
+LogicalResult kiln::convertSIMTToLLVM(gpu::GPUModuleOp module,
+                                      const VendorHooks &hooks) {
+  const Chip *chip = simt::requireChip(module);
+  auto check = [&](Operation *op) {
+    return WalkResult(success(succeeded(checkConvertible(op)) &&
+                              succeeded(hooks.checkSupported(op))));
+  };
+  if (!chip || module.walk(check).wasInterrupted())
+    return failure();
+
+  SymbolTable symbols(module);
+  for (gpu::GPUFuncOp function : module.getOps<gpu::GPUFuncOp>())
+    materializeAttributions(function, symbols);
+  if (failed(applyPatterns(module, hooks)))
+    return failure();
+
+  // The casts that remain belong to ops that did not convert.
+  WalkResult leftovers = module.getBody()->walk([&](Operation *op) {
+    if (isa_and_present<LLVM::LLVMDialect>(op->getDialect()) ||
+        isa<UnrealizedConversionCastOp>(op))
+      return WalkResult::advance();
+    emitError(op->getLoc(), "cannot compile '")
+        << op->getName() << "' for " << chip->name;
+    return WalkResult::interrupt();
+  });
+  return failure(leftovers.wasInterrupted());
+}

@@ -1,0 +1,59 @@
+//===- ExternalTool.cpp - Runs a vendor's program -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Target/LLVM/ExternalTool.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+using namespace llvm;
+
+static Expected<std::string> readFile(StringRef path) {
+  auto buffer = MemoryBuffer::getFile(path);
+  if (!buffer)
+    return createFileError(path, buffer.getError());
+  return (*buffer)->getBuffer().str();
+}
+
+Expected<std::string> kiln::runExternalTool(StringRef program,
+                                            ArrayRef<StringRef> arguments,
+                                            StringRef input,
+                                            StringRef inputExtension) {
+  SmallString<128> folder;
+  if (std::error_code error = sys::fs::createUniqueDirectory("kiln", folder))
+    return createStringError("cannot create a temporary folder: " +
+                             error.message());
+  scope_exit cleanUp([&] { (void)sys::fs::remove_directories(folder); });
+  std::string inputPath = (folder + "/input." + inputExtension).str();
+  std::string outputPath = (folder + "/output").str();
+  std::string logPath = (folder + "/log").str();
+  if (Error error = writeToOutput(inputPath, [&](raw_ostream &stream) {
+        stream << input;
+        return Error::success();
+      }))
+    return error;
+
+  SmallVector<StringRef> command{program};
+  append_range(command, arguments);
+  command.append({inputPath, "-o", outputPath});
+  std::string reason;
+  int status = sys::ExecuteAndWait(
+      program, command, /*Env=*/std::nullopt, {StringRef(), logPath, logPath},
+      /*SecondsToWait=*/0, /*MemoryLimit=*/0, &reason);
+  if (status == 0)
+    return readFile(outputPath);
+
+  // The folder is gone by the time that anyone reads its name.
+  std::string log = expectedToOptional(readFile(logPath)).value_or("");
+  log = join(split(log, (folder + "/").str()), "");
+  return createStringError("'" + program +
+                           "' failed: " + StringRef(log + reason).trim());
+}

@@ -1,0 +1,128 @@
+//===- NVPTX.cpp - The back end for NVIDIA's chips ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Target/NVPTX/NVPTX.h"
+
+#include "Toolkit.h"
+
+#include "kiln/Conversion/SIMTToNVVM/SIMTToNVVM.h"
+#include "kiln/Target/LLVM/CodeGenerator.h"
+#include "kiln/Target/LLVM/ExternalTool.h"
+#include "llvm-c/Target.h"
+#include "llvm/Support/CommandLine.h"
+
+#include <mutex>
+
+using namespace kiln;
+using llvm::Error;
+using llvm::Expected;
+using llvm::StringRef;
+
+static void initializeNVPTX() {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  // Shared addresses then take one register. LLVM has no API for this.
+  *static_cast<llvm::cl::opt<bool> *>(
+      llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr")) = true;
+}
+
+/// The lowest version of PTX, times ten, that has the chip and all that Kiln
+/// emits for it. The lower it is, the older the drivers that accept it.
+static unsigned getLowestPTXVersion(const Chip &chip) {
+  switch (chip.generation) {
+  case 89: // Conversions of 8-bit floats.
+    return 81;
+  case 90:
+    return chip.name.ends_with("a") ? 80 : 78;
+  case 100:
+    return 86;
+  case 120:
+    return 87;
+  case 103:
+  case 121:
+    return 88;
+  case 88:
+  case 110:
+    return 90;
+  default: // Eviction priorities, or else shfl.sync.
+    return chip.generation >= 70 ? 74 : 60;
+  }
+}
+
+static unsigned getPTXVersion(const nvptx::Source &source) {
+  constexpr unsigned versionForUserAssembly = 87;
+  return std::max(getLowestPTXVersion(source.chip),
+                  source.hasUserAssembly ? versionForUserAssembly : 0);
+}
+
+static Error linkLibdevice(CodeGenerator &generator,
+                           const TargetOptions &options) {
+  if (!generator.needsLibrary(libdevicePrefix))
+    return Error::success();
+  Expected<std::string> path = nvptx::findLibdevice(options);
+  if (!path)
+    return path.takeError();
+  if (Error error = generator.linkLibrary(*path))
+    return error;
+  if (generator.needsLibrary(libdevicePrefix))
+    return llvm::createStringError("'" + *path +
+                                   "' lacks a function that the kernel calls");
+  return Error::success();
+}
+
+static Expected<std::string> assemble(StringRef ptx, const Chip &chip,
+                                      const TargetOptions &options) {
+  Expected<std::string> ptxas = nvptx::findPtxas(options);
+  if (!ptxas)
+    return ptxas.takeError();
+  return runExternalTool(
+      *ptxas,
+      {"--gpu-name", chip.name, "--fmad", options.allowFma ? "true" : "false"},
+      ptx, "ptx");
+}
+
+Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
+                                  const TargetOptions &options) {
+  static std::once_flag initialized;
+  std::call_once(initialized, initializeNVPTX);
+
+  CodeGenerator generator("nvptx64-nvidia-cuda", source.chip.name,
+                          "+ptx" + std::to_string(getPTXVersion(source)),
+                          options.allowFma);
+  if (Error error = generator.translate(source.module))
+    return error;
+  if (Error error = linkLibdevice(generator, options))
+    return error;
+  if (Error error = generator.optimize("nvvm-reflect"))
+    return error;
+  if (kind == OutputKind::LLVM)
+    return generator.printModule();
+
+  Expected<std::string> ptx =
+      generator.generate(llvm::CodeGenFileType::AssemblyFile);
+  if (!ptx || kind == OutputKind::PTX)
+    return ptx;
+  return assemble(*ptx, source.chip, options);
+}
+
+Expected<llvm::SmallVector<TargetOutput>>
+nvptx::emitBinaries(const Source &source, const TargetOptions &options) {
+  Expected<std::string> ptx = emit(source, OutputKind::PTX, options);
+  if (!ptx)
+    return ptx.takeError();
+  llvm::SmallVector<TargetOutput> outputs;
+  if (Expected<std::string> cubin = assemble(*ptx, source.chip, options)) {
+    outputs.push_back({OutputKind::Cubin, std::move(*cubin)});
+  } else {
+    std::string message = llvm::toString(cubin.takeError());
+    if (!StringRef(message).contains("is not defined for option 'gpu-name'"))
+      return llvm::createStringError(message);
+  }
+  outputs.push_back({OutputKind::PTX, std::move(*ptx)});
+  return outputs;
+}
