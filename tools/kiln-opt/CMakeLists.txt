@@ -1,1 +1,9 @@
-add_kiln_tool(kiln-opt kiln-opt.cpp LINK KilnCompiler MLIROptLib)
+add_kiln_tool(kiln-opt
+  kiln-opt.cpp
+  TestPasses.cpp
+
+  LINK
+  KilnCompiler
+  MLIRGPUTransforms
+  MLIROptLib
+  )

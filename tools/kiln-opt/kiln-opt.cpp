@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "TestPasses.h"
+
 #include "kiln/Compiler/Registration.h"
 
 #include "mlir/IR/DialectRegistry.h"
@@ -13,6 +15,7 @@ int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   kiln::registerDialects(registry);
   kiln::registerPasses();
+  kiln::registerTestPasses();
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "Kiln's pass driver\n", registry));
 }

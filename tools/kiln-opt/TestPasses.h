@@ -1,0 +1,18 @@
+//===- TestPasses.h - Passes that only tests use ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_TOOLS_KILN_OPT_TESTPASSES_H
+#define KILN_TOOLS_KILN_OPT_TESTPASSES_H
+
+namespace kiln {
+
+/// Registers passes that expose upstream's reduction patterns, under the names
+/// that upstream's tests use.
+void registerTestPasses();
+
+} // namespace kiln
+
+#endif // KILN_TOOLS_KILN_OPT_TESTPASSES_H
