@@ -12,6 +12,13 @@ add_kiln_library(KilnExecution
   Interpreter/Interpreter.cpp
   Interpreter/ProgramRaces.cpp
   Interpreter/TileDecoder.cpp
+  Simulator/Accesses.cpp
+  Simulator/BlockMemory.cpp
+  Simulator/Collectives.cpp
+  Simulator/Simulator.cpp
+  Simulator/ThreadBlock.cpp
+  Simulator/ThreadDecoder.cpp
+  Simulator/Vectors.cpp
 
   LINK
   KilnLaunch

@@ -74,8 +74,7 @@ SmallVector<Slot> Decoder::define(ValueRange values) {
 }
 
 LogicalResult Decoder::alias(Value result, Value source) {
-  Slot slot = getSlot(source);
-  slots[result] = slot;
+  bind(result, getSlot(source));
   return success();
 }
 
@@ -125,7 +124,7 @@ LogicalResult Decoder::emitRows(Value result, std::vector<Slot> rows) {
   size_t lanes = program.lanes;
   auto isApart = [&](Slot row, Slot next) { return next != row + lanes; };
   if (!rows.empty() && llvm::adjacent_find(rows, isApart) == rows.end()) {
-    slots[result] = rows.front();
+    bind(result, rows.front());
     return success();
   }
   emit([lanes, to = getSlot(result), rows = std::move(rows)](Frame &frame) {
@@ -138,6 +137,21 @@ LogicalResult Decoder::emitRows(Value result, std::vector<Slot> rows) {
     }
   });
   return success();
+}
+
+LogicalResult Decoder::emitInterleaved(Value result, Value even, Value odd) {
+  std::vector<Slot> rows;
+  for (auto [first, second] : llvm::zip_equal(listRows(even), listRows(odd)))
+    rows.insert(rows.end(), {first, second});
+  return emitRows(result, std::move(rows));
+}
+
+LogicalResult Decoder::emitDeinterleaved(Value even, Value odd, Value source) {
+  std::array<std::vector<Slot>, 2> halves;
+  for (auto [index, row] : llvm::enumerate(listRows(source)))
+    halves[index % 2].push_back(row);
+  return success(succeeded(emitRows(even, std::move(halves[0]))) &&
+                 succeeded(emitRows(odd, std::move(halves[1]))));
 }
 
 void Decoder::emitFunction(Slot result, ArrayRef<Slot> operands, size_t count,
@@ -254,7 +268,7 @@ struct Decoder::RegionState {
 LogicalResult Decoder::decodeProgram(Region &region, TypeRange resultTypes) {
   if (failed(checkTypes(region.getParentOp(), region.getArgumentTypes())))
     return failure();
-  define(region.getArguments());
+  getSlots(region.getArguments());
   for (Type type : resultTypes)
     results.push_back(allocate(getRows(type)));
   return decodeRegion(region, results);
@@ -426,7 +440,7 @@ LogicalResult Decoder::decode(scf::ForOp op) {
   emitBranch(test);
   place(end);
   for (auto [result, slot] : llvm::zip_equal(op.getResults(), carried))
-    slots[result] = slot;
+    bind(result, slot);
   return success();
 }
 
@@ -447,7 +461,7 @@ LogicalResult Decoder::decode(scf::WhileOp op) {
   emitBranch(test);
   place(end);
   for (auto [result, slot] : llvm::zip_equal(op.getResults(), after))
-    slots[result] = slot;
+    bind(result, slot);
   return success();
 }
 

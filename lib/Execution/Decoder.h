@@ -87,12 +87,25 @@ protected:
   /// The rows of `values`, one after the other.
   std::vector<Slot> listRows(mlir::ValueRange values);
 
+  /// Alternates between the rows of `even` and `odd`, and the inverse.
+  mlir::LogicalResult emitInterleaved(mlir::Value result, mlir::Value even,
+                                      mlir::Value odd);
+  mlir::LogicalResult emitDeinterleaved(mlir::Value even, mlir::Value odd,
+                                        mlir::Value source);
+
   /// Defines `result` as having the same words as `source`.
   mlir::LogicalResult alias(mlir::Value result, mlir::Value source);
 
   /// Defines `result` by one word for each row, or one word for all of them.
   mlir::LogicalResult defineConstant(mlir::Value result,
                                      llvm::ArrayRef<Word> words);
+
+  /// Makes `value` stand for the words at `slot`.
+  void bind(mlir::Value value, Slot slot) { slots[value] = slot; }
+
+  /// Appends a step that sets `count` words at `result`.
+  void emitFunction(Slot result, llvm::ArrayRef<Slot> operands, size_t count,
+                    ElementFunction function);
 
   Slot allocate(size_t rows);
   unsigned getLanes() const { return program.lanes; }
@@ -108,8 +121,6 @@ private:
   void place(Label label);
   void emitBranch(Label target, std::optional<Slot> unless = std::nullopt);
   void emitMoves(llvm::ArrayRef<Slot> to, mlir::ValueRange from);
-  void emitFunction(Slot result, llvm::ArrayRef<Slot> operands, size_t count,
-                    ElementFunction function);
   llvm::SmallVector<Slot> define(mlir::ValueRange values);
   mlir::LogicalResult checkTypes(mlir::Operation *op, mlir::TypeRange types);
 

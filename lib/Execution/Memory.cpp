@@ -71,3 +71,9 @@ std::string GlobalMemory::describeStray(Word address) const {
   return llvm::formatv("{0}, whose buffer has {1} elements", describe(address),
                        launch.buffers[window->buffer].getCount());
 }
+
+llvm::StringRef exec::getVerb(AccessKind kind) {
+  if (kind == AccessKind::Atomic)
+    return " updates ";
+  return kind == AccessKind::Read ? " reads " : " writes ";
+}

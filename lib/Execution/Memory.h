@@ -150,22 +150,26 @@ private:
   std::vector<std::vector<std::unique_ptr<Page>>> pages;
 };
 
+enum class AccessKind : uint8_t { Read, Write, Atomic };
+
+/// " reads ", " writes " or " updates ".
+llvm::StringRef getVerb(AccessKind kind);
+
 /// Counts synchronizing events. An access has the time of the latest.
 using Time = uint32_t;
 
 /// When one program or thread used atomics.
 ///
-/// Any atomic counts as releasing all that came before it, and as acquiring all
-/// that was released, whatever its address. That is more order than a GPU
-/// gives, so it can hide a race but never invents one.
+/// An acquire counts as seeing every earlier release, whatever its address.
+/// That is more order than a GPU gives, so it can hide a race but never invents
+/// one.
 class AtomicHistory {
 public:
-  void synchronize(Time now) {
-    if (hasUnreleased)
+  void release(Time now) {
+    if (std::exchange(hasUnreleased, false))
       releases.push_back(now);
-    hasUnreleased = false;
-    acquired = now;
   }
+  void acquire(Time now) { acquired = now; }
   void noteAccess() { hasUnreleased = true; }
 
   /// Whether atomics order the access that `other` made at `time` before what
@@ -174,12 +178,11 @@ public:
     const Time *release = llvm::upper_bound(other.releases, time);
     return release != other.releases.end() && *release <= acquired;
   }
-  bool hasReleases() const { return !releases.empty(); }
 
 private:
   llvm::SmallVector<Time, 2> releases;
   Time acquired = 0;
-  bool hasUnreleased = false;
+  bool hasUnreleased = true;
 };
 
 } // namespace kiln::exec

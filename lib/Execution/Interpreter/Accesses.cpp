@@ -64,12 +64,6 @@ struct TileDecoder::Addresses {
   std::optional<Slot> mask;
 };
 
-static StringRef getVerb(AccessKind kind) {
-  if (kind == AccessKind::Atomic)
-    return " updates ";
-  return kind == AccessKind::Read ? " reads " : " writes ";
-}
-
 Status TileDecoder::Addresses::reportAddress(AccessKind kind, size_t index,
                                              Word address,
                                              bool isInside) const {

@@ -18,11 +18,9 @@ void ProgramRaces::onBarrier(ProgramState &program) {
 
 void ProgramRaces::onAtomic(ProgramState &program) {
   onBarrier(program);
-  if (!program.atomics) {
-    program.atomics = &histories[program.number];
-    program.atomics->noteAccess();
-  }
-  program.atomics->synchronize(clock);
+  program.atomics = &histories[program.number];
+  program.atomics->release(clock);
+  program.atomics->acquire(clock);
 }
 
 void ProgramRaces::onVolatileLoad(ProgramState &program) {

@@ -15,8 +15,6 @@
 
 namespace kiln::exec {
 
-enum class AccessKind : uint8_t { Read, Write, Atomic };
-
 /// Finds overlapping accesses, one of them a write, that nothing orders: those
 /// of two programs, and those that one program makes through two arguments.
 /// A write that leaves memory as it was races with no read.
@@ -51,7 +49,7 @@ public:
   explicit ProgramRaces(unsigned granule) : shadow(granule) {}
 
   void onBarrier(ProgramState &program);
-  /// Goes before and after the accesses of an atomic op.
+  /// Goes before and after the accesses of an atomic op, whatever its ordering.
   void onAtomic(ProgramState &program);
   /// The program may be polling a flag that a plain store sets, so all that has
   /// happened is taken as ordered.

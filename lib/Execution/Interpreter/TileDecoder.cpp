@@ -95,11 +95,10 @@ LogicalResult TileDecoder::decodeElementwise(Operation *op) {
 // Ops that move elements
 //===----------------------------------------------------------------------===//
 
-/// Element `i` of `result` is the word `first + i . strides` of `source`.
+/// Element `i` of `result` is the word `i . strides` of `source`.
 LogicalResult TileDecoder::emitStrided(Value result, Value source,
-                                       ArrayRef<int64_t> strides,
-                                       size_t first) {
-  std::vector<Slot> rows = {Slot(getSlot(source) + first)};
+                                       ArrayRef<int64_t> strides) {
+  std::vector<Slot> rows = {getSlot(source)};
   ArrayRef<int64_t> shape = tt::getShape(result.getType());
   for (auto [size, stride] : llvm::reverse(llvm::zip_equal(shape, strides)))
     for (size_t inner = rows.size(), i = inner; i < inner * size; ++i)
@@ -123,22 +122,6 @@ LogicalResult TileDecoder::decode(tt::TransOp op) {
                      llvm::map_to_vector(op.getOrder(), [&](int32_t dim) {
                        return strides[dim];
                      }));
-}
-
-LogicalResult TileDecoder::decode(tt::JoinOp op) {
-  std::vector<Slot> rows;
-  for (auto [lhs, rhs] :
-       llvm::zip_equal(listRows(op.getLhs()), listRows(op.getRhs())))
-    rows.insert(rows.end(), {lhs, rhs});
-  return emitRows(op, std::move(rows));
-}
-
-LogicalResult TileDecoder::decode(tt::SplitOp op) {
-  SmallVector<int64_t> strides =
-      computeStrides(tt::getShape(op.getSrc().getType()));
-  strides.pop_back();
-  return success(succeeded(emitStrided(op.getLhs(), op.getSrc(), strides, 0)) &&
-                 succeeded(emitStrided(op.getRhs(), op.getSrc(), strides, 1)));
 }
 
 LogicalResult TileDecoder::decode(tt::GatherOp op) {
@@ -260,10 +243,9 @@ LogicalResult TileDecoder::decodeOther(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<AdvanceOp, AssertOp, AtomicCASOp, AtomicRMWOp, BroadcastOp,
             DescriptorReduceOp, DescriptorScatterOp, DescriptorStoreOp, DotOp,
-            DotScaledOp, GatherOp, HistogramOp, JoinOp, LoadOp,
-            MakeTensorDescOp, MakeTensorPtrOp, MapElementwiseOp, PrintOp,
-            ReduceOp, ScanOp, SplitOp, StoreOp, TransOp>(
-          [&](auto op) { return decode(op); })
+            DotScaledOp, GatherOp, HistogramOp, LoadOp, MakeTensorDescOp,
+            MakeTensorPtrOp, MapElementwiseOp, PrintOp, ReduceOp, ScanOp,
+            StoreOp, TransOp>([&](auto op) { return decode(op); })
       .Case<DescriptorLoadOp, DescriptorGatherOp>(
           [&](Operation *op) { return emitDescriptorLoad(op); })
       .Case<AddPtrOp, ClampFOp, FpToFpOp, MulhiUIOp, PreciseDivFOp,
@@ -272,6 +254,12 @@ LogicalResult TileDecoder::decodeOther(Operation *op) {
       .Case<BitcastOp, ExpandDimsOp, IntToPtrOp, ReshapeOp, UnsplatOp>(
           [&](auto op) { return alias(op, op.getSrc()); })
       .Case([&](CatOp op) { return emitRows(op, listRows(op.getOperands())); })
+      .Case([&](JoinOp op) {
+        return emitInterleaved(op, op.getLhs(), op.getRhs());
+      })
+      .Case([&](SplitOp op) {
+        return emitDeinterleaved(op.getLhs(), op.getRhs(), op.getSrc());
+      })
       .Case([&](SplatOp op) {
         emit([result = getSlot(op), source = getSlot(op.getSrc()),
               count = getRows(op.getType())](Frame &frame) {

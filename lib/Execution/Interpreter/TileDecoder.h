@@ -80,12 +80,9 @@ private:
   // TileDecoder.cpp
   mlir::LogicalResult decodeElementwise(mlir::Operation *op);
   mlir::LogicalResult emitStrided(mlir::Value result, mlir::Value source,
-                                  llvm::ArrayRef<int64_t> strides,
-                                  size_t first = 0);
+                                  llvm::ArrayRef<int64_t> strides);
   mlir::LogicalResult decode(tt::BroadcastOp op);
   mlir::LogicalResult decode(tt::TransOp op);
-  mlir::LogicalResult decode(tt::JoinOp op);
-  mlir::LogicalResult decode(tt::SplitOp op);
   mlir::LogicalResult decode(tt::GatherOp op);
   mlir::LogicalResult decode(tt::HistogramOp op);
   mlir::LogicalResult decode(tt::PrintOp op);

@@ -1,0 +1,260 @@
+//===- BlockMemory.cpp - Memory as a block's threads see it ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "BlockMemory.h"
+
+#include "../Scheduler.h"
+
+using namespace mlir;
+using namespace kiln;
+using namespace kiln::exec;
+
+Dim3 DeviceState::getThreadId(unsigned thread) const {
+  return {thread % block[0], thread / block[0] % block[1],
+          thread / block[0] / block[1]};
+}
+
+uint64_t DeviceState::getSharedSize() const {
+  return sharedRanges.back().offset + sharedRanges.back().bytes;
+}
+
+BlockMemory::BlockMemory(DeviceState &device, unsigned worker)
+    : device(device), worker(worker), shared(device.getSharedSize()),
+      sharedCells(shared.size() / device.sharedGranule) {}
+
+void BlockMemory::start(Dim3 id) {
+  blockId = id;
+  atomics.assign(device.getThreads(), {});
+  inFlight.assign(device.getThreads(), {});
+  onBarrier();
+  // What earlier blocks left in the cells is older than this.
+  startTime = barrierTime;
+}
+
+void BlockMemory::onBarrier() {
+  barrierTime = ++device.clock;
+  fellowWriters.clear();
+}
+
+//===----------------------------------------------------------------------===//
+// Diagnostics
+//===----------------------------------------------------------------------===//
+
+std::string BlockMemory::describeThread(unsigned thread) const {
+  bool isFlat = device.block[0] == device.getThreads();
+  return "thread " + (isFlat ? std::to_string(thread)
+                             : formatId(device.getThreadId(thread)));
+}
+
+std::string BlockMemory::describe(unsigned thread) const {
+  return describeThread(thread) + " of block " + formatId(blockId);
+}
+
+InFlightDiagnostic BlockMemory::report(const Target &target,
+                                       StringRef problem) const {
+  InFlightDiagnostic error = target.site.op->emitError(problem);
+  error << ": " << describe(target.access.thread) << getVerb(target.access.kind)
+        << target.site.bytes << (target.site.bytes == 1 ? " byte" : " bytes")
+        << " at ";
+  if (target.site.isShared)
+    error << "offset "
+          << static_cast<int64_t>(target.address - DeviceState::sharedBase)
+          << " of shared memory";
+  else if (target.data)
+    error << device.memory.describe(target.address);
+  else
+    error << device.memory.describeStray(target.address);
+  return error;
+}
+
+LogicalResult BlockMemory::reportRace(const Target &target,
+                                      const Access &earlier) const {
+  bool isInFlight = earlier.isInFlight;
+  InFlightDiagnostic error =
+      report(target, isInFlight ? "access before a copy has landed" : "race");
+  Diagnostic &note = error.attachNote(earlier.op->getLoc());
+  note << describeThread(earlier.thread);
+  if (isInFlight)
+    note << " starts the copy here, and has not awaited it";
+  else
+    note << getVerb(earlier.kind) << "there, with no barrier between";
+  return error;
+}
+
+//===----------------------------------------------------------------------===//
+// Checks
+//===----------------------------------------------------------------------===//
+
+std::optional<BlockMemory::Target> BlockMemory::resolve(const AccessSite &site,
+                                                        unsigned thread,
+                                                        Word address,
+                                                        AccessKind kind) {
+  Access access{site.op, device.clock, thread, worker, kind, false};
+  Target target{site, address, access, nullptr, {}};
+  bool isAligned = (address & (site.bytes - 1)) == 0;
+  if (site.isShared) {
+    uint64_t offset = address - DeviceState::sharedBase;
+    for (auto [first, size] : device.sharedRanges)
+      if (offset - first < size && size - (offset - first) >= site.bytes)
+        target.data = &shared[offset];
+    if (!target.data) {
+      report(target, "out of bounds")
+          << ", which has " << shared.size() << " bytes";
+      return std::nullopt;
+    }
+    unsigned shift = llvm::Log2_32(device.sharedGranule);
+    target.cells = {sharedCells.data() + (offset >> shift),
+                    site.bytes >> shift};
+  } else if (auto place = device.memory.find(address, site.bytes)) {
+    target.data = place->data;
+    target.cells = device.shadow->get(*place, site.bytes);
+  } else {
+    report(target, "out of bounds");
+    return std::nullopt;
+  }
+  if (!isAligned) {
+    report(target, "misaligned access");
+    return std::nullopt;
+  }
+  atomics[thread].noteAccess();
+  return target;
+}
+
+bool BlockMemory::isUnordered(const Access &earlier,
+                              const Access &later) const {
+  return earlier.time >= barrierTime && earlier.worker == worker &&
+         earlier.thread != later.thread &&
+         (earlier.kind != AccessKind::Atomic ||
+          later.kind != AccessKind::Atomic) &&
+         !atomics[later.thread].follows(atomics[earlier.thread], earlier.time);
+}
+
+/// Checks that `cell` holds a value that `target` can rely on.
+LogicalResult BlockMemory::checkValue(const Target &target,
+                                      const ThreadCell &cell) {
+  if (target.site.isShared && cell.write.time < startTime)
+    return report(target, "read of unwritten shared memory");
+  if (cell.write.isInFlight ||
+      (isUnordered(cell.write, target.access) &&
+       !fellowWriters.contains({&cell, unsigned(target.access.thread)})))
+    return reportRace(target, cell.write);
+  return success();
+}
+
+/// Checks that those who relied on the value of `cell` are done with it.
+LogicalResult BlockMemory::checkReads(const Target &target,
+                                      const ThreadCell &cell) {
+  for (const Access *read : {&cell.read, &cell.otherRead})
+    if (isUnordered(*read, target.access))
+      return reportRace(target, *read);
+  return success();
+}
+
+static void addReader(ThreadCell &cell, const ThreadCell::Access &access) {
+  if (cell.read.thread != access.thread)
+    cell.otherRead = cell.read;
+  cell.read = access;
+}
+
+//===----------------------------------------------------------------------===//
+// Accesses
+//===----------------------------------------------------------------------===//
+
+const uint8_t *BlockMemory::read(const AccessSite &site, unsigned thread,
+                                 Word address, bool isVolatile) {
+  auto target = resolve(site, thread, address, AccessKind::Read);
+  if (!target)
+    return nullptr;
+  if (isVolatile)
+    return target->data;
+  for (ThreadCell &cell : target->cells) {
+    if (failed(checkValue(*target, cell)))
+      return nullptr;
+    addReader(cell, target->access);
+  }
+  return target->data;
+}
+
+LogicalResult BlockMemory::write(const AccessSite &site, unsigned thread,
+                                 Word address, const uint8_t *data,
+                                 bool isAsync) {
+  auto target = resolve(site, thread, address, AccessKind::Write);
+  if (!target)
+    return failure();
+  target->access.isInFlight = isAsync;
+
+  unsigned granule =
+      site.isShared ? device.sharedGranule : device.globalGranule;
+  for (auto [index, cell] : llvm::enumerate(target->cells)) {
+    if (isAsync)
+      inFlight[thread].push_back(&cell);
+    bool isInFlight = cell.write.isInFlight && cell.write.time >= startTime;
+    if (!isInFlight && !isUnordered(cell.write, target->access)) {
+      if (failed(checkReads(*target, cell)))
+        return failure();
+      cell.write = target->access;
+      continue;
+    }
+    // Threads that hold copies of one element may all write it.
+    size_t first = index * granule;
+    if (cell.write.kind == AccessKind::Atomic ||
+        std::memcmp(data + first, target->data + first, granule) != 0)
+      return reportRace(*target, cell.write);
+    if (isAsync)
+      continue;
+    fellowWriters.insert({&cell, thread});
+    addReader(cell, target->access);
+  }
+
+  if (std::memcmp(target->data, data, site.bytes) != 0) {
+    std::memcpy(target->data, data, site.bytes);
+    device.memory.version += !site.isShared;
+  }
+  return success();
+}
+
+void BlockMemory::awaitWrites(unsigned thread) {
+  for (ThreadCell *cell : inFlight[thread]) {
+    if (!cell->write.isInFlight) {
+      fellowWriters.insert({cell, thread});
+      continue;
+    }
+    cell->write.isInFlight = false;
+    cell->write.thread = thread;
+    cell->write.time = device.clock;
+  }
+  inFlight[thread].clear();
+  atomics[thread].noteAccess();
+}
+
+LogicalResult BlockMemory::update(const AccessSite &site, unsigned thread,
+                                  Word address, bool acquires, bool releases,
+                                  function_ref<Word(Word)> update) {
+  auto target = resolve(site, thread, address, AccessKind::Atomic);
+  if (!target)
+    return failure();
+  // There is something to acquire only where another thread's atomic has been.
+  auto wasUpdatedByOther = [&](const ThreadCell &cell) {
+    return cell.write.kind == AccessKind::Atomic &&
+           (cell.write.thread != thread || cell.write.worker != worker);
+  };
+  if (acquires &&
+      (target->cells.empty() || wasUpdatedByOther(target->cells[0])))
+    atomics[thread].acquire(device.clock);
+
+  for (ThreadCell &cell : target->cells) {
+    if (failed(checkValue(*target, cell)) || failed(checkReads(*target, cell)))
+      return failure();
+    cell.write = target->access;
+  }
+  if (releases)
+    atomics[thread].release(++device.clock);
+
+  Word old = loadWord(target->data, site.bytes);
+  if (storeWord(target->data, site.bytes, update(old)))
+    device.memory.version += !site.isShared;
+  return success();
+}

@@ -1,0 +1,105 @@
+//===- Simulator.cpp - Runs threads' programs -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Execution/Simulator.h"
+
+#include "ThreadDecoder.h"
+
+using namespace mlir;
+using namespace kiln;
+using namespace kiln::exec;
+
+/// Gives every lane of `frame` the parameters of `launch`.
+static LogicalResult setParameters(Frame &frame, ThreadDecoder &decoder,
+                                   gpu::GPUFuncOp entry,
+                                   const HardwareLaunch &launch) {
+  if (launch.slots.size() != entry.getNumArguments())
+    return entry.emitOpError("takes ")
+           << entry.getNumArguments() << " parameters, but its plan passes "
+           << launch.slots.size();
+  for (auto [index, type] : llvm::enumerate(entry.getArgumentTypes())) {
+    ArrayRef<uint8_t> bytes = launch.getParam(index);
+    ElementType element(type);
+    size_t rows = decoder.getRows(type);
+    if (bytes.size() != llvm::PowerOf2Ceil(rows * element.getBytes()))
+      return entry.emitOpError("takes ")
+             << type << " as parameter " << index << ", but its plan passes "
+             << bytes.size() << " bytes";
+    Word *words = frame[decoder.getSlot(entry.getArgument(index))];
+    for (size_t row = 0; row < rows; ++row)
+      std::fill_n(
+          words + row * frame.getLanes(), frame.getLanes(),
+          loadWord(&bytes[row * element.getBytes()], element.getBytes()) &
+              element.getMask());
+  }
+  return success();
+}
+
+static LogicalResult run(gpu::GPUModuleOp module, const Chip &chip,
+                         const HardwareLaunch &launch, GlobalMemory &memory,
+                         raw_ostream &prints) {
+  auto entry = module.lookupSymbol<gpu::GPUFuncOp>(launch.variant->entry);
+  if (!entry)
+    return module.emitOpError("has no entry point '")
+           << launch.variant->entry << "'";
+  if (llvm::is_contained(launch.block, 0) ||
+      double(launch.block[0]) * launch.block[1] * launch.block[2] >
+          chip.maxBlockThreads)
+    return entry.emitError("a block of ")
+           << formatId(launch.block) << " threads does not fit " << chip.name
+           << ", which allows " << chip.maxBlockThreads;
+
+  ThreadContext context{{memory, launch.grid, launch.block}, prints};
+  DeviceState &device = context.device;
+  ThreadDecoder decoder(context, chip.subgroupSize);
+  if (failed(decoder.decodeKernel(entry, launch.sharedBytes)))
+    return failure();
+  if (device.getSharedSize() > chip.maxSharedBytesPerBlock)
+    return entry.emitError("a block needs ")
+           << device.getSharedSize() << " bytes of shared memory, but "
+           << chip.name << " allows " << chip.maxSharedBytesPerBlock;
+  device.shadow.emplace(device.globalGranule);
+
+  const Program &program = decoder.getProgram();
+  Frame frame(program);
+  if (failed(setParameters(frame, decoder, entry, launch)))
+    return failure();
+  size_t blockBytes =
+      llvm::divideCeil(device.getThreads(), program.lanes) *
+          program.frameWords * sizeof(Word) +
+      device.getSharedSize() / device.sharedGranule * sizeof(ThreadCell);
+  unsigned workers = 0;
+  return runGrid(launch.grid, memory, blockBytes, [&] {
+    return std::make_unique<ThreadBlock>(context, workers++, frame);
+  });
+}
+
+LogicalResult kiln::simulate(gpu::GPUModuleOp module, const Kernel &kernel,
+                             Launch &launch, raw_ostream &prints) {
+  const Chip *chip = simt::requireChip(module);
+  if (!chip)
+    return failure();
+  auto target = llvm::find_if(kernel.targets, [&](const KernelTarget &target) {
+    return target.chip == chip->name;
+  });
+  if (target == kernel.targets.end())
+    return module.emitError("kernel '")
+           << kernel.name << "' has no launch plan for " << chip->name;
+
+  GlobalMemory memory(launch, kernel.arguments);
+  std::vector<ArgumentValue> values = memory.getValues();
+  LogicalResult result = success();
+  if (llvm::Error error =
+          planLaunch(kernel.arguments, target->variants,
+                     {launch.grid, launch.block, values},
+                     [&](const HardwareLaunch &hardware) -> llvm::Error {
+                       if (succeeded(result))
+                         result = run(module, *chip, hardware, memory, prints);
+                       return llvm::Error::success();
+                     }))
+    return module.emitError(llvm::toString(std::move(error)));
+  return result;
+}

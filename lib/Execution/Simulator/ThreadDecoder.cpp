@@ -1,0 +1,194 @@
+//===- ThreadDecoder.cpp - Decodes a thread's program ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "ThreadDecoder.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/Regex.h"
+
+using namespace mlir;
+using namespace kiln;
+using namespace kiln::exec;
+
+LogicalResult ThreadDecoder::refuse(Operation *op) {
+  return op->emitError("the simulator cannot run '") << op->getName() << "'";
+}
+
+LogicalResult ThreadDecoder::emitId(Value result,
+                                    std::function<Word(unsigned)> get) {
+  emit([&context = context, slot = getSlot(result),
+        get = std::move(get)](Frame &frame) {
+    for (unsigned lane = 0; lane < frame.getLanes(); ++lane)
+      frame[slot][lane] = get(context.firstThread + lane);
+  });
+  return success();
+}
+
+LogicalResult ThreadDecoder::emitAssert(Operation *op, Value condition,
+                                        StringRef message) {
+  emit([=, &context = context, slot = getSlot(condition)](Frame &frame) {
+    return forEachLane(frame.getActive(), [&](unsigned lane) -> LogicalResult {
+      if (frame[slot][lane])
+        return success();
+      return op->emitError("assertion failed in ")
+             << context.block->memory.describe(context.firstThread + lane)
+             << ": " << message;
+    });
+  });
+  return success();
+}
+
+namespace {
+/// A conversion of a printf format, with the text before it.
+struct Conversion {
+  void print(raw_ostream &os, Word word) const {
+    os << text;
+    const char *format = specifier.c_str();
+    if (type.isFloat())
+      os << llvm::format(format, type.read<double>(word));
+    else if (letter == 'c')
+      os << llvm::format(format, static_cast<int>(word));
+    else if (letter == 'p')
+      os << llvm::format_hex(word, 0);
+    else if ((letter == 'd' || letter == 'i') && type.getWidth() > 1)
+      os << llvm::format(format,
+                         static_cast<long long>(type.read<int64_t>(word)));
+    else
+      os << llvm::format(format, static_cast<unsigned long long>(word));
+  }
+
+  std::string text;
+  /// Rebuilt from checked parts, so that it is safe to give to the C library.
+  std::string specifier;
+  char letter;
+  ElementType type;
+  Slot slot;
+};
+} // namespace
+
+/// Takes the text up to the next conversion from the front of `format`.
+static std::string consumeText(StringRef &format) {
+  std::string text;
+  while (!format.empty() && (format[0] != '%' || format.starts_with("%%"))) {
+    text += format[0];
+    format = format.drop_front(format[0] == '%' ? 2 : 1);
+  }
+  return text;
+}
+
+LogicalResult ThreadDecoder::emitPrint(Operation *op, StringRef format) {
+  llvm::Regex syntax(
+      "^(%[-+ #0]*[0-9]{0,3}(\\.[0-9]{0,3})?)[hlz]*([diuoxXcpfFeEgGaA])");
+  std::vector<Conversion> conversions;
+  for (auto [index, argument] : llvm::enumerate(op->getOperands())) {
+    std::string text = consumeText(format);
+    ElementType type(argument.getType());
+    SmallVector<StringRef> parts;
+    if (!syntax.match(format, &parts) ||
+        type.isFloat() != StringRef("fega").contains_insensitive(parts[3]))
+      return op->emitOpError("has no conversion in its format for argument ")
+             << index << ", of type " << argument.getType();
+    format = format.drop_front(parts[0].size());
+    StringRef length = type.isFloat() || parts[3] == "c" ? "" : "ll";
+    conversions.push_back({text, (parts[1] + length + parts[3]).str(),
+                           parts[3].front(), type, getSlot(argument)});
+  }
+  std::string tail = consumeText(format);
+  if (!format.empty())
+    return op->emitOpError("has more conversions in its format than arguments");
+
+  emit([=, &os = context.prints](Frame &frame) {
+    return forEachLane(frame.getActive(), [&](unsigned lane) {
+      for (const Conversion &conversion : conversions)
+        conversion.print(os, frame[conversion.slot][lane]);
+      os << tail;
+      return success();
+    });
+  });
+  return success();
+}
+
+LogicalResult ThreadDecoder::decodeOther(Operation *op) {
+  if (isa_and_present<vector::VectorDialect>(op->getDialect()) &&
+      !isa<vector::LoadOp, vector::StoreOp>(op))
+    return decodeVectorOp(op);
+
+  const DeviceState &device = context.device;
+  unsigned lanes = getLanes();
+  auto getAxis = [](auto op) {
+    return static_cast<unsigned>(op.getDimension());
+  };
+  auto getBlockId = [&context = context](unsigned axis) {
+    return context.block->memory.getBlockId()[axis];
+  };
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::AllReduceOp>(
+          [&](auto op) { return decode(op); })
+      .Case([&](gpu::BarrierOp) {
+        emit([](Frame &) { return Status::AtBarrier; });
+        return success();
+      })
+      .Case([&](gpu::ThreadIdOp op) {
+        return emitId(op, [&device, axis = getAxis(op)](unsigned thread) {
+          return device.getThreadId(thread)[axis];
+        });
+      })
+      .Case([&](gpu::BlockIdOp op) {
+        return emitId(
+            op, [=, axis = getAxis(op)](unsigned) { return getBlockId(axis); });
+      })
+      .Case([&](gpu::GlobalIdOp op) {
+        return emitId(op, [=, &device, axis = getAxis(op)](unsigned thread) {
+          return Word(getBlockId(axis)) * device.block[axis] +
+                 device.getThreadId(thread)[axis];
+        });
+      })
+      .Case([&](gpu::LaneIdOp op) {
+        return emitId(op, [=](unsigned thread) { return thread % lanes; });
+      })
+      .Case([&](gpu::SubgroupIdOp op) {
+        return emitId(op, [=](unsigned thread) { return thread / lanes; });
+      })
+      .Case([&](gpu::BlockDimOp op) {
+        return defineConstant(op, Word(device.block[getAxis(op)]));
+      })
+      .Case([&](gpu::GridDimOp op) {
+        return defineConstant(op, Word(device.grid[getAxis(op)]));
+      })
+      .Case([&](gpu::NumSubgroupsOp op) {
+        return defineConstant(
+            op, Word(llvm::divideCeil(device.getThreads(), lanes)));
+      })
+      .Case([&](gpu::SubgroupSizeOp op) {
+        return defineConstant(op, Word(lanes));
+      })
+      .Case<LLVM::PtrToIntOp, LLVM::IntToPtrOp>([&](Operation *op) {
+        OpResult result = op->getResult(0);
+        return emitElementwise(result, op->getOperands(),
+                               getConversion(ElementSignature(result),
+                                             /*isSigned=*/false,
+                                             RoundingMode::TowardZero));
+      })
+      .Case([&](LLVM::BitcastOp op) { return emitBitcast(op, op.getArg()); })
+      .Case([&](simt::MathOp op) {
+        return emitLibdeviceCall(op->getResult(0), op.getFunction());
+      })
+      .Case([&](simt::InlineAsmOp op) {
+        return op.emitError("the simulator cannot run the inline assembly '")
+               << op.getAssembly().trim() << "'";
+      })
+      .Case([&](simt::AssertOp op) {
+        return emitAssert(op, op.getCondition(), op.getMessage());
+      })
+      .Case([&](cf::AssertOp op) {
+        return emitAssert(op, op.getArg(), op.getMsg());
+      })
+      .Case<simt::PrintOp, gpu::PrintfOp>(
+          [&](auto op) { return emitPrint(op, op.getFormat()); })
+      .Default([&](Operation *op) { return decodeMemoryOp(op); });
+}
