@@ -3,6 +3,7 @@ add_kiln_library(KilnCompiler
 
   LINK
   KilnChip
+  KilnImport
   KilnTTDialect
   KilnSIMTDialect
   KilnTarget

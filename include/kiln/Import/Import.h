@@ -10,9 +10,11 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
+#include <memory>
 #include <optional>
 
 namespace llvm {
+class MemoryBuffer;
 class SourceMgr;
 } // namespace llvm
 
@@ -37,6 +39,13 @@ struct ImportOptions {
 mlir::OwningOpRef<mlir::ModuleOp>
 importModule(llvm::SourceMgr &sourceMgr, mlir::MLIRContext *context,
              const ImportOptions &options = {});
+
+/// The first step of `importModule`, for tools that parse by themselves: the
+/// main file with every old spelling replaced and every line in its place, or
+/// null after an error. The result may refer to `sourceMgr`'s memory.
+std::unique_ptr<llvm::MemoryBuffer>
+upgradeSource(llvm::SourceMgr &sourceMgr, mlir::MLIRContext *context,
+              const ImportOptions &options = {});
 
 } // namespace kiln
 

@@ -1,0 +1,12 @@
+add_kiln_library(KilnImport
+  CheckKernels.cpp
+  Import.cpp
+  OpText.cpp
+  Respell.cpp
+  RespellOps.cpp
+  SourceEditor.cpp
+
+  LINK
+  KilnTTDialect
+  MLIRParser
+  )

@@ -1,0 +1,144 @@
+//===- Import.cpp - Reads kernels from a file -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Import/Import.h"
+
+#include "CheckKernels.h"
+#include "Respell.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/AsmParser/AsmParserState.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace kiln;
+
+static llvm::MemoryBufferRef getMainFile(const llvm::SourceMgr &sourceMgr) {
+  return *sourceMgr.getMemoryBuffer(sourceMgr.getMainFileID());
+}
+
+static Location getFileLoc(llvm::MemoryBufferRef file, MLIRContext *context) {
+  return FileLineColLoc::get(context, file.getBufferIdentifier(), 0, 0);
+}
+
+/// Replaces a main file in UTF-16, which Windows shells write, by its UTF-8.
+static void convertToUTF8(llvm::SourceMgr &sourceMgr) {
+  llvm::MemoryBufferRef file = getMainFile(sourceMgr);
+  ArrayRef<char> bytes(file.getBufferStart(), file.getBufferSize());
+  std::string text;
+  if (!llvm::hasUTF16ByteOrderMark(bytes) ||
+      !llvm::convertUTF16ToUTF8String(bytes, text))
+    return;
+  auto converted =
+      llvm::MemoryBuffer::getMemBufferCopy(text, file.getBufferIdentifier());
+  sourceMgr = llvm::SourceMgr();
+  sourceMgr.AddNewSourceBuffer(std::move(converted), SMLoc());
+}
+
+/// Triton's bytecode has the names of Kiln's ops, but other fields in them.
+static LogicalResult checkProducer(llvm::MemoryBufferRef file,
+                                   MLIRContext *context) {
+  // The producer follows four bytes of magic and one of version.
+  std::string producer =
+      llvm::formatv("MLIR{0}.{1}.", LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR);
+  if (file.getBuffer().substr(5).starts_with(producer))
+    return success();
+  return emitError(getFileLoc(file, context))
+         << "this bytecode was not written by Kiln; give the IR as text";
+}
+
+/// Parses the edited text, with every location leading back to the file.
+static LogicalResult parseEdited(SourceEditor &editor, Block *block,
+                                 const ParserConfig &config) {
+  llvm::SourceMgr edited;
+  unsigned bufferId = edited.AddNewSourceBuffer(editor.apply(), SMLoc());
+  llvm::MemoryBufferRef buffer = getMainFile(edited);
+  auto locate = [&](SMLoc place) {
+    return editor.locateEdited(place.getPointer() - buffer.getBufferStart());
+  };
+  auto findInEdited = [&](Location loc) {
+    auto place = dyn_cast<FileLineColLoc>(loc);
+    if (!place || place.getFilename() != buffer.getBufferIdentifier())
+      return SMLoc();
+    return edited.FindLocForLineAndColumn(bufferId, place.getLine(),
+                                          place.getColumn());
+  };
+  auto relocate = [&](Location loc) {
+    SMLoc place = findInEdited(loc);
+    return place.isValid() ? locate(place) : loc;
+  };
+
+  std::vector<Diagnostic> diagnostics;
+  AsmParserState state;
+  LogicalResult result = [&] {
+    ScopedDiagnosticHandler collect(editor.getContext(), [&](Diagnostic &diag) {
+      Diagnostic &moved = diagnostics.emplace_back(relocate(diag.getLocation()),
+                                                   diag.getSeverity());
+      moved << diag.str();
+      for (Diagnostic &note : diag.getNotes())
+        moved.attachNote(relocate(note.getLocation())) << note.str();
+    });
+    return parseAsmSourceFile(edited, block, config, &state);
+  }();
+  for (Diagnostic &diag : diagnostics)
+    editor.getContext()->getDiagEngine().emit(std::move(diag));
+  if (failed(result))
+    return failure();
+
+  for (const AsmParserState::OperationDefinition &def : state.getOpDefs()) {
+    Location given = def.op->getLoc();
+    Location inFile = locate(def.loc.Start);
+    def.op->setLoc(findInEdited(given) == def.loc.Start
+                       ? inFile
+                       : FusedLoc::get(editor.getContext(), {inFile, given}));
+  }
+  return success();
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+kiln::upgradeSource(llvm::SourceMgr &sourceMgr, MLIRContext *context,
+                    const ImportOptions &options) {
+  convertToUTF8(sourceMgr);
+  llvm::MemoryBufferRef file = getMainFile(sourceMgr);
+  if (isBytecode(file))
+    return succeeded(checkProducer(file, context))
+               ? llvm::MemoryBuffer::getMemBuffer(file)
+               : nullptr;
+  SourceEditor editor(sourceMgr, context);
+  return succeeded(respell(editor, options)) ? editor.apply() : nullptr;
+}
+
+OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
+                                         MLIRContext *context,
+                                         const ImportOptions &options) {
+  convertToUTF8(sourceMgr);
+  llvm::MemoryBufferRef file = getMainFile(sourceMgr);
+  // Verification waits until the locations are final.
+  ParserConfig config(context, /*verifyAfterParse=*/false);
+  Block block;
+  if (isBytecode(file)) {
+    if (failed(checkProducer(file, context)) ||
+        failed(readBytecodeFile(file, &block, config)))
+      return nullptr;
+  } else {
+    SourceEditor editor(sourceMgr, context);
+    if (failed(respell(editor, options)) ||
+        failed(parseEdited(editor, &block, config)))
+      return nullptr;
+  }
+
+  OwningOpRef<ModuleOp> module =
+      detail::constructContainerOpForParserIfNecessary<ModuleOp>(
+          &block, context, getFileLoc(file, context));
+  if (!module || failed(verify(*module)) || failed(checkKernels(*module)))
+    return nullptr;
+  return module;
+}

@@ -1,0 +1,160 @@
+//===- Respell.cpp - Upgrades the text of other releases ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Respell.h"
+
+using namespace mlir;
+using namespace kiln;
+
+/// Far beyond any kernel, and far short of what exhausts the parser's stack.
+static constexpr int kMaxNesting = 256;
+
+static LogicalResult checkNesting(const SourceEditor &editor) {
+  int depth = 0;
+  for (Token token : editor.getTokens()) {
+    depth = std::max(0, depth + getNesting(token));
+    if (depth > kMaxNesting)
+      return emitError(editor.locate(token))
+             << "brackets are nested more than " << kMaxNesting << " deep";
+  }
+  return success();
+}
+
+static LogicalResult refuseTTGIR(const SourceEditor &editor) {
+  for (Token token : editor.getTokens())
+    if (llvm::is_contained<StringRef>({"#ttg.blocked", "#triton_gpu.blocked",
+                                       "\"ttg.num-warps\"",
+                                       "\"triton_gpu.num-warps\""},
+                                      token))
+      return emitError(editor.locate(token))
+             << "this is TritonGPU IR (.ttgir), which is already laid out for "
+                "one GPU; Kiln wants the .ttir file beside it";
+  return success();
+}
+
+/// Drops what stands before the IR and cannot be part of it, such as the name
+/// of the file that it was pasted from.
+static void dropTitle(SourceEditor &editor) {
+  Tokens tokens = editor.getTokens();
+  for (auto [index, token] : llvm::enumerate(tokens)) {
+    if (token == "{" || token == "=")
+      return;
+    if (token != "module" && !token.starts_with("#loc"))
+      continue;
+    if (index == 0)
+      return;
+    StringRef title = getText(tokens.take_front(index));
+    if (!StringRef(title.end(), token.begin() - title.end()).contains('\n'))
+      continue;
+    emitWarning(editor.locate(title)) << "ignoring a title before the IR";
+    editor.erase(title);
+    return;
+  }
+}
+
+/// Triton 2 has no `maxnumf`, but gives that meaning to the ops that it has.
+static void respellExtrema(SourceEditor &editor, bool isTriton2) {
+  for (Token token : editor.getTokens()) {
+    if (token == "arith.maxf" || (isTriton2 && token == "arith.maximumf"))
+      editor.replace(token, "arith.maxnumf");
+    if (token == "arith.minf" || (isTriton2 && token == "arith.minimumf"))
+      editor.replace(token, "arith.minnumf");
+  }
+}
+
+/// Every mention of a type, also as the element after a tensor's dimensions.
+static SmallVector<StringRef> findType(Tokens tokens, StringRef name) {
+  SmallVector<StringRef> mentions;
+  for (Token token : tokens)
+    if (StringRef type = token.ltrim("0123456789x"); type == name)
+      mentions.push_back(type);
+  return mentions;
+}
+
+/// Whether the file shows that it is from AMD's back end, from Triton 3.2 or
+/// later, or from Kiln. All of those mean `f8E4M3FNUZ` when they write it.
+static bool hasExactFormats(Tokens tokens) {
+  static constexpr StringLiteral kSigns[] = {
+      kExactFormatsAttrName, "tt.pointer_range", "!tt.tensordesc",
+      "tt.dot_scaled",       "tt.gather",        "isSigned"};
+  for (auto [index, token] : llvm::enumerate(tokens)) {
+    bool isNamedLoc = token == "loc" && index + 3 < tokens.size() &&
+                      tokens[index + 2].starts_with("\"") &&
+                      tokens[index + 3] == "(";
+    if (isNamedLoc || llvm::is_contained(kSigns, token))
+      return true;
+  }
+  return !findType(tokens, "f8E4M3FN").empty() ||
+         !findType(tokens, "f8E5M2FNUZ").empty();
+}
+
+/// Records the decision in the IR, so that it holds when that is printed and
+/// read again.
+static void markExactFormats(SourceEditor &editor) {
+  Tokens tokens = editor.getTokens();
+  if (llvm::is_contained(tokens, kExactFormatsAttrName))
+    return;
+  for (auto [index, token] : llvm::enumerate(tokens)) {
+    if (token != "tt.func")
+      continue;
+    Tokens func = tokens.drop_front(index);
+    size_t brace = findOutsideBrackets(func, "{");
+    if (brace + 1 >= func.size())
+      return;
+    if (func[brace - 1] != "attributes")
+      editor.insertBefore(func[brace],
+                          "attributes {" + kExactFormatsAttrName + "} ");
+    else
+      editor.insertAfter(func[brace], kExactFormatsAttrName +
+                                          (func[brace + 1] == "}" ? "" : ", "));
+  }
+}
+
+/// Older releases borrow the names of other 8-bit formats for those that MLIR
+/// lacked.
+static LogicalResult respellFloats(SourceEditor &editor, bool isTriton2,
+                                   std::optional<E4M3Format> e4m3) {
+  Tokens tokens = editor.getTokens();
+  if (!llvm::is_contained(tokens, "tt.func"))
+    return success();
+
+  SmallVector<StringRef> bias15 = findType(tokens, "f8E4M3B11FNUZ");
+  if (isTriton2)
+    bias15.append(findType(tokens, "f8E4M3FN"));
+  if (!bias15.empty())
+    return emitError(editor.locate(bias15.front()))
+           << "Triton 2 writes " << bias15.front()
+           << " for its own format fp8e4b15, which Kiln does not support";
+
+  SmallVector<StringRef> fnuz = findType(tokens, "f8E4M3FNUZ");
+  if (fnuz.empty())
+    return success();
+  if (hasExactFormats(tokens) || e4m3 == E4M3Format::FNUZ) {
+    markExactFormats(editor);
+    return success();
+  }
+  if (!e4m3)
+    return emitError(editor.locate(fnuz.front()))
+           << "f8E4M3FNUZ is ambiguous: up to 3.1, Triton also writes it for "
+              "NVIDIA's e4m3 (f8E4M3FN), which is another format; pass "
+              "--e4m3=fn if the kernel uses tl.float8e4nv, or --e4m3=fnuz if "
+              "it uses AMD's tl.float8e4b8";
+  for (StringRef mention : fnuz)
+    editor.erase(mention.take_back(2));
+  return success();
+}
+
+LogicalResult kiln::respell(SourceEditor &editor,
+                            const ImportOptions &options) {
+  if (failed(checkNesting(editor)) || failed(refuseTTGIR(editor)))
+    return failure();
+  dropTitle(editor);
+  FailureOr<bool> isTriton2 = respellOps(editor);
+  if (failed(isTriton2))
+    return failure();
+  respellExtrema(editor, *isTriton2);
+  return respellFloats(editor, *isTriton2, options.e4m3);
+}
