@@ -5,6 +5,7 @@ add_kiln_library(KilnCompiler
   KilnChip
   KilnImport
   KilnTTDialect
+  KilnTTTransforms
   KilnSIMTDialect
   KilnTarget
   MLIRArithDialect

@@ -7,6 +7,7 @@
 #include "kiln/Compiler/Registration.h"
 
 #include "kiln/Dialect/TT/IR/TT.h"
+#include "kiln/Dialect/TT/Transforms/Passes.h"
 
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
@@ -39,6 +40,7 @@ void kiln::registerPasses() {
   registerCSE();
   registerLoopInvariantCodeMotion();
   registerSymbolDCE();
+  tt::registerTransforms();
   simt::registerSIMTPasses();
   registerBackendPasses();
 }

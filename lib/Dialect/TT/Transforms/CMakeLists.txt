@@ -1,0 +1,17 @@
+add_kiln_library(KilnTTTransforms
+  CarryScalarOffsets.cpp
+  DecomposeOps.cpp
+  DecomposeScaledDot.cpp
+  InlineCalls.cpp
+  LowerWindows.cpp
+  Normalize.cpp
+  StructureControlFlow.cpp
+  TileBuilder.cpp
+
+  LINK
+  KilnTTDialect
+  MLIRControlFlowToSCF
+  MLIRLLVMDialect
+  MLIRSCFTransforms
+  MLIRTransforms
+  )

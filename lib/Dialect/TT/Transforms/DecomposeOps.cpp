@@ -1,0 +1,51 @@
+//===- DecomposeOps.cpp - Expresses rare ops by common ones ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "TileBuilder.h"
+
+#include "kiln/Dialect/TT/Transforms/Passes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+namespace kiln::tt {
+#define GEN_PASS_DEF_DECOMPOSEOPSPASS
+#include "kiln/Dialect/TT/Transforms/Passes.h.inc"
+} // namespace kiln::tt
+
+using namespace mlir;
+using namespace kiln::tt;
+
+/// cat(a, b) -> reshape(trans(join(a, b)))
+static LogicalResult decomposeCat(CatOp op, PatternRewriter &rewriter) {
+  TileBuilder b(rewriter, op.getLoc());
+  Value halves = b.moveLastDimTo(b.create<JoinOp>(op.getLhs(), op.getRhs()), 0);
+  rewriter.replaceOp(op, b.reshape(halves, op.getType().getShape()));
+  return success();
+}
+
+template <typename Op>
+static LogicalResult drop(Op op, PatternRewriter &rewriter) {
+  rewriter.eraseOp(op);
+  return success();
+}
+
+void kiln::tt::populateDecompositionPatterns(RewritePatternSet &patterns) {
+  patterns.add(decomposeCat);
+  patterns.add(drop<LLVM::AssumeOp>);
+  populateScaledDotPatterns(patterns);
+}
+
+namespace {
+struct DecomposeOps : kiln::tt::impl::DecomposeOpsPassBase<DecomposeOps> {
+  void runOnOperation() override {
+    RewritePatternSet patterns(&getContext());
+    populateDecompositionPatterns(patterns);
+    walkAndApplyPatterns(getOperation(), std::move(patterns));
+  }
+};
+} // namespace

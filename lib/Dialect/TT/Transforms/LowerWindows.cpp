@@ -1,0 +1,398 @@
+//===- LowerWindows.cpp - Block pointers and descriptors ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A one-to-many type conversion: a window becomes its scalar fields, which
+// upstream's patterns carry through control flow. Pointers and masks are built
+// afresh at each access, so only scalars are live in between.
+//
+//===----------------------------------------------------------------------===//
+
+#include "TileBuilder.h"
+
+#include "kiln/Dialect/TT/Transforms/Passes.h"
+
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Transforms/DialectConversion.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace kiln::tt {
+#define GEN_PASS_DEF_LOWERWINDOWSPASS
+#include "kiln/Dialect/TT/Transforms/Passes.h.inc"
+} // namespace kiln::tt
+
+using namespace mlir;
+using namespace kiln::tt;
+using arith::CmpIPredicate;
+
+/// What descriptors promise for their base, in bytes.
+static constexpr int kDescriptorAlignment = 16;
+
+//===----------------------------------------------------------------------===//
+// Fields
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// The fields of a converted value, in their order. All integers are i64.
+struct Window {
+  Window(ValueRange fields, size_t rank)
+      : base(fields.front()), shape(fields.slice(1, rank)),
+        strides(fields.slice(1 + rank, rank)),
+        rest(fields.drop_front(1 + 2 * rank)) {}
+
+  ValueRange getBlockPointerOffsets() const { return rest; }
+  Value getDescriptorPadsWithNaN() const { return rest.front(); }
+
+  Value base;
+  ValueRange shape;
+  ValueRange strides;
+  ValueRange rest;
+};
+
+struct Addresses {
+  Value pointers;
+  /// Null if no dimension is checked.
+  Value mask;
+};
+} // namespace
+
+static void getFieldTypes(Type type, SmallVectorImpl<Type> &fields) {
+  Builder builder(type.getContext());
+  if (auto descriptor = dyn_cast<TensorDescType>(type)) {
+    fields.push_back(getBasePointerType(type));
+    fields.append(2 * descriptor.getBlockType().getRank(),
+                  builder.getI64Type());
+    fields.push_back(builder.getI1Type());
+  } else if (isBlockPointer(type)) {
+    fields.push_back(getBasePointerType(type));
+    fields.append(3 * getShape(getPointeeType(type)).size(),
+                  builder.getI64Type());
+  } else {
+    fields.push_back(type);
+  }
+}
+
+/// The fields that an op's operands give: a base, and then integers.
+static SmallVector<Value> widenFields(TileBuilder &b, ValueRange operands) {
+  SmallVector<Value> fields = {operands.front()};
+  for (Value integer : operands.drop_front())
+    fields.push_back(b.toI64(integer));
+  return fields;
+}
+
+//===----------------------------------------------------------------------===//
+// Addresses
+//===----------------------------------------------------------------------===//
+
+/// `size` consecutive i64 indices from `start`.
+static Value countFrom(TileBuilder &b, Value start, int64_t size) {
+  Value range = b.create<MakeRangeOp>(0, static_cast<int32_t>(size));
+  range = b.toI64(range);
+  return b.create<arith::AddIOp>(b.splat(b.toI64(start), size), range);
+}
+
+static SmallVector<Value> getBlockIndices(TileBuilder &b, ValueRange starts,
+                                          ArrayRef<int64_t> shape) {
+  SmallVector<Value> indices;
+  for (auto [start, size] : llvm::zip_equal(starts, shape))
+    indices.push_back(countFrom(b, start, size));
+  return indices;
+}
+
+/// Addresses every combination of `indices`, which has a tile of rank one for
+/// each dimension.
+static Addresses getAddresses(TileBuilder &b, const Window &window,
+                              ArrayRef<Value> indices,
+                              ArrayRef<int32_t> checkedDims) {
+  auto shape = llvm::map_to_vector(
+      indices, [](Value line) { return getShape(line.getType()).front(); });
+  Addresses addresses = {b.splat(window.base, shape), {}};
+  for (auto [dim, line] : llvm::enumerate(indices)) {
+    Value stride = b.splat(window.strides[dim], shape[dim]);
+    Value offsets = b.spread(b.create<arith::MulIOp>(line, stride), dim, shape);
+    addresses.pointers = b.create<AddPtrOp>(addresses.pointers, offsets);
+    if (!llvm::is_contained(checkedDims, static_cast<int32_t>(dim)))
+      continue;
+    Value afterStart = b.compare(CmpIPredicate::sge, line, 0);
+    Value beforeEnd = b.create<arith::CmpIOp>(
+        CmpIPredicate::slt, line, b.splat(window.shape[dim], shape[dim]));
+    Value inside =
+        b.spread(b.create<arith::AndIOp>(afterStart, beforeEnd), dim, shape);
+    addresses.mask = addresses.mask
+                         ? b.create<arith::AndIOp>(addresses.mask, inside)
+                         : inside;
+  }
+  return addresses;
+}
+
+/// For a load or a store through a block pointer.
+template <typename Op>
+static Addresses getBlockPointerAddresses(TileBuilder &b, Op op,
+                                          ValueRange fields) {
+  ArrayRef<int64_t> shape = getShape(getPointeeType(op.getPtr().getType()));
+  Window window(fields, shape.size());
+  return getAddresses(
+      b, window, getBlockIndices(b, window.getBlockPointerOffsets(), shape),
+      op.getBoundaryCheck());
+}
+
+/// For any access through a descriptor.
+template <typename Op>
+static Addresses getDescriptorAddresses(TileBuilder &b, Op op,
+                                        ValueRange fields) {
+  ArrayRef<int64_t> shape = op.getDesc().getType().getBlockType().getShape();
+  SmallVector<Value> indices;
+  if constexpr (llvm::is_one_of<Op, DescriptorGatherOp,
+                                DescriptorScatterOp>::value)
+    indices = {b.toI64(op.getRows()), countFrom(b, op.getColumn(), shape[1])};
+  else
+    indices = getBlockIndices(b, op.getIndices(), shape);
+  return getAddresses(b, Window(fields, shape.size()), indices,
+                      llvm::to_vector(llvm::seq<int32_t>(shape.size())));
+}
+
+//===----------------------------------------------------------------------===//
+// Ops: each `lower` gets its operands' fields, and returns its result's
+//===----------------------------------------------------------------------===//
+
+using Fields = SmallVector<Value>;
+using Operands = ArrayRef<ValueRange>;
+
+static Fields lower(TileBuilder &b, MakeTensorPtrOp op, Operands) {
+  return widenFields(b, op.getOperands());
+}
+
+static Fields lower(TileBuilder &b, MakeTensorDescOp op, Operands) {
+  Fields fields = widenFields(b, op.getOperands());
+  fields.push_back(b.constant(IntegerType::get(op.getContext(), 1),
+                              op.getPadding() == Padding::NaN));
+  return fields;
+}
+
+static Fields lower(TileBuilder &b, AdvanceOp op, Operands operands) {
+  Fields fields(operands.front());
+  for (auto [offset, step] : llvm::zip_equal(
+           MutableArrayRef(fields).take_back(op.getOffsets().size()),
+           op.getOffsets()))
+    offset = b.create<arith::AddIOp>(offset, b.toI64(step));
+  return fields;
+}
+
+static Fields lower(TileBuilder &b, arith::SelectOp op, Operands operands) {
+  Fields fields;
+  for (auto [onTrue, onFalse] : llvm::zip_equal(operands[1], operands[2]))
+    fields.push_back(
+        b.create<arith::SelectOp>(op.getCondition(), onTrue, onFalse));
+  return fields;
+}
+
+static Fields lower(TileBuilder &b, ub::PoisonOp op, Operands) {
+  SmallVector<Type> types;
+  getFieldTypes(op.getType(), types);
+  return llvm::map_to_vector<6>(
+      types, [&](Type type) -> Value { return b.create<ub::PoisonOp>(type); });
+}
+
+static Fields lower(TileBuilder &b, LoadOp op, Operands operands) {
+  auto [pointers, mask] = getBlockPointerAddresses(b, op, operands.front());
+  Value other = mask && op.getPadding() == Padding::NaN
+                    ? b.notANumber(op.getType())
+                    : Value();
+  return {b.create<LoadOp>(pointers, mask, other, op.getCache(), op.getEvict(),
+                           op.getIsVolatile())};
+}
+
+static Fields lower(TileBuilder &b, StoreOp op, Operands operands) {
+  auto [pointers, mask] = getBlockPointerAddresses(b, op, operands.front());
+  b.create<StoreOp>(pointers, op.getValue(), mask, op.getCache(),
+                    op.getEvict());
+  return {};
+}
+
+template <typename Op>
+  requires llvm::is_one_of<Op, DescriptorLoadOp, DescriptorGatherOp>::value
+static Fields lower(TileBuilder &b, Op op, Operands operands) {
+  auto [pointers, mask] = getDescriptorAddresses(b, op, operands.front());
+  Type type = getPointeeType(pointers.getType());
+  Value other;
+  if (isa<FloatType>(getElementTypeOrSelf(type))) {
+    Window window(operands.front(), getShape(type).size());
+    Value nan = b.notANumber(type);
+    other = b.create<arith::SelectOp>(window.getDescriptorPadsWithNaN(), nan,
+                                      b.constant(type, 0));
+  }
+  auto load = b.create<LoadOp>(pointers, mask, other);
+  if constexpr (std::is_same_v<Op, DescriptorLoadOp>) {
+    load.setCache(op.getCache());
+    load.setEvict(op.getEvict());
+  }
+  return {b.reshape(load, op.getType().getShape())};
+}
+
+template <typename Op>
+  requires llvm::is_one_of<Op, DescriptorStoreOp, DescriptorScatterOp>::value
+static Fields lower(TileBuilder &b, Op op, Operands operands) {
+  auto [pointers, mask] = getDescriptorAddresses(b, op, operands.front());
+  b.create<StoreOp>(pointers,
+                    b.reshape(op.getSrc(), getShape(pointers.getType())), mask,
+                    CacheModifier::None);
+  return {};
+}
+
+static AtomicKind getAtomicKind(DescriptorReduceKind kind, Type element) {
+  bool isUnsigned = element.isUnsignedInteger();
+  switch (kind) {
+  case DescriptorReduceKind::Add:
+    return element.isInteger() ? AtomicKind::Add : AtomicKind::FAdd;
+  case DescriptorReduceKind::Min:
+    return isUnsigned ? AtomicKind::UMin : AtomicKind::Min;
+  case DescriptorReduceKind::Max:
+    return isUnsigned ? AtomicKind::UMax : AtomicKind::Max;
+  case DescriptorReduceKind::And:
+    return AtomicKind::And;
+  case DescriptorReduceKind::Or:
+    return AtomicKind::Or;
+  case DescriptorReduceKind::Xor:
+    return AtomicKind::Xor;
+  case DescriptorReduceKind::Inc:
+  case DescriptorReduceKind::Dec:
+    break;
+  }
+  llvm_unreachable("refused by the verifier");
+}
+
+static Fields lower(TileBuilder &b, DescriptorReduceOp op, Operands operands) {
+  auto [pointers, mask] = getDescriptorAddresses(b, op, operands.front());
+  Value value = b.reshape(op.getSrc(), getShape(pointers.getType()));
+  auto update = [&](AtomicKind kind, Value where) {
+    b.create<AtomicRMWOp>(kind, pointers, value, where, Ordering::Relaxed,
+                          Scope::Device);
+  };
+  Type element = op.getDesc().getType().getBlockType().getElementType();
+  AtomicKind kind = getAtomicKind(op.getKind(), element);
+  if (element.isInteger() || kind == AtomicKind::FAdd) {
+    update(kind, mask);
+    return {};
+  }
+
+  // Floats are ordered as their bits are if positive, else the other way round.
+  Type bits =
+      IntegerType::get(op.getContext(), element.getIntOrFloatBitWidth());
+  pointers = b.bitcast(pointers, PointerType::get(bits));
+  value = b.bitcast(value, bits);
+  auto whereValueIs = [&](CmpIPredicate comparedToZero) {
+    return b.create<arith::AndIOp>(mask, b.compare(comparedToZero, value, 0));
+  };
+  update(kind, whereValueIs(CmpIPredicate::sge));
+  update(kind == AtomicKind::Max ? AtomicKind::UMin : AtomicKind::UMax,
+         whereValueIs(CmpIPredicate::slt));
+  return {};
+}
+
+namespace {
+template <typename Op>
+struct LowerWindowOp : OpConversionPattern<Op> {
+  using OpConversionPattern<Op>::OpConversionPattern;
+  using Adaptor = typename OpConversionPattern<Op>::OneToNOpAdaptor;
+
+  LogicalResult
+  matchAndRewrite(Op op, Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    TileBuilder b(rewriter, op.getLoc());
+    Fields fields = lower(b, op, adaptor.getOperands());
+    if (fields.empty())
+      rewriter.eraseOp(op);
+    else
+      rewriter.replaceOpWithMultiple(op, {fields});
+    return success();
+  }
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Arguments
+//===----------------------------------------------------------------------===//
+
+/// Passes the fields of each descriptor argument, and makes it from them.
+static LogicalResult expandDescriptorArguments(FuncOp func) {
+  if (llvm::none_of(func.getArgumentTypes(), llvm::IsaPred<TensorDescType>))
+    return success();
+  auto builder = OpBuilder::atBlockBegin(&func.front());
+  auto setParam = [&](BlockArgument argument, const Twine &expression) {
+    func.setArgAttr(argument.getArgNumber(), kParamAttrName,
+                    builder.getStringAttr(expression));
+  };
+
+  SmallVector<BlockArgument> originals(func.getArguments());
+  for (auto [index, original] : llvm::enumerate(originals)) {
+    std::string self = llvm::formatv("arg({0})", index);
+    auto type = dyn_cast<TensorDescType>(original.getType());
+    if (!type) {
+      setParam(original, self);
+      continue;
+    }
+    auto addField = [&](Type fieldType, const Twine &expression) {
+      unsigned place = original.getArgNumber();
+      (void)func.insertArgument(place, fieldType, {}, original.getLoc());
+      setParam(func.getArgument(place), expression);
+      return func.getArgument(place);
+    };
+    auto addFieldPerDim = [&](Type fieldType, StringRef function) {
+      SmallVector<Value> fields;
+      for (int64_t dim : llvm::seq(type.getBlockType().getRank()))
+        fields.push_back(addField(
+            fieldType, llvm::formatv("{0}({1},{2})", function, index, dim)));
+      return fields;
+    };
+    BlockArgument base = addField(getBasePointerType(type), self);
+    func.setArgAttr(base.getArgNumber(), kDivisibilityAttrName,
+                    builder.getI32IntegerAttr(kDescriptorAlignment));
+    SmallVector<Value> shape = addFieldPerDim(builder.getI32Type(), "shape");
+    SmallVector<Value> strides = addFieldPerDim(builder.getI64Type(), "stride");
+    original.replaceAllUsesWith(MakeTensorDescOp::create(
+        builder, func.getLoc(), type, base, shape, strides));
+    if (failed(func.eraseArgument(original.getArgNumber())))
+      return failure();
+  }
+  return success();
+}
+
+static LogicalResult lowerWindows(FuncOp func) {
+  if (llvm::any_of(func.getArgumentTypes(), isBlockPointer))
+    return func.emitError() << "a block pointer cannot be a kernel's argument";
+  if (failed(expandDescriptorArguments(func)))
+    return failure();
+
+  TypeConverter converter;
+  converter.addConversion([](Type type, SmallVectorImpl<Type> &fields) {
+    getFieldTypes(type, fields);
+    return success();
+  });
+  MLIRContext *context = func.getContext();
+  ConversionTarget target(*context);
+  target.markUnknownOpDynamicallyLegal(
+      [&](Operation *op) { return converter.isLegal(op); });
+  RewritePatternSet patterns(context);
+  scf::populateSCFStructuralTypeConversions(converter, patterns);
+  patterns
+      .add<LowerWindowOp<MakeTensorPtrOp>, LowerWindowOp<MakeTensorDescOp>,
+           LowerWindowOp<AdvanceOp>, LowerWindowOp<arith::SelectOp>,
+           LowerWindowOp<ub::PoisonOp>, LowerWindowOp<LoadOp>,
+           LowerWindowOp<StoreOp>, LowerWindowOp<DescriptorLoadOp>,
+           LowerWindowOp<DescriptorGatherOp>, LowerWindowOp<DescriptorStoreOp>,
+           LowerWindowOp<DescriptorScatterOp>,
+           LowerWindowOp<DescriptorReduceOp>>(converter, context);
+  return applyPartialConversion(func, target, std::move(patterns));
+}
+
+namespace {
+struct LowerWindows : kiln::tt::impl::LowerWindowsPassBase<LowerWindows> {
+  void runOnOperation() override {
+    if (failed(lowerWindows(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace
