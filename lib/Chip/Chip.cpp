@@ -14,6 +14,10 @@ using llvm::StringRef;
 
 static constexpr unsigned KiB = 1024;
 
+/// From sm_60 on, the figures are those of `cuda/__device/arch_traits.h` in
+/// NVIDIA's CCCL. It lacks sm_72, whose figures `cuda_occupancy.h` in the CUDA
+/// Toolkit shares with sm_70's. That header also has the blocks per unit of
+/// sm_5x; their shared memory has not been checked against a document.
 static constexpr Chip nvidia(StringRef name, unsigned capability,
                              unsigned threadsPerUnit, unsigned blocksPerUnit,
                              unsigned sharedKiBPerUnit,
@@ -37,6 +41,9 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
           .hasFloat8Conversion = capability >= 89};
 }
 
+/// Wavefront sizes, register files and shared memory per unit are those of
+/// `gpu-arch-specs.rst` in ROCm's documentation, which lists gfx90a, gfx942 and
+/// gfx1100. Shared memory per block is the limit that LLVM's back end enforces.
 static constexpr Chip amd(StringRef name, unsigned subgroupSize,
                           unsigned registerKiBPerUnit,
                           unsigned sharedKiBPerUnit, unsigned sharedKiBPerBlock,
@@ -58,6 +65,9 @@ static constexpr Chip amd(StringRef name, unsigned subgroupSize,
           .maxAccessBytes = 16};
 }
 
+/// Shared memory per block and f64 are those of `hw_info_dg2.cpp` and
+/// `hw_info_pvc.cpp` in Intel's compute-runtime; bmg's follow pvc's. A thread
+/// here is one of a hardware thread's 16 lanes.
 static constexpr Chip intel(StringRef name, unsigned threadsPerUnit,
                             unsigned registersPerThread,
                             unsigned sharedKiBPerBlock, bool hasFloat64) {
@@ -80,20 +90,30 @@ static constexpr Chip intel(StringRef name, unsigned threadsPerUnit,
 
 static constexpr Chip chips[] = {
     nvidia("sm_52", 52, 2048, 32, 96, 48),
+    nvidia("sm_53", 53, 2048, 32, 64, 48),
     nvidia("sm_60", 60, 2048, 32, 64, 48),
     nvidia("sm_61", 61, 2048, 32, 96, 48),
+    nvidia("sm_62", 62, 2048, 32, 64, 48),
     nvidia("sm_70", 70, 2048, 32, 96, 96),
+    nvidia("sm_72", 72, 2048, 32, 96, 96),
     nvidia("sm_75", 75, 1024, 16, 64, 64),
     nvidia("sm_80", 80, 2048, 32, 164, 163),
     nvidia("sm_86", 86, 1536, 16, 100, 99),
     nvidia("sm_87", 87, 1536, 16, 164, 163),
+    nvidia("sm_88", 88, 1536, 16, 100, 99),
     nvidia("sm_89", 89, 1536, 24, 100, 99),
     nvidia("sm_90", 90, 2048, 32, 228, 227),
     nvidia("sm_90a", 90, 2048, 32, 228, 227),
     nvidia("sm_100", 100, 2048, 32, 228, 227),
     nvidia("sm_100a", 100, 2048, 32, 228, 227),
+    nvidia("sm_103", 103, 2048, 32, 228, 227),
+    nvidia("sm_103a", 103, 2048, 32, 228, 227),
+    nvidia("sm_110", 110, 1536, 24, 228, 227),
+    nvidia("sm_110a", 110, 1536, 24, 228, 227),
     nvidia("sm_120", 120, 1536, 24, 100, 99),
     nvidia("sm_120a", 120, 1536, 24, 100, 99),
+    nvidia("sm_121", 121, 1536, 24, 100, 99),
+    nvidia("sm_121a", 121, 1536, 24, 100, 99),
     amd("gfx90a", 64, 512, 64, 64, 32),
     amd("gfx942", 64, 512, 64, 64, 32),
     amd("gfx950", 64, 512, 160, 160, 64),
