@@ -31,6 +31,16 @@ static StringRef getSpace(Value pointer) {
   return isShared(pointer) ? ".shared" : ".global";
 }
 
+/// Instructions differ in what they call the device.
+static StringRef getScopeName(Scope scope, StringRef device) {
+  if (scope == Scope::Device)
+    return device;
+  return scope == Scope::Block ? "cta" : "sys";
+}
+
+/// Whether atomics take an ordering, or need fences around them.
+static bool hasOrderings(const Chip &chip) { return chip.generation >= 70; }
+
 namespace {
 /// The qualifiers of `ld` or `st` that the chip has for an op's hints.
 struct Hints {
@@ -146,8 +156,8 @@ struct AwaitCopiesLowering : nvvm::Pattern<AwaitCopiesOp> {
   }
 };
 
-/// Atomics that one instruction does, ordering and all. The others, and those
-/// of chips whose instructions have no ordering, take the shared patterns.
+/// Atomics that one instruction does. The shared patterns make the others into
+/// compare-and-swap loops.
 template <typename OpTy>
 struct AtomicPattern : nvvm::Pattern<OpTy> {
   using nvvm::Pattern<OpTy>::Pattern;
@@ -157,7 +167,7 @@ struct AtomicPattern : nvvm::Pattern<OpTy> {
                         StringRef operation, ValueRange values,
                         bool needsResult,
                         ConversionPatternRewriter &rewriter) const {
-    if (operation.empty() || this->chip.generation < 70)
+    if (operation.empty())
       return failure();
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
     PTXStatement ptx(b);
@@ -170,16 +180,31 @@ struct AtomicPattern : nvvm::Pattern<OpTy> {
     for (Value value : values)
       operands.push_back(ptx.data(value));
 
-    StringRef scope = op.getScope() == Scope::Block    ? "cta"
-                      : op.getScope() == Scope::Device ? "gpu"
-                                                       : "sys";
-    Value old = ptx.emit(
-        formatv("{0}.{1}.{2}{3}.{4} {5}", needsResult ? "atom" : "red",
-                stringifyEnum(op.getOrdering()), scope, getSpace(op.getPtr()),
-                operation, llvm::join(operands, ", ")),
-        adaptor.getPredicate());
+    auto fenceFor = [&](Ordering half) {
+      if (!hasOrderings(this->chip) &&
+          (op.getOrdering() == half || op.getOrdering() == Ordering::AcqRel))
+        PTXStatement(b).emit("membar." + getScopeName(op.getScope(), "gl"),
+                             adaptor.getPredicate());
+    };
+    fenceFor(Ordering::Release);
+    Value old =
+        ptx.emit(formatv("{0}{1}{2}.{3} {4}", needsResult ? "atom" : "red",
+                         getQualifiers(op), getSpace(op.getPtr()), operation,
+                         llvm::join(operands, ", ")),
+                 adaptor.getPredicate());
+    fenceFor(Ordering::Acquire);
     rewriter.replaceOp(op, needsResult ? old : zero);
     return success();
+  }
+
+private:
+  std::string getQualifiers(OpTy op) const {
+    std::string text;
+    if (hasOrderings(this->chip))
+      text += formatv(".{0}", stringifyEnum(op.getOrdering()));
+    if (this->chip.generation >= 60)
+      text += formatv(".{0}", getScopeName(op.getScope(), "gpu"));
+    return text;
   }
 };
 
@@ -201,11 +226,12 @@ private:
   /// Empty if there is no such instruction.
   std::string getOperation(AtomicKind kind, Type type) const {
     unsigned bits = getBitWidth(type);
-    if (kind == AtomicKind::FAdd && type.isF16())
+    if (kind == AtomicKind::FAdd && type.isF16() && chip.generation >= 70)
       return "add.noftz.f16";
     if (kind == AtomicKind::FAdd && type.isBF16() && chip.generation >= 90)
       return "add.noftz.bf16";
-    if (bits < 32)
+    if (bits < 32 ||
+        (kind == AtomicKind::FAdd && type.isF64() && chip.generation < 60))
       return "";
     switch (kind) {
     case AtomicKind::And:
@@ -236,8 +262,8 @@ struct AtomicCASLowering : AtomicPattern<AtomicCASOp> {
   matchAndRewrite(AtomicCASOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     unsigned bits = getBitWidth(op.getType());
-    return replace(op, adaptor,
-                   bits < 16 ? "" : formatv("cas.b{0}", bits).str(),
+    bool exists = bits >= (chip.generation >= 70 ? 16 : 32);
+    return replace(op, adaptor, exists ? formatv("cas.b{0}", bits).str() : "",
                    {adaptor.getExpected(), adaptor.getDesired()},
                    /*needsResult=*/true, rewriter);
   }

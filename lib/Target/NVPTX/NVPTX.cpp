@@ -75,15 +75,22 @@ static Error linkLibdevice(CodeGenerator &generator,
   return Error::success();
 }
 
-static Expected<std::string> assemble(StringRef ptx, const Chip &chip,
-                                      const TargetOptions &options) {
+/// The cubin; nothing if this ptxas does not know the chip.
+static Expected<std::optional<std::string>>
+assemble(StringRef ptx, const Chip &chip, const TargetOptions &options) {
   Expected<std::string> ptxas = nvptx::findPtxas(options);
   if (!ptxas)
     return ptxas.takeError();
-  return runExternalTool(
+  Expected<std::string> cubin = runExternalTool(
       *ptxas,
       {"--gpu-name", chip.name, "--fmad", options.allowFma ? "true" : "false"},
       ptx, "ptx");
+  if (cubin)
+    return std::move(*cubin);
+  std::string message = llvm::toString(cubin.takeError());
+  if (StringRef(message).contains("is not defined for option 'gpu-name'"))
+    return std::nullopt;
+  return llvm::createStringError(message);
 }
 
 Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
@@ -107,7 +114,14 @@ Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
       generator.generate(llvm::CodeGenFileType::AssemblyFile);
   if (!ptx || kind == OutputKind::PTX)
     return ptx;
-  return assemble(*ptx, source.chip, options);
+  auto cubin = assemble(*ptx, source.chip, options);
+  if (!cubin)
+    return cubin.takeError();
+  if (!*cubin)
+    return llvm::createStringError(
+        "this ptxas makes no cubin for " + source.chip.name +
+        "; emit PTX or a bundle, which the driver compiles");
+  return std::move(**cubin);
 }
 
 Expected<llvm::SmallVector<TargetOutput>>
@@ -115,14 +129,12 @@ nvptx::emitBinaries(const Source &source, const TargetOptions &options) {
   Expected<std::string> ptx = emit(source, OutputKind::PTX, options);
   if (!ptx)
     return ptx.takeError();
+  auto cubin = assemble(*ptx, source.chip, options);
+  if (!cubin)
+    return cubin.takeError();
   llvm::SmallVector<TargetOutput> outputs;
-  if (Expected<std::string> cubin = assemble(*ptx, source.chip, options)) {
-    outputs.push_back({OutputKind::Cubin, std::move(*cubin)});
-  } else {
-    std::string message = llvm::toString(cubin.takeError());
-    if (!StringRef(message).contains("is not defined for option 'gpu-name'"))
-      return llvm::createStringError(message);
-  }
+  if (*cubin)
+    outputs.push_back({OutputKind::Cubin, std::move(**cubin)});
   outputs.push_back({OutputKind::PTX, std::move(*ptx)});
   return outputs;
 }

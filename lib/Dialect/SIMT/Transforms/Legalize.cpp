@@ -9,6 +9,7 @@
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -137,6 +138,38 @@ static LogicalResult splitShuffle(gpu::ShuffleOp op,
   return success();
 }
 
+/// Applies a bitwise atomic to the whole word around a narrow integer. LLVM
+/// would do the same, but its NVPTX back end then drops the scope.
+static LogicalResult widenBitwiseAtomic(AtomicRMWOp op,
+                                        PatternRewriter &rewriter) {
+  if (getBitWidth(op.getType()) >= 32 ||
+      !llvm::is_contained({AtomicKind::And, AtomicKind::Or, AtomicKind::Xor},
+                          op.getKind()))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value address = LLVM::PtrToIntOp::create(b, b.getI32Type(), op.getPtr());
+  Value byte = arith::AndIOp::create(b, address, createI32(b, 3));
+  Value back = arith::SubIOp::create(b, createI32(b, 0), byte);
+  Value word = LLVM::GEPOp::create(b, op.getPtr().getType(), b.getI8Type(),
+                                   op.getPtr(), ValueRange(back));
+  Value shift = arith::MulIOp::create(b, byte, createI32(b, 8));
+
+  // The word's other bytes must meet ones for `and`, and zeros otherwise.
+  auto invertForAnd = [&](Value value) -> Value {
+    if (op.getKind() != AtomicKind::And)
+      return value;
+    return arith::XOrIOp::create(b, value, createInt(b, value.getType(), -1));
+  };
+  Value wide =
+      arith::ExtUIOp::create(b, b.getI32Type(), invertForAnd(op.getValue()));
+  Value old = AtomicRMWOp::create(
+      b, op.getKind(), op.getOrdering(), op.getScope(), word,
+      invertForAnd(arith::ShLIOp::create(b, wide, shift)), op.getPredicate());
+  rewriter.replaceOp(
+      op, narrowTo(b, arith::ShRUIOp::create(b, old, shift), op.getType()));
+  return success();
+}
+
 static LogicalResult copySynchronously(CopyAsyncOp op,
                                        PatternRewriter &rewriter) {
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
@@ -198,6 +231,21 @@ static LogicalResult splitSinCos(math::SincosOp op, PatternRewriter &rewriter) {
   Value sin = math::SinOp::create(rewriter, op.getLoc(), op.getOperand());
   Value cos = math::CosOp::create(rewriter, op.getLoc(), op.getOperand());
   rewriter.replaceOp(op, {sin, cos});
+  return success();
+}
+
+static LogicalResult expandIsInf(math::IsInfOp op, PatternRewriter &rewriter) {
+  Type type = op.getOperand().getType();
+  // Narrower floats, which may have no infinity, are promoted first.
+  if (getElementTypeOrSelf(type).getIntOrFloatBitWidth() < 32)
+    return failure();
+  Value infinity = createScalarOrSplatConstant(
+      rewriter, op.getLoc(), type,
+      APFloat::getInf(
+          cast<FloatType>(getElementTypeOrSelf(type)).getFloatSemantics()));
+  Value size = math::AbsFOp::create(rewriter, op.getLoc(), op.getOperand());
+  rewriter.replaceOpWithNewOp<arith::CmpFOp>(op, arith::CmpFPredicate::OEQ,
+                                             size, infinity);
   return success();
 }
 
@@ -269,10 +317,12 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
         .add(boundIndex<gpu::BlockDimOp>)
         .add(boundIndex<gpu::GridDimOp>)
         .add(splitShuffle)
+        .add(widenBitwiseAtomic)
         .add(convertPrintf)
         .add(convertAssert)
         .add(convertFma)
         .add(splitSinCos)
+        .add(expandIsInf)
         .add(expandClamp);
     if (!chip->hasAsyncCopy)
       patterns.add(copySynchronously).add(eraseAwait);

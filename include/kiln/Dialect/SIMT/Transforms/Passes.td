@@ -38,7 +38,7 @@ def LegalizePass : Pass<"simt-legalize", "::mlir::gpu::GPUModuleOp"> {
       correction.
     - Arithmetic on 8-bit floats is done in `f32`, as are division and library
       functions on 16-bit floats.
-    - Shuffles carry one `i32`.
+    - Shuffles carry one `i32`, and bitwise atomics at least that.
     - Lane and subgroup ids derive from thread ids, and ids get their ranges.
     - Asynchronous copies become loads and stores if the chip has none.
 
