@@ -1,4 +1,5 @@
 # A library depends only on those listed before it.
+add_subdirectory(Layout)
 add_subdirectory(Chip)
 add_subdirectory(Bundle)
 add_subdirectory(Launch)

@@ -7,3 +7,17 @@ add_kiln_library(KilnSignature
   MLIRGPUDialect
   MLIRLLVMDialect
   )
+
+add_kiln_library(KilnAnalysis
+  Access.cpp
+  AddressAnalysis.cpp
+  Channel.cpp
+  Combiner.cpp
+  IndexForm.cpp
+  Polynomial.cpp
+
+  LINK
+  KilnTileDialect
+  MLIRArithDialect
+  MLIRSCFDialect
+  )

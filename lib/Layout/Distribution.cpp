@@ -14,7 +14,8 @@ using llvm::ArrayRef;
 Layout kiln::makeBlocked(ArrayRef<IndexBits> order, unsigned vectorBits,
                          Partition partition) {
   unsigned threadBits = llvm::Log2_32(partition.threads());
-  unsigned spareBits = order.size() > threadBits ? order.size() - threadBits : 0;
+  unsigned spareBits =
+      order.size() > threadBits ? order.size() - threadBits : 0;
   auto take = [&](unsigned count) {
     Layout::Bases taken(order.take_front(count));
     order = order.drop_front(taken.size());
@@ -64,6 +65,15 @@ static Layout tradeWithRegisters(const Layout &layout, IndexBits available,
 Layout kiln::insertBits(const Layout &layout, IndexBits inserted) {
   return tradeWithRegisters(insertRegisterBits(layout, inserted), inserted,
                             [](IndexBits basis) { return basis == 0; });
+}
+
+Layout kiln::insertBitsWithinSubgroup(const Layout &layout,
+                                      IndexBits inserted) {
+  Layout spread = insertRegisterBits(layout, inserted);
+  Layout lanes = insertBits(layout, inserted);
+  return Layout::distributed(
+      eachBit(spread.span(Level::Register) & ~lanes.span(Level::Lane)),
+      lanes[Level::Lane], spread[Level::Subgroup]);
 }
 
 Layout kiln::moveToRegisters(const Layout &layout, IndexBits bits) {

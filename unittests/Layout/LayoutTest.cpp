@@ -65,7 +65,8 @@ TEST_P(RandomLayouts, LocateInvertsApply) {
 TEST_P(RandomLayouts, RemoveUndoesInsert) {
   Layout layout = next();
   IndexBits inserted = 0b11U << random() % 4;
-  for (auto *insert : {insertBits, insertRegisterBits}) {
+  for (auto *insert :
+       {insertBits, insertBitsWithinSubgroup, insertRegisterBits}) {
     Layout larger = insert(layout, inserted);
     EXPECT_TRUE(larger.distributes((all + 1) << 2));
     EXPECT_EQ(removeBits(larger, inserted), layout);

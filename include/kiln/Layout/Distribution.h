@@ -4,7 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Ways to build a distributed layout, and to carry one across a change of shape.
+// Ways to build a distributed layout, and to carry one across a change of
+// shape.
 //
 //===----------------------------------------------------------------------===//
 
@@ -38,6 +39,9 @@ Layout removeBits(const Layout &layout, IndexBits removed);
 /// A layout that `removeBits(_, inserted)` turns into `layout`. The new bits go
 /// first to threads that held copies, then to registers.
 Layout insertBits(const Layout &layout, IndexBits inserted);
+
+/// Like insertBits, but subgroups that held copies still do.
+Layout insertBitsWithinSubgroup(const Layout &layout, IndexBits inserted);
 
 /// Like insertBits, but all the new bits go to registers.
 Layout insertRegisterBits(const Layout &layout, IndexBits inserted);

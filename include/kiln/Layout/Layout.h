@@ -97,7 +97,8 @@ public:
   /// The index of the element at `place`.
   IndexBits apply(const Place &place) const;
 
-  /// The first place that holds element `index`, if any does. Linear in `index`.
+  /// The first place that holds element `index`, if any does. Linear in
+  /// `index`.
   std::optional<Place> locate(IndexBits index) const;
 
   /// Whether the threads hold all `numElements` elements and every index bit

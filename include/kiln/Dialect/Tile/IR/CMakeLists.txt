@@ -1,0 +1,7 @@
+kiln_tablegen(Tile.td
+  "TileDialect.h.inc -gen-dialect-decls -dialect=tile"
+  "TileDialect.cpp.inc -gen-dialect-defs -dialect=tile"
+  "TileAttrs.h.inc -gen-attrdef-decls -attrdefs-dialect=tile"
+  "TileAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=tile"
+  "TileOps.h.inc -gen-op-decls"
+  "TileOps.cpp.inc -gen-op-defs")

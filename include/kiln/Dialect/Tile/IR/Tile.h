@@ -1,0 +1,49 @@
+//===- Tile.h - The tile dialect --------------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_TILE_IR_TILE_H
+#define KILN_DIALECT_TILE_IR_TILE_H
+
+#include "kiln/Dialect/TT/IR/TT.h"
+#include "kiln/Layout/Distribution.h"
+
+#include "mlir/IR/TensorEncoding.h"
+
+#include "kiln/Dialect/Tile/IR/TileDialect.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "kiln/Dialect/Tile/IR/TileAttrs.h.inc"
+
+#define GET_OP_CLASSES
+#include "kiln/Dialect/Tile/IR/TileOps.h.inc"
+
+namespace kiln::tile {
+
+/// The alignment, in bytes, of what `tile.shared_alloc` gives.
+inline constexpr unsigned sharedAlignment = 16;
+
+/// The number of subgroups that run `kernel`, if it has been chosen.
+std::optional<unsigned> getSubgroups(tt::FuncOp kernel);
+void setSubgroups(tt::FuncOp kernel, unsigned count);
+
+/// The most programs that a launch of `kernel` has along `axis`.
+int64_t getMaxPrograms(tt::FuncOp kernel, unsigned axis);
+void setMaxPrograms(tt::FuncOp kernel, llvm::ArrayRef<int64_t> counts);
+
+/// The threads that run `kernel`. Reports an error if its chip or its number of
+/// subgroups is not set.
+mlir::FailureOr<Partition> getPartition(tt::FuncOp kernel);
+
+/// The layout of a tile of `type`. Every thread has a copy of a scalar.
+Layout getLayout(mlir::Type type, Partition partition);
+mlir::RankedTensorType withLayout(mlir::Type tile, const Layout &layout);
+
+/// Checks that every tile in `kernel` has a layout for `partition`.
+mlir::LogicalResult verifyLayouts(tt::FuncOp kernel, Partition partition);
+
+} // namespace kiln::tile
+
+#endif // KILN_DIALECT_TILE_IR_TILE_H

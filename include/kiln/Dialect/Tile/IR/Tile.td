@@ -1,0 +1,112 @@
+//===- Tile.td - The tile dialect --------------------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_TILE_IR_TILE_TD
+#define KILN_DIALECT_TILE_IR_TILE_TD
+
+include "kiln/Dialect/TT/IR/TTTypes.td"
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/TensorEncoding.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Tile_Dialect : Dialect {
+  let name = "tile";
+  let cppNamespace = "::kiln::tile";
+  let summary = "What tile programs need once they know their chip";
+  let description = [{
+    At level 2 a kernel is still made of `tt`, `arith` and `scf` ops on whole
+    tiles, but each tile's type says where its elements are. This dialect has
+    that layout, and the ops that `tt` lacks.
+
+    It also defines two attributes of a `tt.func`:
+
+    - `tile.subgroups` is the number of subgroups that run one program.
+    - `tile.max_programs` promises a bound on the grid along each axis.
+  }];
+  let dependentDialects = ["::kiln::tt::TTDialect"];
+  let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+}
+
+def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout", [
+    DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
+  let mnemonic = "layout";
+  let summary = "Which register of which thread holds each element";
+  let description = [{
+    For each bit of a register, lane and subgroup number, the bit of the
+    row-major index that it sets, or zero if it chooses among copies.
+
+    ```mlir
+    tensor<4x8xf32, #tile.layout<registers [1, 16], lanes [2, 4], subgroups [8]>>
+    ```
+  }];
+  let parameters = (ins AttrParameter<"::kiln::Layout", "",
+                                      "const ::kiln::Layout &">:$value);
+  let hasCustomAssemblyFormat = 1;
+}
+
+class Tile_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Tile_Dialect, mnemonic, traits>;
+
+def Tile_ConvertLayoutOp : Tile_Op<"convert_layout", [
+    Pure, SameOperandsAndResultShape, SameOperandsAndResultElementType]> {
+  let summary = "The same tile in another layout";
+  let description = [{
+    ```mlir
+    %columns = tile.convert_layout %rows
+        : tensor<64x64xf32, #rows> -> tensor<64x64xf32, #columns>
+    ```
+  }];
+  let arguments = (ins TT_Tile:$src);
+  let results = (outs TT_Tile:$result);
+  let assemblyFormat = "$src attr-dict `:` type($src) `->` type($result)";
+  let hasFolder = 1;
+}
+
+def Tile_SharedAllocOp : Tile_Op<"shared_alloc"> {
+  let summary = "An array in shared memory";
+  let description = [{
+    The array is unwritten at first, and lives until the last access through a
+    pointer derived from the result. Ordinary loads and stores reach it.
+
+    ```mlir
+    %row = tile.shared_alloc 4096 : !tt.ptr<bf16, 3>
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$count);
+  let results = (outs Res<TT_Ptr, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$count attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def Tile_CopyAsyncOp : Tile_Op<"copy_async", [TT_MaskOf<"source">]> {
+  let summary = "Starts a copy from global to shared memory";
+  let description = [{
+    The elements that the mask leaves out are neither read nor written. The
+    others may be read after `tile.await_copies`.
+
+    ```mlir
+    tile.copy_async %from to %to if %mask
+        : tensor<256x!tt.ptr<f16>>, tensor<256x!tt.ptr<f16, 3>>
+    ```
+  }];
+  let arguments = (ins Arg<TT_TileOf<TT_Ptr>, "", [MemRead]>:$source,
+                       Arg<TT_TileOf<TT_Ptr>, "", [MemWrite]>:$destination,
+                       Optional<TT_TileOf<I1>>:$mask);
+  let assemblyFormat = [{
+    $source `to` $destination (`if` $mask^)? attr-dict
+    `:` type($source) `,` type($destination)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_AwaitCopiesOp : Tile_Op<"await_copies",
+                                 [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits until all copies have landed, for the whole program";
+  let assemblyFormat = "attr-dict";
+}
+
+#endif // KILN_DIALECT_TILE_IR_TILE_TD

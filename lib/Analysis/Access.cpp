@@ -1,0 +1,90 @@
+//===- Access.cpp - The shape of a memory access --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Analysis/Access.h"
+
+#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace kiln;
+using namespace mlir;
+
+unsigned kiln::getStorageBytes(Type element) {
+  if (isa<tt::PointerType>(element))
+    return 8;
+  return llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+}
+
+Value kiln::getAccessedPointers(Operation *op) {
+  bool isAccess = isa<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tt::AtomicCASOp,
+                      tile::CopyAsyncOp>(op);
+  return isAccess ? op->getOperand(0) : Value();
+}
+
+Value kiln::getAccessMask(Operation *op) {
+  return llvm::TypeSwitch<Operation *, Value>(op)
+      .Case<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tile::CopyAsyncOp>(
+          [](auto access) { return access.getMask(); })
+      .Default(Value());
+}
+
+Access::Access(Value pointers, const AddressAnalysis &analysis)
+    : address(analysis.getForm(pointers)),
+      tileBits(allBits(tt::getShape(pointers.getType()))),
+      elementBytes(getStorageBytes(
+          getElementTypeOrSelf(tt::getPointeeType(pointers.getType())))) {}
+
+SmallVector<IndexBits> Access::getOrder() const {
+  // Where no step is known, guess that computed indices stay fairly close, and
+  // that a stride given at run time is large.
+  constexpr uint64_t computed = 256, strided = uint64_t{1} << 40,
+                     unmoving = UINT64_MAX;
+  auto getDistance = [&](IndexBits bit) {
+    std::optional<int64_t> step = address.getStep(bit).getConstant();
+    if (!step)
+      return strided;
+    if (*step != 0)
+      return llvm::AbsoluteValue(*step);
+    return address.getVaryingBits() & bit ? computed : unmoving;
+  };
+  SmallVector<IndexBits> order = getRun();
+  size_t runLength = order.size();
+  llvm::append_range(order, eachBit(tileBits & ~llvm::sum_of(order)));
+  llvm::sort(llvm::drop_begin(order, runLength), [&](IndexBits a, IndexBits b) {
+    return std::pair(getDistance(a), a) < std::pair(getDistance(b), b);
+  });
+  return order;
+}
+
+SmallVector<IndexBits> Access::getRun() const {
+  SmallVector<IndexBits> run;
+  SmallVector<IndexBits> bits = eachBit(tileBits);
+  for (int64_t step = elementBytes;; step *= 2) {
+    const auto *next = llvm::find_if(bits, [&](IndexBits bit) {
+      return address.getStep(bit).getConstant() == step;
+    });
+    if (next == bits.end())
+      return run;
+    run.push_back(*next);
+  }
+}
+
+SmallVector<IndexBits> Access::getVector(unsigned maxBytes,
+                                         IndexBits available) const {
+  SmallVector<IndexBits> vector;
+  IndexBits taken = 0;
+  for (IndexBits bit : getRun()) {
+    unsigned bytes = elementBytes << (vector.size() + 1);
+    taken |= bit;
+    if (bytes > maxBytes || !(bit & available) || (bit & address.irregular) ||
+        address.getAlignment(taken) < llvm::Log2_32(bytes))
+      break;
+    vector.push_back(bit);
+  }
+  return vector;
+}

@@ -1,0 +1,1 @@
+add_kiln_library(KilnTileDialect Tile.cpp LINK KilnLayout KilnSIMTDialect KilnTTDialect)

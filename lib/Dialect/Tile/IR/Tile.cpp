@@ -1,0 +1,208 @@
+//===- Tile.cpp - The tile dialect ----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Dialect/Tile/IR/Tile.h"
+
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+#include "kiln/Dialect/Tile/IR/TileDialect.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "kiln/Dialect/Tile/IR/TileAttrs.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "kiln/Dialect/Tile/IR/TileOps.cpp.inc"
+
+static constexpr StringLiteral subgroupsName = "tile.subgroups";
+static constexpr StringLiteral maxProgramsName = "tile.max_programs";
+
+namespace {
+
+struct LayoutAliases : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attribute, raw_ostream &os) const override {
+    if (!isa<LayoutAttr>(attribute))
+      return AliasResult::NoAlias;
+    os << "layout";
+    return AliasResult::FinalAlias;
+  }
+};
+
+} // namespace
+
+void TileDialect::initialize() {
+  addAttributes<LayoutAttr>();
+  addOperations<
+#define GET_OP_LIST
+#include "kiln/Dialect/Tile/IR/TileOps.cpp.inc"
+      >();
+  addInterfaces<LayoutAliases>();
+}
+
+LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attribute) {
+  if (attribute.getName() == subgroupsName) {
+    auto count = dyn_cast<IntegerAttr>(attribute.getValue());
+    if (!count || !count.getValue().isPowerOf2() || count.getValue().ugt(1024))
+      return op->emitError() << subgroupsName << " must be a power of two";
+    return success();
+  }
+  if (attribute.getName() == maxProgramsName) {
+    auto counts = dyn_cast<DenseI64ArrayAttr>(attribute.getValue());
+    if (!counts || counts.size() != 3 ||
+        llvm::any_of(counts.asArrayRef(),
+                     [](int64_t n) { return n < 1 || n > INT32_MAX; }))
+      return op->emitError()
+             << maxProgramsName << " must be three positive 32-bit counts";
+    return success();
+  }
+  return op->emitError("unknown attribute ") << attribute.getName();
+}
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+std::optional<unsigned> tile::getSubgroups(tt::FuncOp kernel) {
+  if (auto count = kernel->getAttrOfType<IntegerAttr>(subgroupsName))
+    return count.getValue().getZExtValue();
+  return std::nullopt;
+}
+
+void tile::setSubgroups(tt::FuncOp kernel, unsigned count) {
+  kernel->setAttr(subgroupsName, Builder(kernel).getI32IntegerAttr(count));
+}
+
+int64_t tile::getMaxPrograms(tt::FuncOp kernel, unsigned axis) {
+  auto counts = kernel->getAttrOfType<DenseI64ArrayAttr>(maxProgramsName);
+  return counts ? counts[axis] : INT32_MAX;
+}
+
+void tile::setMaxPrograms(tt::FuncOp kernel, ArrayRef<int64_t> counts) {
+  kernel->setAttr(maxProgramsName,
+                  Builder(kernel).getDenseI64ArrayAttr(counts));
+}
+
+FailureOr<Partition> tile::getPartition(tt::FuncOp kernel) {
+  const Chip *chip = simt::requireChip(kernel);
+  if (!chip)
+    return failure();
+  std::optional<unsigned> subgroups = getSubgroups(kernel);
+  if (!subgroups)
+    return kernel.emitError("kernel has no ") << subgroupsName;
+  return Partition{chip->subgroupSize, *subgroups};
+}
+
+//===----------------------------------------------------------------------===//
+// Layouts
+//===----------------------------------------------------------------------===//
+
+Attribute LayoutAttr::parse(AsmParser &parser, Type) {
+  auto parseBases = [&](StringRef keyword, Layout::Bases &bases) {
+    return parser.parseKeyword(keyword) ||
+           parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+             return parser.parseInteger(bases.emplace_back());
+           });
+  };
+  Layout::Bases registers, lanes, subgroups;
+  if (parser.parseLess() || parseBases("registers", registers) ||
+      parser.parseComma() || parseBases("lanes", lanes) ||
+      parser.parseComma() || parseBases("subgroups", subgroups) ||
+      parser.parseGreater())
+    return {};
+  return get(parser.getContext(),
+             Layout::distributed(registers, lanes, subgroups));
+}
+
+void LayoutAttr::print(AsmPrinter &printer) const {
+  printer << "<registers [" << getValue()[Level::Register] << "], lanes ["
+          << getValue()[Level::Lane] << "], subgroups ["
+          << getValue()[Level::Subgroup] << "]>";
+}
+
+LogicalResult
+LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type,
+                           function_ref<InFlightDiagnostic()> emitError) const {
+  if (ShapedType::isDynamicShape(shape) ||
+      !getValue().distributes(llvm::product_of(shape)))
+    return emitError() << "layout must give each bit of the tile's index to "
+                          "exactly one place bit";
+  return success();
+}
+
+Layout tile::getLayout(Type type, Partition partition) {
+  if (auto tile = dyn_cast<RankedTensorType>(type))
+    return cast<LayoutAttr>(tile.getEncoding()).getValue();
+  return makeBlocked({}, 0, partition);
+}
+
+RankedTensorType tile::withLayout(Type tile, const Layout &layout) {
+  return cast<RankedTensorType>(tile).cloneWithEncoding(
+      LayoutAttr::get(tile.getContext(), layout));
+}
+
+LogicalResult tile::verifyLayouts(tt::FuncOp kernel, Partition partition) {
+  auto fits = [&](Type type) {
+    auto tile = dyn_cast<RankedTensorType>(type);
+    if (!tile)
+      return true;
+    auto layout = dyn_cast_if_present<LayoutAttr>(tile.getEncoding());
+    return layout && layout.getValue().size(Level::Lane) == partition.lanes &&
+           layout.getValue().size(Level::Subgroup) == partition.subgroups;
+  };
+  WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
+    if (llvm::all_of(op->getOperandTypes(), fits) &&
+        llvm::all_of(op->getResultTypes(), fits))
+      return success();
+    return op->emitOpError("has a tile without a layout for ")
+           << partition.subgroups << " subgroups of " << partition.lanes
+           << " lanes";
+  });
+  return failure(result.wasInterrupted());
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+OpFoldResult ConvertLayoutOp::fold(FoldAdaptor) {
+  if (getSrc().getType() == getType())
+    return getSrc();
+  if (auto earlier = getSrc().getDefiningOp<ConvertLayoutOp>()) {
+    getSrcMutable().assign(earlier.getSrc());
+    return getResult();
+  }
+  return {};
+}
+
+static unsigned getAddressSpace(Value pointers) {
+  return cast<tt::PointerType>(getElementTypeOrSelf(pointers))
+      .getAddressSpace();
+}
+
+LogicalResult SharedAllocOp::verify() {
+  if (getAddressSpace(getResult()) != tt::kSharedAddressSpace)
+    return emitOpError("must give a pointer to shared memory");
+  return success();
+}
+
+LogicalResult CopyAsyncOp::verify() {
+  if (getAddressSpace(getSource()) != tt::kGlobalAddressSpace ||
+      getAddressSpace(getDestination()) != tt::kSharedAddressSpace)
+    return emitOpError("must copy from global to shared memory");
+  if (tt::getPointeeType(getSource().getType()) !=
+      tt::getPointeeType(getDestination().getType()))
+    return emitOpError("must copy between tiles of one type");
+  return success();
+}
