@@ -1,4 +1,6 @@
 add_kiln_library(KilnSIMTTransforms
+  AllocateShared.cpp
+  BarrierPlacement.cpp
   Builders.cpp
   ExpandReductions.cpp
   Legalize.cpp

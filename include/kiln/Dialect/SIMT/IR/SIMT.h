@@ -26,6 +26,11 @@ inline constexpr unsigned sharedSpace = 3;
 /// The alignment of a block's dynamic shared memory.
 inline constexpr unsigned sharedBaseAlignment = 128;
 
+/// The attributes from which the launch plan is made.
+inline constexpr llvm::StringLiteral kernelName = "simt.kernel";
+inline constexpr llvm::StringLiteral guardName = "simt.guard";
+inline constexpr llvm::StringLiteral paramName = "simt.param";
+
 bool isPointerTo(mlir::Type type, unsigned addressSpace);
 
 /// The size of a number, or of a vector of numbers.

@@ -61,4 +61,13 @@ def ScalarizePass : Pass<"simt-scalarize", "::mlir::gpu::GPUModuleOp"> {
     "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
 }
 
+def AllocateSharedPass : Pass<"simt-allocate-shared", "::mlir::gpu::GPUFuncOp"> {
+  let summary = "Place buffers in shared memory, and guard their reuse";
+  let description = [{
+    Gives each `simt.shared_alloc` an offset. Buffers that are never live
+    together may share bytes; a barrier then precedes the later allocation, unless
+    one already stands after the earlier buffer's last access.
+  }];
+}
+
 #endif // KILN_DIALECT_SIMT_TRANSFORMS_PASSES_TD

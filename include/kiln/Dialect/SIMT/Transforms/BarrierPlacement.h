@@ -1,0 +1,38 @@
+//===- BarrierPlacement.h - Barriers where needed ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_SIMT_TRANSFORMS_BARRIERPLACEMENT_H
+#define KILN_DIALECT_SIMT_TRANSFORMS_BARRIERPLACEMENT_H
+
+#include "mlir/IR/Operation.h"
+
+namespace kiln::simt {
+
+/// Says which ops need a barrier between them.
+class BarrierPolicy {
+public:
+  virtual ~BarrierPolicy() = default;
+
+  /// Whether `op` can take part in a conflict.
+  virtual bool isAccess(mlir::Operation *op) const = 0;
+
+  /// Whether `op` has a barrier inside it. A gpu.barrier need not be named.
+  virtual bool synchronizes(mlir::Operation *op) const { return false; }
+
+  /// Whether all threads must finish `earlier` before any starts `later`. If
+  /// they are in different iterations of some loops, `loop` is the outermost.
+  /// All threads of the block must reach an op for which this can be true.
+  virtual bool conflicts(mlir::Operation *earlier, mlir::Operation *later,
+                         mlir::Operation *loop) const = 0;
+};
+
+/// Adds a gpu.barrier before each op in `body` that can run after one that it
+/// conflicts with, and with no barrier in between.
+void placeBarriers(mlir::Region &body, const BarrierPolicy &policy);
+
+} // namespace kiln::simt
+
+#endif // KILN_DIALECT_SIMT_TRANSFORMS_BARRIERPLACEMENT_H

@@ -1,0 +1,24 @@
+//===- Passes.h - From level 1 to level 2 -----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_TILE_TRANSFORMS_PASSES_H
+#define KILN_DIALECT_TILE_TRANSFORMS_PASSES_H
+
+#include "kiln/Dialect/Tile/IR/Tile.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace kiln::tile {
+
+#define GEN_PASS_DECL
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+
+#define GEN_PASS_REGISTRATION
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+
+} // namespace kiln::tile
+
+#endif // KILN_DIALECT_TILE_TRANSFORMS_PASSES_H

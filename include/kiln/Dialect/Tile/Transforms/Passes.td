@@ -1,0 +1,86 @@
+//===- Passes.td - From level 1 to level 2 -----------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_TILE_TRANSFORMS_PASSES_TD
+#define KILN_DIALECT_TILE_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class KernelPass<string name> : Pass<name, "::kiln::tt::FuncOp"> {
+  let dependentDialects = [
+    "::kiln::tile::TileDialect", "::mlir::arith::ArithDialect",
+    "::mlir::gpu::GPUDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect"];
+}
+
+def SpecializePass : Pass<"tile-specialize", "::mlir::ModuleOp"> {
+  let summary = "Add variants for the launches that allow wider accesses";
+  let description = [{
+    A kernel's accesses may be narrow only because a pointer might be misaligned,
+    or because an index would overflow in a huge grid. Such a kernel gets a
+    variant that rules both out, placed before it, with a `simt.guard` that the
+    launch plan checks and a `simt.kernel` that names the original.
+  }];
+  let dependentDialects = ["::kiln::tile::TileDialect"];
+}
+
+def RecognizeExtremesPass : KernelPass<"tile-recognize-extremes"> {
+  let summary = "Turn compare-and-select reductions into minima and maxima";
+  let description = [{
+    The two differ only in the sign of a zero, which the order of a reduction
+    leaves open anyway. So this applies only in combiners, and to accumulators
+    that end in a reduction.
+  }];
+}
+
+def ShapeRowsPass : KernelPass<"tile-shape-rows"> {
+  let summary = "Align, widen and stage the rows that a kernel walks";
+  let description = [{
+    Works on an axis that meets only elementwise ops, memory accesses and
+    reductions, and so can be renumbered.
+
+    - If its accesses start misaligned, the axis is shifted or rotated by the
+      misalignment, which is known at run time.
+    - If several loops read one row, it is copied to shared memory first.
+    - Loops that only accumulate take wider tiles, to fill a larger block.
+  }];
+}
+
+def SplitInteriorPass : KernelPass<"tile-split-interior"> {
+  let summary = "Give tiles that lie wholly in bounds a path without masks";
+  let description = [{
+    Applies to a loop body, or a kernel without loops, where a bound can fall
+    inside a vector. A scalar test of the tile's corners picks the path.
+  }];
+}
+
+def ExpandThroughSharedPass : KernelPass<"tile-expand-through-shared"> {
+  let summary = "Rewrite dot, gather and histogram as accesses to shared memory";
+}
+
+def ChooseSubgroupsPass : KernelPass<"tile-choose-subgroups"> {
+  let summary = "Set `tile.subgroups`, unless it is set";
+}
+
+def AssignLayoutsPass : KernelPass<"tile-assign-layouts"> {
+  let summary = "Give every tile a layout";
+  let description = [{
+    Tiles that are combined element by element share a layout, chosen to make
+    their memory accesses, reductions and conversions cheapest in all. Tiles
+    computed from indices alone are computed again in each layout that is asked
+    of them. What remains becomes `tile.convert_layout`.
+  }];
+}
+
+def OrderAccessesPass : KernelPass<"tile-order-accesses"> {
+  let summary = "Keep a program's memory accesses in order across its threads";
+  let description = [{
+    Adds a `gpu.barrier` between two accesses that the semantics order, unless
+    one is there already or each address is proved to stay with one thread.
+  }];
+}
+
+#endif // KILN_DIALECT_TILE_TRANSFORMS_PASSES_TD

@@ -1,0 +1,177 @@
+//===- AllocateShared.cpp - Places buffers in shared memory ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/SIMT/Transforms/BarrierPlacement.h"
+#include "kiln/Dialect/SIMT/Transforms/Passes.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace kiln::simt {
+#define GEN_PASS_DEF_ALLOCATESHAREDPASS
+#include "kiln/Dialect/SIMT/Transforms/Passes.h.inc"
+} // namespace kiln::simt
+
+using namespace kiln;
+using namespace kiln::simt;
+using namespace mlir;
+
+/// A half-open interval of bytes, or of positions in a kernel.
+using Interval = std::pair<uint64_t, uint64_t>;
+
+static bool overlap(Interval a, Interval b) {
+  return a.first < b.second && b.first < a.second;
+}
+
+namespace {
+
+struct Buffer {
+  SharedAllocOp alloc;
+  uint64_t size;
+  SmallVector<Operation *> accesses;
+  Interval lifetime = {};
+  Interval bytes = {};
+};
+
+/// Threads may still be using a buffer's bytes when others reach the allocation
+/// that takes them over.
+class ReusePolicy : public BarrierPolicy {
+public:
+  explicit ReusePolicy(ArrayRef<Buffer> buffers) {
+    for (const Buffer &buffer : buffers) {
+      allocated[buffer.alloc] = buffer.bytes;
+      for (Operation *access : buffer.accesses)
+        touched[access].push_back(buffer.bytes);
+    }
+  }
+
+  bool isAccess(Operation *op) const override {
+    return allocated.contains(op) || touched.contains(op);
+  }
+
+  bool conflicts(Operation *earlier, Operation *later,
+                 Operation *) const override {
+    return allocated.contains(later) && touched.contains(earlier) &&
+           llvm::any_of(touched.at(earlier), [&](Interval bytes) {
+             return overlap(bytes, allocated.at(later));
+           });
+  }
+
+private:
+  DenseMap<Operation *, Interval> allocated;
+  DenseMap<Operation *, SmallVector<Interval, 1>> touched;
+};
+
+struct AllocateShared : simt::impl::AllocateSharedPassBase<AllocateShared> {
+  void runOnOperation() override;
+};
+
+} // namespace
+
+/// The ops that access memory through pointers derived from `alloc`.
+static SmallVector<Operation *> findAccesses(SharedAllocOp alloc) {
+  SmallVector<Operation *> accesses;
+  llvm::SetVector<Value> pointers;
+  pointers.insert(alloc);
+  for (size_t next = 0; next < pointers.size(); ++next) {
+    for (Operation *user : pointers[next].getUsers()) {
+      // A pointer that enters a region op may leave it by any of its values.
+      Operation *op =
+          user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user;
+      SmallVector<Value> derived(op->getResults());
+      for (Region &region : op->getRegions())
+        for (Block &block : region)
+          llvm::append_range(derived, block.getArguments());
+      pointers.insert_range(llvm::make_filter_range(derived, [](Value value) {
+        return isPointerTo(getElementTypeOrSelf(value), sharedSpace);
+      }));
+      if (!op->getNumRegions() && !isMemoryEffectFree(op))
+        accesses.push_back(op);
+    }
+  }
+  return accesses;
+}
+
+static void computeLifetimes(gpu::GPUFuncOp kernel,
+                             MutableArrayRef<Buffer> buffers) {
+  // Reusing a small buffer is not worth the barrier that it would take.
+  constexpr uint64_t smallBytes = 2048;
+
+  // In post-order, a region op stands for the end of all that it holds.
+  DenseMap<Operation *, uint64_t> positions;
+  SmallVector<uint64_t> barriers;
+  kernel.walk([&](Operation *op) {
+    uint64_t position = positions.size();
+    positions[op] = position;
+    if (isa<gpu::BarrierOp, gpu::GPUFuncOp>(op))
+      barriers.push_back(position);
+  });
+
+  for (Buffer &buffer : buffers) {
+    uint64_t end = positions[buffer.alloc];
+    for (Operation *access : buffer.accesses) {
+      Operation *last =
+          buffer.alloc->getBlock()->findAncestorOpInBlock(*access);
+      end = std::max(end, positions[last ? last : kernel]);
+    }
+    if (buffer.size <= smallBytes)
+      end = *llvm::lower_bound(barriers, end);
+    buffer.lifetime = {positions[buffer.alloc], end + 1};
+  }
+}
+
+/// Gives each buffer, the largest first, the lowest offset that is free for all
+/// of its life. Returns the bytes needed.
+static uint64_t place(MutableArrayRef<Buffer> buffers) {
+  constexpr uint64_t alignment = 16;
+  llvm::sort(buffers, [](const Buffer &a, const Buffer &b) {
+    return std::pair(b.size, a.lifetime) < std::pair(a.size, b.lifetime);
+  });
+  uint64_t total = 0;
+  for (auto [index, buffer] : llvm::enumerate(buffers)) {
+    SmallVector<Interval> taken;
+    for (const Buffer &other : buffers.take_front(index))
+      if (overlap(buffer.lifetime, other.lifetime))
+        taken.push_back(other.bytes);
+    llvm::sort(taken);
+
+    uint64_t size = llvm::alignTo(buffer.size, alignment);
+    buffer.bytes = {0, size};
+    for (Interval other : taken)
+      if (overlap(buffer.bytes, other))
+        buffer.bytes = {other.second, other.second + size};
+    buffer.alloc.setOffset(buffer.bytes.first);
+    total = std::max(total, buffer.bytes.second);
+  }
+  return total;
+}
+
+void AllocateShared::runOnOperation() {
+  gpu::GPUFuncOp kernel = getOperation();
+  SmallVector<Buffer, 0> buffers;
+  kernel.walk([&](SharedAllocOp alloc) {
+    buffers.push_back({alloc, alloc.getBytes(), findAccesses(alloc)});
+  });
+  if (llvm::all_of(buffers, [](Buffer b) { return b.alloc.getOffset(); }))
+    return;
+  const Chip *chip = requireChip(kernel);
+  if (!chip)
+    return signalPassFailure();
+
+  computeLifetimes(kernel, buffers);
+  uint64_t total = place(buffers);
+  if (total > chip->maxSharedBytesPerBlock) {
+    buffers.front().alloc.emitError("the kernel needs ")
+        << total << " bytes of shared memory, most of them here, and "
+        << chip->name << " has " << chip->maxSharedBytesPerBlock
+        << "; use smaller tiles";
+    return signalPassFailure();
+  }
+  setSharedBytes(kernel, total);
+  placeBarriers(kernel.getBody(), ReusePolicy(buffers));
+}

@@ -1,0 +1,20 @@
+add_kiln_library(KilnTileTransforms
+  AssignLayouts.cpp
+  Axis.cpp
+  ChooseSubgroups.cpp
+  ExpandThroughShared.cpp
+  LayoutChoice.cpp
+  OrderAccesses.cpp
+  RecognizeExtremes.cpp
+  ShapeRows.cpp
+  Specialize.cpp
+  SplitInterior.cpp
+  StageRows.cpp
+  Sweeps.cpp
+  TileBuilder.cpp
+
+  LINK
+  KilnAnalysis
+  KilnBundle
+  KilnSIMTTransforms
+  )

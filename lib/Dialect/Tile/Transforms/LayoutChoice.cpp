@@ -1,0 +1,351 @@
+//===- LayoutChoice.cpp - The cost model for layouts ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Costs are rough counts of the instructions that one thread issues, with a
+// memory transaction counted as one more.
+//
+//===----------------------------------------------------------------------===//
+
+#include "LayoutChoice.h"
+
+#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Channel.h"
+#include "kiln/Layout/Conversion.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+static bool isTile(Value value) { return isa<TensorType>(value.getType()); }
+
+static ArrayRef<int64_t> getShape(Value value) {
+  return tt::getShape(value.getType());
+}
+
+static SmallVector<Value> getOperandsAndResults(Operation *op) {
+  SmallVector<Value> values(op->getOperands());
+  llvm::append_range(values, op->getResults());
+  return values;
+}
+
+/// Whether the result's index space differs from the operands'.
+static bool changesIndices(Operation *op) {
+  return isa<tt::BroadcastOp, tt::TransOp, tt::JoinOp, tt::SplitOp,
+             tt::ReduceOp>(op);
+}
+
+/// The bits of its operands' index that a split or a reduction removes.
+static IndexBits getRemovedBits(Operation *op) {
+  if (auto reduce = dyn_cast<tt::ReduceOp>(op))
+    return axisBits(getShape(op->getOperand(0)), reduce.getAxis());
+  return 1;
+}
+
+/// The bits of its result's index that a join or a broadcast adds.
+static IndexBits getAddedBits(Operation *op) {
+  if (isa<tt::BroadcastOp>(op))
+    return broadcastBits(getShape(op->getOperand(0)),
+                         getShape(op->getResult(0)));
+  return 1;
+}
+
+Layout LayoutChoice::getOperandLayout(Operation *op, const Layout &result) {
+  return llvm::TypeSwitch<Operation *, Layout>(op)
+      .Case<tt::BroadcastOp, tt::JoinOp>(
+          [&](auto) { return removeBits(result, getAddedBits(op)); })
+      .Case([&](tt::SplitOp) { return insertRegisterBits(result, 1); })
+      .Case(
+          [&](tt::ReduceOp) { return insertBits(result, getRemovedBits(op)); })
+      .Case([&](tt::TransOp trans) {
+        SmallVector<int32_t> inverse(trans.getOrder().size());
+        for (auto [to, from] : llvm::enumerate(trans.getOrder()))
+          inverse[from] = to;
+        return result.compose([&](IndexBits index) {
+          return transposeIndex(index, getShape(trans), inverse);
+        });
+      })
+      .Default(result);
+}
+
+/// The converse of getOperandLayout, for an op that changes indices.
+static Layout getResultLayout(Operation *op, const Layout &operand) {
+  return llvm::TypeSwitch<Operation *, Layout>(op)
+      .Case([&](tt::BroadcastOp) {
+        return insertBits(operand, getAddedBits(op));
+      })
+      .Case([&](tt::JoinOp) { return insertRegisterBits(operand, 1); })
+      .Case([&](tt::TransOp trans) {
+        return operand.compose([&](IndexBits index) {
+          return transposeIndex(index, getShape(trans.getSrc()),
+                                trans.getOrder());
+        });
+      })
+      .Default(
+          [&](Operation *) { return removeBits(operand, getRemovedBits(op)); });
+}
+
+static uint64_t getWeight(Operation *op) {
+  constexpr uint64_t likelyTrips = 8, mostTrips = 4096;
+  uint64_t weight = 1;
+  while ((op = op->getParentOfType<LoopLikeOpInterface>()) &&
+         weight < mostTrips)
+    weight *= likelyTrips;
+  return weight;
+}
+
+//===----------------------------------------------------------------------===//
+// Groups and links
+//===----------------------------------------------------------------------===//
+
+void LayoutChoice::findFreeTiles(tt::FuncOp kernel) {
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    bool isRecomputable =
+        isa<arith::ConstantOp, ub::PoisonOp, tt::SplatOp, tt::MakeRangeOp,
+            tt::ExpandDimsOp, tt::ReshapeOp, tt::BroadcastOp, tt::TransOp,
+            tt::JoinOp>(op) ||
+        (op->hasTrait<OpTrait::Elementwise>() && isPure(op) &&
+         !isa<tt::ElementwiseInlineAsmOp, tt::MapElementwiseOp>(op));
+    if (isRecomputable && op->getNumResults() == 1 &&
+        isTile(op->getResult(0)) &&
+        llvm::all_of(op->getOperands(), [&](Value operand) {
+          return !isTile(operand) || isFree(operand);
+        }))
+      freeTiles.insert(op->getResult(0));
+  });
+}
+
+void LayoutChoice::buildGroups(tt::FuncOp kernel) {
+  llvm::EquivalenceClasses<Value> classes;
+  llvm::SetVector<Value> tiles;
+  auto unite = [&](ValueRange values) {
+    Value first;
+    for (Value value : values) {
+      if (!isTile(value) || isFree(value))
+        continue;
+      tiles.insert(value);
+      first = first ? first : value;
+      classes.unionSets(first, value);
+    }
+  };
+
+  kernel.walk([&](Operation *op) {
+    if (isControlFlow(op)) {
+      for (const Channel &channel : getChannels(op))
+        unite(channel.getValues());
+    } else if (changesIndices(op)) {
+      unite(op->getOperands());
+      unite(op->getResults());
+    } else if (!isa<tt::PrintOp>(op)) {
+      unite(getOperandsAndResults(op));
+    }
+  });
+
+  for (Value tile : tiles) {
+    auto [leader, isNew] =
+        groupOf.try_emplace(classes.getLeaderValue(tile), groups.size());
+    unsigned index = leader->second;
+    if (isNew)
+      groups.push_back({.tileBits = allBits(getShape(tile))});
+    groupOf[tile] = index;
+    if (Operation *op = tile.getDefiningOp();
+        op && op->hasTrait<OpTrait::Elementwise>())
+      groups[index].work += getWeight(op);
+  }
+}
+
+void LayoutChoice::buildLinks(tt::FuncOp kernel) {
+  AddressAnalysis analysis(kernel);
+  kernel.walk([&](Operation *op) {
+    Link link{op, getWeight(op)};
+    if (Value pointers = getAccessedPointers(op); pointers && isTile(pointers))
+      link.access.emplace(pointers, analysis);
+    else if (!changesIndices(op))
+      return;
+
+    for (Value value : getOperandsAndResults(op)) {
+      auto group = groupOf.find(value);
+      if (group != groupOf.end() &&
+          !llvm::is_contained(groups[group->second].links, links.size()))
+        groups[group->second].links.push_back(links.size());
+    }
+    linkOf[op] = links.size();
+    links.push_back(std::move(link));
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Costs
+//===----------------------------------------------------------------------===//
+
+const Layout *LayoutChoice::findLayout(ValueRange values) const {
+  for (Value value : values) {
+    if (auto group = groupOf.find(value); group != groupOf.end()) {
+      const std::optional<Layout> &layout = groups[group->second].layout;
+      return layout ? &*layout : nullptr;
+    }
+  }
+  return nullptr;
+}
+
+Layout LayoutChoice::getCoalesced(const Access &access) const {
+  return makeBlocked(access.getOrder(),
+                     access.getVector(chip.maxAccessBytes).size(), partition);
+}
+
+Layout LayoutChoice::getDefault(IndexBits tileBits) const {
+  return makeBlocked(eachBit(tileBits), 0, partition);
+}
+
+uint64_t LayoutChoice::getAccessCost(const Link &link,
+                                     const Layout &layout) const {
+  constexpr unsigned issueCost = 2, sectorBytes = 32;
+  const Access &access = *link.access;
+  bool isAtomic = isa<tt::AtomicRMWOp, tt::AtomicCASOp>(link.op);
+  IndexBits varying = access.address.getVaryingBits();
+  IndexBits registers = layout.span(Level::Register) & varying;
+  IndexBits vector = llvm::sum_of(
+      access.getVector(isAtomic ? 0 : chip.maxAccessBytes, registers));
+
+  // One instruction touches some segments of neighbouring bytes.
+  IndexBits together = vector | (layout.span(Level::Lane) & varying);
+  unsigned segments = 1U << llvm::popcount(together);
+  unsigned segmentBytes = access.elementBytes;
+  for (IndexBits bit : access.getRun()) {
+    if (!(bit & together))
+      break;
+    segments /= 2;
+    segmentBytes *= 2;
+  }
+  uint64_t each =
+      issueCost + segments * (1 + llvm::divideCeil(segmentBytes, sectorBytes));
+  return each << llvm::popcount(registers & ~vector);
+}
+
+std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
+  Operation *op = link.op;
+  const Layout *operands = findLayout(op->getOperands());
+  const Layout *results = findLayout(op->getResults());
+
+  auto withCost = [&](OpLayouts layouts, uint64_t cost) {
+    for (Value operand : op->getOperands())
+      if (operands && groupOf.contains(operand))
+        cost += planConversion(*operands, layouts.operands).cost;
+    if (results)
+      cost +=
+          op->getNumResults() * planConversion(layouts.results, *results).cost;
+    return std::pair(std::move(layouts), cost * link.weight);
+  };
+
+  if (link.access) {
+    auto runIn = [&](const Layout &layout) {
+      return withCost({layout, layout}, getAccessCost(link, layout));
+    };
+    auto coalesced = runIn(getCoalesced(*link.access));
+    if (!operands && !results)
+      return coalesced;
+    return std::min(runIn(results ? *results : *operands), coalesced,
+                    llvm::less_second());
+  }
+
+  if (isa<tt::ReduceOp, tt::SplitOp>(op)) {
+    constexpr unsigned shuffleCost = 3, exchangeCost = 32;
+    Layout source = operands ? *operands
+                    : results
+                        ? getOperandLayout(op, *results)
+                        : getDefault(allBits(getShape(op->getOperand(0))));
+    IndexBits removed = getRemovedBits(op);
+    if (isa<tt::SplitOp>(op))
+      source = moveToRegisters(source, removed);
+    Layout result = getResultLayout(op, source);
+    uint64_t cost = result.size(Level::Register) * shuffleCost *
+                    llvm::popcount(source.threadSpan() & removed);
+    if (source.span(Level::Subgroup) & removed)
+      cost += exchangeCost;
+    return withCost({source, result}, cost);
+  }
+
+  if (!results)
+    return {};
+  return withCost({getOperandLayout(op, *results), *results}, 0);
+}
+
+//===----------------------------------------------------------------------===//
+// Search
+//===----------------------------------------------------------------------===//
+
+SmallVector<Layout> LayoutChoice::getCandidates(const Group &group) const {
+  SmallVector<Layout> candidates;
+  auto offer = [&](Layout layout) {
+    if (layout.distributes(group.tileBits + 1) &&
+        !llvm::is_contained(candidates, layout))
+      candidates.push_back(std::move(layout));
+  };
+  if (group.layout)
+    offer(*group.layout);
+  for (unsigned index : group.links) {
+    const Link &link = links[index];
+    if (link.access) {
+      offer(getCoalesced(*link.access));
+      continue;
+    }
+    if (const Layout *operands = findLayout(link.op->getOperands()))
+      offer(getResultLayout(link.op, *operands));
+    if (const Layout *results = findLayout(link.op->getResults()))
+      offer(getOperandLayout(link.op, *results));
+  }
+  offer(getDefault(group.tileBits));
+  return candidates;
+}
+
+void LayoutChoice::choose(Group &group) {
+  SmallVector<Layout> candidates = getCandidates(group);
+  auto costs = llvm::map_to_vector(candidates, [&](const Layout &layout) {
+    group.layout = layout;
+    uint64_t cost = group.work * layout.size(Level::Register);
+    for (unsigned index : group.links)
+      cost += plan(links[index]).second;
+    return cost;
+  });
+  group.layout = candidates[llvm::min_element(costs) - costs.begin()];
+}
+
+LayoutChoice::LayoutChoice(tt::FuncOp kernel, const Chip &chip,
+                           Partition partition)
+    : chip(chip), partition(partition) {
+  findFreeTiles(kernel);
+  buildGroups(kernel);
+  buildLinks(kernel);
+
+  // The largest tiles choose first, and the others fit in. Then each may change
+  // its mind, knowing its neighbours.
+  auto order = llvm::to_vector(llvm::make_pointer_range(groups));
+  llvm::sort(order, [](const Group *a, const Group *b) {
+    return std::pair(b->tileBits, a) < std::pair(a->tileBits, b);
+  });
+  constexpr unsigned rounds = 3;
+  for (unsigned round = 0; round < rounds; ++round)
+    for (Group *group : order)
+      choose(*group);
+}
+
+Layout LayoutChoice::getLayout(Value tile) const {
+  const Layout *layout = findLayout(tile);
+  return layout ? *layout : getDefault(allBits(getShape(tile)));
+}
+
+OpLayouts LayoutChoice::getLayouts(Operation *op) const {
+  if (auto link = linkOf.find(op); link != linkOf.end())
+    return plan(links[link->second]).first;
+  SmallVector<Value> values = getOperandsAndResults(op);
+  const Layout *shared = findLayout(values);
+  Layout layout = shared ? *shared : getLayout(*llvm::find_if(values, isTile));
+  return {layout, layout};
+}

@@ -1,0 +1,83 @@
+//===- RecognizeExtremes.cpp - Minima and maxima in reductions ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "TileBuilder.h"
+#include "kiln/Analysis/Combiner.h"
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace kiln::tile {
+#define GEN_PASS_DEF_RECOGNIZEEXTREMESPASS
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace kiln::tile
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+/// Whether `value` only goes, through selects and loops, into comparisons and
+/// single-valued reductions.
+static bool endsInReduction(Value value) {
+  llvm::SetVector<Value> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    for (OpOperand &use : reached[next].getUses()) {
+      Operation *user = use.getOwner();
+      auto loop = dyn_cast<scf::ForOp>(user->getParentOp());
+      if (isa<arith::SelectOp>(user)) {
+        reached.insert(user->getResult(0));
+      } else if (loop && isa<scf::YieldOp>(user)) {
+        reached.insert(loop.getResult(use.getOperandNumber()));
+        reached.insert(loop.getRegionIterArg(use.getOperandNumber()));
+      } else if (!isa<arith::CmpFOp>(user) &&
+                 !(isa<tt::ReduceOp, tt::ReduceReturnOp>(user) &&
+                   user->getNumOperands() == 1)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+/// select(mask & (a > b | a != a), a, b) -> select(mask, maximumf(a, b), b)
+static void recognize(arith::SelectOp select) {
+  Value a = select.getTrueValue(), b = select.getFalseValue();
+  SmallVector<Value> comparisons, masks, pending{select.getCondition()};
+  for (unsigned budget = 16; !pending.empty(); --budget) {
+    if (budget == 0)
+      return;
+    Value condition = pending.pop_back_val();
+    if (comparesOnly(condition, a, b))
+      comparisons.push_back(condition);
+    else if (auto both = condition.getDefiningOp<arith::AndIOp>())
+      llvm::append_range(pending, both.getOperands());
+    else
+      masks.push_back(condition);
+  }
+  std::optional<arith::AtomicRMWKind> kind =
+      getSelectedExtreme(comparisons, a, b);
+  if (!kind || !endsInReduction(select))
+    return;
+
+  TileBuilder builder(select);
+  Value extreme = arith::getReductionOp(*kind, builder, select.getLoc(), a, b);
+  for (Value mask : masks)
+    extreme = arith::SelectOp::create(builder, mask, extreme, b);
+  select.replaceAllUsesWith(extreme);
+  select.erase();
+}
+
+namespace {
+
+struct RecognizeExtremes
+    : tile::impl::RecognizeExtremesPassBase<RecognizeExtremes> {
+  void runOnOperation() override { getOperation().walk(recognize); }
+};
+
+} // namespace

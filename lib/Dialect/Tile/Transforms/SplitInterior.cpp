@@ -1,0 +1,181 @@
+//===- SplitInterior.cpp - An unmasked path for whole tiles ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "SplitInterior.h"
+
+#include "TileBuilder.h"
+#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Channel.h"
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+
+namespace kiln::tile {
+#define GEN_PASS_DEF_SPLITINTERIORPASS
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace kiln::tile
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+/// The first or last element of `tile`, computed before anything in `block`
+/// that has an effect. Null if that cannot be done.
+static Value getCorner(TileBuilder &b, Value tile, bool isLast, Block &block,
+                       unsigned depth = 0) {
+  constexpr unsigned deepest = 12;
+  Operation *op = tile.getDefiningOp();
+  if (!isa<TensorType>(tile.getType()) && (!op || op->getBlock() != &block))
+    return tile;
+  if (!op || depth > deepest)
+    return nullptr;
+
+  Type element = getElementTypeOrSelf(tile);
+  if (APInt value; matchPattern(tile, m_ConstantInt(&value)))
+    return b.constant(element, value.getSExtValue());
+  if (auto range = dyn_cast<tt::MakeRangeOp>(op))
+    return b.constant(element, isLast ? range.getEnd() - 1 : range.getStart());
+  if (isa<tt::SplatOp, tt::ExpandDimsOp, tt::BroadcastOp, tt::TransOp,
+          tt::ReshapeOp>(op))
+    return getCorner(b, op->getOperand(0), isLast, block, depth + 1);
+  if (!isa<tt::GetProgramIdOp, tt::GetNumProgramsOp>(op) &&
+      !(OpTrait::hasElementwiseMappableTraits(op) && op->getNumResults() == 1 &&
+        isMemoryEffectFree(op)))
+    return nullptr;
+
+  IRMapping corners;
+  for (Value operand : op->getOperands()) {
+    Value corner = getCorner(b, operand, isLast, block, depth + 1);
+    if (!corner)
+      return nullptr;
+    corners.map(operand, corner);
+  }
+  Value corner = b.clone(*op, corners)->getResult(0);
+  corner.setType(element);
+  return corner;
+}
+
+/// Whether the first and last elements bound the others, if they are in order.
+static bool rises(const IndexForm &form) {
+  constexpr int64_t largestStep = 1 << 24;
+  return form.getWidth() >= 32 && !form.irregular &&
+         form.remainderAlignment >= 32 &&
+         llvm::all_of(form.steps, [](const Polynomial &step) {
+           int64_t size = step.getConstant().value_or(-1);
+           return size >= 0 && size <= largestStep;
+         });
+}
+
+/// A scalar that implies `comparison` for all elements, or null.
+static Value buildAllInBounds(TileBuilder &b, arith::CmpIOp comparison,
+                              const AddressAnalysis &analysis) {
+  using enum arith::CmpIPredicate;
+  arith::CmpIPredicate predicate = comparison.getPredicate();
+  const IndexForm &indices = analysis.getForm(comparison.getLhs());
+  // A tile that never moves is probably as large as its bound needs, or larger.
+  if (predicate == eq || predicate == ne || !rises(indices) ||
+      !indices.getVaryingBits() || indices.base.getConstant() ||
+      analysis.getForm(comparison.getRhs()).getVaryingBits())
+    return nullptr;
+
+  Block &block = *comparison->getBlock();
+  Value first = getCorner(b, comparison.getLhs(), /*isLast=*/false, block);
+  Value last = getCorner(b, comparison.getLhs(), /*isLast=*/true, block);
+  Value bound = getCorner(b, comparison.getRhs(), /*isLast=*/false, block);
+  if (!first || !last || !bound)
+    return nullptr;
+  bool isSigned = llvm::is_contained({slt, sle, sgt, sge}, predicate);
+  Value inOrder = b.compare(isSigned ? sle : ule, first, last);
+  Value firstHolds = b.compare(predicate, first, bound);
+  Value lastHolds = b.compare(predicate, last, bound);
+  return b.both(inOrder, b.both(firstHolds, lastHolds));
+}
+
+/// The comparisons in `block` that masks of its accesses require.
+static llvm::SetVector<Operation *> findBounds(Block &block) {
+  llvm::SetVector<Operation *> bounds;
+  auto add = [&](Value mask) {
+    if (Operation *op = mask ? mask.getDefiningOp() : nullptr;
+        op && op->getBlock() == &block)
+      bounds.insert(op);
+  };
+  for (Operation &op : block)
+    add(getAccessMask(&op));
+  for (size_t next = 0; next < bounds.size(); ++next)
+    if (isa<arith::AndIOp, tt::BroadcastOp, tt::ExpandDimsOp>(bounds[next]))
+      llvm::for_each(bounds[next]->getOperands(), add);
+  bounds.remove_if(std::not_fn(llvm::IsaPred<arith::CmpIOp>));
+  return bounds;
+}
+
+void tile::splitInterior(Block &block, const AddressAnalysis &analysis) {
+  if (llvm::any_of(block.without_terminator(), [](Operation &op) {
+        return isControlFlow(&op) || isa<tt::DotOp>(op);
+      }))
+    return;
+  Operation *firstOp = &block.front(), *terminator = block.getTerminator();
+  TileBuilder b(firstOp);
+  Value isInterior;
+  SmallVector<Value> holding;
+  for (Operation *op : findBounds(block)) {
+    if (Value holds = buildAllInBounds(b, cast<arith::CmpIOp>(op), analysis)) {
+      isInterior = b.both(isInterior, holds);
+      holding.push_back(op->getResult(0));
+    }
+  }
+  if (!isInterior)
+    return;
+
+  auto branch = scf::IfOp::create(b, terminator->getOperandTypes(), isInterior,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  Block *edge = branch.elseBlock();
+  edge->getOperations().splice(edge->end(), block.getOperations(),
+                               firstOp->getIterator(),
+                               terminator->getIterator());
+  b.setInsertionPointToEnd(edge);
+  scf::YieldOp::create(b, terminator->getOperands());
+  terminator->setOperands(branch.getResults());
+
+  b.setInsertionPointToEnd(branch.thenBlock());
+  IRMapping mapping;
+  for (Operation &op : *edge) {
+    if (op.getNumResults() == 1 && llvm::is_contained(holding, op.getResult(0)))
+      mapping.map(op.getResult(0), b.constant(op.getResult(0).getType(), -1));
+    else
+      b.clone(op, mapping);
+  }
+}
+
+namespace {
+
+struct SplitInterior : tile::impl::SplitInteriorPassBase<SplitInterior> {
+  void runOnOperation() override {
+    tt::FuncOp kernel = getOperation();
+    const Chip *chip = simt::requireChip(kernel);
+    if (!chip)
+      return signalPassFailure();
+
+    // The second copy pays where a mask can end inside a vector.
+    AddressAnalysis analysis(kernel);
+    llvm::SetVector<Block *> blocks;
+    kernel.walk([&](Operation *op) {
+      Value mask = getAccessMask(op);
+      if (!mask || !isa<scf::ForOp, tt::FuncOp>(op->getParentOp()))
+        return;
+      Access access(getAccessedPointers(op), analysis);
+      if (llvm::sum_of(access.getVector(chip->maxAccessBytes)) &
+          analysis.getForm(mask).getVaryingBits())
+        blocks.insert(op->getBlock());
+    });
+    for (Block *block : blocks)
+      splitInterior(*block, analysis);
+  }
+};
+
+} // namespace

@@ -1,0 +1,52 @@
+//===- Sweeps.h - Loops that walk a row -------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A sweep is a loop that steps by its tile's size along an axis, and in which
+// the counter and the axis's coordinate matter only by their sum, the position.
+// Each place in the tile then runs a loop of its own over some positions, and
+// it does not matter which place takes which.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_SWEEPS_H
+#define KILN_LIB_DIALECT_TILE_TRANSFORMS_SWEEPS_H
+
+#include "Axis.h"
+#include "kiln/Analysis/AddressAnalysis.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace kiln::tile {
+
+/// The loops in which all accesses along `axis` are, in order, if each is a
+/// sweep whose results are only reduced. Otherwise none.
+llvm::SmallVector<mlir::scf::ForOp> findSweeps(const Axis &axis,
+                                               const AddressAnalysis &analysis);
+
+/// Whether the sweep's results would reduce to the same with any tile size.
+bool canWiden(mlir::scf::ForOp sweep);
+
+/// The positions that a sweep with constant bounds visits.
+std::optional<int64_t> getExtent(mlir::scf::ForOp sweep);
+
+/// Makes `sweep` start `shift` positions early and step by `width`, masking the
+/// positions that it did not visit before. The axis must have been resized.
+void retile(mlir::scf::ForOp sweep, const Axis &axis, mlir::Value shift,
+            int64_t width);
+
+/// Loads, in different sweeps, of the same unchanged memory.
+using Rereads = llvm::SmallVector<tt::LoadOp>;
+llvm::SmallVector<Rereads> findRereads(llvm::ArrayRef<mlir::scf::ForOp> sweeps,
+                                       const AddressAnalysis &analysis);
+
+/// Adds a sweep that copies what `loads` read to a shared array of `capacity`
+/// elements, from element `shift` on, and makes them read that. Returns it.
+mlir::scf::ForOp stage(const Rereads &loads, const Axis &axis,
+                       mlir::Value shift, int64_t capacity);
+
+} // namespace kiln::tile
+
+#endif // KILN_LIB_DIALECT_TILE_TRANSFORMS_SWEEPS_H
