@@ -1,2 +1,3 @@
+add_subdirectory(TileToGPU)
 add_subdirectory(SIMTToLLVM)
 add_subdirectory(SIMTToNVVM)

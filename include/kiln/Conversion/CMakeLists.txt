@@ -1,1 +1,2 @@
+add_subdirectory(TileToGPU)
 add_subdirectory(SIMTToNVVM)

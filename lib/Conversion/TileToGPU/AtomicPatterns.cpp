@@ -1,0 +1,70 @@
+//===- AtomicPatterns.cpp - Atomics, once for each element ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Patterns.h"
+
+using namespace kiln;
+using namespace mlir;
+
+static simt::Ordering convertOrdering(tt::Ordering ordering) {
+  return simt::symbolizeOrdering(tt::stringifyOrdering(ordering))
+      .value_or(simt::Ordering::AcqRel);
+}
+
+static simt::Scope convertScope(tt::Scope scope) {
+  return scope == tt::Scope::Block    ? simt::Scope::Block
+         : scope == tt::Scope::Device ? simt::Scope::Device
+                                      : simt::Scope::System;
+}
+
+/// Lets the first copy of each element do `update`, and tells the others.
+static Values
+updateOnce(Value result, ThreadBuilder &b,
+           function_ref<Value(IndexBits, Value predicate)> update) {
+  Layout layout = b.getLayout(result);
+  Value isFirst = b.isFirstCopy(layout);
+  Fragment old = Fragment::build(
+      layout, [&](IndexBits index) { return update(index, isFirst); });
+  return {b.pack(result, result.use_empty() ? old : shareFirstCopy(b, old))};
+}
+
+static Values atomicRMW(tt::AtomicRMWOp op, tt::AtomicRMWOp::Adaptor in,
+                        ThreadBuilder &b) {
+  Fragment pointers = b.unpack(op, in.getPtr());
+  Fragment values = b.unpack(op, in.getValue());
+  Fragment masks = in.getMask() ? b.unpack(op, in.getMask()) : Fragment();
+  simt::AtomicKind kind =
+      simt::symbolizeAtomicKind(tt::stringifyAtomicKind(op.getKind()))
+          .value_or(simt::AtomicKind::Exch);
+
+  return updateOnce(op, b, [&](IndexBits index, Value isFirst) {
+    Value predicate = b.both(isFirst, in.getMask() ? masks[index] : Value());
+    Value old = simt::AtomicRMWOp::create(
+        b, kind, convertOrdering(op.getSem()), convertScope(op.getScope()),
+        pointers[index], b.toStorage(values[index]), predicate);
+    return b.fromStorage(old, values[index].getType());
+  });
+}
+
+static Values atomicCAS(tt::AtomicCASOp op, tt::AtomicCASOp::Adaptor in,
+                        ThreadBuilder &b) {
+  Fragment pointers = b.unpack(op, in.getPtr());
+  Fragment expected = b.unpack(op, in.getExpected());
+  Fragment desired = b.unpack(op, in.getDesired());
+
+  return updateOnce(op, b, [&](IndexBits index, Value isFirst) {
+    Value compared = b.toStorage(expected[index]);
+    Value old = simt::AtomicCASOp::create(
+        b, convertOrdering(op.getSem()), convertScope(op.getScope()),
+        pointers[index], compared, b.toStorage(desired[index]), isFirst);
+    return b.fromStorage(old, desired[index].getType());
+  });
+}
+
+void kiln::populateAtomicPatterns(const Distribution &distribution,
+                                  RewritePatternSet &patterns) {
+  addDistributors(distribution, patterns, atomicRMW, atomicCAS);
+}

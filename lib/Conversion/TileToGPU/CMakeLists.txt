@@ -1,0 +1,17 @@
+add_kiln_library(KilnTileToGPU
+  AtomicPatterns.cpp
+  CombiningPatterns.cpp
+  ConvertLayout.cpp
+  ElementwisePatterns.cpp
+  MemoryPatterns.cpp
+  ProgramPatterns.cpp
+  ShapePatterns.cpp
+  ThreadBuilder.cpp
+  TileToGPU.cpp
+
+  LINK
+  KilnAnalysis
+  MLIRGPUDialect
+  MLIRSCFTransforms
+  MLIRVectorDialect
+  )

@@ -1,0 +1,190 @@
+//===- ConvertLayout.cpp - Moves elements between threads -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "ThreadBuilder.h"
+#include "kiln/Layout/Conversion.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace kiln;
+using namespace mlir;
+
+/// Converts by selects and, if `needsShuffles`, shuffles.
+static Fragment convertWithinSubgroup(ThreadBuilder &b, const Fragment &source,
+                                      const Layout &layout,
+                                      IndexBits selectorBits,
+                                      bool needsShuffles) {
+  auto getLane = [&](IndexBits index) {
+    return source.layout.locate(index).value_or(Place())[Level::Lane];
+  };
+  Value threadLane = needsShuffles ? b.mapThread(layout, getLane) : Value();
+  SmallVector<Value> selectors;
+  for (IndexBits bit : eachBit(selectorBits))
+    selectors.push_back(b.hasIndex(layout, bit, bit));
+
+  return Fragment::build(layout, [&](IndexBits index) {
+    Value lane;
+    if (needsShuffles)
+      lane = arith::XOrIOp::create(b, threadLane, b.i32(getLane(index)));
+    SmallVector<Value> candidates;
+    for (IndexBits selected : eachIndex(selectorBits)) {
+      Value held = source[index | selected];
+      candidates.push_back(lane ? b.shuffleFrom(held, lane) : held);
+    }
+    for (Value selector : selectors) {
+      for (size_t i = 0; i < candidates.size() / 2; ++i)
+        candidates[i] =
+            b.select(selector, candidates[2 * i + 1], candidates[2 * i]);
+      candidates.truncate(candidates.size() / 2);
+    }
+    return candidates.front();
+  });
+}
+
+namespace {
+
+/// One tile's way through shared memory.
+class SharedBuffer {
+public:
+  SharedBuffer(ThreadBuilder &b, Type element, const Exchange &exchange)
+      : b(b), element(element), exchange(exchange),
+        elementBytes(simt::getBitWidth(b.getStorageType(element)) / 8),
+        base(simt::SharedAllocOp::create(
+            b, uint64_t{elementBytes} * exchange.buffer.size(Level::Offset))) {}
+
+  void store(const Fragment &source, IndexBits round) {
+    Value predicate =
+        b.both(takesPart(source.layout, round), b.isFirstCopy(source.layout));
+    forEachVector(source.layout, round, [&](IndexBits index, Value pointer) {
+      SmallVector<Value> elements;
+      for (IndexBits lane : eachIndex(exchange.vectorBits))
+        elements.push_back(b.toStorage(source[index | lane]));
+      simt::StoreOp::create(b, pointer, b.join(elements), predicate);
+    });
+  }
+
+  void load(Fragment &result, IndexBits round) {
+    Value predicate = takesPart(result.layout, round);
+    SmallVector<IndexBits> lanes = eachIndex(exchange.vectorBits);
+    Type type = b.getStorageType(element);
+    if (lanes.size() > 1)
+      type = VectorType::get(lanes.size(), type);
+
+    forEachVector(result.layout, round, [&](IndexBits index, Value pointer) {
+      Value loaded = simt::LoadOp::create(b, type, pointer, predicate,
+                                          predicate ? b.zero(type) : Value());
+      for (auto [lane, stored] :
+           llvm::zip_equal(lanes, b.getElements(loaded))) {
+        Value &target = result[index | lane];
+        Value scalar = b.fromStorage(stored, element);
+        target = target ? b.select(predicate, scalar, target) : scalar;
+      }
+    });
+  }
+
+private:
+  /// Whether this thread has elements in `round`; null if all threads have.
+  Value takesPart(const Layout &layout, IndexBits round) {
+    IndexBits bits = exchange.roundBits & layout.threadSpan();
+    return bits ? b.hasIndex(layout, bits, round) : Value();
+  }
+
+  uint32_t getByteOffset(IndexBits index) const {
+    Place place =
+        exchange.buffer.locate(index & ~exchange.roundBits).value_or(Place());
+    return place[Level::Offset] * elementBytes;
+  }
+
+  void forEachVector(const Layout &layout, IndexBits round,
+                     function_ref<void(IndexBits, Value)> access) {
+    uint32_t swizzled = 0;
+    Value threadOffset = b.mapThread(layout, [&](IndexBits index) {
+      swizzled |= getByteOffset(index);
+      return getByteOffset(index);
+    });
+
+    // Outside the bits that threads set, XOR is an addition, which an
+    // instruction takes as an immediate.
+    DenseMap<uint32_t, Value> starts;
+    IndexBits registers = layout.span(Level::Register);
+    for (IndexBits index :
+         eachIndex(registers & ~exchange.vectorBits & ~exchange.roundBits)) {
+      uint32_t offset = getByteOffset(index);
+      Value &start = starts[offset & swizzled];
+      if (!start)
+        start = b.advance(base, arith::XOrIOp::create(
+                                    b, threadOffset, b.i32(offset & swizzled)));
+      access(index | (round & registers), b.advance(start, offset & ~swizzled));
+    }
+  }
+
+  ThreadBuilder &b;
+  Type element;
+  const Exchange &exchange;
+  unsigned elementBytes;
+  Value base;
+};
+
+} // namespace
+
+static SmallVector<Fragment, 1> convertThroughShared(ThreadBuilder &b,
+                                                     ArrayRef<Fragment> sources,
+                                                     const Layout &layout) {
+  // More would keep other blocks off the compute unit.
+  constexpr unsigned bufferBytes = 32 * 1024;
+
+  unsigned widest = 1;
+  SmallVector<Fragment, 1> results;
+  for (const Fragment &source : sources) {
+    Type stored = b.getStorageType(source.registers.front().getType());
+    widest = std::max(widest, simt::getBitWidth(stored) / 8);
+    results.push_back(
+        Fragment::build(layout, [](IndexBits) { return Value(); }));
+  }
+  unsigned share = llvm::bit_floor<unsigned>(bufferBytes / sources.size());
+  Exchange exchange = planExchange(
+      sources.front().layout, layout, widest,
+      {b.chip.sharedBanks, b.chip.maxAccessBytes, std::max(share, 1024U)});
+
+  SmallVector<SharedBuffer, 1> buffers;
+  for (const Fragment &source : sources)
+    buffers.emplace_back(b, source.registers.front().getType(), exchange);
+  for (IndexBits round : eachIndex(exchange.roundBits)) {
+    if (round != 0)
+      gpu::BarrierOp::create(b);
+    for (auto [buffer, source] : llvm::zip_equal(buffers, sources))
+      buffer.store(source, round);
+    gpu::BarrierOp::create(b);
+    for (auto [buffer, result] : llvm::zip_equal(buffers, results))
+      buffer.load(result, round);
+  }
+  return results;
+}
+
+SmallVector<Fragment, 1> kiln::convertLayout(ThreadBuilder &builder,
+                                             ArrayRef<Fragment> sources,
+                                             const Layout &layout) {
+  Conversion conversion = planConversion(sources.front().layout, layout);
+  if (conversion.route == Route::SharedMemory)
+    return convertThroughShared(builder, sources, layout);
+  return llvm::map_to_vector<1>(sources, [&](const Fragment &source) {
+    return convertWithinSubgroup(builder, source, layout,
+                                 conversion.selectorBits,
+                                 conversion.route == Route::Shuffles);
+  });
+}
+
+Fragment kiln::shareFirstCopy(ThreadBuilder &builder,
+                              const Fragment &fragment) {
+  const Layout &layout = fragment.layout;
+  // Only first copies store to shared memory.
+  if (layout.copyBits(Level::Subgroup))
+    return convertThroughShared(builder, fragment, layout).front();
+  if (layout.copyBits(Level::Lane))
+    return convertWithinSubgroup(builder, fragment, layout, /*selectorBits=*/0,
+                                 /*needsShuffles=*/true);
+  return fragment;
+}

@@ -1,0 +1,67 @@
+//===- Patterns.h - What the distribution patterns share --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_CONVERSION_TILETOGPU_PATTERNS_H
+#define KILN_LIB_CONVERSION_TILETOGPU_PATTERNS_H
+
+#include "ThreadBuilder.h"
+
+namespace kiln {
+
+using Values = llvm::SmallVector<mlir::Value>;
+
+/// Builds one thread's share of `op`, and returns the level-3 results.
+template <typename Op>
+using Distributor = Values(Op op, typename Op::Adaptor adaptor,
+                           ThreadBuilder &builder);
+
+template <typename Op>
+class DistributionPattern : public mlir::OpConversionPattern<Op> {
+public:
+  DistributionPattern(const Distribution &distribution,
+                      mlir::MLIRContext *context, Distributor<Op> *distribute)
+      : mlir::OpConversionPattern<Op>(distribution, context, /*benefit=*/2),
+        distribution(distribution), distribute(distribute) {}
+
+  mlir::LogicalResult
+  matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                  mlir::ConversionPatternRewriter &rewriter) const override {
+    ThreadBuilder builder(op.getLoc(), rewriter, distribution);
+    rewriter.replaceOp(op, distribute(op, adaptor, builder));
+    return mlir::success();
+  }
+
+private:
+  const Distribution &distribution;
+  Distributor<Op> *distribute;
+};
+
+/// Adds a pattern for the op that each of the functions takes.
+template <typename... Ops>
+void addDistributors(const Distribution &distribution,
+                     mlir::RewritePatternSet &patterns,
+                     Distributor<Ops> *...distributors) {
+  (patterns.add<DistributionPattern<Ops>>(distribution, patterns.getContext(),
+                                          distributors),
+   ...);
+}
+
+void populateElementwisePatterns(const Distribution &distribution,
+                                 mlir::RewritePatternSet &patterns);
+void populateShapePatterns(const Distribution &distribution,
+                           mlir::RewritePatternSet &patterns);
+void populateMemoryPatterns(const Distribution &distribution,
+                            mlir::RewritePatternSet &patterns);
+void populateAtomicPatterns(const Distribution &distribution,
+                            mlir::RewritePatternSet &patterns);
+void populateCombiningPatterns(const Distribution &distribution,
+                               mlir::RewritePatternSet &patterns);
+void populateProgramPatterns(const Distribution &distribution,
+                             mlir::RewritePatternSet &patterns);
+
+} // namespace kiln
+
+#endif // KILN_LIB_CONVERSION_TILETOGPU_PATTERNS_H

@@ -1,0 +1,116 @@
+//===- ThreadBuilder.h - Builds one thread's share of a tile op -*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_CONVERSION_TILETOGPU_THREADBUILDER_H
+#define KILN_LIB_CONVERSION_TILETOGPU_THREADBUILDER_H
+
+#include "kiln/Conversion/TileToGPU/TileToGPU.h"
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace kiln {
+
+/// The scalars of a tile that one thread holds.
+struct Fragment {
+  Layout layout;
+  llvm::SmallVector<mlir::Value> registers;
+
+  /// The register for `index`. Bits that threads differ in are ignored.
+  mlir::Value &operator[](IndexBits index) {
+    return registers[extractBits(index, layout.span(Level::Register))];
+  }
+  mlir::Value operator[](IndexBits index) const {
+    return registers[extractBits(index, layout.span(Level::Register))];
+  }
+
+  /// A fragment whose register for each index is `getElement(index)`.
+  static Fragment build(const Layout &layout,
+                        llvm::function_ref<mlir::Value(IndexBits)> getElement);
+};
+
+/// Every index made of some of `bits`, in ascending order.
+llvm::SmallVector<IndexBits> eachIndex(IndexBits bits);
+
+class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  ThreadBuilder(mlir::Location loc, const mlir::OpBuilder &builder,
+                const Distribution &distribution)
+      : ImplicitLocOpBuilder(loc, builder), distribution(distribution),
+        chip(distribution.chip), partition(distribution.partition) {}
+
+  const Distribution &distribution;
+  const Chip &chip;
+  const Partition partition;
+
+  /// The level-3 type of `tile`.
+  mlir::Type convertType(mlir::Value tile) const {
+    return distribution.convertType(tile.getType());
+  }
+  Layout getLayout(mlir::Value tile) const {
+    return tile::getLayout(tile.getType(), partition);
+  }
+
+  /// The fragment of `tile`, whose level-3 value is `converted`.
+  Fragment unpack(mlir::Value tile, mlir::Value converted);
+  llvm::SmallVector<mlir::Value> getElements(mlir::Value scalarOrVector);
+  /// The level-3 value of `tile`.
+  mlir::Value pack(mlir::Value tile, const Fragment &fragment);
+  /// A vector of `elements`, or the only one.
+  mlir::Value join(mlir::ValueRange elements);
+
+  mlir::Value i32(int64_t value);
+  mlir::Value boolean(bool value);
+  mlir::Value zero(mlir::Type type);
+  mlir::Value select(mlir::Value condition, mlir::Value a, mlir::Value b);
+  /// Either condition may be null, which holds.
+  mlir::Value both(mlir::Value a, mlir::Value b);
+
+  /// The linear map that `layout` makes from this thread's number to an index,
+  /// followed by `transform`, as an i32.
+  mlir::Value mapThread(const Layout &layout,
+                        llvm::function_ref<uint32_t(IndexBits)> transform);
+  /// The bits of the tile index that this thread stands for.
+  mlir::Value getThreadIndex(const Layout &layout, IndexBits bits = ~0U);
+  /// Whether this thread's index has `value` in the bits `bits`.
+  mlir::Value hasIndex(const Layout &layout, IndexBits bits, IndexBits value);
+  /// Whether this thread is the first of those that hold the same elements;
+  /// null if there are no copies.
+  mlir::Value isFirstCopy(const Layout &layout);
+
+  /// What `pointer` points to `bytes` further on.
+  mlir::Value advance(mlir::Value pointer, mlir::Value bytes);
+  mlir::Value advance(mlir::Value pointer, int64_t bytes);
+
+  /// Memory and shuffles take only numbers of whole bytes.
+  mlir::Type getStorageType(mlir::Type element);
+  mlir::Value toStorage(mlir::Value scalar);
+  mlir::Value fromStorage(mlir::Value stored, mlir::Type element);
+
+  /// `scalar` from the lane whose number is this one's XOR `mask`.
+  mlir::Value shuffleXor(mlir::Value scalar, uint32_t mask);
+  mlir::Value shuffleFrom(mlir::Value scalar, mlir::Value lane);
+
+  /// Copies the scalar ops of `region` here, and returns what it yields.
+  llvm::SmallVector<mlir::Value> apply(mlir::Region &region,
+                                       mlir::ValueRange arguments);
+
+private:
+  mlir::Value mapThreadBits(llvm::ArrayRef<uint32_t> images);
+};
+
+/// Moves fragments of one layout to `layout`, all at once.
+llvm::SmallVector<Fragment, 1> convertLayout(ThreadBuilder &builder,
+                                             llvm::ArrayRef<Fragment> sources,
+                                             const Layout &layout);
+
+/// Gives every thread the elements that the first of its copies holds.
+Fragment shareFirstCopy(ThreadBuilder &builder, const Fragment &fragment);
+
+} // namespace kiln
+
+#endif // KILN_LIB_CONVERSION_TILETOGPU_THREADBUILDER_H
