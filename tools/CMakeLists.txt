@@ -1,2 +1,3 @@
+add_subdirectory(kiln)
 add_subdirectory(kiln-launch)
 add_subdirectory(kiln-opt)

@@ -1,4 +1,7 @@
 add_kiln_library(KilnCompiler
+  Compiler.cpp
+  Pipelines.cpp
+  Program.cpp
   Registration.cpp
 
   LINK
@@ -7,7 +10,10 @@ add_kiln_library(KilnCompiler
   KilnTTDialect
   KilnTTTransforms
   KilnSIMTDialect
+  KilnSignature
   KilnTarget
+  KilnTileToGPU
+  KilnTileTransforms
   MLIRArithDialect
   MLIRControlFlowDialect
   MLIRGPUDialect

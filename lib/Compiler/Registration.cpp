@@ -9,8 +9,11 @@
 #include "kiln/Dialect/TT/IR/TT.h"
 #include "kiln/Dialect/TT/Transforms/Passes.h"
 
+#include "kiln/Compiler/Pipelines.h"
+#include "kiln/Conversion/TileToGPU/TileToGPU.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Target/Backend.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -31,7 +34,7 @@ void kiln::registerDialects(DialectRegistry &registry) {
   registry.insert<arith::ArithDialect, cf::ControlFlowDialect, gpu::GPUDialect,
                   LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
                   scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
-  registry.insert<simt::SIMTDialect>();
+  registry.insert<simt::SIMTDialect, tile::TileDialect>();
   registerBackendDialects(registry);
 }
 
@@ -42,5 +45,8 @@ void kiln::registerPasses() {
   registerSymbolDCE();
   tt::registerTransforms();
   simt::registerSIMTPasses();
+  tile::registerTilePasses();
+  registerTileToGPUPasses();
   registerBackendPasses();
+  registerPipelines();
 }

@@ -1,0 +1,67 @@
+//===- Compiler.h - From a program to a bundle ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Errors go to the diagnostic handlers of the program's context.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_COMPILER_COMPILER_H
+#define KILN_COMPILER_COMPILER_H
+
+#include "kiln/Chip/Chip.h"
+#include "kiln/Compiler/Program.h"
+#include "kiln/Target/Backend.h"
+
+namespace kiln {
+
+struct CompileOptions {
+  /// The subgroups that run one program. Unset, Kiln chooses for each kernel.
+  std::optional<unsigned> numWarps;
+  /// Each kernel has one entry point, with exactly the IR's arguments, and runs
+  /// on the caller's grid.
+  bool plainABI = false;
+  /// A launch may overlap the end of the one before it.
+  bool pdl = false;
+  /// All blocks of a launch are resident at once.
+  bool cooperative = false;
+  TargetOptions target;
+};
+
+/// A program at level 3, for one chip.
+class LoweredProgram {
+public:
+  /// Stops before reductions are expanded.
+  static mlir::FailureOr<LoweredProgram> lower(const Program &program,
+                                               const Chip &chip,
+                                               const CompileOptions &options);
+
+  /// Makes the module what a back end and the simulator take.
+  mlir::LogicalResult finish();
+
+  mlir::ModuleOp getRoot() const { return *root; }
+  mlir::gpu::GPUModuleOp getModule() const;
+
+  /// How to launch the kernel called `name`, once the module is finished.
+  mlir::FailureOr<KernelTarget> getLaunchPlan(llvm::StringRef name) const;
+
+private:
+  LoweredProgram(mlir::OwningOpRef<mlir::ModuleOp> root, const Chip &chip,
+                 CompileOptions options)
+      : root(std::move(root)), chip(&chip), options(std::move(options)) {}
+
+  mlir::OwningOpRef<mlir::ModuleOp> root;
+  const Chip *chip;
+  CompileOptions options;
+};
+
+/// Compiles every kernel of `program` for each of `chips`.
+mlir::FailureOr<Bundle> compile(const Program &program,
+                                llvm::ArrayRef<const Chip *> chips,
+                                const CompileOptions &options);
+
+} // namespace kiln
+
+#endif // KILN_COMPILER_COMPILER_H

@@ -1,0 +1,34 @@
+//===- Pipelines.h - The passes between levels ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_COMPILER_PIPELINES_H
+#define KILN_COMPILER_PIPELINES_H
+
+namespace mlir {
+class OpPassManager;
+} // namespace mlir
+
+namespace kiln {
+
+// Each pipeline runs on a builtin module that has a `simt.chip`. With
+// `plainABI`, a kernel keeps one entry point and exactly its own arguments.
+
+/// From normalised level 1 to level 2.
+void buildTTToTilePipeline(mlir::OpPassManager &pm, bool plainABI = false);
+
+/// From level 2 to level 3, with reductions as the gpu dialect has them.
+void buildTileToGPUPipeline(mlir::OpPassManager &pm, bool plainABI = false);
+
+/// Expands reductions and places shared memory: what a back end and the
+/// simulator take.
+void buildFinishGPUPipeline(mlir::OpPassManager &pm);
+
+/// Registers `tt-to-tile`, `tile-to-gpu` and `finish-gpu`.
+void registerPipelines();
+
+} // namespace kiln
+
+#endif // KILN_COMPILER_PIPELINES_H

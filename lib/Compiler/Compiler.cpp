@@ -1,0 +1,163 @@
+//===- Compiler.cpp - From a program to a bundle --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Compiler/Compiler.h"
+
+#include "kiln/Compiler/Pipelines.h"
+#include "kiln/Conversion/TileToGPU/TileToGPU.h"
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace kiln;
+using namespace mlir;
+
+/// Gives each entry point a symbol that every assembler takes. A kernel's last
+/// variant, the general one, gets the kernel's own name where that is one.
+static void nameEntryPoints(ModuleOp root) {
+  llvm::StringSet<> taken;
+  SmallVector<FunctionOpInterface> entries = getEntryPoints(root);
+  for (FunctionOpInterface entry : llvm::reverse(entries)) {
+    StringRef name = getKernelName(entry);
+    std::string stem = name.str();
+    std::ranges::replace_if(stem, std::not_fn(llvm::isAlnum), '_');
+    if (stem.empty() || stem == "_" || llvm::isDigit(stem.front()))
+      stem.insert(0, "kernel_");
+
+    std::string symbol = stem;
+    for (unsigned number = 1; !taken.insert(symbol).second; ++number)
+      symbol = stem + "_" + std::to_string(number);
+    if (symbol != name)
+      entry->setAttr(simt::kernelName,
+                     StringAttr::get(root.getContext(), name));
+    entry.setName(symbol);
+  }
+}
+
+FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
+                                                const Chip &chip,
+                                                const CompileOptions &options) {
+  OwningOpRef<ModuleOp> root = program.getModule().clone();
+  MLIRContext *context = root->getContext();
+  context->loadDialect<simt::SIMTDialect, tile::TileDialect>();
+  simt::setChip(*root, chip);
+  simt::setChip(getOrCreateKernelModule(*root), chip);
+  if (options.numWarps)
+    for (tt::FuncOp kernel : root->getOps<tt::FuncOp>())
+      tile::setSubgroups(kernel, *options.numWarps);
+
+  PassManager pm(context);
+  buildTTToTilePipeline(pm, options.plainABI);
+  buildTileToGPUPipeline(pm, options.plainABI);
+  if (failed(pm.run(*root)))
+    return failure();
+  nameEntryPoints(*root);
+  return LoweredProgram(std::move(root), chip, options);
+}
+
+LogicalResult LoweredProgram::finish() {
+  PassManager pm(root->getContext());
+  buildFinishGPUPipeline(pm);
+  return pm.run(*root);
+}
+
+gpu::GPUModuleOp LoweredProgram::getModule() const {
+  return getOrCreateKernelModule(*root);
+}
+
+static FailureOr<Expr> parseExpr(Operation *op, StringAttr text) {
+  llvm::Expected<Expr> expr = Expr::parse(text);
+  if (!expr)
+    return emitError(op->getLoc(), llvm::toString(expr.takeError()));
+  return *expr;
+}
+
+static FailureOr<Param> getParam(gpu::GPUFuncOp entry, unsigned position) {
+  auto text = entry.getArgAttrOfType<StringAttr>(position, simt::paramName);
+  if (!text)
+    return Param::argument(position);
+  FailureOr<Expr> value = parseExpr(entry, text);
+  if (failed(value))
+    return failure();
+  for (Expr::Input input : value->getInputs())
+    if (value->str() == Expr::arg(input.argument).str())
+      return Param::argument(input.argument);
+  return entry.getArgument(position).getType().isInteger(32)
+             ? Param::i32(*value)
+             : Param::i64(*value);
+}
+
+FailureOr<KernelTarget> LoweredProgram::getLaunchPlan(StringRef name) const {
+  KernelTarget target{.chip = chip->name.str()};
+  for (gpu::GPUFuncOp entry : getModule().getOps<gpu::GPUFuncOp>()) {
+    if (!entry.isKernel() || getKernelName(entry) != name)
+      continue;
+    Variant variant{.entry = entry.getName().str(),
+                    .sharedBytes =
+                        static_cast<int64_t>(simt::getSharedBytes(entry)),
+                    .maxGrid = chip->maxGrid,
+                    .cooperative = options.cooperative,
+                    .pdl = options.pdl};
+    if (std::optional<ArrayRef<int32_t>> block = entry.getKnownBlockSize())
+      llvm::copy(*block, variant.block.emplace().begin());
+    if (auto text = entry->getAttrOfType<StringAttr>(simt::guardName)) {
+      FailureOr<Expr> guard = parseExpr(entry, text);
+      if (failed(guard))
+        return failure();
+      variant.guard = *guard;
+    }
+    for (unsigned position = 0; position < entry.getNumArguments();
+         ++position) {
+      FailureOr<Param> param = getParam(entry, position);
+      if (failed(param))
+        return failure();
+      variant.params.push_back(*param);
+    }
+    target.variants.push_back(std::move(variant));
+  }
+  return target;
+}
+
+static BinaryKind getBinaryKind(OutputKind kind) {
+  return kind == OutputKind::Cubin ? BinaryKind::Cubin : BinaryKind::PTX;
+}
+
+FailureOr<Bundle> kiln::compile(const Program &program,
+                                ArrayRef<const Chip *> chips,
+                                const CompileOptions &options) {
+  Bundle bundle{.kernels = program.getKernels()};
+  for (const Chip *chip : chips) {
+    FailureOr<LoweredProgram> lowered =
+        LoweredProgram::lower(program, *chip, options);
+    if (failed(lowered) || failed(lowered->finish()))
+      return failure();
+    FailureOr<SmallVector<TargetOutput>> outputs =
+        emitBinaries(lowered->getModule(), options.target);
+    if (failed(outputs))
+      return failure();
+
+    std::vector<unsigned> binaries;
+    for (TargetOutput &output : *outputs) {
+      binaries.push_back(bundle.binaries.size());
+      bundle.binaries.push_back({chip->name.str(), getBinaryKind(output.kind),
+                                 std::move(output.bytes)});
+    }
+    for (Kernel &kernel : bundle.kernels) {
+      FailureOr<KernelTarget> target = lowered->getLaunchPlan(kernel.name);
+      if (failed(target))
+        return failure();
+      target->binaries = binaries;
+      kernel.targets.push_back(std::move(*target));
+    }
+  }
+  if (llvm::Error error = verifyBundle(bundle))
+    return emitError(program.getModule().getLoc(),
+                     llvm::toString(std::move(error)));
+  return bundle;
+}

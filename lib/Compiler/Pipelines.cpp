@@ -1,0 +1,66 @@
+//===- Pipelines.cpp - The passes between levels --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Compiler/Pipelines.h"
+
+#include "kiln/Conversion/TileToGPU/TileToGPU.h"
+#include "kiln/Dialect/SIMT/Transforms/Passes.h"
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace kiln;
+using namespace mlir;
+
+static void addCleanup(OpPassManager &pm) {
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+}
+
+void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI) {
+  OpPassManager &general = pm.nest<tt::FuncOp>();
+  general.addPass(tile::createRecognizeExtremesPass());
+  general.addPass(createLoopInvariantCodeMotionPass());
+  addCleanup(general);
+  if (!plainABI)
+    pm.addPass(tile::createSpecializePass());
+
+  OpPassManager &variants = pm.nest<tt::FuncOp>();
+  variants.addPass(tile::createShapeRowsPass());
+  variants.addPass(createCSEPass());
+  variants.addPass(tile::createSplitInteriorPass());
+  variants.addPass(tile::createExpandThroughSharedPass());
+  addCleanup(variants);
+  variants.addPass(tile::createChooseSubgroupsPass());
+  variants.addPass(tile::createAssignLayoutsPass());
+  variants.addPass(createCSEPass());
+  variants.addPass(tile::createOrderAccessesPass());
+}
+
+void kiln::buildTileToGPUPipeline(OpPassManager &pm, bool plainABI) {
+  pm.addPass(createConvertTileToGPUPass({.plainABI = plainABI}));
+  pm.addNestedPass<gpu::GPUModuleOp>(createCSEPass());
+}
+
+void kiln::buildFinishGPUPipeline(OpPassManager &pm) {
+  OpPassManager &module = pm.nest<gpu::GPUModuleOp>();
+  module.addPass(simt::createExpandReductionsPass());
+  module.addNestedPass<gpu::GPUFuncOp>(simt::createAllocateSharedPass());
+}
+
+void kiln::registerPipelines() {
+  PassPipelineRegistration<>(
+      "tt-to-tile", "Give tiles their layouts",
+      [](OpPassManager &pm) { buildTTToTilePipeline(pm); });
+  PassPipelineRegistration<>(
+      "tile-to-gpu", "Distribute tiles over threads",
+      [](OpPassManager &pm) { buildTileToGPUPipeline(pm); });
+  PassPipelineRegistration<>("finish-gpu",
+                             "Expand reductions and place shared memory",
+                             buildFinishGPUPipeline);
+}

@@ -1,0 +1,123 @@
+//===- Program.cpp - The kernels to compile -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Compiler/Program.h"
+
+#include "kiln/Analysis/Signature.h"
+#include "kiln/Conversion/TileToGPU/TileToGPU.h"
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/TT/IR/TT.h"
+#include "kiln/Dialect/TT/Transforms/Passes.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace kiln;
+using namespace mlir;
+
+SmallVector<FunctionOpInterface> kiln::getEntryPoints(ModuleOp module) {
+  SmallVector<FunctionOpInterface> entries;
+  for (tt::FuncOp function : module.getOps<tt::FuncOp>())
+    if (function.isPublic())
+      entries.push_back(function);
+  for (gpu::GPUModuleOp nested : module.getOps<gpu::GPUModuleOp>())
+    for (gpu::GPUFuncOp function : nested.getOps<gpu::GPUFuncOp>())
+      if (function.isKernel())
+        entries.push_back(function);
+  return entries;
+}
+
+StringRef kiln::getKernelName(FunctionOpInterface entry) {
+  auto name = entry->getAttrOfType<StringAttr>(simt::kernelName);
+  return name ? name.getValue() : entry.getName();
+}
+
+Program::Program(MLIRContext *context)
+    : module(ModuleOp::create(UnknownLoc::get(context))) {}
+
+LogicalResult Program::describe(FunctionOpInterface entry) {
+  // A guarded variant promises more than its kernel's callers do.
+  if (entry->hasAttr(simt::guardName) ||
+      llvm::is_contained(llvm::map_range(kernels, std::mem_fn(&Kernel::name)),
+                         getKernelName(entry)))
+    return success();
+
+  FailureOr<std::vector<Argument>> arguments = getSignature(entry);
+  if (failed(arguments))
+    return failure();
+  Kernel &kernel = kernels.emplace_back(getKernelName(entry).str());
+  // Level 3 has parameters that the launch plan fills in.
+  for (auto [position, argument] : llvm::enumerate(*arguments)) {
+    auto param = entry.getArgAttrOfType<StringAttr>(position, simt::paramName);
+    if (!param || param.getValue().starts_with("arg("))
+      kernel.arguments.push_back(argument);
+  }
+  return success();
+}
+
+LogicalResult Program::adopt(Operation *symbol, Operation *parent) {
+  auto name =
+      symbol->getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName());
+  Operation *rival =
+      name ? SymbolTable::lookupSymbolIn(*module, name) : nullptr;
+  for (gpu::GPUModuleOp nested : module->getOps<gpu::GPUModuleOp>())
+    rival = name && !rival ? nested.lookupSymbol(name) : rival;
+
+  if (!rival) {
+    Block &body = parent->getRegion(0).front();
+    symbol->moveBefore(&body, body.end());
+    return success();
+  }
+  if (OperationEquivalence::isEquivalentTo(
+          symbol, rival, OperationEquivalence::IgnoreLocations))
+    return success();
+  InFlightDiagnostic error =
+      emitError(symbol->getLoc(), "another kernel is called ")
+      << name << "; compile them apart, or rename one";
+  error.attachNote(rival->getLoc()) << "the other is here";
+  return error;
+}
+
+LogicalResult Program::add(OwningOpRef<ModuleOp> input) {
+  SmallVector<FunctionOpInterface> entries = getEntryPoints(*input);
+  if (entries.empty())
+    return emitError(input->getLoc(),
+                     "the file has no kernel: no public tt.func, "
+                     "and no gpu.func marked 'kernel'");
+  for (FunctionOpInterface entry : entries)
+    if (failed(describe(entry)))
+      return failure();
+
+  PassManager pm(module->getContext());
+  tt::buildNormalizePipeline(pm);
+  if (failed(pm.run(*input)))
+    return failure();
+
+  if (kernels.size() == entries.size())
+    (*module)->setLoc(input->getLoc());
+  for (tt::FuncOp kernel : llvm::to_vector(input->getOps<tt::FuncOp>()))
+    if (failed(adopt(kernel, *module)))
+      return failure();
+  for (gpu::GPUModuleOp nested : input->getOps<gpu::GPUModuleOp>()) {
+    gpu::GPUModuleOp target = getOrCreateKernelModule(*module);
+    for (Operation &op : llvm::make_early_inc_range(*nested.getBody()))
+      if (failed(adopt(&op, target)))
+        return failure();
+  }
+  return success();
+}
+
+LogicalResult Program::rename(StringRef name) {
+  if (kernels.size() != 1)
+    return emitError(module->getLoc(),
+                     "--name needs one kernel, but there are ")
+           << kernels.size();
+  kernels.front().name = name;
+  for (FunctionOpInterface entry : getEntryPoints(*module))
+    entry->setAttr(simt::kernelName,
+                   StringAttr::get(module->getContext(), name));
+  return success();
+}

@@ -1,0 +1,50 @@
+//===- Driver.h - What the subcommands share --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_TOOLS_KILN_DRIVER_H
+#define KILN_TOOLS_KILN_DRIVER_H
+
+#include "kiln/Compiler/Compiler.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace kiln::driver {
+
+llvm::cl::SubCommand &getCompileCommand();
+llvm::cl::SubCommand &getRunCommand();
+llvm::cl::SubCommand &getInspectCommand();
+llvm::cl::OptionCategory &getCategory();
+
+mlir::LogicalResult compileMain();
+mlir::LogicalResult runMain();
+mlir::LogicalResult inspectMain();
+
+/// Prints an error that has no place in the IR. Succeeds if there is none.
+mlir::LogicalResult report(llvm::Error error);
+mlir::LogicalResult refuse(const llvm::Twine &message);
+
+/// The flags that both `compile` and `run` take.
+mlir::FailureOr<CompileOptions> getCompileOptions();
+
+/// A context whose diagnostics quote the files that it has read.
+class Reader {
+public:
+  Reader();
+
+  mlir::OwningOpRef<mlir::ModuleOp> read(llvm::StringRef path);
+  mlir::MLIRContext *getContext() { return &context; }
+
+private:
+  mlir::MLIRContext context;
+  llvm::SourceMgr sources;
+  mlir::SourceMgrDiagnosticHandler handler;
+};
+
+} // namespace kiln::driver
+
+#endif // KILN_TOOLS_KILN_DRIVER_H

@@ -1,0 +1,187 @@
+//===- Run.cpp - kiln run -------------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Runtime/Run.h"
+#include "Driver.h"
+#include "kiln/Analysis/Signature.h"
+#include "kiln/Bundle/Files.h"
+#include "kiln/Execution/Interpreter.h"
+#include "kiln/Execution/Simulator.h"
+
+#include "llvm/Support/WithColor.h"
+
+using namespace kiln;
+using namespace kiln::driver;
+using namespace mlir;
+namespace cl = llvm::cl;
+
+static cl::opt<std::string> input(cl::Positional, cl::Required,
+                                  cl::desc("INPUT"), cl::cat(getCategory()),
+                                  cl::sub(getRunCommand()));
+static cl::opt<std::string> launchPath("launch", cl::Required,
+                                       cl::desc("The grid and the arguments"),
+                                       cl::value_desc("FILE"),
+                                       cl::cat(getCategory()),
+                                       cl::sub(getRunCommand()));
+static cl::opt<std::string> deviceName(
+    "device",
+    cl::desc("cpu, sim:T, cuda, hip or ze (default: a GPU, else cpu)"),
+    cl::value_desc("D"), cl::cat(getCategory()), cl::sub(getRunCommand()));
+static cl::opt<std::string>
+    outDirectory("out", cl::desc("Write each buffer to DIR/argN.npy"),
+                 cl::value_desc("DIR"), cl::cat(getCategory()),
+                 cl::sub(getRunCommand()));
+
+namespace {
+
+/// One launch of one of a file's kernels.
+class Job {
+public:
+  Job(OwningOpRef<ModuleOp> module, const LaunchFile &file,
+      CompileOptions options)
+      : module(std::move(module)), file(file), options(std::move(options)) {}
+
+  LogicalResult run();
+
+private:
+  LogicalResult selectEntry();
+  LogicalResult bind(ArrayRef<Argument> arguments) {
+    return report(file.bind(arguments).moveInto(launch));
+  }
+  /// Moves the kernel into `program`, and binds its arguments.
+  LogicalResult prepare(Program &program);
+
+  LogicalResult runOnAnyDevice();
+  LogicalResult runOnCPU();
+  LogicalResult runOnSimulator(StringRef target);
+  LogicalResult runOnGPU(Device &device);
+
+  OwningOpRef<ModuleOp> module;
+  const LaunchFile &file;
+  CompileOptions options;
+  FunctionOpInterface entry;
+  Launch launch;
+};
+
+} // namespace
+
+LogicalResult Job::selectEntry() {
+  SmallVector<FunctionOpInterface> entries = getEntryPoints(*module);
+  llvm::SetVector<StringRef> names;
+  names.insert_range(llvm::map_range(entries, getKernelName));
+  llvm::Expected<size_t> index =
+      selectKernel(names.getArrayRef(), file.getKernelName());
+  if (!index)
+    return refuse(input + ": " + llvm::toString(index.takeError()));
+
+  // The others need not compile, and stay only if this one calls them.
+  for (FunctionOpInterface other : entries) {
+    if (getKernelName(other) == names[*index])
+      entry = other;
+    else if (isa<tt::FuncOp>(other))
+      other.setPrivate();
+    else
+      other.erase();
+  }
+  return success();
+}
+
+LogicalResult Job::prepare(Program &program) {
+  if (failed(program.add(std::move(module))))
+    return failure();
+  return bind(program.getKernels().front().arguments);
+}
+
+LogicalResult Job::runOnCPU() {
+  auto kernel = dyn_cast<tt::FuncOp>(*entry);
+  if (!kernel)
+    return emitError(entry.getLoc(),
+                     "the cpu device runs tile kernels; run a gpu.func on a "
+                     "simulator, such as --device sim:sm_90a");
+  FailureOr<std::vector<Argument>> arguments = getSignature(kernel);
+  if (failed(arguments) || failed(bind(*arguments)))
+    return failure();
+  return interpret(kernel, launch, llvm::outs());
+}
+
+LogicalResult Job::runOnSimulator(StringRef target) {
+  llvm::Expected<const Chip &> chip = lookupChip(target);
+  if (!chip)
+    return report(chip.takeError());
+  Program program(module->getContext());
+  if (failed(prepare(program)))
+    return failure();
+  FailureOr<LoweredProgram> lowered =
+      LoweredProgram::lower(program, *chip, options);
+  if (failed(lowered) || failed(lowered->finish()))
+    return failure();
+
+  Kernel kernel = program.getKernels().front();
+  FailureOr<KernelTarget> plan = lowered->getLaunchPlan(kernel.name);
+  if (failed(plan))
+    return failure();
+  kernel.targets.push_back(std::move(*plan));
+  return simulate(lowered->getModule(), kernel, launch, llvm::outs());
+}
+
+LogicalResult Job::runOnGPU(Device &device) {
+  llvm::Expected<const Chip &> chip = device.getChip();
+  if (!chip)
+    return report(chip.takeError());
+  Program program(module->getContext());
+  if (failed(prepare(program)))
+    return failure();
+  FailureOr<Bundle> bundle = compile(program, &*chip, options);
+  if (failed(bundle))
+    return failure();
+  return report(runLaunch(device, *bundle, bundle->kernels.front(), launch));
+}
+
+LogicalResult Job::runOnAnyDevice() {
+  llvm::Expected<std::unique_ptr<Device>> gpu = Device::open();
+  bool hasGPU = !llvm::errorToBool(gpu.takeError());
+  llvm::WithColor::note(llvm::errs(), "kiln")
+      << "running on "
+      << (hasGPU ? (*gpu)->getDescription() : "cpu, as there is no GPU")
+      << "\n";
+  return hasGPU ? runOnGPU(**gpu) : runOnCPU();
+}
+
+LogicalResult Job::run() {
+  auto runOnNamedDevice = [&](StringRef name) {
+    if (name.empty())
+      return runOnAnyDevice();
+    if (name == "cpu")
+      return runOnCPU();
+    if (name.consume_front("sim:"))
+      return runOnSimulator(name);
+    if (!Device::isRuntime(name))
+      return refuse("unknown device '" + name +
+                    "'; the devices are cpu, sim:T, cuda, hip and ze");
+    llvm::Expected<std::unique_ptr<Device>> gpu = Device::open(name);
+    return gpu ? runOnGPU(**gpu) : report(gpu.takeError());
+  };
+  if (failed(selectEntry()) || failed(runOnNamedDevice(deviceName)))
+    return failure();
+  if (!outDirectory.empty())
+    return report(launch.writeBuffers(outDirectory));
+  launch.printSummary(llvm::outs());
+  return success();
+}
+
+LogicalResult driver::runMain() {
+  FailureOr<CompileOptions> options = getCompileOptions();
+  if (failed(options))
+    return failure();
+  Reader reader;
+  OwningOpRef<ModuleOp> module = reader.read(input);
+  if (!module)
+    return failure();
+  llvm::Expected<LaunchFile> file = LaunchFile::read(launchPath);
+  if (!file)
+    return report(file.takeError());
+  return Job(std::move(module), *file, *options).run();
+}

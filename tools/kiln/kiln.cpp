@@ -1,0 +1,140 @@
+//===- kiln.cpp - The compiler driver -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Driver.h"
+#include "kiln/Bundle/Files.h"
+#include "kiln/Compiler/Registration.h"
+#include "kiln/Import/Import.h"
+
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace kiln;
+using namespace kiln::driver;
+using namespace mlir;
+namespace cl = llvm::cl;
+
+cl::SubCommand &driver::getCompileCommand() {
+  static cl::SubCommand command("compile", "Compile kernels for GPUs");
+  return command;
+}
+
+cl::SubCommand &driver::getRunCommand() {
+  static cl::SubCommand command("run", "Run a kernel on a GPU, or without one");
+  return command;
+}
+
+cl::SubCommand &driver::getInspectCommand() {
+  static cl::SubCommand command("inspect", "Show what a bundle holds");
+  return command;
+}
+
+cl::OptionCategory &driver::getCategory() {
+  static cl::OptionCategory category("Options");
+  return category;
+}
+
+namespace {
+
+/// A flag of both `compile` and `run`.
+template <typename T>
+struct SharedFlag : cl::opt<T> {
+  template <typename... Modifiers>
+  SharedFlag(StringRef name, StringRef description,
+             const Modifiers &...modifiers)
+      : cl::opt<T>(name, cl::desc(description), cl::cat(getCategory()),
+                   cl::sub(getCompileCommand()), cl::sub(getRunCommand()),
+                   modifiers...) {}
+};
+
+} // namespace
+
+static SharedFlag<unsigned>
+    numWarps("num-warps", "Warps for each program (default: Kiln's choice)",
+             cl::value_desc("N"));
+static SharedFlag<unsigned>
+    numStages("num-stages", "The most stages that a pipelined loop may have",
+              cl::value_desc("N"));
+static SharedFlag<bool> noFMA("no-fma",
+                              "Do not fuse multiplications and additions");
+static SharedFlag<bool>
+    pdl("pdl", "Let a launch overlap the end of the one before it");
+static SharedFlag<bool> cooperative("cooperative",
+                                    "Keep all blocks of a launch resident");
+static SharedFlag<bool>
+    plainABI("plain-abi", "One entry point, with exactly the IR's arguments");
+static SharedFlag<std::string> ptxasPath("ptxas", "The PTX assembler",
+                                         cl::value_desc("PATH"));
+static SharedFlag<std::string>
+    libdevicePath("libdevice", "NVIDIA's math library", cl::value_desc("PATH"));
+static SharedFlag<E4M3Format>
+    e4m3("e4m3", "What f8E4M3FNUZ means in IR from Triton 3.1 or older",
+         cl::values(clEnumValN(E4M3Format::FN, "fn", "NVIDIA's f8E4M3FN"),
+                    clEnumValN(E4M3Format::FNUZ, "fnuz", "What it says")));
+
+LogicalResult driver::refuse(const Twine &message) {
+  llvm::WithColor::error(llvm::errs(), "kiln") << message << "\n";
+  return failure();
+}
+
+LogicalResult driver::report(llvm::Error error) {
+  return error ? refuse(llvm::toString(std::move(error))) : success();
+}
+
+FailureOr<CompileOptions> driver::getCompileOptions() {
+  CompileOptions options;
+  if (numWarps.getNumOccurrences()) {
+    if (!llvm::isPowerOf2_32(numWarps) || numWarps > 1024)
+      return refuse(
+          "--num-warps must be a power of two that fits a block, not " +
+          Twine(numWarps));
+    options.numWarps = numWarps;
+  }
+  options.plainABI = plainABI;
+  options.pdl = pdl;
+  options.cooperative = cooperative;
+  options.target.ptxasPath = ptxasPath;
+  options.target.libdevicePath = libdevicePath;
+  options.target.allowFma = !noFMA;
+  return options;
+}
+
+Reader::Reader()
+    : context(MLIRContext::Threading::DISABLED), handler(sources, &context) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+}
+
+OwningOpRef<ModuleOp> Reader::read(StringRef path) {
+  auto file = readFile(path);
+  if (failed(report(file.takeError())))
+    return nullptr;
+  llvm::SourceMgr input;
+  input.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(**file, false), {});
+  sources.AddNewSourceBuffer(std::move(*file), {});
+
+  ImportOptions options;
+  if (e4m3.getNumOccurrences())
+    options.e4m3 = e4m3;
+  return importModule(input, &context, options);
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  for (cl::SubCommand *command : cl::getRegisteredSubcommands())
+    cl::HideUnrelatedOptions(getCategory(), *command);
+  cl::SetVersionPrinter(
+      [](raw_ostream &os) { os << "kiln " KILN_VERSION "\n"; });
+  cl::ParseCommandLineOptions(argc, argv, "Kiln compiles Triton IR for GPUs\n");
+
+  return failed(getCompileCommand() ? compileMain()
+                : getRunCommand()   ? runMain()
+                : getInspectCommand()
+                    ? inspectMain()
+                    : refuse("give a command: compile, run or inspect"));
+}
