@@ -16,6 +16,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace kiln;
@@ -49,36 +50,69 @@ void kiln::buildLowerToNVVMPipeline(OpPassManager &pm) {
   addLowering(pm, createConvertSIMTToNVVMPass());
 }
 
+namespace {
+struct Backend {
+  Vendor vendor;
+  /// The name under which `buildPipeline` is registered.
+  StringLiteral pipeline;
+  void (*registerPasses)();
+  void (*buildPipeline)(OpPassManager &);
+  /// What `emit` takes.
+  ArrayRef<OutputKind> kinds;
+  llvm::Expected<std::string> (*emit)(const Source &, OutputKind,
+                                      const TargetOptions &);
+  llvm::Expected<SmallVector<TargetOutput>> (*emitBinaries)(
+      const Source &, const TargetOptions &);
+};
+} // namespace
+
+static constexpr OutputKind nvptxKinds[] = {OutputKind::LLVM, OutputKind::PTX,
+                                            OutputKind::Cubin};
+
+static constexpr Backend backends[] = {
+    {Vendor::NVIDIA, "simt-lower-to-nvvm", registerSIMTToNVVMPasses,
+     buildLowerToNVVMPipeline, nvptxKinds, nvptx::emit, nvptx::emitBinaries},
+};
+
 void kiln::registerBackendPasses() {
-  registerSIMTToNVVMPasses();
-  PassPipelineRegistration<>(
-      "simt-lower-to-nvvm", "Lower level 3 to the LLVM dialect, for NVIDIA",
-      [](OpPassManager &pm) {
-        bool isNested = pm.getOpName() == gpu::GPUModuleOp::getOperationName();
-        buildLowerToNVVMPipeline(isNested ? pm : pm.nest<gpu::GPUModuleOp>());
-      });
+  for (const Backend &backend : backends) {
+    backend.registerPasses();
+    PassPipelineRegistration<>(
+        backend.pipeline, "Lower level 3 to the LLVM dialect, for one vendor",
+        [&backend](OpPassManager &pm) {
+          bool isNested =
+              pm.getOpName() == gpu::GPUModuleOp::getOperationName();
+          backend.buildPipeline(isNested ? pm : pm.nest<gpu::GPUModuleOp>());
+        });
+  }
+}
+
+/// The back end for the chip of `module`; null after an error.
+static const Backend *requireBackend(gpu::GPUModuleOp module) {
+  const Chip *chip = simt::requireChip(module);
+  if (!chip)
+    return nullptr;
+  for (const Backend &backend : backends)
+    if (backend.vendor == chip->vendor)
+      return &backend;
+  emitError(module.getLoc(), "Kiln has no code generator for ")
+      << chip->name << "; its kernels run with --device sim:" << chip->name;
+  return nullptr;
 }
 
 /// Lowers a copy of `module`, and has `generate` make code of it.
 template <typename Output>
 static FailureOr<Output>
-compile(gpu::GPUModuleOp module,
-        function_ref<llvm::Expected<Output>(const nvptx::Source &)> generate) {
-  const Chip *chip = simt::requireChip(module);
-  if (!chip)
-    return failure();
-  if (chip->vendor != Vendor::NVIDIA)
-    return emitError(module.getLoc(), "Kiln has no code generator for ")
-           << chip->name
-           << "; its kernels run with --device sim:" << chip->name;
-
+compile(gpu::GPUModuleOp module, const Backend &backend,
+        function_ref<llvm::Expected<Output>(const Source &)> generate) {
+  const Chip &chip = *simt::getChip(module);
   // Upstream's verifiers look for a data layout in an enclosing builtin module.
   OwningOpRef<ModuleOp> holder = ModuleOp::create(module.getLoc());
   gpu::GPUModuleOp copy = module.clone();
   holder->push_back(copy);
-  simt::setChip(copy, *chip);
+  simt::setChip(copy, chip);
   auto pm = PassManager::on<gpu::GPUModuleOp>(module.getContext());
-  buildLowerToNVVMPipeline(pm);
+  backend.buildPipeline(pm);
   if (failed(pm.run(copy)))
     return failure();
 
@@ -86,7 +120,7 @@ compile(gpu::GPUModuleOp module,
       module.walk([](simt::InlineAsmOp) { return WalkResult::interrupt(); });
   llvm::Expected<Output> output =
       generate({.module = copy,
-                .chip = *chip,
+                .chip = chip,
                 .hasUserAssembly = search.wasInterrupted()});
   if (!output)
     return emitError(module.getLoc(), llvm::toString(output.takeError()));
@@ -95,15 +129,27 @@ compile(gpu::GPUModuleOp module,
 
 FailureOr<std::string> kiln::emit(gpu::GPUModuleOp module, OutputKind kind,
                                   const TargetOptions &options) {
-  return compile<std::string>(module, [&](const nvptx::Source &source) {
-    return nvptx::emit(source, kind, options);
+  const Backend *backend = requireBackend(module);
+  if (!backend)
+    return failure();
+  if (!llvm::is_contained(backend->kinds, kind))
+    return emitError(module.getLoc(), "cannot emit ")
+           << stringifyOutputKind(kind) << " for "
+           << simt::getChip(module)->name << ", whose kinds of code are "
+           << llvm::join(llvm::map_range(backend->kinds, stringifyOutputKind),
+                         ", ");
+  return compile<std::string>(module, *backend, [&](const Source &source) {
+    return backend->emit(source, kind, options);
   });
 }
 
 FailureOr<SmallVector<TargetOutput>>
 kiln::emitBinaries(gpu::GPUModuleOp module, const TargetOptions &options) {
+  const Backend *backend = requireBackend(module);
+  if (!backend)
+    return failure();
   return compile<SmallVector<TargetOutput>>(
-      module, [&](const nvptx::Source &source) {
-        return nvptx::emitBinaries(source, options);
+      module, *backend, [&](const Source &source) {
+        return backend->emitBinaries(source, options);
       });
 }

@@ -54,7 +54,7 @@ static unsigned getLowestPTXVersion(const Chip &chip) {
   }
 }
 
-static unsigned getPTXVersion(const nvptx::Source &source) {
+static unsigned getPTXVersion(const Source &source) {
   constexpr unsigned versionForUserAssembly = 87;
   return std::max(getLowestPTXVersion(source.chip),
                   source.hasUserAssembly ? versionForUserAssembly : 0);

@@ -7,23 +7,11 @@
 #ifndef KILN_TARGET_NVPTX_NVPTX_H
 #define KILN_TARGET_NVPTX_NVPTX_H
 
-#include "kiln/Chip/Chip.h"
 #include "kiln/Target/Options.h"
+#include "kiln/Target/Source.h"
 #include "llvm/Support/Error.h"
 
-namespace mlir {
-class Operation;
-} // namespace mlir
-
 namespace kiln::nvptx {
-
-/// A module that `convert-simt-to-nvvm` has converted.
-struct Source {
-  mlir::Operation *module;
-  const Chip &chip;
-  /// Users' assembly may hold instructions newer than any that Kiln emits.
-  bool hasUserAssembly;
-};
 
 llvm::Expected<std::string> emit(const Source &source, OutputKind kind,
                                  const TargetOptions &options);
