@@ -32,7 +32,8 @@ class Case:
 
     @property
     def kernel(self) -> Path:
-        return self.folder / "kernel.ttir"
+        gpu_dialect = self.folder / "kernel.mlir"
+        return gpu_dialect if gpu_dialect.exists() else self.folder / "kernel.ttir"
 
     @property
     def launch_file(self) -> Path:
