@@ -7,6 +7,7 @@
 #ifndef KILN_TARGET_OPTIONS_H
 #define KILN_TARGET_OPTIONS_H
 
+#include "kiln/Bundle/Bundle.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <cstdint>
@@ -35,6 +36,8 @@ struct TargetOptions {
 struct TargetOutput {
   OutputKind kind;
   std::string bytes;
+  /// Empty unless an assembler has reported them.
+  std::vector<EntryResources> resources = {};
 };
 
 } // namespace kiln

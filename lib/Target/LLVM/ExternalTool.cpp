@@ -23,10 +23,10 @@ static Expected<std::string> readFile(StringRef path) {
   return (*buffer)->getBuffer().str();
 }
 
-Expected<std::string> kiln::runExternalTool(StringRef program,
-                                            ArrayRef<StringRef> arguments,
-                                            StringRef input,
-                                            StringRef inputExtension) {
+Expected<kiln::ToolOutput> kiln::runExternalTool(StringRef program,
+                                                 ArrayRef<StringRef> arguments,
+                                                 StringRef input,
+                                                 StringRef inputExtension) {
   SmallString<128> folder;
   if (std::error_code error = sys::fs::createUniqueDirectory("kiln", folder))
     return createStringError("cannot create a temporary folder: " +
@@ -48,12 +48,15 @@ Expected<std::string> kiln::runExternalTool(StringRef program,
   int status = sys::ExecuteAndWait(
       program, command, /*Env=*/std::nullopt, {StringRef(), logPath, logPath},
       /*SecondsToWait=*/0, /*MemoryLimit=*/0, &reason);
-  if (status == 0)
-    return readFile(outputPath);
-
   // The folder is gone by the time that anyone reads its name.
   std::string log = expectedToOptional(readFile(logPath)).value_or("");
   log = join(split(log, (folder + "/").str()), "");
-  return createStringError("'" + program +
-                           "' failed: " + StringRef(log + reason).trim());
+  if (status != 0)
+    return createStringError("'" + program +
+                             "' failed: " + StringRef(log + reason).trim());
+
+  Expected<std::string> bytes = readFile(outputPath);
+  if (!bytes)
+    return bytes.takeError();
+  return ToolOutput{std::move(*bytes), std::move(log)};
 }

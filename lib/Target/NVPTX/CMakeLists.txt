@@ -1,5 +1,6 @@
 add_kiln_library(KilnTargetNVPTX
   NVPTX.cpp
+  Ptxas.cpp
   Toolkit.cpp
 
   LINK

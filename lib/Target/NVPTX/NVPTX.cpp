@@ -10,7 +10,6 @@
 
 #include "kiln/Conversion/SIMTToNVVM/SIMTToNVVM.h"
 #include "kiln/Target/LLVM/CodeGenerator.h"
-#include "kiln/Target/LLVM/ExternalTool.h"
 #include "llvm-c/Target.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -19,7 +18,6 @@
 using namespace kiln;
 using llvm::Error;
 using llvm::Expected;
-using llvm::StringRef;
 
 static void initializeNVPTX() {
   LLVMInitializeNVPTXTargetInfo();
@@ -75,24 +73,6 @@ static Error linkLibdevice(CodeGenerator &generator,
   return Error::success();
 }
 
-/// The cubin; nothing if this ptxas does not know the chip.
-static Expected<std::optional<std::string>>
-assemble(StringRef ptx, const Chip &chip, const TargetOptions &options) {
-  Expected<std::string> ptxas = nvptx::findPtxas(options);
-  if (!ptxas)
-    return ptxas.takeError();
-  Expected<std::string> cubin = runExternalTool(
-      *ptxas,
-      {"--gpu-name", chip.name, "--fmad", options.allowFma ? "true" : "false"},
-      ptx, "ptx");
-  if (cubin)
-    return std::move(*cubin);
-  std::string message = llvm::toString(cubin.takeError());
-  if (StringRef(message).contains("is not defined for option 'gpu-name'"))
-    return std::nullopt;
-  return llvm::createStringError(message);
-}
-
 Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
                                   const TargetOptions &options) {
   static std::once_flag initialized;
@@ -121,7 +101,7 @@ Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
     return llvm::createStringError(
         "this ptxas makes no cubin for " + source.chip.name +
         "; emit PTX or a bundle, which the driver compiles");
-  return std::move(**cubin);
+  return std::move((*cubin)->bytes);
 }
 
 Expected<llvm::SmallVector<TargetOutput>>
@@ -134,7 +114,7 @@ nvptx::emitBinaries(const Source &source, const TargetOptions &options) {
     return cubin.takeError();
   llvm::SmallVector<TargetOutput> outputs;
   if (*cubin)
-    outputs.push_back({OutputKind::Cubin, std::move(**cubin)});
+    outputs.push_back(std::move(**cubin));
   outputs.push_back({OutputKind::PTX, std::move(*ptx)});
   return outputs;
 }

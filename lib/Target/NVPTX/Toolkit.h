@@ -1,4 +1,4 @@
-//===- Toolkit.h - Finds NVIDIA's tools -------------------------*- C++ -*-===//
+//===- Toolkit.h - Finds and runs NVIDIA's tools ----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,6 +7,7 @@
 #ifndef KILN_LIB_TARGET_NVPTX_TOOLKIT_H
 #define KILN_LIB_TARGET_NVPTX_TOOLKIT_H
 
+#include "kiln/Chip/Chip.h"
 #include "kiln/Target/Options.h"
 #include "llvm/Support/Error.h"
 
@@ -14,6 +15,10 @@ namespace kiln::nvptx {
 
 llvm::Expected<std::string> findPtxas(const TargetOptions &options);
 llvm::Expected<std::string> findLibdevice(const TargetOptions &options);
+
+/// The cubin; nothing if the installed ptxas does not know the chip.
+llvm::Expected<std::optional<TargetOutput>>
+assemble(llvm::StringRef ptx, const Chip &chip, const TargetOptions &options);
 
 } // namespace kiln::nvptx
 

@@ -15,9 +15,15 @@
 
 namespace kiln {
 
+struct ToolOutput {
+  std::string bytes;
+  /// What the program printed.
+  std::string log;
+};
+
 /// Runs `program arguments... INPUT -o OUTPUT` on temporary files, without a
-/// shell, and returns the output. An error holds what the program printed.
-llvm::Expected<std::string>
+/// shell. An error holds what the program printed.
+llvm::Expected<ToolOutput>
 runExternalTool(llvm::StringRef program,
                 llvm::ArrayRef<llvm::StringRef> arguments,
                 llvm::StringRef input, llvm::StringRef inputExtension);
