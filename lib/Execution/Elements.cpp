@@ -22,15 +22,20 @@ using namespace kiln::exec;
 // Types
 //===----------------------------------------------------------------------===//
 
-/// Indices and pointers fill a word.
+/// A memref is one value, its address.
+static Type getElement(Type type) {
+  return isa<MemRefType>(type) ? type : getElementTypeOrSelf(type);
+}
+
+/// Indices and addresses fill a word.
 static unsigned getElementWidth(Type type) {
-  Type element = getElementTypeOrSelf(type);
+  Type element = getElement(type);
   return element.isIntOrFloat() ? element.getIntOrFloatBitWidth() : 64;
 }
 
 ElementType::ElementType(Type type)
     : width(getElementWidth(type)), mask(llvm::maskTrailingOnes<Word>(width)) {
-  if (auto floatType = dyn_cast<FloatType>(getElementTypeOrSelf(type)))
+  if (auto floatType = dyn_cast<FloatType>(getElement(type)))
     format.emplace(floatType.getFloatSemantics());
 }
 
