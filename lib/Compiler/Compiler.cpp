@@ -146,7 +146,8 @@ FailureOr<Bundle> kiln::compile(const Program &program,
     for (TargetOutput &output : *outputs) {
       binaries.push_back(bundle.binaries.size());
       bundle.binaries.push_back({chip->name.str(), getBinaryKind(output.kind),
-                                 std::move(output.bytes)});
+                                 std::move(output.bytes),
+                                 std::move(output.resources)});
     }
     for (Kernel &kernel : bundle.kernels) {
       FailureOr<KernelTarget> target = lowered->getLaunchPlan(kernel.name);
