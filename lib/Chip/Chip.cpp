@@ -85,7 +85,10 @@ static constexpr Chip intel(StringRef name, unsigned threadsPerUnit,
           .maxSharedBytesPerBlock = sharedKiBPerBlock * KiB,
           .sharedBanks = 16,
           .maxAccessBytes = 16,
-          .hasFloat64 = hasFloat64};
+          .hasIntegerSubgroupReduce = true,
+          .hasFloat64 = hasFloat64,
+          .hasBFloat16 = false,
+          .hasNarrowAtomics = false};
 }
 
 static constexpr Chip chips[] = {

@@ -55,6 +55,10 @@ struct Chip {
   /// Instructions convert to and from f8E4M3FN and f8E5M2, and saturate.
   bool hasFloat8Conversion = false;
   bool hasFloat64 = true;
+  /// The code generator knows bf16. If not, integers carry its bits.
+  bool hasBFloat16 = true;
+  /// The code generator takes atomics on 8 and 16 bits.
+  bool hasNarrowAtomics = true;
 };
 
 /// Every chip that Kiln can compile for.

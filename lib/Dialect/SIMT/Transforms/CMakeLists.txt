@@ -4,6 +4,7 @@ add_kiln_library(KilnSIMTTransforms
   Builders.cpp
   ExpandReductions.cpp
   Legalize.cpp
+  LegalizeAtomics.cpp
   LegalizeFloats.cpp
   Scalarize.cpp
 

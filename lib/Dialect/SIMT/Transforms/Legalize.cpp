@@ -13,6 +13,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -135,38 +136,6 @@ static LogicalResult splitShuffle(gpu::ShuffleOp op,
   Value valid = arith::CmpIOp::create(b, arith::CmpIPredicate::ult,
                                       createSourceLane(b, op), op.getWidth());
   rewriter.replaceOp(op, {result, valid});
-  return success();
-}
-
-/// Applies a bitwise atomic to the whole word around a narrow integer. LLVM
-/// would do the same, but its NVPTX back end then drops the scope.
-static LogicalResult widenBitwiseAtomic(AtomicRMWOp op,
-                                        PatternRewriter &rewriter) {
-  if (getBitWidth(op.getType()) >= 32 ||
-      !llvm::is_contained({AtomicKind::And, AtomicKind::Or, AtomicKind::Xor},
-                          op.getKind()))
-    return failure();
-  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-  Value address = LLVM::PtrToIntOp::create(b, b.getI32Type(), op.getPtr());
-  Value byte = arith::AndIOp::create(b, address, createI32(b, 3));
-  Value back = arith::SubIOp::create(b, createI32(b, 0), byte);
-  Value word = LLVM::GEPOp::create(b, op.getPtr().getType(), b.getI8Type(),
-                                   op.getPtr(), ValueRange(back));
-  Value shift = arith::MulIOp::create(b, byte, createI32(b, 8));
-
-  // The word's other bytes must meet ones for `and`, and zeros otherwise.
-  auto invertForAnd = [&](Value value) -> Value {
-    if (op.getKind() != AtomicKind::And)
-      return value;
-    return arith::XOrIOp::create(b, value, createInt(b, value.getType(), -1));
-  };
-  Value wide =
-      arith::ExtUIOp::create(b, b.getI32Type(), invertForAnd(op.getValue()));
-  Value old = AtomicRMWOp::create(
-      b, op.getKind(), op.getOrdering(), op.getScope(), word,
-      invertForAnd(arith::ShLIOp::create(b, wide, shift)), op.getPredicate());
-  rewriter.replaceOp(
-      op, narrowTo(b, arith::ShRUIOp::create(b, old, shift), op.getType()));
   return success();
 }
 
@@ -317,7 +286,6 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
         .add(boundIndex<gpu::BlockDimOp>)
         .add(boundIndex<gpu::GridDimOp>)
         .add(splitShuffle)
-        .add(widenBitwiseAtomic)
         .add(convertPrintf)
         .add(convertAssert)
         .add(convertFma)
@@ -326,6 +294,7 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
         .add(expandClamp);
     if (!chip->hasAsyncCopy)
       patterns.add(copySynchronously).add(eraseAwait);
+    populateLegalizeAtomicsPatterns(patterns, *chip);
     populateLegalizeFloatsPatterns(patterns, *chip);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
 

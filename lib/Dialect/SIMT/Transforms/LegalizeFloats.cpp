@@ -28,6 +28,11 @@ static bool hasFloats(Type type, unsigned width) {
   return getElementTypeOrSelf(type).isFloat(width);
 }
 
+/// Whether integer arithmetic converts `type`, since the chip lacks it.
+static bool isEmulatedBF16(const Chip &chip, Type type) {
+  return !chip.hasBFloat16 && getElementTypeOrSelf(type).isBF16();
+}
+
 namespace {
 /// The parameters of an 8-bit float type.
 struct Float8Format {
@@ -63,6 +68,9 @@ public:
   Value narrowTowardZero(Value value, Type type);
   Value decodeFloat8(Value value);
   Value encodeFloat8(Value value, Type type);
+  Value decodeBF16(Value value);
+  Value encodeBF16(Value value);
+  Value roundIntegerToOdd(Value value, bool isSigned);
 
 private:
   Type like(Type element) { return withElementType(shape, element); }
@@ -196,6 +204,42 @@ Value ConversionBuilder::encodeFloat8(Value value, Type type) {
                                   narrowTo(b, result, like(b.getI8Type())));
 }
 
+Value ConversionBuilder::decodeBF16(Value value) {
+  Value bits = arith::ExtUIOp::create(b, i32Type, bitsOf(value));
+  return arith::BitcastOp::create(b, f32Type, apply<arith::ShLIOp>(bits, 16));
+}
+
+/// Rounds an f32 to nearest, ties to even.
+Value ConversionBuilder::encodeBF16(Value value) {
+  Value bits = bitsOf(value);
+  Value isOdd = apply<arith::AndIOp>(apply<arith::ShRUIOp>(bits, 16), 1);
+  Value rounded = apply<arith::ShRUIOp>(
+      apply<arith::AddIOp>(arith::AddIOp::create(b, bits, isOdd), 0x7FFF), 16);
+  Value isNaN = arith::CmpFOp::create(b, CmpFPredicate::UNO, value, value);
+  Value result = arith::SelectOp::create(b, isNaN, i32(0x7FFF), rounded);
+  return arith::BitcastOp::create(b, like(b.getBF16Type()),
+                                  narrowTo(b, result, like(b.getI16Type())));
+}
+
+/// Does for an integer what narrowToOddF32() does for a float: the result is
+/// exact as an f32.
+Value ConversionBuilder::roundIntegerToOdd(Value value, bool isSigned) {
+  Type type = value.getType();
+  if (getElementTypeOrSelf(type).getIntOrFloatBitWidth() <= f32MantissaBits)
+    return value;
+  Value size = isSigned ? math::AbsIOp::create(b, value) : value;
+  Value zeros =
+      math::CountLeadingZerosOp::create(b, apply<arith::OrIOp>(size, 1));
+  Value dropped = apply<arith::ShRUIOp>(
+      arith::ShRUIOp::create(b, createInt(b, type, -1), zeros),
+      f32MantissaBits);
+  // The sum carries into the last bit that is kept, unless all below are zero.
+  Value carry = arith::AddIOp::create(
+      b, arith::AndIOp::create(b, value, dropped), dropped);
+  return arith::AndIOp::create(b, arith::OrIOp::create(b, value, carry),
+                               apply<arith::XOrIOp>(dropped, -1));
+}
+
 static bool convertsInHardware(const Chip &chip, Type type) {
   return chip.hasFloat8Conversion &&
          isa<Float8E4M3FNType, Float8E5M2Type>(getElementTypeOrSelf(type));
@@ -210,15 +254,17 @@ struct LegalizeExtF : OpRewritePattern<arith::ExtFOp> {
   LogicalResult matchAndRewrite(arith::ExtFOp op,
                                 PatternRewriter &rewriter) const override {
     Value input = op.getIn();
-    if (!hasFloats(input.getType(), 8))
+    bool isBF16 = isEmulatedBF16(chip, input.getType());
+    if (!hasFloats(input.getType(), 8) && !isBF16)
       return failure();
     bool inHardware = convertsInHardware(chip, input.getType());
     if (inHardware && hasFloats(op.getType(), 32))
       return failure();
 
     ConversionBuilder builder(op, rewriter);
-    Value wide =
-        inHardware ? builder.widenToF32(input) : builder.decodeFloat8(input);
+    Value wide = inHardware ? builder.widenToF32(input)
+                 : isBF16   ? builder.decodeBF16(input)
+                            : builder.decodeFloat8(input);
     if (hasFloats(op.getType(), 16))
       rewriter.replaceOpWithNewOp<arith::TruncFOp>(op, op.getType(), wide);
     else if (hasFloats(op.getType(), 64))
@@ -250,7 +296,8 @@ struct LegalizeTruncF : OpRewritePattern<arith::TruncFOp> {
       rewriter.modifyOpInPlace(op, [&] { op.removeRoundingmodeAttr(); });
       return success();
     }
-    if (op.getRoundingmode() || !hasFloats(type, 8))
+    bool isBF16 = isEmulatedBF16(chip, type);
+    if (op.getRoundingmode() || (!hasFloats(type, 8) && !isBF16))
       return failure();
 
     if (!hasFloats(input.getType(), 32)) {
@@ -262,7 +309,8 @@ struct LegalizeTruncF : OpRewritePattern<arith::TruncFOp> {
     }
     if (convertsInHardware(chip, type))
       return failure();
-    rewriter.replaceOp(op, builder.encodeFloat8(input, type));
+    rewriter.replaceOp(op, isBF16 ? builder.encodeBF16(input)
+                                  : builder.encodeFloat8(input, type));
     return success();
   }
 
@@ -272,7 +320,8 @@ struct LegalizeTruncF : OpRewritePattern<arith::TruncFOp> {
 /// Computes in f32 what no chip computes in a narrower type:
 ///   math.exp %x : bf16   becomes   truncf(math.exp(extf %x))
 struct PromoteToF32 : OpTraitRewritePattern<OpTrait::Elementwise> {
-  using OpTraitRewritePattern::OpTraitRewritePattern;
+  PromoteToF32(MLIRContext *context, const Chip &chip)
+      : OpTraitRewritePattern(context), chip(chip) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
@@ -282,7 +331,8 @@ struct PromoteToF32 : OpTraitRewritePattern<OpTrait::Elementwise> {
             op))
       return failure();
     auto isNarrow = [&](Type type) {
-      return hasFloats(type, 8) || (hasFloats(type, 16) && !worksOnHalves(op));
+      return hasFloats(type, 8) || isEmulatedBF16(chip, type) ||
+             (hasFloats(type, 16) && !worksOnHalves(op));
     };
     if (llvm::none_of(op->getOperandTypes(), isNarrow) &&
         llvm::none_of(op->getResultTypes(), isNarrow))
@@ -293,6 +343,10 @@ struct PromoteToF32 : OpTraitRewritePattern<OpTrait::Elementwise> {
     for (Value &operand : operands)
       if (isNarrow(operand.getType()))
         operand = builder.widenToF32(operand);
+    if (isa<arith::SIToFPOp, arith::UIToFPOp>(op) &&
+        isEmulatedBF16(chip, op->getResult(0).getType()))
+      operands[0] =
+          builder.roundIntegerToOdd(operands[0], isa<arith::SIToFPOp>(op));
     Operation *wide = rewriter.clone(*op);
     wide->setOperands(operands);
     SmallVector<Value> results = wide->getResults();
@@ -313,11 +367,13 @@ private:
       return !isa<arith::DivFOp, arith::RemFOp>(op);
     return isa<math::AbsFOp, math::CopySignOp, math::FmaOp>(op);
   }
+
+  const Chip &chip;
 };
 } // namespace
 
 void simt::populateLegalizeFloatsPatterns(RewritePatternSet &patterns,
                                           const Chip &chip) {
-  patterns.add<LegalizeExtF, LegalizeTruncF>(patterns.getContext(), chip);
-  patterns.add<PromoteToF32>(patterns.getContext());
+  patterns.add<LegalizeExtF, LegalizeTruncF, PromoteToF32>(
+      patterns.getContext(), chip);
 }

@@ -26,6 +26,10 @@ namespace kiln::simt {
 void populateExpandReductionsPatterns(mlir::RewritePatternSet &patterns,
                                       const Chip &chip);
 
+/// The part of `simt-legalize` that deals with atomics on 8 and 16 bits.
+void populateLegalizeAtomicsPatterns(mlir::RewritePatternSet &patterns,
+                                     const Chip &chip);
+
 /// The part of `simt-legalize` that deals with narrow floats. The patterns must
 /// be applied without folding.
 void populateLegalizeFloatsPatterns(mlir::RewritePatternSet &patterns,

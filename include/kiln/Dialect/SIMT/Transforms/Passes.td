@@ -38,7 +38,9 @@ def LegalizePass : Pass<"simt-legalize", "::mlir::gpu::GPUModuleOp"> {
       correction.
     - Arithmetic on 8-bit floats is done in `f32`, as are division and library
       functions on 16-bit floats.
-    - Shuffles carry one `i32`, and bitwise atomics at least that.
+    - Shuffles carry one `i32`, and bitwise atomics at least that. Other narrow
+      atomics become compare-and-swap loops if the chip has none.
+    - If the chip lacks `bf16`, only moves and bitcasts of it are left.
     - Lane and subgroup ids derive from thread ids, and ids get their ranges.
     - Asynchronous copies become loads and stores if the chip has none.
 
@@ -46,7 +48,8 @@ def LegalizePass : Pass<"simt-legalize", "::mlir::gpu::GPUModuleOp"> {
   }];
   let dependentDialects = [
     "::kiln::simt::SIMTDialect", "::mlir::arith::ArithDialect",
-    "::mlir::math::MathDialect", "::mlir::vector::VectorDialect"];
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"];
 }
 
 def ScalarizePass : Pass<"simt-scalarize", "::mlir::gpu::GPUModuleOp"> {
