@@ -38,7 +38,8 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
           .maxAccessBytes = 16,
           .hasAsyncCopy = capability >= 80,
           .hasIntegerSubgroupReduce = capability >= 80,
-          .hasFloat8Conversion = capability >= 89};
+          .hasFloat8Conversion = capability >= 89,
+          .hasInlineAssembly = true};
 }
 
 /// Wavefront sizes, register files and shared memory per unit are those of

@@ -2,6 +2,8 @@ add_kiln_library(KilnExecution
   Decoder.cpp
   Elements.cpp
   FloatFormat.cpp
+  InlineAssembly.cpp
+  Instructions.cpp
   Libdevice.cpp
   Memory.cpp
   Program.cpp

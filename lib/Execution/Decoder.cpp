@@ -6,6 +6,8 @@
 
 #include "Decoder.h"
 
+#include "InlineAssembly.h"
+
 #include "mlir/Analysis/CFGLoopInfo.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -195,6 +197,62 @@ LogicalResult Decoder::emitLibdeviceCall(OpResult result, StringRef name) {
            << name << "' from (" << op->getOperandTypes() << ") to "
            << result.getType();
   return emitElementwise(result, op->getOperands(), std::move(function));
+}
+
+LogicalResult Decoder::emitInlineAssembly(Operation *op, StringRef text,
+                                          StringRef constraints,
+                                          unsigned pack) {
+  /// Holds `count` of the elements that one instance takes from a value.
+  struct Register {
+    Slot slot;
+    ElementType type;
+    size_t rows, first, count;
+  };
+  auto assignRegisters = [&](ValueRange values) {
+    SmallVector<Register> registers;
+    for (Value value : values) {
+      ElementType type(value.getType());
+      size_t rows = getRows(value.getType());
+      size_t count = pack ? std::clamp(32 / type.getWidth(), 1U, pack)
+                          : std::min<size_t>(rows, 64 / type.getWidth());
+      for (size_t first = 0; first < (pack ? pack : rows); first += count)
+        registers.push_back({getSlot(value), type, rows, first, count});
+    }
+    return registers;
+  };
+  if (pack > constraints.size() * 32)
+    return op->emitOpError("has too few constraints");
+  SmallVector<Register> outputs = assignRegisters(op->getResults());
+  SmallVector<Register> inputs = assignRegisters(op->getOperands());
+  FailureOr<InlineAssembly> assembly = InlineAssembly::parse(
+      op, text, constraints, outputs.size(), inputs.size());
+  if (failed(assembly) || outputs.empty())
+    return assembly;
+
+  size_t instances = pack ? llvm::divideCeil(outputs.front().rows, pack) : 1;
+  emit([=, assembly = std::move(*assembly)](Frame &frame) {
+    SmallVector<Word> in(inputs.size()), out(outputs.size());
+    for (size_t i = 0, lanes = frame.getLanes(); i < instances * lanes; ++i) {
+      // Calls `visit` with each element of a register, and its first bit there.
+      auto forEachElement = [&](const Register &reg, auto visit) {
+        size_t first = i / lanes * pack + reg.first;
+        for (size_t k = 0; k < reg.count && first + k < reg.rows; ++k)
+          visit(frame[reg.slot][(first + k) * lanes + i % lanes],
+                k * reg.type.getWidth());
+      };
+      for (auto [word, reg] : llvm::zip_equal(in, inputs)) {
+        word = 0;
+        forEachElement(
+            reg, [&](Word element, size_t bit) { word |= element << bit; });
+      }
+      assembly.run(out, in);
+      for (auto [word, reg] : llvm::zip_equal(out, outputs))
+        forEachElement(reg, [&](Word &element, size_t bit) {
+          element = reg.type.write(word >> bit);
+        });
+    }
+  });
+  return success();
 }
 
 /// Moves all values at once, as a branch passes them: one may be where another

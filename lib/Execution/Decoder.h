@@ -82,6 +82,14 @@ protected:
   mlir::LogicalResult emitLibdeviceCall(mlir::OpResult result,
                                         llvm::StringRef name);
 
+  /// Runs `text` once for each `pack` elements of the operands of `op`, with
+  /// those that are narrower than 32 bits sharing registers. If `pack` is zero
+  /// it runs once, and each value is one register.
+  mlir::LogicalResult emitInlineAssembly(mlir::Operation *op,
+                                         llvm::StringRef text,
+                                         llvm::StringRef constraints,
+                                         unsigned pack);
+
   /// Defines `result` as copies of the given rows.
   mlir::LogicalResult emitRows(mlir::Value result, std::vector<Slot> rows);
   /// The rows of `values`, one after the other.

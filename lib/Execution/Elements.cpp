@@ -6,7 +6,6 @@
 
 #include "Elements.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -106,7 +105,7 @@ static uint64_t integerPower(int64_t base, int64_t exponent) {
   return result;
 }
 
-static double roundToIntegral(double value, RoundingMode mode) {
+double exec::roundToIntegral(double value, RoundingMode mode) {
   switch (mode) {
   case RoundingMode::TowardZero:
     return std::trunc(value);
@@ -183,45 +182,47 @@ static RoundingMode getRoundingMode(arith::TruncFOp op) {
   llvm_unreachable("unknown rounding mode");
 }
 
-/// Asks MLIR what the predicate of `op` makes of each way that two values can
-/// relate, given by `pairs`: less, equal, greater and, for floats, unordered.
-template <typename T, typename Op, typename Sample>
-static ElementFunction
-getComparison(Op op, std::initializer_list<std::pair<Sample, Sample>> pairs) {
+/// Asks MLIR what `predicate` makes of each way that two values can relate,
+/// given by `pairs`: less, equal, greater and, for floats, unordered.
+template <typename T, typename Predicate, typename Sample>
+static ElementFunction compare(Predicate predicate,
+                               const ElementSignature &signature,
+                               ArrayRef<std::pair<Sample, Sample>> pairs) {
   std::array<bool, 4> outcomes{};
   for (auto [outcome, pair] : llvm::zip(outcomes, pairs))
-    outcome =
-        arith::applyCmpPredicate(op.getPredicate(), pair.first, pair.second);
-  return lift(ElementSignature(op->getResult(0)), [=](T a, T b) {
+    outcome = arith::applyCmpPredicate(predicate, pair.first, pair.second);
+  return lift(signature, [=](T a, T b) {
     return outcomes[3 - 3 * (a < b) - 2 * (a == b) - (a > b)];
   });
 }
 
-static ElementFunction getComparison(arith::CmpIOp op) {
+ElementFunction exec::getComparison(arith::CmpIPredicate predicate,
+                                    const ElementSignature &signature) {
   APInt zero(8, 0), one(8, 1);
-  std::initializer_list<std::pair<APInt, APInt>> pairs = {
+  const std::pair<APInt, APInt> pairs[] = {
       {zero, one}, {one, one}, {one, zero}};
   using enum arith::CmpIPredicate;
-  if (llvm::is_contained({slt, sle, sgt, sge}, op.getPredicate()))
-    return getComparison<int64_t>(op, pairs);
-  return getComparison<uint64_t>(op, pairs);
+  if (llvm::is_contained({slt, sle, sgt, sge}, predicate))
+    return compare<int64_t>(predicate, signature, ArrayRef(pairs));
+  return compare<uint64_t>(predicate, signature, ArrayRef(pairs));
 }
 
-static ElementFunction getComparison(arith::CmpFOp op) {
+ElementFunction exec::getComparison(arith::CmpFPredicate predicate,
+                                    const ElementSignature &signature) {
   APFloat zero(0.0), one(1.0), nan = APFloat::getNaN(one.getSemantics());
-  return getComparison<double, arith::CmpFOp, APFloat>(
-      op, {{zero, one}, {one, one}, {one, zero}, {nan, nan}});
+  const std::pair<APFloat, APFloat> pairs[] = {
+      {zero, one}, {one, one}, {one, zero}, {nan, nan}};
+  return compare<double>(predicate, signature, ArrayRef(pairs));
 }
 
 //===----------------------------------------------------------------------===//
 // Ops
 //===----------------------------------------------------------------------===//
 
-/// The ops with no attribute and one result, by their names in `arith`. Floats
-/// pass through `double`, which has enough bits that rounding the four basic
-/// operations twice is the same as rounding them once.
-static ElementFunction getArithmetic(StringRef name,
-                                     const ElementSignature &signature) {
+/// Floats pass through `double`, which has enough bits that rounding the four
+/// basic operations twice is the same as rounding them once.
+ElementFunction exec::getArithmetic(StringRef name,
+                                    const ElementSignature &signature) {
   using S = int64_t;
   using U = uint64_t;
 #define KILN_BINARY(NAME, TYPE, RESULT)                                        \
@@ -302,7 +303,8 @@ static ElementFunction getArithFunction(OpResult result) {
 
   using namespace arith;
   return TypeSwitch<Operation *, ElementFunction>(op)
-      .Case<CmpIOp, CmpFOp>([](auto op) { return getComparison(op); })
+      .Case<CmpIOp, CmpFOp>(
+          [&](auto op) { return getComparison(op.getPredicate(), signature); })
       .Case<ExtSIOp, IndexCastOp, SIToFPOp, ExtFOp>(
           [&](Operation *) { return convert(true); })
       .Case<ExtUIOp, IndexCastUIOp, TruncIOp, UIToFPOp>(

@@ -15,7 +15,7 @@
 
 #include "FloatFormat.h"
 
-#include "mlir/IR/Operation.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -84,6 +84,15 @@ using ElementFunction = std::function<void(
 /// Computes `result` of an elementwise `arith` or `math` op.
 ElementFunction getElementFunction(mlir::OpResult result);
 
+/// An op with no attribute and one result, by its name in `arith`.
+ElementFunction getArithmetic(llvm::StringRef name,
+                              const ElementSignature &signature);
+
+ElementFunction getComparison(mlir::arith::CmpIPredicate predicate,
+                              const ElementSignature &signature);
+ElementFunction getComparison(mlir::arith::CmpFPredicate predicate,
+                              const ElementSignature &signature);
+
 /// The libdevice function called `name`, which lacks the prefix `__nv_`.
 ElementFunction getLibdeviceFunction(llvm::StringRef name,
                                      const ElementSignature &signature);
@@ -103,6 +112,8 @@ double minimum(double a, double b);
 double maximum(double a, double b);
 double minimumNumber(double a, double b);
 double maximumNumber(double a, double b);
+
+double roundToIntegral(double value, RoundingMode mode);
 
 /// The upper half of the product of two integers that have `width` bits.
 template <typename T>

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The names are those of NVIDIA's libdevice User's Guide. A function's f32 and
+// The names are those of the libdevice User's Guide. A function's f32 and
 // f64 forms share one entry, which computes in `double` or wider and takes its
 // types from the op that calls it.
 //

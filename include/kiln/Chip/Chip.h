@@ -54,6 +54,8 @@ struct Chip {
   bool hasIntegerSubgroupReduce = false;
   /// Instructions convert to and from f8E4M3FN and f8E5M2, and saturate.
   bool hasFloat8Conversion = false;
+  /// Kernels' inline assembly, which is PTX, is meant for it.
+  bool hasInlineAssembly = false;
   bool hasFloat64 = true;
   /// The code generator knows bf16. If not, integers carry its bits.
   bool hasBFloat16 = true;

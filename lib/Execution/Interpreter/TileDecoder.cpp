@@ -280,8 +280,8 @@ LogicalResult TileDecoder::decodeOther(Operation *op) {
         return emitLibdeviceCall(op->getResult(0), name);
       })
       .Case([&](ElementwiseInlineAsmOp op) {
-        return op.emitError("the interpreter cannot run the inline assembly '")
-               << op.getAsmString().trim() << "'";
+        return emitInlineAssembly(op, op.getAsmString(), op.getConstraints(),
+                                  op.getPackedElement());
       })
       .Case<GetProgramIdOp, GetNumProgramsOp>([&](auto op) {
         emit([&context = context, result = getSlot(op),

@@ -54,7 +54,7 @@ static LogicalResult run(gpu::GPUModuleOp module, const Chip &chip,
 
   ThreadContext context{{memory, launch.grid, launch.block}, prints};
   DeviceState &device = context.device;
-  ThreadDecoder decoder(context, chip.subgroupSize);
+  ThreadDecoder decoder(context, chip);
   if (failed(decoder.decodeKernel(entry, launch.sharedBytes)))
     return failure();
   if (device.getSharedSize() > chip.maxSharedBytesPerBlock)

@@ -174,13 +174,29 @@ LogicalResult ThreadDecoder::decodeOther(Operation *op) {
                                              /*isSigned=*/false,
                                              RoundingMode::TowardZero));
       })
+      .Case([&](LLVM::ICmpOp op) {
+        // The two dialects spell their predicates alike.
+        auto predicate = arith::symbolizeCmpIPredicate(
+            LLVM::stringifyICmpPredicate(op.getPredicate()));
+        return emitElementwise(
+            op, op.getOperands(),
+            getComparison(*predicate, ElementSignature(op->getResult(0))));
+      })
+      .Case([&](LLVM::SelectOp op) {
+        return emitElementwise(
+            op, op.getOperands(),
+            getArithmetic("select", ElementSignature(op->getResult(0))));
+      })
       .Case([&](LLVM::BitcastOp op) { return emitBitcast(op, op.getArg()); })
       .Case([&](simt::MathOp op) {
         return emitLibdeviceCall(op->getResult(0), op.getFunction());
       })
-      .Case([&](simt::InlineAsmOp op) {
-        return op.emitError("the simulator cannot run the inline assembly '")
-               << op.getAssembly().trim() << "'";
+      .Case([&](simt::InlineAsmOp op) -> LogicalResult {
+        if (!chip.hasInlineAssembly)
+          return op.emitError("the inline assembly '")
+                 << op.getAssembly().trim() << "' is not for " << chip.name;
+        return emitInlineAssembly(op, op.getAssembly(), op.getConstraints(),
+                                  /*pack=*/0);
       })
       .Case([&](simt::AssertOp op) {
         return emitAssert(op, op.getCondition(), op.getMessage());

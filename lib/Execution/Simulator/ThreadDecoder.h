@@ -22,8 +22,8 @@ namespace kiln::exec {
 /// address of its first element.
 class ThreadDecoder : public Decoder {
 public:
-  ThreadDecoder(ThreadContext &context, unsigned subgroupSize)
-      : Decoder(subgroupSize), context(context) {}
+  ThreadDecoder(ThreadContext &context, const Chip &chip)
+      : Decoder(chip.subgroupSize), context(context), chip(chip) {}
 
   /// Decodes `kernel`, and lays out its shared memory after `dynamicBytes`.
   mlir::LogicalResult decodeKernel(mlir::gpu::GPUFuncOp kernel,
@@ -81,6 +81,7 @@ private:
   static mlir::LogicalResult refuse(mlir::Operation *op);
 
   ThreadContext &context;
+  const Chip &chip;
   /// The memrefs that each thread has for itself, which live in the frame.
   llvm::DenseMap<mlir::Value, Slot> privateMemRefs;
 };
