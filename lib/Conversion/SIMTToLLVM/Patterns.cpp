@@ -42,7 +42,9 @@ struct FuncLowering : SharedPattern<gpu::GPUFuncOp> {
         convertFuncOpToLLVMFuncOp(op, rewriter, *getTypeConverter());
     if (failed(function))
       return failure();
+    // Hints and the launch plan's attributes mean nothing to LLVM.
     (*function)->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+    function->removeArgAttrsAttr();
     if (op.isKernel())
       hooks.markKernel(*function,
                        op.getKnownBlockSize().value_or(ArrayRef<int32_t>()),

@@ -1,4 +1,4 @@
-// RUN: kiln compile %s --target sm_90a --emit ptx -o - | FileCheck %s
+// RUN: kiln compile %s --target sm_90a --emit ptx -o - 2>&1 | FileCheck %s --implicit-check-not=warning
 // RUN: kiln compile %s --target sm_90a --emit llvm -o - | FileCheck %s --check-prefix=LLVM
 // RUN: kiln compile %s --target sm_90a --emit cubin -o %t.first
 // RUN: kiln compile %s --target sm_90a --emit cubin -o %t.second
@@ -16,7 +16,7 @@ gpu.module @m {
   // CHECK: bar.sync 0;
   // CHECK: ld.shared.v4.b32
   // LLVM: call range(i32 0, 64) i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  gpu.func @whole_subgroups(%p: memref<i32>, %x: i32) kernel
+  gpu.func @whole_subgroups(%p: memref<i32> {tt.divisibility = 16 : i32}, %x: i32) kernel
       attributes {known_block_size = array<i32: 64, 2, 1>, simt.min_blocks = 4} {
     %0 = gpu.all_reduce maxui %x {} : (i32) -> i32
     memref.store %0, %p[] : memref<i32>
