@@ -14,7 +14,10 @@ from suite.case import UNWRITTEN, Buffer, Case, Random, cases, ceil_div, output
 from suite.ir import Value
 from utils.dtypes import Array
 
-ROWS, LENGTH, TILE = 9, 1301, 256
+ROWS, TILE = 5, 256
+
+# A length from CONSTANT_FROM up is written into the kernel. Such rows are worth keeping on chip.
+SHORT, LONG, CONSTANT_FROM = 1301, 2603, 2048
 
 
 def _read(x: Value, column: Value, n: Value, other: int = 0) -> Value:
@@ -43,11 +46,17 @@ def _tiles(x: Array, padding: int = 0) -> Array:
     return padded.reshape(len(x), -1, TILE)
 
 
+def _case(kernel: ir.Body, length: int, *buffers: Buffer) -> Case:
+    if length < CONSTANT_FROM:
+        return Case(kernel, ROWS, *buffers, length)
+    return Case(lambda *pointers: kernel(*pointers, ir.full((), length, "i32")), ROWS, *buffers)
+
+
 def _on_rows(kernel: ir.Body, x: Array, dtype: str, expected: Array) -> Case:
-    return Case(kernel, ROWS, Buffer("i16", x), output(dtype, expected), x.shape[1])
+    return _case(kernel, x.shape[1], Buffer("i16", x), output(dtype, expected))
 
 
-@cases(LENGTH, 1280, 1279, 5)
+@cases(SHORT, LONG, 1280, 1279, 5)
 def padding_is_summed(random: Random, length: int) -> Case:
     """Masked elements count, so the number of them must not change."""
 
@@ -59,7 +68,7 @@ def padding_is_summed(random: Random, length: int) -> Case:
     return _on_rows(kernel, x, "i32", _tiles(x, 1).sum((1, 2)))
 
 
-@cases(1280, LENGTH)
+@cases(1280, SHORT, 2560)
 def padding_is_the_maximum(random: Random, length: int) -> Case:
     """A whole number of tiles has no padding, and a shift must not add any."""
 
@@ -72,11 +81,11 @@ def padding_is_the_maximum(random: Random, length: int) -> Case:
 
     x = random.integers(-900, -1, ROWS + length)
     rows = np.array([x[row : row + length] for row in range(ROWS)])
-    return Case(kernel, ROWS, Buffer("i16", x), output("i16", _tiles(rows).max((1, 2))), length)
+    return _case(kernel, length, Buffer("i16", x), output("i16", _tiles(rows).max((1, 2))))
 
 
-@cases()
-def start_is_not_neutral(random: Random) -> Case:
+@cases(SHORT, LONG)
+def start_is_not_neutral(random: Random, length: int) -> Case:
     """Each element of the accumulator adds its initial value, so the width shows."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
@@ -84,46 +93,46 @@ def start_is_not_neutral(random: Random) -> Case:
         (total,) = _sweep(n, lambda column, total: total + _read(x, column, n), start)
         ir.store(y + ir.program_id(), ir.reduce(total, 0))
 
-    x = random.values("i16", ROWS, LENGTH)
+    x = random.values("i16", ROWS, length)
     return _on_rows(kernel, x, "i32", x.sum(1) + 3 * TILE)
 
 
-@cases()
-def recurrence(random: Random) -> Case:
+@cases(SHORT, LONG)
+def recurrence(random: Random, length: int) -> Case:
     """Weighs each element by its iteration."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
         (total,) = _sweep(n, lambda column, total: total * 3 + _read(x, column, n), _zeros())
         ir.store(y + ir.program_id(), ir.reduce(total, 0))
 
-    x = random.values("i16", ROWS, LENGTH)
+    x = random.values("i16", ROWS, length)
     return _on_rows(kernel, x, "i32", np.polyval(_tiles(x).sum(2).T, 3))
 
 
-@cases()
-def different_combiners(random: Random) -> Case:
+@cases(SHORT, LONG)
+def different_combiners(random: Random, length: int) -> Case:
     """The largest of the positions' sums depends on which columns share a position."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
         (total,) = _sweep(n, lambda column, total: total + _read(x, column, n), _zeros())
         ir.store(y + ir.program_id(), ir.reduce(total, 0, ir.maximum))
 
-    x = random.values("i16", ROWS, LENGTH)
+    x = random.values("i16", ROWS, length)
     return _on_rows(kernel, x, "i32", _tiles(x).sum(1).max(1))
 
 
-@cases()
-def accumulator_is_stored(random: Random) -> Case:
+@cases(SHORT)
+def accumulator_is_stored(random: Random, length: int) -> Case:
     def kernel(x: Value, y: Value, n: Value) -> None:
         (total,) = _sweep(n, lambda column, total: total + _read(x, column, n), _zeros())
         ir.store(y + ir.program_id() * TILE + ir.arange(TILE), total)
 
-    x = random.values("i16", ROWS, LENGTH)
+    x = random.values("i16", ROWS, length)
     return _on_rows(kernel, x, "i32", _tiles(x).sum(1))
 
 
-@cases()
-def position_is_used(random: Random) -> Case:
+@cases(SHORT, LONG)
+def position_is_used(random: Random, length: int) -> Case:
     """Uses the range and the counter apart, not only as their sum."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
@@ -133,25 +142,25 @@ def position_is_used(random: Random) -> Case:
 
         ir.loop(0, n, TILE, write)
 
-    x, column = random.values("i16", ROWS, LENGTH), np.arange(LENGTH)
+    x, column = random.values("i16", ROWS, length), np.arange(length)
     return _on_rows(kernel, x, "i16", x + column % TILE * 7 + column // TILE * TILE)
 
 
-@cases()
-def each_tile_is_reduced(random: Random) -> Case:
+@cases(SHORT)
+def each_tile_is_reduced(random: Random, length: int) -> Case:
     def kernel(x: Value, y: Value, n: Value) -> None:
         def write(first: Value) -> None:
             total = ir.reduce(_read(x, first + ir.arange(TILE), n), 0)
-            ir.store(y + (ir.program_id() * ceil_div(LENGTH, TILE) + first // TILE), total)
+            ir.store(y + (ir.program_id() * ceil_div(length, TILE) + first // TILE), total)
 
         ir.loop(0, n, TILE, write)
 
-    x = random.values("i16", ROWS, LENGTH)
+    x = random.values("i16", ROWS, length)
     return _on_rows(kernel, x, "i32", _tiles(x).sum(2))
 
 
-@cases()
-def running_sum(random: Random) -> Case:
+@cases(SHORT)
+def running_sum(random: Random, length: int) -> Case:
     def kernel(x: Value, y: Value, n: Value) -> None:
         def write(column: Value, before: Value) -> Value:
             values = _read(x, column, n)
@@ -160,7 +169,7 @@ def running_sum(random: Random) -> Case:
 
         _sweep(n, write, ir.full((), 0, "i32"))
 
-    x = random.values("i16", ROWS, LENGTH)
+    x = random.values("i16", ROWS, length)
     return _on_rows(kernel, x, "i32", x.cumsum(1))
 
 
@@ -176,26 +185,26 @@ def counter(random: Random, start: int, step: int) -> Case:
 
         ir.store(y + ir.program_id(), ir.reduce(ir.loop(start, n, step, update, _zeros())[0], 0))
 
-    x, total = random.values("i16", ROWS, LENGTH), np.zeros(ROWS, int)
-    for first in range(start, LENGTH, step):
+    x, total = random.values("i16", ROWS, SHORT), np.zeros(ROWS, int)
+    for first in range(start, SHORT, step):
         total += x[:, max(first, 0) : max(first + TILE, 0)].sum(1)
     return _on_rows(kernel, x, "i32", total)
 
 
-@cases()
-def mask_outlasts_the_loop(random: Random) -> Case:
+@cases(SHORT, LONG)
+def mask_outlasts_the_loop(random: Random, length: int) -> Case:
     """The loop's end, not the mask, says where the sum stops."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
         (total,) = _sweep(n - 600, lambda column, total: total + _read(x, column, n), _zeros())
         ir.store(y + ir.program_id(), ir.reduce(total, 0))
 
-    x = random.values("i16", ROWS, LENGTH)
-    return _on_rows(kernel, x, "i32", x[:, : ceil_div(LENGTH - 600, TILE) * TILE].sum(1))
+    x = random.values("i16", ROWS, length)
+    return _on_rows(kernel, x, "i32", x[:, : ceil_div(length - 600, TILE) * TILE].sum(1))
 
 
-@cases()
-def pointers_are_carried(random: Random) -> Case:
+@cases(SHORT, LONG)
+def pointers_are_carried(random: Random, length: int) -> Case:
     def kernel(x: Value, y: Value, n: Value) -> None:
         def write(first: Value, source: Value, target: Value) -> list[Value]:
             inside = ir.arange(TILE) < n - first
@@ -205,7 +214,7 @@ def pointers_are_carried(random: Random) -> Case:
         total, start = _row_sum(x, n), ir.program_id() * n + ir.arange(TILE)
         ir.loop(0, n, TILE, write, x + start, y + start)
 
-    x = random.values("i16", ROWS, LENGTH)
+    x = random.values("i16", ROWS, length)
     return _on_rows(kernel, x, "i16", x + x.sum(1, keepdims=True))
 
 
@@ -217,8 +226,8 @@ SECOND_READS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-@cases(*SECOND_READS)
-def second_read(random: Random, order: str) -> Case:
+@cases(["same", SHORT], *([order, LONG] for order in SECOND_READS))
+def second_read(random: Random, order: str, length: int) -> Case:
     def kernel(x: Value, y: Value, n: Value) -> None:
         def write(column: Value) -> None:
             values = ir.load(x + ir.program_id() * n + SECOND_READS[order](column, n), column < n)
@@ -227,13 +236,13 @@ def second_read(random: Random, order: str) -> Case:
         total = _row_sum(x, n)
         _sweep(n, write)
 
-    x = random.values("i16", ROWS, LENGTH)
-    moved = x[:, SECOND_READS[order](np.arange(LENGTH), LENGTH)]
+    x = random.values("i16", ROWS, length)
+    moved = x[:, SECOND_READS[order](np.arange(length), length)]
     return _on_rows(kernel, x, "i16", moved + x.sum(1, keepdims=True))
 
 
-@cases()
-def second_read_is_longer(random: Random) -> Case:
+@cases(SHORT, LONG)
+def second_read_is_longer(random: Random, length: int) -> Case:
     """The first pass masks off columns that the second needs, and pads differently."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
@@ -245,12 +254,12 @@ def second_read_is_longer(random: Random) -> Case:
         (total,) = _sweep(n, lambda column, t: t + (_read(x, column, n, 5) ^ head), _zeros())
         ir.store(y + ir.program_id(), ir.reduce(total, 0))
 
-    x = random.values("i16", ROWS, LENGTH)
+    x = random.values("i16", ROWS, length)
     return _on_rows(kernel, x, "i32", (_tiles(x, 5).T ^ x[:, :-99].sum(1)).sum((0, 1)))
 
 
-@cases("whole", "one_element")
-def row_is_rewritten(random: Random, extent: str) -> Case:
+@cases(["whole", SHORT], ["whole", LONG], ["one_element", LONG])
+def row_is_rewritten(random: Random, extent: str, length: int) -> Case:
     """The last pass must see what was stored since the first."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
@@ -261,15 +270,15 @@ def row_is_rewritten(random: Random, extent: str) -> Case:
             ir.store(x + ir.program_id() * n + 700, total)
         ir.store(y + ir.program_id(), _row_sum(x, n))
 
-    x = random.values("i16", ROWS, LENGTH)
+    x = random.values("i16", ROWS, length)
     total = x.sum(1, keepdims=True)
-    new = x ^ total if extent == "whole" else np.where(np.arange(LENGTH) == 700, total, x)
+    new = x ^ total if extent == "whole" else np.where(np.arange(length) == 700, total, x)
     sums = new.astype("i2").sum(1)
-    return Case(kernel, ROWS, Buffer("i16", x, new), output("i32", sums), LENGTH)
+    return _case(kernel, length, Buffer("i16", x, new), output("i32", sums))
 
 
-@cases()
-def loop_reads_its_last_tile(random: Random) -> Case:
+@cases(SHORT)
+def loop_reads_its_last_tile(random: Random, length: int) -> Case:
     """Each iteration needs the stores of the one before."""
 
     def kernel(x: Value, n: Value) -> None:
@@ -279,9 +288,78 @@ def loop_reads_its_last_tile(random: Random) -> Case:
 
         ir.loop(TILE, n, TILE, accumulate)
 
-    x = random.values("i16", ROWS, LENGTH)
-    sums = _tiles(x).cumsum(1).reshape(ROWS, -1)[:, :LENGTH]
-    return Case(kernel, ROWS, Buffer("i16", x, sums), LENGTH)
+    x = random.values("i16", ROWS, length)
+    sums = _tiles(x).cumsum(1).reshape(ROWS, -1)[:, :length]
+    return _case(kernel, length, Buffer("i16", x, sums))
+
+
+@cases(*([trap, LONG] for trap in ("start", "padding", "recurrence", "combiner")))
+def reread_by_a_fragile_sum(random: Random, trap: str, length: int) -> Case:
+    """Reading the row twice invites a wider tile, which the second sum must survive."""
+    start, padding = 3 * (trap == "start"), int(trap == "padding")
+    factor = 3 if trap == "recurrence" else 1
+
+    def kernel(x: Value, y: Value, n: Value) -> None:
+        def update(column: Value, total: Value) -> Value:
+            return (total * factor if factor > 1 else total) + _read(x, column, n, padding)
+
+        first = _row_sum(x, n)
+        (total,) = _sweep(n, update, ir.full((TILE,), start, "i32"))
+        second = ir.reduce(total, 0, ir.maximum if trap == "combiner" else ir.add)
+        ir.store(y + ir.program_id(), first ^ second)
+
+    x = random.values("i16", ROWS, length)
+    totals = np.polyval(_tiles(x, padding).swapaxes(0, 1), factor) + start
+    return _on_rows(
+        kernel, x, "i32", x.sum(1) ^ (np.max if trap == "combiner" else np.sum)(totals, 1)
+    )
+
+
+@cases(1280, 2560)
+def unmasked_divisor(random: Random, length: int) -> Case:
+    """There is no element beyond the row to divide by."""
+
+    def kernel(x: Value, y: Value, n: Value) -> None:
+        def write(column: Value) -> None:
+            at = ir.program_id() * (n + 1) + column
+            ir.store(y + at, ir.full((), 30000, "i16") // ir.load(x + at))
+
+        _sweep(n, write)
+
+    x = random.integers(1, 999, ROWS, length + 1)
+    y = np.where(np.arange(length + 1) < length, 30000 // x, UNWRITTEN)
+    return _case(kernel, length, Buffer("i16", x), output("i16", y))
+
+
+@cases(SHORT)
+def last_store_wins(random: Random, length: int) -> Case:
+    def kernel(x: Value, y: Value, n: Value) -> None:
+        def write(column: Value) -> None:
+            at = y + ir.program_id() * TILE + (column & TILE - 1)
+            ir.store(at, _read(x, column, n), column < n)
+
+        _sweep(n, write)
+
+    x = random.values("i16", ROWS, length)
+    return _on_rows(kernel, x, "i16", np.roll(x[:, -TILE:], length, 1))
+
+
+@cases()
+def empty_loop_reads_nothing(random: Random) -> Case:
+    """Only the first row has elements, and only it has a scale."""
+
+    def kernel(x: Value, scales: Value, y: Value, lengths: Value) -> None:
+        row = ir.program_id()
+        n = ir.load(lengths + row)
+
+        def write(column: Value) -> None:
+            values = ir.load(x + row + column, column < n) * ir.load(scales + row)
+            ir.store(y + row + column, values, column < n)
+
+        _sweep(n, write)
+
+    x, lengths = random.values("i16", SHORT), Buffer("i32", [SHORT] + [0] * (ROWS - 1))
+    return Case(kernel, ROWS, Buffer("i16", x), Buffer("i16", [3]), output("i16", x * 3), lengths)
 
 
 @cases()
