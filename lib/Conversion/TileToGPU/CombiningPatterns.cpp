@@ -294,7 +294,8 @@ Scanner::Merged Scanner::mergeInRegisters(const Tuples &gathered,
   Values running = gathered[(block & ~bits) | first];
   Carry before{running,
                b.select(isOwn(first), b.boolean(false), b.boolean(true))};
-  for (IndexBits place : llvm::drop_begin(eachIndex(bits))) {
+  SmallVector<IndexBits> places = eachIndex(bits);
+  for (IndexBits place : llvm::drop_begin(places)) {
     before.value = combiner.select(isOwn(place ^ first), running, before.value);
     running =
         combiner.combine(running, gathered[(block & ~bits) | (place ^ first)]);

@@ -106,10 +106,10 @@ private:
 
 Value Slicer::testVectors(IndexBits vector,
                           ArrayRef<const Addresses *> addresses) {
+  SmallVector<IndexBits> lanes = eachIndex(vector & maskBits.value_or(0));
   Value passes;
   for (IndexBits first : eachIndex(registerBits & ~vector)) {
-    for (IndexBits lane :
-         llvm::drop_begin(eachIndex(vector & maskBits.value_or(0))))
+    for (IndexBits lane : llvm::drop_begin(lanes))
       passes = b.both(passes, arith::CmpIOp::create(b, arith::CmpIPredicate::eq,
                                                     getMask(first),
                                                     getMask(first | lane)));

@@ -164,7 +164,8 @@ LogicalResult Axis::rotate(Value amount) {
       return failure();
     llvm::for_each(op->getUsers(), require);
   }
-  for (Operation *op : llvm::reverse(topologicalSort(early)))
+  early = topologicalSort(early);
+  for (Operation *op : llvm::reverse(early))
     op->moveAfter(anchor);
 
   for (tt::MakeRangeOp range : ranges) {
