@@ -19,6 +19,10 @@ Value kiln::createLLVMInt(ImplicitLocOpBuilder &b, unsigned width,
   return LLVM::ConstantOp::create(b, b.getIntegerType(width), value);
 }
 
+Value kiln::createF32(ImplicitLocOpBuilder &b, float value) {
+  return LLVM::ConstantOp::create(b, b.getF32Type(), b.getF32FloatAttr(value));
+}
+
 static Value bitcast(ImplicitLocOpBuilder &b, Value value, Type type) {
   if (value.getType() == type)
     return value;
@@ -53,6 +57,15 @@ Value kiln::callIntrinsic(ImplicitLocOpBuilder &b, const Twine &name,
         .getResult(0);
   LLVM::CallIntrinsicOp::create(b, fullName, args);
   return nullptr;
+}
+
+Value kiln::readRegister(ImplicitLocOpBuilder &b, const Twine &name,
+                         LLVM::ConstantRangeAttr range) {
+  Value value = callIntrinsic(b, name, b.getI32Type());
+  value.getDefiningOp<LLVM::CallIntrinsicOp>().setResAttrsAttr(
+      b.getArrayAttr(b.getDictionaryAttr(
+          b.getNamedAttr(LLVM::LLVMDialect::getRangeAttrName(), range))));
+  return value;
 }
 
 Value kiln::callExternal(ImplicitLocOpBuilder &b, StringRef name,

@@ -1,5 +1,7 @@
 add_kiln_library(KilnSIMTToLLVM
+  Approximations.cpp
   Builders.cpp
+  MathCompositions.cpp
   MathFunctions.cpp
   Patterns.cpp
   SIMTToLLVM.cpp

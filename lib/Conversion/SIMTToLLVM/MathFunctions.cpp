@@ -6,7 +6,6 @@
 
 #include "kiln/Conversion/SIMTToLLVM/MathFunctions.h"
 
-#include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -123,6 +122,15 @@ FunctionType kiln::getMathFunctionType(MLIRContext *context, StringRef name) {
     }
   }
   return nullptr;
+}
+
+StringRef kiln::getMathPairName(StringRef name) {
+  for (const Family &family : families)
+    if (family.signature.contains('x'))
+      for (StringRef stem : llvm::split(family.names, ' '))
+        if (name == stem || (name.ends_with("f") && name.drop_back() == stem))
+          return stem;
+  return "";
 }
 
 ArrayRef<MathOpFunction> kiln::getMathOpFunctions() { return opFunctions; }

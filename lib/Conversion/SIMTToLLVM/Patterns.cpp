@@ -116,7 +116,8 @@ struct LoadLowering : SharedPattern<LoadOp> {
     auto load = [&]() -> Value {
       Value words = LLVM::LoadOp::create(
           b, getAccessType(type), adaptor.getPtr(), getBitWidth(type) / 8,
-          op.getIsVolatile() || op.getCache() == CacheHint::CV);
+          op.getIsVolatile() || op.getCache() == CacheHint::CV,
+          /*isNonTemporal=*/op.getCache() == CacheHint::CS);
       return LLVM::BitcastOp::create(b, type, words);
     };
     rewriter.replaceOp(op, createIf(rewriter, b, adaptor.getPredicate(),
@@ -136,7 +137,9 @@ struct StoreLowering : SharedPattern<StoreOp> {
     createIf(rewriter, b, adaptor.getPredicate(), nullptr, [&] {
       Value words =
           LLVM::BitcastOp::create(b, getAccessType(type), adaptor.getValue());
-      LLVM::StoreOp::create(b, words, adaptor.getPtr(), getBitWidth(type) / 8);
+      LLVM::StoreOp::create(b, words, adaptor.getPtr(), getBitWidth(type) / 8,
+                            /*isVolatile=*/false,
+                            /*isNonTemporal=*/op.getCache() == CacheHint::CS);
       return Value();
     });
     rewriter.eraseOp(op);
@@ -294,9 +297,14 @@ LogicalResult replaceWithMathCall(Operation *op, StringRef function,
   if (getMathFunctionType(op->getContext(), function) !=
       rewriter.getFunctionType(args.getTypes(), op->getResultTypes()))
     return failure();
+  std::string symbol = hooks.getMathSymbol(function);
+  if (symbol.empty() && !canComposeMathFunction(function))
+    return failure();
   ImplicitLocOpBuilder b(op->getLoc(), rewriter);
-  rewriter.replaceOp(op, callExternal(b, hooks.getMathSymbol(function),
-                                      op->getResult(0).getType(), args));
+  Type type = op->getResult(0).getType();
+  rewriter.replaceOp(op, symbol.empty()
+                             ? composeMathFunction(b, function, args, type)
+                             : callExternal(b, symbol, type, args));
   return success();
 }
 

@@ -8,42 +8,17 @@
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
-
-#include <numbers>
 
 using namespace mlir;
 using namespace kiln;
 
-static Value createF32(ImplicitLocOpBuilder &b, float value) {
-  return LLVM::ConstantOp::create(b, b.getF32Type(), b.getF32FloatAttr(value));
-}
-
 /// `name` is one instruction of the special function unit. It would take three
 /// more to keep subnormal numbers.
 static Value approximate(ImplicitLocOpBuilder &b, StringRef name, Value x) {
-  StringRef suffix = name == "ex2" ? "" : ".f";
-  return callIntrinsic(b, "nvvm." + name + ".approx.ftz" + suffix, x.getType(),
-                       x);
-}
-
-static Value approximate(ImplicitLocOpBuilder &b, math::ExpOp, Value x) {
-  Value log2e = createF32(b, std::numbers::log2e_v<float>);
-  return approximate(b, "ex2", LLVM::FMulOp::create(b, x, log2e));
-}
-
-static Value approximate(ImplicitLocOpBuilder &b, math::Exp2Op, Value x) {
-  return approximate(b, "ex2", x);
-}
-
-static Value approximate(ImplicitLocOpBuilder &b, math::SqrtOp, Value x) {
-  return approximate(b, "sqrt", x);
-}
-
-static Value approximate(ImplicitLocOpBuilder &b, math::RsqrtOp, Value x) {
-  return approximate(b, "rsqrt", x);
+  if (name == "exp2")
+    return callIntrinsic(b, "nvvm.ex2.approx.ftz", x.getType(), x);
+  return callIntrinsic(b, "nvvm." + name + ".approx.ftz.f", x.getType(), x);
 }
 
 /// The format's name in the conversion intrinsics; empty if it has none.
@@ -67,26 +42,7 @@ static bool isScalarOrPair(Type type) {
 }
 
 namespace {
-template <typename OpTy>
-struct ApproximateLowering : nvvm::Pattern<OpTy> {
-  using nvvm::Pattern<OpTy>::Pattern;
-
-  LogicalResult
-  matchAndRewrite(OpTy op, typename OpTy::Adaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    if (!op.getType().isF32())
-      return failure();
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    rewriter.replaceOp(op, approximate(b, op, adaptor.getOperand()));
-    return success();
-  }
-};
-
-/// `div.full` multiplies by a reciprocal, after scaling both operands if that
-/// reciprocal would not be a normal number. Where divisions share a divisor the
-/// steps are spelled out, so that LLVM can share all but two multiplications:
-///   x / y   becomes   (x * s) * rcp(y * s)
-struct DivLowering : nvvm::Pattern<arith::DivFOp> {
+struct DivLowering : VendorPattern<arith::DivFOp> {
   using Base::Base;
 
   LogicalResult
@@ -95,40 +51,13 @@ struct DivLowering : nvvm::Pattern<arith::DivFOp> {
     if (!op.getType().isF32())
       return failure();
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    if (!sharesDivisor(op)) {
-      rewriter.replaceOp(op, callIntrinsic(b, "nvvm.div.full", op.getType(),
-                                           adaptor.getOperands()));
-      return success();
-    }
-
-    Value size = LLVM::FAbsOp::create(b, adaptor.getRhs());
-    Value scale = createF32(b, 1);
-    auto scaleIf = [&](LLVM::FCmpPredicate compare, float limit, float factor) {
-      Value beyond =
-          LLVM::FCmpOp::create(b, compare, size, createF32(b, limit));
-      scale = LLVM::SelectOp::create(b, beyond, createF32(b, factor), scale);
-    };
-    scaleIf(LLVM::FCmpPredicate::ogt, 0x1p126F, 0x1p-2F);
-    scaleIf(LLVM::FCmpPredicate::olt, 0x1p-126F, 0x1p24F);
-    Value reciprocal =
-        approximate(b, "rcp", LLVM::FMulOp::create(b, adaptor.getRhs(), scale));
-    rewriter.replaceOpWithNewOp<LLVM::FMulOp>(
-        op, LLVM::FMulOp::create(b, adaptor.getLhs(), scale), reciprocal);
+    rewriter.replaceOp(op, callIntrinsic(b, "nvvm.div.full", op.getType(),
+                                         adaptor.getOperands()));
     return success();
-  }
-
-private:
-  /// ptxas works out a constant's reciprocal itself.
-  static bool sharesDivisor(arith::DivFOp op) {
-    return !matchPattern(op.getRhs(), m_Constant()) &&
-           llvm::any_of(op.getRhs().getUsers(), [&](Operation *user) {
-             auto other = dyn_cast<arith::DivFOp>(user);
-             return other && other != op && other.getRhs() == op.getRhs();
-           });
   }
 };
 
-struct ExtendFloat8Lowering : nvvm::Pattern<arith::ExtFOp> {
+struct ExtendFloat8Lowering : VendorPattern<arith::ExtFOp> {
   using Base::Base;
 
   LogicalResult
@@ -150,7 +79,7 @@ struct ExtendFloat8Lowering : nvvm::Pattern<arith::ExtFOp> {
   }
 };
 
-struct TruncateToFloat8Lowering : nvvm::Pattern<arith::TruncFOp> {
+struct TruncateToFloat8Lowering : VendorPattern<arith::TruncFOp> {
   using Base::Base;
 
   LogicalResult
@@ -178,9 +107,7 @@ struct TruncateToFloat8Lowering : nvvm::Pattern<arith::TruncFOp> {
 void nvvm::populateArithmeticPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       const Chip &chip) {
-  patterns.add<
-      ApproximateLowering<math::ExpOp>, ApproximateLowering<math::Exp2Op>,
-      ApproximateLowering<math::SqrtOp>, ApproximateLowering<math::RsqrtOp>,
-      DivLowering, ExtendFloat8Lowering, TruncateToFloat8Lowering>(converter,
-                                                                   chip);
+  populateApproximateMathPatterns(converter, patterns, approximate);
+  patterns.add<DivLowering, ExtendFloat8Lowering, TruncateToFloat8Lowering>(
+      converter, chip);
 }

@@ -102,7 +102,7 @@ LogicalResult nvvm::checkInlineAsm(InlineAsmOp op) {
 
 namespace {
 /// PTX registers have a size but no type, so every value goes as an integer.
-struct InlineAsmLowering : nvvm::Pattern<InlineAsmOp> {
+struct InlineAsmLowering : VendorPattern<InlineAsmOp> {
   using Base::Base;
 
   LogicalResult

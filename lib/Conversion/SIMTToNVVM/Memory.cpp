@@ -76,7 +76,7 @@ struct Hints {
   StringRef l2Priority;
 };
 
-struct LoadLowering : nvvm::Pattern<LoadOp> {
+struct LoadLowering : VendorPattern<LoadOp> {
   using Base::Base;
 
   LogicalResult
@@ -100,7 +100,7 @@ struct LoadLowering : nvvm::Pattern<LoadOp> {
   }
 };
 
-struct StoreLowering : nvvm::Pattern<StoreOp> {
+struct StoreLowering : VendorPattern<StoreOp> {
   using Base::Base;
 
   LogicalResult
@@ -123,7 +123,7 @@ struct StoreLowering : nvvm::Pattern<StoreOp> {
   }
 };
 
-struct CopyAsyncLowering : nvvm::Pattern<CopyAsyncOp> {
+struct CopyAsyncLowering : VendorPattern<CopyAsyncOp> {
   using Base::Base;
 
   LogicalResult
@@ -143,7 +143,7 @@ struct CopyAsyncLowering : nvvm::Pattern<CopyAsyncOp> {
   }
 };
 
-struct AwaitCopiesLowering : nvvm::Pattern<AwaitCopiesOp> {
+struct AwaitCopiesLowering : VendorPattern<AwaitCopiesOp> {
   using Base::Base;
 
   LogicalResult
@@ -159,8 +159,8 @@ struct AwaitCopiesLowering : nvvm::Pattern<AwaitCopiesOp> {
 /// Atomics that one instruction does. The shared patterns make the others into
 /// compare-and-swap loops.
 template <typename OpTy>
-struct AtomicPattern : nvvm::Pattern<OpTy> {
-  using nvvm::Pattern<OpTy>::Pattern;
+struct AtomicPattern : VendorPattern<OpTy> {
+  using VendorPattern<OpTy>::VendorPattern;
 
   /// `operation` is the end of the opcode, such as `add.f32`.
   LogicalResult replace(OpTy op, typename OpTy::Adaptor adaptor,

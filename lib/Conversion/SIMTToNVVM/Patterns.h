@@ -7,21 +7,9 @@
 #ifndef KILN_LIB_CONVERSION_SIMTTONVVM_PATTERNS_H
 #define KILN_LIB_CONVERSION_SIMTTONVVM_PATTERNS_H
 
-#include "kiln/Conversion/SIMTToLLVM/SIMTToLLVM.h"
-#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "kiln/Conversion/SIMTToLLVM/VendorPattern.h"
 
 namespace kiln::nvvm {
-
-template <typename OpTy>
-struct Pattern : mlir::ConvertOpToLLVMPattern<OpTy> {
-  using Base = Pattern;
-
-  Pattern(const mlir::LLVMTypeConverter &converter, const Chip &chip)
-      : mlir::ConvertOpToLLVMPattern<OpTy>(converter, vendorPatternBenefit),
-        chip(chip) {}
-
-  const Chip &chip;
-};
 
 void populateArithmeticPatterns(const mlir::LLVMTypeConverter &converter,
                                 mlir::RewritePatternSet &patterns,

@@ -27,7 +27,7 @@ namespace {
 // Communication
 //===----------------------------------------------------------------------===//
 
-struct BarrierLowering : nvvm::Pattern<gpu::BarrierOp> {
+struct BarrierLowering : VendorPattern<gpu::BarrierOp> {
   using Base::Base;
 
   LogicalResult
@@ -42,7 +42,7 @@ struct BarrierLowering : nvvm::Pattern<gpu::BarrierOp> {
 };
 
 /// The member mask names the first `width` lanes.
-struct ShuffleLowering : nvvm::Pattern<gpu::ShuffleOp> {
+struct ShuffleLowering : VendorPattern<gpu::ShuffleOp> {
   using Base::Base;
 
   LogicalResult
@@ -72,7 +72,7 @@ struct ShuffleLowering : nvvm::Pattern<gpu::ShuffleOp> {
 };
 
 /// Takes what `simt-expand-reductions` leaves: i32, over a whole subgroup.
-struct SubgroupReduceLowering : nvvm::Pattern<gpu::SubgroupReduceOp> {
+struct SubgroupReduceLowering : VendorPattern<gpu::SubgroupReduceOp> {
   using Base::Base;
 
   LogicalResult
@@ -117,7 +117,7 @@ private:
 // Debugging
 //===----------------------------------------------------------------------===//
 
-struct AssertLowering : nvvm::Pattern<simt::AssertOp> {
+struct AssertLowering : VendorPattern<simt::AssertOp> {
   using Base::Base;
 
   LogicalResult
@@ -143,7 +143,7 @@ struct AssertLowering : nvvm::Pattern<simt::AssertOp> {
 };
 
 /// `vprintf` takes its arguments as a structure on the stack.
-struct PrintLowering : nvvm::Pattern<simt::PrintOp> {
+struct PrintLowering : VendorPattern<simt::PrintOp> {
   using Base::Base;
 
   LogicalResult
@@ -227,16 +227,11 @@ public:
   Value readIndex(ImplicitLocOpBuilder &b, IndexKind kind, gpu::Dimension axis,
                   LLVM::ConstantRangeAttr range) const override {
     static constexpr std::array registers = {"tid", "ctaid", "ntid", "nctaid"};
-    Value index =
-        callIntrinsic(b,
-                      llvm::formatv("nvvm.read.ptx.sreg.{0}.{1}",
-                                    registers[llvm::to_underlying(kind)],
-                                    stringifyEnum(axis)),
-                      b.getI32Type());
-    index.getDefiningOp<LLVM::CallIntrinsicOp>().setResAttrsAttr(
-        b.getArrayAttr(b.getDictionaryAttr(
-            b.getNamedAttr(LLVM::LLVMDialect::getRangeAttrName(), range))));
-    return index;
+    return readRegister(b,
+                        llvm::formatv("nvvm.read.ptx.sreg.{0}.{1}",
+                                      registers[llvm::to_underlying(kind)],
+                                      stringifyEnum(axis)),
+                        range);
   }
 
   std::string getMathSymbol(StringRef function) const override {

@@ -106,7 +106,7 @@ Error CodeGenerator::linkLibrary(StringRef path) {
   return takeErrors();
 }
 
-Error CodeGenerator::optimize(StringRef vendorPasses) {
+Error CodeGenerator::optimize(StringRef firstPasses, StringRef lastPasses) {
   for (Function &function : *module) {
     if (function.isDeclaration() || function.hasKernelCallingConv())
       continue;
@@ -127,7 +127,8 @@ Error CodeGenerator::optimize(StringRef vendorPasses) {
   builder.crossRegisterProxies(loops, functions, components, modules);
 
   ModulePassManager passes;
-  for (StringRef pipeline : {vendorPasses, StringRef(optimizationPipeline)})
+  for (StringRef pipeline :
+       {firstPasses, StringRef(optimizationPipeline), lastPasses})
     if (!pipeline.empty())
       if (Error error = builder.parsePassPipeline(passes, pipeline))
         return error;

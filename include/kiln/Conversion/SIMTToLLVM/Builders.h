@@ -14,6 +14,7 @@ namespace kiln {
 
 mlir::Value createLLVMInt(mlir::ImplicitLocOpBuilder &b, unsigned width,
                           int64_t value);
+mlir::Value createF32(mlir::ImplicitLocOpBuilder &b, float value);
 
 /// Reinterprets a number, vector or pointer as an integer of `width` bits,
 /// which is at least its own size.
@@ -28,6 +29,10 @@ mlir::Value castFromBits(mlir::ImplicitLocOpBuilder &b, mlir::Value bits,
 mlir::Value callIntrinsic(mlir::ImplicitLocOpBuilder &b,
                           const llvm::Twine &name, mlir::Type resultType,
                           mlir::ValueRange args = {});
+
+/// Calls an intrinsic that reads an i32, which lies in `range`.
+mlir::Value readRegister(mlir::ImplicitLocOpBuilder &b, const llvm::Twine &name,
+                         mlir::LLVM::ConstantRangeAttr range);
 
 /// Finds the module's symbol `name`, or has `define` build it at the top.
 template <typename OpTy>

@@ -51,7 +51,8 @@ public:
                                 mlir::gpu::Dimension axis,
                                 mlir::LLVM::ConstantRangeAttr range) const = 0;
 
-  /// The library's symbol for a function of MathFunctions.h.
+  /// The library's symbol for a function of MathFunctions.h. If it is empty,
+  /// the function is composed of LLVM's operations.
   virtual std::string getMathSymbol(llvm::StringRef function) const = 0;
 
   /// LLVM's name for `scope`.
@@ -65,6 +66,16 @@ public:
 void populateSIMTToLLVMConversionPatterns(
     const mlir::LLVMTypeConverter &converter, mlir::RewritePatternSet &patterns,
     const VendorHooks &hooks);
+
+/// Builds the one instruction for "exp2", "sqrt", "rsqrt" or "rcp" of an f32.
+using Approximator = mlir::Value (*)(mlir::ImplicitLocOpBuilder &b,
+                                     llvm::StringRef function, mlir::Value x);
+
+/// For a vendor with such instructions, adds patterns that use them for the
+/// f32 ops that may be approximate.
+void populateApproximateMathPatterns(const mlir::LLVMTypeConverter &converter,
+                                     mlir::RewritePatternSet &patterns,
+                                     Approximator approximate);
 
 /// Converts all of `module`, or reports the op that stands in the way.
 mlir::LogicalResult convertSIMTToLLVM(mlir::gpu::GPUModuleOp module,

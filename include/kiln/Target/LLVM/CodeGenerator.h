@@ -39,15 +39,19 @@ public:
 
   llvm::Error translate(mlir::Operation *source);
 
+  /// For what the LLVM dialect cannot say.
+  llvm::Module &getModule() { return *module; }
+
   /// Whether the module calls undefined functions that start with `prefix`.
   bool needsLibrary(llvm::StringRef prefix) const;
 
   /// Reads from a bitcode file only the functions that the module needs.
   llvm::Error linkLibrary(llvm::StringRef path);
 
-  /// Inlines calls into the kernels, and optimises them. `vendorPasses` runs
-  /// first, and is a pipeline in the syntax of `opt`.
-  llvm::Error optimize(llvm::StringRef vendorPasses);
+  /// Inlines calls into the kernels, and optimises them. The vendor's passes,
+  /// in the syntax of `opt`, run before and after that.
+  llvm::Error optimize(llvm::StringRef firstPasses,
+                       llvm::StringRef lastPasses = "");
 
   std::string printModule() const;
   llvm::Expected<std::string> generate(llvm::CodeGenFileType type);

@@ -90,6 +90,21 @@ Value simt::createThreadIndex(ImplicitLocOpBuilder &b, Operation *op) {
 // Packing
 //===----------------------------------------------------------------------===//
 
+Value simt::createSourceLane(ImplicitLocOpBuilder &b, gpu::ShuffleOp op,
+                             Value lane) {
+  switch (op.getMode()) {
+  case gpu::ShuffleMode::XOR:
+    return arith::XOrIOp::create(b, lane, op.getOffset());
+  case gpu::ShuffleMode::UP:
+    return arith::SubIOp::create(b, lane, op.getOffset());
+  case gpu::ShuffleMode::DOWN:
+    return arith::AddIOp::create(b, lane, op.getOffset());
+  case gpu::ShuffleMode::IDX:
+    return op.getOffset();
+  }
+  llvm_unreachable("unknown shuffle mode");
+}
+
 Value simt::widenToBytes(ImplicitLocOpBuilder &b, Value value) {
   unsigned bits = getElementTypeOrSelf(value).getIntOrFloatBitWidth();
   unsigned wideBits = std::max(8U, llvm::bit_ceil(bits));

@@ -111,20 +111,6 @@ static LogicalResult boundIndex(OpTy op, PatternRewriter &rewriter) {
 // Data movement
 //===----------------------------------------------------------------------===//
 
-static Value createSourceLane(ImplicitLocOpBuilder &b, gpu::ShuffleOp op) {
-  switch (op.getMode()) {
-  case gpu::ShuffleMode::XOR:
-    return arith::XOrIOp::create(b, createLane(b, op), op.getOffset());
-  case gpu::ShuffleMode::UP:
-    return arith::SubIOp::create(b, createLane(b, op), op.getOffset());
-  case gpu::ShuffleMode::DOWN:
-    return arith::AddIOp::create(b, createLane(b, op), op.getOffset());
-  case gpu::ShuffleMode::IDX:
-    return op.getOffset();
-  }
-  llvm_unreachable("unknown shuffle mode");
-}
-
 /// Leaves only i32 shuffles whose second result is unused.
 static LogicalResult splitShuffle(gpu::ShuffleOp op,
                                   PatternRewriter &rewriter) {
@@ -133,8 +119,9 @@ static LogicalResult splitShuffle(gpu::ShuffleOp op,
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   Value result = createWordShuffles(b, op.getValue(), op.getOffset(),
                                     op.getWidth(), op.getMode());
-  Value valid = arith::CmpIOp::create(b, arith::CmpIPredicate::ult,
-                                      createSourceLane(b, op), op.getWidth());
+  Value source = createSourceLane(b, op, createLane(b, op));
+  Value valid = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, source,
+                                      op.getWidth());
   rewriter.replaceOp(op, {result, valid});
   return success();
 }

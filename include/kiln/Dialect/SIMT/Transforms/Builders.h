@@ -38,6 +38,10 @@ mlir::Value createWordShuffles(mlir::ImplicitLocOpBuilder &b, mlir::Value value,
                                mlir::Value offset, mlir::Value width,
                                mlir::gpu::ShuffleMode mode);
 
+/// The lane that `op` asks `lane` to read, which may lie beyond its width.
+mlir::Value createSourceLane(mlir::ImplicitLocOpBuilder &b,
+                             mlir::gpu::ShuffleOp op, mlir::Value lane);
+
 /// Widens integers to 8, 16, 32 or 64 bits, as memory holds them.
 mlir::Value widenToBytes(mlir::ImplicitLocOpBuilder &b, mlir::Value value);
 
