@@ -8,5 +8,6 @@ add_kiln_library(KilnImport
 
   LINK
   KilnTTDialect
+  KilnTTTransforms
   MLIRParser
   )

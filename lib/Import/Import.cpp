@@ -9,11 +9,15 @@
 #include "CheckKernels.h"
 #include "Respell.h"
 
+#include "kiln/Dialect/TT/Transforms/Passes.h"
+
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -140,5 +144,10 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
           &block, context, getFileLoc(file, context));
   if (!module || failed(verify(*module)) || failed(checkKernels(*module)))
     return nullptr;
+
+  context->loadDialect<scf::SCFDialect>();
+  RewritePatternSet patterns(context);
+  tt::populateAtomicAccessPatterns(patterns);
+  walkAndApplyPatterns(*module, std::move(patterns));
   return module;
 }

@@ -292,6 +292,9 @@ LogicalResult TileDecoder::decodeOther(Operation *op) {
         });
         return success();
       })
+      // Launches do not overlap here.
+      .Case<GridDependencyWaitOp, GridDependencyLaunchDependentsOp>(
+          [](Operation *) { return success(); })
       .Case([&](gpu::BarrierOp) {
         emit([&context = context](Frame &) {
           context.races->onBarrier(context.current->races);

@@ -60,10 +60,15 @@ RankedTensorType TensorDescType::getSignlessBlockType() const {
 
 bool tt::isTile(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && tensor.getRank() > 0 &&
-         llvm::all_of(tensor.getShape(), [](int64_t size) {
-           return size > 0 && llvm::isPowerOf2_64(size);
-         });
+  if (!tensor || tensor.getRank() == 0)
+    return false;
+  unsigned indexBits = 0;
+  for (int64_t size : tensor.getShape()) {
+    if (size <= 0 || !llvm::isPowerOf2_64(size))
+      return false;
+    indexBits += llvm::Log2_64(size);
+  }
+  return indexBits < 31;
 }
 
 bool tt::isScalarPointer(Type type) {

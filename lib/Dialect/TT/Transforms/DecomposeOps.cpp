@@ -28,15 +28,30 @@ static LogicalResult decomposeCat(CatOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Spells the op as Triton did before it had one.
 template <typename Op>
-static LogicalResult drop(Op op, PatternRewriter &rewriter) {
+static LogicalResult decomposeGridDependency(Op op, PatternRewriter &rewriter) {
+  StringRef action = Op::getOperationName().split("grid_dependency_").second;
+  ElementwiseInlineAsmOp::create(
+      rewriter, op.getLoc(), TypeRange(rewriter.getI32Type()),
+      ("griddepcontrol." + action + "; // $0").str(), "=r", /*pure=*/false,
+      /*packed_element=*/1, ValueRange());
+  rewriter.eraseOp(op);
+  return success();
+}
+
+static LogicalResult dropAssumption(LLVM::AssumeOp op,
+                                    PatternRewriter &rewriter) {
   rewriter.eraseOp(op);
   return success();
 }
 
 void kiln::tt::populateDecompositionPatterns(RewritePatternSet &patterns) {
   patterns.add(decomposeCat);
-  patterns.add(drop<LLVM::AssumeOp>);
+  patterns.add(decomposeGridDependency<GridDependencyWaitOp>);
+  patterns.add(decomposeGridDependency<GridDependencyLaunchDependentsOp>);
+  patterns.add(dropAssumption);
+  populateAtomicAccessPatterns(patterns);
   populateScaledDotPatterns(patterns);
 }
 

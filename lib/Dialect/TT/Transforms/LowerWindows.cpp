@@ -237,8 +237,7 @@ template <typename Op>
 static Fields lower(TileBuilder &b, Op op, Operands operands) {
   auto [pointers, mask] = getDescriptorAddresses(b, op, operands.front());
   b.create<StoreOp>(pointers,
-                    b.reshape(op.getSrc(), getShape(pointers.getType())), mask,
-                    CacheModifier::None);
+                    b.reshape(op.getSrc(), getShape(pointers.getType())), mask);
   return {};
 }
 
@@ -261,7 +260,7 @@ static AtomicKind getAtomicKind(DescriptorReduceKind kind, Type element) {
   case DescriptorReduceKind::Dec:
     break;
   }
-  llvm_unreachable("refused by the verifier");
+  llvm_unreachable("refused by checkSupported");
 }
 
 static Fields lower(TileBuilder &b, DescriptorReduceOp op, Operands operands) {
@@ -360,10 +359,21 @@ static LogicalResult expandDescriptorArguments(FuncOp func) {
   return success();
 }
 
-static LogicalResult lowerWindows(FuncOp func) {
+static LogicalResult checkSupported(FuncOp func) {
   if (llvm::any_of(func.getArgumentTypes(), isBlockPointer))
     return func.emitError() << "a block pointer cannot be a kernel's argument";
-  if (failed(expandDescriptorArguments(func)))
+  WalkResult result = func.walk([](DescriptorReduceOp op) -> WalkResult {
+    if (op.getKind() != DescriptorReduceKind::Inc &&
+        op.getKind() != DescriptorReduceKind::Dec)
+      return WalkResult::advance();
+    return op.emitError() << "there is no atomic '"
+                          << stringifyEnum(op.getKind()) << "' to compile to";
+  });
+  return failure(result.wasInterrupted());
+}
+
+static LogicalResult lowerWindows(FuncOp func) {
+  if (failed(checkSupported(func)) || failed(expandDescriptorArguments(func)))
     return failure();
 
   TypeConverter converter;

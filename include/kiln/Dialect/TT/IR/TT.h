@@ -38,7 +38,7 @@ struct ConsoleResource : mlir::SideEffects::Resource::Base<ConsoleResource> {
 };
 
 /// Whether `type` is a tensor of rank one or more whose dimensions are powers
-/// of two.
+/// of two, and whose elements an i32 can count.
 bool isTile(mlir::Type type);
 bool isScalarPointer(mlir::Type type);
 bool isBlockPointer(mlir::Type type);

@@ -18,6 +18,8 @@ class TT_CombiningOp<string mnemonic>
                        SameOperandsShape]> {
   // The combiner may branch until it has been normalized.
   let regions = (region MinSizedRegion<1>:$combiner);
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
 }
 
 class TT_CombinerReturnOp<string mnemonic, string parent>
@@ -93,6 +95,7 @@ def TT_DotOp : TT_Op<"dot", [Pure, AllTypesMatch<["c", "result"]>]> {
     $a `,` $b `,` $c (`,` `inputPrecision` `=` $inputPrecision^)? attr-dict
     `:` type($a) `*` type($b) `->` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def TT_DotScaledOp : TT_Op<"dot_scaled", [Pure, AttrSizedOperandSegments,
@@ -126,6 +129,7 @@ def TT_DotScaledOp : TT_Op<"dot_scaled", [Pure, AttrSizedOperandSegments,
     `:` type($a) (`,` type($a_scale)^)? `*` type($b) (`,` type($b_scale)^)?
     `->` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def TT_HistogramOp : TT_Op<"histogram", [Pure, TT_MaskOf<"src">]> {
@@ -143,6 +147,7 @@ def TT_HistogramOp : TT_Op<"histogram", [Pure, TT_MaskOf<"src">]> {
   let assemblyFormat = [{
     $src (`,` $mask^)? attr-dict `:` type($src) `->` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def TT_GatherOp : TT_Op<"gather", [Pure]> {
@@ -162,6 +167,7 @@ def TT_GatherOp : TT_Op<"gather", [Pure]> {
   let assemblyFormat = [{
     $src `[` $indices `]` attr-dict `:` functional-type(operands, results)
   }];
+  let hasVerifier = 1;
 }
 
 #endif // KILN_DIALECT_TT_IR_TTCOMPUTEOPS_TD

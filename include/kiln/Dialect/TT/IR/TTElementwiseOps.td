@@ -14,7 +14,7 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 class TT_CastOp<string mnemonic, Type from, Type to>
-    : TT_Op<mnemonic, [Pure, Elementwise]> {
+    : TT_Op<mnemonic, [Pure, Elementwise, SameOperandsAndResultShape]> {
   let arguments = (ins from:$src);
   let results = (outs to:$result);
   let assemblyFormat = "$src attr-dict `:` type($src) `->` type($result)";
@@ -27,6 +27,7 @@ def TT_IntToPtrOp : TT_CastOp<"int_to_ptr", TT_ScalarOrTileOf<I64>, TT_PtrLike> 
     %p = tt.int_to_ptr %address : i64 -> !tt.ptr<f32>
     ```
   }];
+  let hasFolder = 1;
 }
 
 def TT_PtrToIntOp : TT_CastOp<"ptr_to_int", TT_PtrLike, TT_ScalarOrTileOf<I64>> {
@@ -47,6 +48,8 @@ def TT_BitcastOp : TT_CastOp<"bitcast", TT_Value, TT_Value> {
     %bits = tt.bitcast %x : tensor<64xf32> -> tensor<64xi32>
     ```
   }];
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def TT_FpToFpOp : TT_CastOp<"fp_to_fp", TT_FloatLike, TT_FloatLike> {
@@ -64,6 +67,7 @@ def TT_FpToFpOp : TT_CastOp<"fp_to_fp", TT_FloatLike, TT_FloatLike> {
     $src attr-dict (`,` `rounding` `=` $rounding^)?
     `:` type($src) `->` type($result)
   }];
+  let hasFolder = 1;
 }
 
 class TT_ArithmeticOp<string mnemonic, Type type>
@@ -121,6 +125,7 @@ def TT_MulhiUIOp : TT_ArithmeticOp<"mulhiui", TT_IntLike> {
 }
 
 def TT_AddPtrOp : TT_Op<"addptr", [Pure, Elementwise,
+                                   SameOperandsAndResultShape,
                                    AllTypesMatch<["ptr", "result"]>]> {
   let summary = "Offsets pointers";
   let description = [{
@@ -135,12 +140,15 @@ def TT_AddPtrOp : TT_Op<"addptr", [Pure, Elementwise,
   let assemblyFormat = [{
     $ptr `,` $offset attr-dict `:` type($result) `,` type($offset)
   }];
+  let hasFolder = 1;
 }
 
 // Runs code that Kiln cannot see into, and has effects unless it is `pure`.
 class TT_OpaqueOp<string mnemonic> : TT_Op<mnemonic, [
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
-    DeclareOpInterfaceMethods<ConditionallySpeculatable>, Elementwise]>;
+    DeclareOpInterfaceMethods<ConditionallySpeculatable>, Elementwise]> {
+  let hasVerifier = 1;
+}
 
 def TT_ExternElementwiseOp : TT_OpaqueOp<"extern_elementwise"> {
   let summary = "Applies a math library function";
@@ -203,6 +211,8 @@ def TT_MapElementwiseOp : TT_Op<"map_elementwise", [RecursiveMemoryEffects,
                        ConfinedAttr<I32Attr, [IntPositive]>:$pack);
   let results = (outs Variadic<TT_Tile>:$result);
   let regions = (region MinSizedRegion<1>:$body);
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
 }
 
 def TT_MapElementwiseReturnOp : TT_Op<"map_elementwise.return", [

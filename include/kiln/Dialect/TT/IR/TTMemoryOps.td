@@ -58,6 +58,8 @@ def TT_LoadOp : TT_Op<"load", [
   ];
   let assemblyFormat = !strconcat("$ptr (`,` $mask^)? (`,` $other^)?",
       TT_CacheHintsFormat, "attr-dict `:` type($ptr)");
+  let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def TT_StoreOp : TT_Op<"store", [TT_PointeeOf<"ptr", "value">,
@@ -76,9 +78,11 @@ def TT_StoreOp : TT_Op<"store", [TT_PointeeOf<"ptr", "value">,
                        TT_BoundaryCheckAttr:$boundaryCheck,
                        TT_CacheAttr:$cache, TT_EvictAttr:$evict);
   let builders = [
+    OpBuilder<(ins "::mlir::Value":$ptr, "::mlir::Value":$value), [{
+      build($_builder, $_state, ptr, value, ::mlir::Value());
+    }]>,
     OpBuilder<(ins "::mlir::Value":$ptr, "::mlir::Value":$value,
-                   CArg<"::mlir::Value", "{}">:$mask,
-                   CArg<"CacheModifier", "CacheModifier::None">:$cache,
+                   "::mlir::Value":$mask, "CacheModifier":$cache,
                    CArg<"EvictionPolicy", "EvictionPolicy::Normal">:$evict), [{
       build($_builder, $_state, ptr, value, mask, ::llvm::ArrayRef<int32_t>(),
             cache, evict);
@@ -86,6 +90,8 @@ def TT_StoreOp : TT_Op<"store", [TT_PointeeOf<"ptr", "value">,
   ];
   let assemblyFormat = !strconcat("$ptr `,` $value (`,` $mask^)?",
       TT_CacheHintsFormat, "attr-dict `:` type($ptr)");
+  let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def TT_AtomicRMWOp : TT_Op<"atomic_rmw", [AllTypesMatch<["value", "result"]>,
@@ -109,6 +115,8 @@ def TT_AtomicRMWOp : TT_Op<"atomic_rmw", [AllTypesMatch<["value", "result"]>,
     $kind `,` $sem `,` $scope `,` $ptr `,` $value (`,` $mask^)? attr-dict
     `:` functional-type(operands, $result)
   }];
+  let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def TT_AtomicCASOp : TT_Op<"atomic_cas", [
@@ -130,6 +138,70 @@ def TT_AtomicCASOp : TT_Op<"atomic_cas", [
   let assemblyFormat = [{
     $sem `,` $scope `,` $ptr `,` $expected `,` $desired attr-dict
     `:` functional-type(operands, $result)
+  }];
+  let hasVerifier = 1;
+}
+
+// The importer expresses the following ops by `tt.atomic_rmw`.
+
+def TT_AtomicLoadOp : TT_Op<"atomic_load", [
+    TypesMatchWith<"result has the type that ptr points to", "ptr", "result",
+                   "::kiln::tt::getPointeeType($_self)">,
+    TT_MaskOf<"ptr">]> {
+  let summary = "Reads memory atomically";
+  let description = [{
+    ```mlir
+    %x = tt.atomic_load acquire, gpu, %p, %mask : (!tt.ptr<i32>, i1) -> i32
+    ```
+  }];
+  // What it acquires changes what later loads see, as a write would.
+  let arguments = (ins Arg<TT_PtrLike, "", [MemRead, MemWrite]>:$ptr,
+                       Optional<TT_BoolLike>:$mask,
+                       TT_Ordering:$sem, TT_Scope:$scope);
+  let results = (outs TT_NumberLike:$result);
+  let assemblyFormat = [{
+    $sem `,` $scope `,` $ptr (`,` $mask^)? attr-dict
+    `:` functional-type(operands, $result)
+  }];
+}
+
+def TT_AtomicStoreOp : TT_Op<"atomic_store", [TT_PointeeOf<"ptr", "value">,
+                                              TT_MaskOf<"ptr">]> {
+  let summary = "Writes memory atomically";
+  let description = [{
+    ```mlir
+    tt.atomic_store release, gpu, %p, %x, %mask : !tt.ptr<i32>
+    ```
+  }];
+  let arguments = (ins Arg<TT_PtrLike, "", [MemRead, MemWrite]>:$ptr,
+                       TT_NumberLike:$value, Optional<TT_BoolLike>:$mask,
+                       TT_Ordering:$sem, TT_Scope:$scope);
+  let assemblyFormat = [{
+    $sem `,` $scope `,` $ptr `,` $value (`,` $mask^)? attr-dict `:` type($ptr)
+  }];
+}
+
+def TT_AtomicPollOp : TT_Op<"atomic_poll", [
+    TT_PointeeOf<"ptr", "expected">,
+    TypesMatchWith<"result has the shape of ptr", "ptr", "result",
+                   "::kiln::tt::getMaskType($_self)">]> {
+  let summary = "Waits until memory holds a value";
+  let description = [{
+    Reads each element atomically until it equals `expected`, or until at least
+    `timeout` nanoseconds have passed. The result says which elements did.
+
+    ```mlir
+    %seen = tt.atomic_poll acquire, gpu, %p, %one timeout %ns
+        : !tt.ptr<i32>, i32 -> i1
+    ```
+  }];
+  let arguments = (ins Arg<TT_PtrLike, "", [MemRead, MemWrite]>:$ptr,
+                       TT_IntLike:$expected, Optional<I64>:$timeout,
+                       TT_Ordering:$sem, TT_Scope:$scope);
+  let results = (outs TT_BoolLike:$result);
+  let assemblyFormat = [{
+    $sem `,` $scope `,` $ptr `,` $expected (`timeout` $timeout^)? attr-dict
+    `:` type($ptr) `,` type($expected) `->` type($result)
   }];
 }
 

@@ -52,6 +52,7 @@ def TT_FuncOp : TT_Op<"func", [FunctionOpInterface, IsolatedFromAbove]> {
     }
   }];
   let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
 }
 
 def TT_CallOp : TT_Op<"call", [
@@ -97,6 +98,7 @@ def TT_ReturnOp : TT_Op<"return", [Pure, Terminator, ReturnLike,
     OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>
   ];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+  let hasVerifier = 1;
 }
 
 class TT_GridOp<string mnemonic> : TT_Op<mnemonic, [Pure]> {
@@ -123,6 +125,25 @@ def TT_GetNumProgramsOp : TT_GridOp<"get_num_programs"> {
   }];
 }
 
+class TT_GridDependencyOp<string mnemonic>
+    : TT_Op<"grid_dependency_" # mnemonic> {
+  let description = !strconcat([{
+    Matters only where launches may overlap.
+
+    ```mlir
+    tt.grid_dependency_}], mnemonic, "\n    ```\n");
+  let assemblyFormat = "attr-dict";
+}
+
+def TT_GridDependencyWaitOp : TT_GridDependencyOp<"wait"> {
+  let summary = "Waits for the launch before this one to finish";
+}
+
+def TT_GridDependencyLaunchDependentsOp
+    : TT_GridDependencyOp<"launch_dependents"> {
+  let summary = "Lets the launch after this one begin";
+}
+
 def TT_Console : Resource<"::kiln::tt::ConsoleResource">;
 
 def TT_PrintOp : TT_Op<"print", [MemoryEffects<[MemWrite<TT_Console>]>]> {
@@ -139,6 +160,7 @@ def TT_PrintOp : TT_Op<"print", [MemoryEffects<[MemWrite<TT_Console>]>]> {
   let arguments = (ins StrAttr:$prefix, BoolAttr:$hex, Variadic<TT_Value>:$args,
                        DenseI32ArrayAttr:$isSigned);
   let assemblyFormat = "$prefix attr-dict (`:` $args^ `:` type($args))?";
+  let hasVerifier = 1;
 }
 
 def TT_AssertOp : TT_Op<"assert", [MemoryEffects<[MemWrite<TT_Console>]>]> {
@@ -150,6 +172,7 @@ def TT_AssertOp : TT_Op<"assert", [MemoryEffects<[MemWrite<TT_Console>]>]> {
   }];
   let arguments = (ins TT_BoolLike:$condition, StrAttr:$message);
   let assemblyFormat = "$condition `,` $message attr-dict `:` type($condition)";
+  let hasCanonicalizeMethod = 1;
 }
 
 #endif // KILN_DIALECT_TT_IR_TTPROGRAMOPS_TD

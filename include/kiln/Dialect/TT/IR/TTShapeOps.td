@@ -40,6 +40,8 @@ def TT_MakeRangeOp : TT_Op<"make_range", [Pure]> {
     }]>
   ];
   let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def TT_SplatOp : TT_ShapeOp<"splat"> {
@@ -50,6 +52,7 @@ def TT_SplatOp : TT_ShapeOp<"splat"> {
     ```
   }];
   let arguments = (ins TT_Scalar:$src);
+  let hasFolder = 1;
 }
 
 def TT_UnsplatOp : TT_Op<"unsplat", [Pure,
@@ -64,6 +67,8 @@ def TT_UnsplatOp : TT_Op<"unsplat", [Pure,
   let arguments = (ins TT_Tile:$src);
   let results = (outs TT_Scalar:$result);
   let assemblyFormat = "$src attr-dict `:` type($src)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 def TT_ExpandDimsOp : TT_ShapeOp<"expand_dims"> {
@@ -76,6 +81,8 @@ def TT_ExpandDimsOp : TT_ShapeOp<"expand_dims"> {
   }];
   let arguments = (ins TT_Tile:$src, I32Attr:$axis);
   let builders = [OpBuilder<(ins "::mlir::Value":$src, "unsigned":$axis)>];
+  let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def TT_BroadcastOp : TT_ShapeOp<"broadcast"> {
@@ -86,6 +93,9 @@ def TT_BroadcastOp : TT_ShapeOp<"broadcast"> {
     ```
   }];
   let arguments = (ins TT_Tile:$src);
+  let hasVerifier = 1;
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def TT_ReshapeOp : TT_ShapeOp<"reshape"> {
@@ -106,6 +116,9 @@ def TT_ReshapeOp : TT_ShapeOp<"reshape"> {
     (`efficient_layout` $efficient_layout^)? attr-dict
     `:` type($src) `->` type($result)
   }];
+  let hasVerifier = 1;
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def TT_TransOp : TT_ShapeOp<"trans"> {
@@ -122,6 +135,9 @@ def TT_TransOp : TT_ShapeOp<"trans"> {
   let builders = [
     OpBuilder<(ins "::mlir::Value":$src, "::llvm::ArrayRef<int32_t>":$order)>
   ];
+  let hasVerifier = 1;
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 class TT_PairOp<string mnemonic> : TT_ShapeOp<mnemonic, [SameTypeOperands]> {
@@ -129,6 +145,7 @@ class TT_PairOp<string mnemonic> : TT_ShapeOp<mnemonic, [SameTypeOperands]> {
   let assemblyFormat = [{
     $lhs `,` $rhs attr-dict `:` type($lhs) `->` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def TT_CatOp : TT_PairOp<"cat"> {
@@ -166,6 +183,8 @@ def TT_SplitOp : TT_ShapeOp<"split", [AllTypesMatch<["lhs", "rhs"]>]> {
   let results = (outs TT_Value:$lhs, TT_Value:$rhs);
   let builders = [OpBuilder<(ins "::mlir::Value":$src)>];
   let assemblyFormat = "$src attr-dict `:` type($src) `->` type($lhs)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
 }
 
 #endif // KILN_DIALECT_TT_IR_TTSHAPEOPS_TD

@@ -14,7 +14,7 @@
 include "kiln/Dialect/TT/IR/TTMemoryOps.td"
 
 def TT_MakeTensorPtrOp : TT_Op<"make_tensor_ptr", [
-    Pure, SameVariadicOperandSize,
+    Pure, AttrSizedOperandSegments,
     TypesMatchWith<"base points to the block's elements", "result", "base",
                    "::kiln::tt::getBasePointerType($_self)">]> {
   let summary = "Makes a block pointer";
@@ -36,6 +36,7 @@ def TT_MakeTensorPtrOp : TT_Op<"make_tensor_ptr", [
     $base `,` `[` $shape `]` `,` `[` $strides `]` `,` `[` $offsets `]` attr-dict
     `:` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def TT_AdvanceOp : TT_Op<"advance", [Pure, AllTypesMatch<["ptr", "result"]>]> {
@@ -48,10 +49,11 @@ def TT_AdvanceOp : TT_Op<"advance", [Pure, AllTypesMatch<["ptr", "result"]>]> {
   let arguments = (ins TT_BlockPtr:$ptr, Variadic<I32>:$offsets);
   let results = (outs TT_BlockPtr:$result);
   let assemblyFormat = "$ptr `,` `[` $offsets `]` attr-dict `:` type($result)";
+  let hasVerifier = 1;
 }
 
 def TT_MakeTensorDescOp : TT_Op<"make_tensor_descriptor", [
-    Pure, SameVariadicOperandSize]> {
+    Pure, AttrSizedOperandSegments]> {
   let summary = "Makes a tensor descriptor";
   let description = [{
     Shape and strides count elements. Loads outside the shape give `padding`.
@@ -69,6 +71,7 @@ def TT_MakeTensorDescOp : TT_Op<"make_tensor_descriptor", [
     $base `,` `[` $shape `]` `,` `[` $strides `]` attr-dict
     `:` type($base) `,` type($result)
   }];
+  let hasVerifier = 1;
 }
 
 def TT_DescriptorLoadOp : TT_Op<"descriptor_load"> {
@@ -88,6 +91,7 @@ def TT_DescriptorLoadOp : TT_Op<"descriptor_load"> {
   let results = (outs TT_Tile:$result);
   let assemblyFormat = !strconcat("$desc `[` $indices `]`", TT_CacheHintsFormat,
       "attr-dict `:` qualified(type($desc)) `->` type($result)");
+  let hasVerifier = 1;
 }
 
 def TT_DescriptorStoreOp : TT_Op<"descriptor_store"> {
@@ -106,6 +110,7 @@ def TT_DescriptorStoreOp : TT_Op<"descriptor_store"> {
     $desc `[` $indices `]` `,` $src attr-dict
     `:` qualified(type($desc)) `,` type($src)
   }];
+  let hasVerifier = 1;
 }
 
 def TT_DescriptorReduceOp : TT_Op<"descriptor_reduce"> {
@@ -126,6 +131,7 @@ def TT_DescriptorReduceOp : TT_Op<"descriptor_reduce"> {
     $kind `,` $desc `[` $indices `]` `,` $src attr-dict
     `:` qualified(type($desc)) `,` type($src)
   }];
+  let hasVerifier = 1;
 }
 
 def TT_DescriptorGatherOp : TT_Op<"descriptor_gather"> {
@@ -147,6 +153,7 @@ def TT_DescriptorGatherOp : TT_Op<"descriptor_gather"> {
     $desc `[` $rows `,` $column `]` attr-dict
     `:` functional-type(operands, results)
   }];
+  let hasVerifier = 1;
 }
 
 def TT_DescriptorScatterOp : TT_Op<"descriptor_scatter"> {
@@ -164,6 +171,7 @@ def TT_DescriptorScatterOp : TT_Op<"descriptor_scatter"> {
   let assemblyFormat = [{
     $desc `[` $rows `,` $column `]` `,` $src attr-dict `:` type(operands)
   }];
+  let hasVerifier = 1;
 }
 
 #endif // KILN_DIALECT_TT_IR_TTWINDOWOPS_TD

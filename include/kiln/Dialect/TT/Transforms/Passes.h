@@ -21,6 +21,10 @@ namespace kiln::tt {
 /// The patterns of `tt-decompose-ops`.
 void populateDecompositionPatterns(mlir::RewritePatternSet &patterns);
 
+/// The part of those that turns atomic loads, stores and polls into
+/// `tt.atomic_rmw`. It needs the scf dialect.
+void populateAtomicAccessPatterns(mlir::RewritePatternSet &patterns);
+
 /// The part of those that turns `tt.dot_scaled` into `tt.dot`.
 void populateScaledDotPatterns(mlir::RewritePatternSet &patterns);
 

@@ -44,8 +44,9 @@ def DecomposeOpsPass : Pass<"tt-decompose-ops", "FuncOp"> {
   let summary = "Expresses rare ops by common ones";
   let description = [{
     `tt.dot_scaled` becomes conversions, products and a `tt.dot`. `tt.cat`
-    becomes a join and a reshape. `llvm.intr.assume` is dropped: like other
-    hints on ops, it is not trusted.
+    becomes a join and a reshape. Atomic loads, stores and polls become
+    `tt.atomic_rmw`, and grid dependencies inline assembly. `llvm.intr.assume`
+    is dropped: like other hints on ops, it is not trusted.
   }];
   let dependentDialects = ["::mlir::scf::SCFDialect"];
 }
