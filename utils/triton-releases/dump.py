@@ -21,9 +21,9 @@ os.environ["TRITON_DEBUG"] = "1"
 NO_TORCH: Any = SimpleNamespace(version=SimpleNamespace(hip=None))
 sys.modules.setdefault("torch", NO_TORCH)
 
-import triton
-from kernels import KERNELS
-from triton.compiler import compiler
+import triton  # noqa: E402
+from kernels import KERNELS  # noqa: E402
+from triton.compiler import compiler  # noqa: E402
 
 RELEASE = tuple(int(part) for part in triton.__version__.split(".")[:2])
 CAPABILITY = 90

@@ -128,7 +128,7 @@ def picking(k: tl.tensor) -> None:
     tl.store(k + i, tl.gather(a, 7 - i, 0))
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def halve_if_even(a: tl.tensor) -> tl.tensor:
     if a % 2 == 0:
         return a // 2
@@ -225,7 +225,7 @@ def descriptor_rows(d: tl.tensor, x: tl.tensor, n: tl.tensor) -> None:
     d.scatter(padded.gather(i * 2, 0), i, 16)
 
 
-@triton.jit(noinline=True)
+@triton.jit(noinline=True)  # type: ignore[untyped-decorator]
 def increment(k: tl.tensor) -> None:
     tl.store(k, tl.load(k) + 1)
 

@@ -18,6 +18,7 @@ FAMILIES = [
     "indexing",
     "loops",
     "reductions",
+    "rewrites",
     "rows",
     "shapes",
 ]
