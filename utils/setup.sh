@@ -8,6 +8,8 @@ packages=(
   ca-certificates ccache clang-22 clang-format-22 clang-tidy-22 cmake git
   libgtest-dev libmlir-22-dev libpolly-22-dev libzstd-dev lld-22 llvm-22-dev
   llvm-22-tools mlir-22-tools ninja-build python3-venv shellcheck zlib1g-dev
+  # Math and printing on AMD's chips.
+  rocm-device-libs
   # The HIP and Level Zero runtimes, and Intel's driver for their tests.
   intel-opencl-icd libamdhip64-dev libze-dev
 )

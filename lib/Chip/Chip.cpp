@@ -45,14 +45,15 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
 /// Wavefront sizes, register files and shared memory per unit are those of
 /// `gpu-arch-specs.rst` in ROCm's documentation, which lists gfx90a, gfx942 and
 /// gfx1100. Shared memory per block is the limit that LLVM's back end enforces.
-static constexpr Chip amd(StringRef name, unsigned subgroupSize,
-                          unsigned registerKiBPerUnit,
+static constexpr Chip amd(StringRef name, unsigned generation,
+                          unsigned subgroupSize, unsigned registerKiBPerUnit,
                           unsigned sharedKiBPerUnit, unsigned sharedKiBPerBlock,
                           unsigned sharedBanks) {
   // A dispatch counts threads, not blocks, in 32 bits.
   constexpr uint32_t maxBlocks = UINT32_MAX / 1024;
   return {.name = name,
           .vendor = Vendor::AMD,
+          .generation = generation,
           .subgroupSize = subgroupSize,
           .maxBlockThreads = 1024,
           .maxGrid = {maxBlocks, 65535, 65535},
@@ -118,11 +119,11 @@ static constexpr Chip chips[] = {
     nvidia("sm_120a", 120, 1536, 24, 100, 99),
     nvidia("sm_121", 121, 1536, 24, 100, 99),
     nvidia("sm_121a", 121, 1536, 24, 100, 99),
-    amd("gfx90a", 64, 512, 64, 64, 32),
-    amd("gfx942", 64, 512, 64, 64, 32),
-    amd("gfx950", 64, 512, 160, 160, 64),
-    amd("gfx1100", 32, 768, 128, 64, 32),
-    amd("gfx1201", 32, 768, 128, 64, 32),
+    amd("gfx90a", 910, 64, 512, 64, 64, 32),
+    amd("gfx942", 942, 64, 512, 64, 64, 32),
+    amd("gfx950", 950, 64, 512, 160, 160, 64),
+    amd("gfx1100", 1100, 32, 768, 128, 64, 32),
+    amd("gfx1201", 1201, 32, 768, 128, 64, 32),
     intel("dg2", 2048, 64, 64, /*hasFloat64=*/false),
     intel("pvc", 1024, 128, 128, /*hasFloat64=*/true),
     intel("bmg", 1024, 128, 128, /*hasFloat64=*/true),

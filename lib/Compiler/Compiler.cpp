@@ -125,6 +125,8 @@ FailureOr<KernelTarget> LoweredProgram::getLaunchPlan(StringRef name) const {
 }
 
 static BinaryKind getBinaryKind(OutputKind kind) {
+  if (kind == OutputKind::HSACO)
+    return BinaryKind::HSACO;
   return kind == OutputKind::Cubin ? BinaryKind::Cubin : BinaryKind::PTX;
 }
 

@@ -7,8 +7,10 @@
 #include "kiln/Target/Backend.h"
 
 #include "kiln/Conversion/SIMTToNVVM/SIMTToNVVM.h"
+#include "kiln/Conversion/SIMTToROCDL/SIMTToROCDL.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
+#include "kiln/Target/AMDGPU/AMDGPU.h"
 #include "kiln/Target/NVPTX/NVPTX.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
@@ -29,6 +31,10 @@ StringRef kiln::stringifyOutputKind(OutputKind kind) {
     return "ptx";
   case OutputKind::Cubin:
     return "cubin";
+  case OutputKind::AMDGCN:
+    return "amdgcn";
+  case OutputKind::HSACO:
+    return "hsaco";
   }
   llvm_unreachable("unknown output kind");
 }
@@ -50,6 +56,10 @@ void kiln::buildLowerToNVVMPipeline(OpPassManager &pm) {
   addLowering(pm, createConvertSIMTToNVVMPass());
 }
 
+void kiln::buildLowerToROCDLPipeline(OpPassManager &pm) {
+  addLowering(pm, createConvertSIMTToROCDLPass());
+}
+
 namespace {
 struct Backend {
   Vendor vendor;
@@ -68,10 +78,15 @@ struct Backend {
 
 static constexpr OutputKind nvptxKinds[] = {OutputKind::LLVM, OutputKind::PTX,
                                             OutputKind::Cubin};
+static constexpr OutputKind amdgpuKinds[] = {
+    OutputKind::LLVM, OutputKind::AMDGCN, OutputKind::HSACO};
 
 static constexpr Backend backends[] = {
     {Vendor::NVIDIA, "simt-lower-to-nvvm", registerSIMTToNVVMPasses,
      buildLowerToNVVMPipeline, nvptxKinds, nvptx::emit, nvptx::emitBinaries},
+    {Vendor::AMD, "simt-lower-to-rocdl", registerSIMTToROCDLPasses,
+     buildLowerToROCDLPipeline, amdgpuKinds, amdgpu::emit,
+     amdgpu::emitBinaries},
 };
 
 void kiln::registerBackendPasses() {

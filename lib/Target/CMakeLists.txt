@@ -1,4 +1,5 @@
 add_subdirectory(LLVM)
+add_subdirectory(AMDGPU)
 add_subdirectory(NVPTX)
 
 add_kiln_library(KilnTarget
@@ -6,6 +7,7 @@ add_kiln_library(KilnTarget
 
   LINK
   KilnSIMTTransforms
+  KilnTargetAMDGPU
   KilnTargetNVPTX
   MLIRGPUToLLVMIRTranslation
   MLIRLLVMToLLVMIRTranslation

@@ -55,6 +55,8 @@ static constexpr Format formats[] = {
     {"llvm", ".ll", OutputKind::LLVM},
     {"ptx", ".ptx", OutputKind::PTX},
     {"cubin", ".cubin", OutputKind::Cubin},
+    {"amdgcn", ".amdgcn", OutputKind::AMDGCN},
+    {"hsaco", ".hsaco", OutputKind::HSACO},
 };
 static constexpr const Format &bundleFormat = formats[0];
 

@@ -70,6 +70,11 @@ static SharedFlag<std::string> ptxasPath("ptxas", "The PTX assembler",
                                          cl::value_desc("PATH"));
 static SharedFlag<std::string>
     libdevicePath("libdevice", "NVIDIA's math library", cl::value_desc("PATH"));
+static SharedFlag<std::string> lldPath("lld", "The linker for AMD's code",
+                                       cl::value_desc("PATH"));
+static SharedFlag<std::string>
+    deviceLibsPath("device-libs", "The folder of AMD's ocml.bc and ockl.bc",
+                   cl::value_desc("DIR"));
 static SharedFlag<E4M3Format>
     e4m3("e4m3", "What f8E4M3FNUZ means in IR from Triton 3.1 or older",
          cl::values(clEnumValN(E4M3Format::FN, "fn", "NVIDIA's f8E4M3FN"),
@@ -98,6 +103,8 @@ FailureOr<CompileOptions> driver::getCompileOptions() {
   options.cooperative = cooperative;
   options.target.ptxasPath = ptxasPath;
   options.target.libdevicePath = libdevicePath;
+  options.target.lldPath = lldPath;
+  options.target.deviceLibsPath = deviceLibsPath;
   options.target.allowFma = !noFMA;
   return options;
 }

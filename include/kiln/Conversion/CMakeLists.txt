@@ -1,2 +1,3 @@
 add_subdirectory(TileToGPU)
 add_subdirectory(SIMTToNVVM)
+add_subdirectory(SIMTToROCDL)

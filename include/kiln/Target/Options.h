@@ -20,6 +20,9 @@ enum class OutputKind : uint8_t {
   LLVM,
   PTX,
   Cubin,
+  /// AMD's assembly.
+  AMDGCN,
+  HSACO,
 };
 
 /// The name that `--emit` takes.
@@ -29,6 +32,9 @@ struct TargetOptions {
   /// Where empty, these are searched for as docs/targets.md describes.
   std::string ptxasPath;
   std::string libdevicePath;
+  std::string lldPath;
+  /// The folder of ocml.bc and ockl.bc.
+  std::string deviceLibsPath;
   /// A multiplication and an addition may fuse, and round only once.
   bool allowFma = true;
 };

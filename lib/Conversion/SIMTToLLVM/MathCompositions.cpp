@@ -101,6 +101,22 @@ public:
                          whole);
   }
 
+  /// Zero and NaN give the least integer, and an infinity the greatest.
+  Value getExponent() {
+    Type parts =
+        LLVM::LLVMStructType::getLiteral(b.getContext(), {x.getType(), type});
+    Value split = callIntrinsic(b, "frexp", parts, x);
+    Value result =
+        with<LLVM::SubOp>(LLVM::ExtractValueOp::create(b, split, 1), 1);
+    auto replaceIf = [&](llvm::FPClassTest classes, int64_t number) {
+      Value matches = LLVM::IsFPClass::create(b, b.getI1Type(), x, classes);
+      result = LLVM::SelectOp::create(b, matches, like(result, number), result);
+    };
+    replaceIf(llvm::fcZero | llvm::fcNan, INT32_MIN);
+    replaceIf(llvm::fcInf, INT32_MAX);
+    return result;
+  }
+
   Value saturate() {
     Value positive = LLVM::MaxNumOp::create(b, x, like(x, 0));
     return LLVM::MinNumOp::create(b, positive, like(x, 1));
@@ -210,6 +226,7 @@ static Recipe findRecipe(StringRef name) {
       .Cases({"llrint", "llrintf"}, &C::roundToInteger<RoundEvenOp, true>)
       .Cases({"llround", "llroundf"}, &C::roundToInteger<RoundOp, true>)
 
+      .Cases({"ilogb", "ilogbf"}, &C::getExponent)
       .Case("saturatef", &C::saturate)
       .Cases({"fdiv_rn", "ddiv_rn", "fast_fdividef"}, &C::apply<FDivOp>)
       .Cases({"frcp_rn", "drcp_rn", "rcp64h"}, &C::reciprocal)

@@ -16,6 +16,21 @@
 
 using namespace llvm;
 
+Expected<std::string> kiln::findFile(StringRef name, StringRef given,
+                                     ArrayRef<std::string> places,
+                                     const Twine &advice) {
+  if (!given.empty()) {
+    if (sys::fs::is_regular_file(given))
+      return given.str();
+    return createStringError("cannot find " + name + " at '" + given + "'");
+  }
+  for (const std::string &path : places)
+    if (sys::fs::is_regular_file(path))
+      return path;
+  return createStringError("cannot find " + name + "; " + advice +
+                           ". It is not at:\n  " + join(places, "\n  "));
+}
+
 static Expected<std::string> readFile(StringRef path) {
   auto buffer = MemoryBuffer::getFile(path);
   if (!buffer)

@@ -6,6 +6,7 @@
 
 #include "Toolkit.h"
 
+#include "kiln/Target/LLVM/ExternalTool.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -40,30 +41,21 @@ static SmallVector<std::string> getRoots(const TargetOptions &options) {
   return roots;
 }
 
-static Expected<std::string> findFile(StringRef name, StringRef given,
-                                      StringRef pathInToolkit,
-                                      const TargetOptions &options) {
-  if (!given.empty()) {
-    if (sys::fs::is_regular_file(given))
-      return given.str();
-    return createStringError("cannot find " + name + " at '" + given + "'");
-  }
-  std::string places;
-  for (const std::string &root : getRoots(options)) {
-    std::string path = root + "/" + pathInToolkit.str();
-    if (sys::fs::is_regular_file(path))
-      return path;
-    places += "\n  " + path;
-  }
-  return createStringError("cannot find " + name + "; name it with --" + name +
-                           ", or set CUDA_HOME. It is not at:" + places);
+static Expected<std::string> findInToolkit(StringRef name, StringRef given,
+                                           StringRef pathInToolkit,
+                                           const TargetOptions &options) {
+  SmallVector<std::string> places = getRoots(options);
+  for (std::string &place : places)
+    place += "/" + pathInToolkit.str();
+  return findFile(name, given, places,
+                  "name it with --" + name + ", or set CUDA_HOME");
 }
 
 Expected<std::string> nvptx::findPtxas(const TargetOptions &options) {
-  return findFile("ptxas", options.ptxasPath, "bin/ptxas", options);
+  return findInToolkit("ptxas", options.ptxasPath, "bin/ptxas", options);
 }
 
 Expected<std::string> nvptx::findLibdevice(const TargetOptions &options) {
-  return findFile("libdevice", options.libdevicePath,
-                  "nvvm/libdevice/libdevice.10.bc", options);
+  return findInToolkit("libdevice", options.libdevicePath,
+                       "nvvm/libdevice/libdevice.10.bc", options);
 }

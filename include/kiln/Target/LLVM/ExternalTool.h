@@ -15,6 +15,13 @@
 
 namespace kiln {
 
+/// `given`, which must exist, or if that is empty the first of `places` that
+/// does. The error for the latter has `advice`, and lists the places.
+llvm::Expected<std::string> findFile(llvm::StringRef name,
+                                     llvm::StringRef given,
+                                     llvm::ArrayRef<std::string> places,
+                                     const llvm::Twine &advice);
+
 struct ToolOutput {
   std::string bytes;
   /// What the program printed.

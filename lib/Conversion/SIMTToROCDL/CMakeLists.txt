@@ -1,0 +1,11 @@
+add_kiln_library(KilnSIMTToROCDL
+  Communication.cpp
+  Debugging.cpp
+  LaneMoves.cpp
+  Math.cpp
+  SIMTToROCDL.cpp
+
+  LINK
+  KilnSIMTToLLVM
+  KilnSIMTTransforms
+  )

@@ -1,0 +1,125 @@
+//===- Math.cpp - Math by AMD's instructions ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Patterns.h"
+
+#include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "kiln/Conversion/SIMTToLLVM/MathFunctions.h"
+#include "kiln/Conversion/SIMTToROCDL/SIMTToROCDL.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace mlir;
+using namespace kiln;
+
+/// These instructions take subnormal operands and results for zero.
+static Value approximate(ImplicitLocOpBuilder &b, StringRef function, Value x) {
+  StringRef name = function == "rsqrt" ? "rsq" : function;
+  return callIntrinsic(b, "amdgcn." + name, x.getType(), x);
+}
+
+/// Passes `value` through an empty statement, which no multiplication and
+/// addition can fuse across. `llvm.arithmetic.fence` is meant for this, but
+/// AMDGPU cannot select it between scalar and vector registers.
+static Value hide(ImplicitLocOpBuilder &b, Value value) {
+  return LLVM::InlineAsmOp::create(
+             b, value.getType(), value, /*asm_string=*/"", "=v,0",
+             /*has_side_effects=*/false, /*is_align_stack=*/false,
+             LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr())
+      .getResult(0);
+}
+
+/// The op of a function that exists to round on its own; empty for any other.
+static StringRef getUnfusedOpName(StringRef function) {
+  return llvm::StringSwitch<StringRef>(function)
+      .Cases({"fadd_rn", "dadd_rn"}, LLVM::FAddOp::getOperationName())
+      .Cases({"fsub_rn", "dsub_rn"}, LLVM::FSubOp::getOperationName())
+      .Cases({"fmul_rn", "dmul_rn"}, LLVM::FMulOp::getOperationName())
+      .Default("");
+}
+
+/// What ocml calls the f32 and f64 functions that share `name`.
+static StringRef getOCMLPairName(StringRef name) {
+  return llvm::StringSwitch<StringRef>(name)
+      .Case("cyl_bessel_i0", "i0")
+      .Case("cyl_bessel_i1", "i1")
+      .Case("norm3d", "len3")
+      .Case("norm4d", "len4")
+      .Case("normcdf", "ncdf")
+      .Case("normcdfinv", "ncdfinv")
+      .Case("powi", "pown")
+      .Case("rnorm3d", "rlen3")
+      .Case("rnorm4d", "rlen4")
+      .Cases({"jn", "llrint", "llround", "yn"}, "")
+      // ocml's has another result for NaN.
+      .Case("ilogb", "")
+      .Default(name);
+}
+
+static std::string getOCMLName(StringRef function) {
+  if (StringRef pair = getMathPairName(function); !pair.empty()) {
+    StringRef name = getOCMLPairName(pair);
+    return name.empty() ? ""
+                        : (name + (pair == function ? "_f64" : "_f32")).str();
+  }
+  return llvm::StringSwitch<const char *>(function)
+      .Case("fast_cosf", "native_cos_f32")
+      .Case("fast_exp10f", "native_exp10_f32")
+      .Case("fast_expf", "native_exp_f32")
+      .Case("fast_log10f", "native_log10_f32")
+      .Case("fast_log2f", "native_log2_f32")
+      .Case("fast_logf", "native_log_f32")
+      .Case("fast_powf", "pow_f32")
+      .Case("fast_sinf", "native_sin_f32")
+      .Case("fast_tanf", "tan_f32")
+      .Case("fast_tanhf", "tanh_f32")
+      .Case("finitef", "isfinite_f32")
+      .Case("isfinited", "isfinite_f64")
+      .Case("isinfd", "isinf_f64")
+      .Case("isinff", "isinf_f32")
+      .Case("isnand", "isnan_f64")
+      .Case("isnanf", "isnan_f32")
+      .Case("signbitd", "signbit_f64")
+      .Case("signbitf", "signbit_f32")
+      .Default("");
+}
+
+std::string rocdl::getOCMLSymbol(StringRef function) {
+  std::string name = getOCMLName(function);
+  return name.empty() ? name : ocmlPrefix.str() + name;
+}
+
+bool rocdl::hasMathFunction(StringRef name) {
+  return !getOCMLSymbol(name).empty() || canComposeMathFunction(name) ||
+         !getUnfusedOpName(name).empty();
+}
+
+namespace {
+struct UnfusedLowering : VendorPattern<simt::MathOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(simt::MathOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    StringRef name = getUnfusedOpName(op.getFunction());
+    if (name.empty())
+      return failure();
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    OperationState state(op.getLoc(), name);
+    for (Value arg : adaptor.getArgs())
+      state.addOperands(hide(b, arg));
+    state.addTypes(op.getType());
+    rewriter.replaceOp(op, hide(b, rewriter.create(state)->getResult(0)));
+    return success();
+  }
+};
+} // namespace
+
+void rocdl::populateMathPatterns(const LLVMTypeConverter &converter,
+                                 RewritePatternSet &patterns,
+                                 const Chip &chip) {
+  populateApproximateMathPatterns(converter, patterns, approximate);
+  patterns.add<UnfusedLowering>(converter, chip);
+}

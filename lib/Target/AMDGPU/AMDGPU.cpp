@@ -1,0 +1,97 @@
+//===- AMDGPU.cpp - Code for AMD's chips ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Target/AMDGPU/AMDGPU.h"
+
+#include "ROCm.h"
+
+#include "llvm-c/Target.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+
+#include <mutex>
+
+using namespace llvm;
+using namespace kiln;
+
+static void initializeAMDGPU() {
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTarget();
+  LLVMInitializeAMDGPUTargetMC();
+  LLVMInitializeAMDGPUAsmPrinter();
+  // Even an empty inline statement needs the parser.
+  LLVMInitializeAMDGPUAsmParser();
+}
+
+/// Some chips' atomic instructions do nothing on the host's or another device's
+/// memory, so LLVM uses a compare-and-swap loop unless it is told that an
+/// address is neither. Only the system scope reaches those. As on NVIDIA's
+/// chips, an atomic addition may flush subnormal numbers.
+static void allowAtomicInstructions(Module &module) {
+  MDNode *yes = MDNode::get(module.getContext(), {});
+  for (Function &function : module) {
+    for (Instruction &instruction : instructions(function)) {
+      auto *atomic = dyn_cast<AtomicRMWInst>(&instruction);
+      if (!atomic || atomic->getSyncScopeID() == SyncScope::System)
+        continue;
+      atomic->setMetadata("amdgpu.no.fine.grained.memory", yes);
+      atomic->setMetadata("amdgpu.no.remote.memory", yes);
+      if (atomic->isFloatingPointOperation())
+        atomic->setMetadata("amdgpu.ignore.denormal.mode", yes);
+    }
+  }
+}
+
+/// LLVM IR, assembly, or for an hsaco the object that is still to be linked.
+static Expected<std::string> generate(const Source &source, OutputKind kind,
+                                      const TargetOptions &options) {
+  static std::once_flag initialized;
+  std::call_once(initialized, initializeAMDGPU);
+
+  CodeGenerator generator("amdgcn-amd-amdhsa", source.chip.name,
+                          "+wavefrontsize" +
+                              std::to_string(source.chip.subgroupSize),
+                          options.allowFma);
+  if (Error error = generator.translate(source.module))
+    return error;
+  allowAtomicInstructions(generator.getModule());
+  if (Error error =
+          amdgpu::linkDeviceLibraries(generator, source.chip, options))
+    return error;
+  generator.getModule().setModuleFlag(
+      Module::Error, "amdhsa_code_object_version", amdgpu::codeObjectVersion);
+  // The attributor finds which hidden arguments a kernel can do without. With
+  // them all, the runtime would set up host calls for every launch.
+  if (Error error = generator.optimize("", "globaldce,amdgpu-attributor"))
+    return error;
+  if (kind == OutputKind::LLVM)
+    return generator.printModule();
+  return generator.generate(kind == OutputKind::AMDGCN
+                                ? CodeGenFileType::AssemblyFile
+                                : CodeGenFileType::ObjectFile);
+}
+
+Expected<SmallVector<TargetOutput>>
+amdgpu::emitBinaries(const Source &source, const TargetOptions &options) {
+  Expected<std::string> object = generate(source, OutputKind::HSACO, options);
+  if (!object)
+    return object.takeError();
+  Expected<TargetOutput> hsaco = linkCodeObject(*object, options);
+  if (!hsaco)
+    return hsaco.takeError();
+  return SmallVector<TargetOutput>{std::move(*hsaco)};
+}
+
+Expected<std::string> amdgpu::emit(const Source &source, OutputKind kind,
+                                   const TargetOptions &options) {
+  if (kind != OutputKind::HSACO)
+    return generate(source, kind, options);
+  Expected<SmallVector<TargetOutput>> binaries = emitBinaries(source, options);
+  if (!binaries)
+    return binaries.takeError();
+  return std::move(binaries->front().bytes);
+}
