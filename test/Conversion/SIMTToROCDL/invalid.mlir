@@ -1,0 +1,34 @@
+// RUN: kiln-opt %s --simt-lower-to-rocdl --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{sm_90a is not an AMD chip}}
+gpu.module @m attributes {simt.chip = "sm_90a"} {}
+
+// -----
+
+gpu.module @m attributes {simt.chip = "gfx942"} {
+  gpu.func @f(%x: f32) {
+    // expected-error @+1 {{cannot compile the inline assembly 'tanh.approx.f32 $0, $1;' for gfx942}}
+    %0 = simt.inline_asm "tanh.approx.f32 $0, $1;", "=f,f"(%x) : (f32) -> f32
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m attributes {simt.chip = "gfx942"} {
+  gpu.func @f(%x: f32, %g: !llvm.ptr<1>) {
+    // expected-error @+1 {{math function 'fadd_rz' is not available on gfx942}}
+    %0 = simt.math "fadd_rz"(%x, %x) : (f32, f32) -> f32
+    simt.store %g, %0 : !llvm.ptr<1>, f32
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m attributes {simt.chip = "gfx942"} {
+  // expected-error @+1 {{'__ocml_tanh_f32' cannot name a function on gfx942}}
+  gpu.func @__ocml_tanh_f32() kernel {
+    gpu.return
+  }
+}

@@ -1,0 +1,1 @@
+add_kiln_unittest(ConversionTests NO_MLIR LaneMovesTest.cpp LINK KilnSIMTToROCDL)
