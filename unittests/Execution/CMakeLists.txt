@@ -2,5 +2,6 @@ add_kiln_unittest(ExecutionTests
   ElementsTest.cpp
   FloatFormatTest.cpp
   InlineAssemblyTest.cpp
-  LINK KilnExecution)
+  SimulatorTest.cpp
+  LINK KilnExecution MLIRParser)
 target_include_directories(ExecutionTests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
