@@ -75,7 +75,10 @@ static IndexForm divide(const IndexForm &x, const IndexForm &m, bool isSigned) {
 
 static IndexForm takeRemainder(const IndexForm &x, const IndexForm &m,
                                bool isSigned) {
-  IndexForm result = x.unwrap(isSigned);
+  // Modulo a power of two, a wrap-around does not show.
+  bool takesLowBits =
+      !isSigned && llvm::isPowerOf2_64(m.getConstant().value_or(0));
+  IndexForm result = takesLowBits ? x : x.unwrap(isSigned);
   result.irregular |= std::exchange(result.seams, 0) | m.getVaryingBits();
   result.subtractMultiple(std::min(m.getAlignment(), x.getWidth()),
                           getQuotientBits(x, m, isSigned));

@@ -27,7 +27,9 @@ static void nameEntryPoints(ModuleOp root) {
     StringRef name = getKernelName(entry);
     std::string stem = name.str();
     std::ranges::replace_if(stem, std::not_fn(llvm::isAlnum), '_');
-    if (stem.empty() || stem == "_" || llvm::isDigit(stem.front()))
+    // Libraries keep the names that start with two underscores, and one more.
+    if (stem.empty() || stem == "_" || stem.starts_with("__") ||
+        stem == "vprintf" || llvm::isDigit(stem.front()))
       stem.insert(0, "kernel_");
 
     std::string symbol = stem;
