@@ -14,6 +14,9 @@ def compile_bundles(
     cases: Sequence[Case], target: str, variants: Mapping[str, Sequence[str]], folder: Path
 ) -> dict[str, str | None]:
     """Writes CASE.kiln, and CASE.LABEL.kiln for each variant's flags. Returns each one's fault."""
+    for case in cases:  # An earlier build's bundle must not be taken for this one's.
+        for old in find_bundles(case, folder).values():
+            old.unlink()
     jobs = {case.name: (case, list[str]()) for case in cases}
     for label, flags in variants.items():
         jobs |= {f"{case.name}.{label}": (case, list(flags)) for case in cases}
@@ -22,7 +25,6 @@ def compile_bundles(
         case, flags = jobs[name]
         bundle = folder / f"{name}.kiln"
         bundle.parent.mkdir(parents=True, exist_ok=True)
-        bundle.unlink(missing_ok=True)  # An old bundle must not be timed in its place.
         try:
             tools.run("kiln", "compile", case.kernel, "--target", target, *flags, "-o", bundle)
         except tools.ToolError as error:
