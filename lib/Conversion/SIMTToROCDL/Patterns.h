@@ -19,6 +19,9 @@ void populateDebuggingPatterns(const mlir::LLVMTypeConverter &converter,
                                const Chip &chip);
 void populateMathPatterns(const mlir::LLVMTypeConverter &converter,
                           mlir::RewritePatternSet &patterns, const Chip &chip);
+void populateMemoryPatterns(const mlir::LLVMTypeConverter &converter,
+                            mlir::RewritePatternSet &patterns,
+                            const Chip &chip);
 
 /// ocml's symbol for a function of MathFunctions.h; empty if it has none.
 std::string getOCMLSymbol(llvm::StringRef function);

@@ -168,4 +168,5 @@ void kiln::populateSIMTToROCDLConversionPatterns(
   rocdl::populateCommunicationPatterns(converter, patterns, chip);
   rocdl::populateDebuggingPatterns(converter, patterns, chip);
   rocdl::populateMathPatterns(converter, patterns, chip);
+  rocdl::populateMemoryPatterns(converter, patterns, chip);
 }

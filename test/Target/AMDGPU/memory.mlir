@@ -34,6 +34,21 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: loads_overlap:
+  // CDNA: global_load_ushort
+  // CDNA-NOT: vmcnt
+  // CDNA: global_load_ushort
+  gpu.func @loads_overlap(%g: !llvm.ptr<1>, %h: !llvm.ptr<1>, %p: i1, %q: i1) kernel {
+    %zero = arith.constant 0.0 : bf16
+    %0 = simt.load %g if %p else %zero : !llvm.ptr<1> -> bf16
+    %1 = simt.load %h if %q else %zero : !llvm.ptr<1> -> bf16
+    %2 = arith.extf %0 : bf16 to f32
+    %3 = arith.extf %1 : bf16 to f32
+    %4 = arith.addf %2, %3 : f32
+    simt.store %g, %4 : !llvm.ptr<1>, f32
+    gpu.return
+  }
+
   // GFX90A-LABEL: device_scope:
   // GFX90A-NOT: cmpswap
   // GFX90A: global_atomic_add_f32
