@@ -79,9 +79,14 @@ Error amdgpu::linkDeviceLibraries(CodeGenerator &generator, const Chip &chip,
       return createStringError("'" + *path +
                                "' lacks a function that the kernel calls");
   }
-  // The libraries' tables are no part of the hsaco's interface.
-  for (GlobalVariable &global : generator.getModule().globals())
+  // The libraries' tables are no part of the hsaco's interface, and their
+  // language would be given as the kernels'.
+  Module &module = generator.getModule();
+  for (StringRef name : {"llvm.ident", "opencl.ocl.version"})
+    if (NamedMDNode *node = module.getNamedMetadata(name))
+      module.eraseNamedMetadata(node);
+  for (GlobalVariable &global : module.globals())
     if (global.hasLinkOnceLinkage())
       global.setLinkage(GlobalValue::InternalLinkage);
-  return defineSettings(generator.getModule(), chip);
+  return defineSettings(module, chip);
 }

@@ -1,5 +1,5 @@
 // RUN: kiln compile %s --target gfx942 -o %t.hsaco
-// RUN: llvm-readelf --notes %t.hsaco | FileCheck %s -DLANES=64 -DCHIP=gfx942
+// RUN: llvm-readelf --notes %t.hsaco | FileCheck %s -DLANES=64 -DCHIP=gfx942 --implicit-check-not=OpenCL
 // RUN: llvm-nm --undefined-only %t.hsaco | count 0
 // RUN: kiln compile %s --target gfx942 --emit hsaco -o - | cmp - %t.hsaco
 // RUN: kiln compile %s --target gfx1201 -o %t.hsaco
@@ -26,6 +26,20 @@ gpu.module @m {
     gpu.barrier
     %0 = memref.load %shared[%i] : memref<12xf32, #gpu.address_space<workgroup>>
     memref.store %0, %p[] : memref<f32>
+    gpu.return
+  }
+
+  // The runtime puts dynamic shared memory right after the static size, which
+  // is therefore padded to its alignment.
+  // CHECK: .group_segment_fixed_size: 128
+  // CHECK: .name: both_kinds_of_shared
+  gpu.func @both_kinds_of_shared(%i: index, %x: f32)
+      workgroup(%fixed: memref<12xf32, #gpu.address_space<workgroup>>) kernel {
+    %dynamic = simt.shared_alloc 4
+    memref.store %x, %fixed[%i] : memref<12xf32, #gpu.address_space<workgroup>>
+    gpu.barrier
+    %0 = memref.load %fixed[%i] : memref<12xf32, #gpu.address_space<workgroup>>
+    %1 = simt.atomic_rmw fadd relaxed block %dynamic, %0 : !llvm.ptr<3>, f32
     gpu.return
   }
 
