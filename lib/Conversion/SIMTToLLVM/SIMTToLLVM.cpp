@@ -37,6 +37,23 @@ static LogicalResult checkMathCall(Operation *op, StringRef function) {
   return success();
 }
 
+/// Refuses a kernel that would compile, but that no launch could call.
+static LogicalResult checkLaunchable(gpu::GPUFuncOp kernel) {
+  const Chip &chip = *simt::getChip(kernel);
+  double threads = 1;
+  for (int32_t size : kernel.getKnownBlockSize().value_or(ArrayRef<int32_t>()))
+    threads *= size;
+  if (threads < 1 || threads > chip.maxBlockThreads)
+    return emitError(kernel.getLoc(), "a block must have 1 to ")
+           << chip.maxBlockThreads << " threads on " << chip.name;
+  // A launch passes a byte for each element, where LLVM expects a bit.
+  for (Type type : kernel.getArgumentTypes())
+    if (isa<VectorType>(type) && getElementTypeOrSelf(type).isInteger(1))
+      return emitError(kernel.getLoc(), "a kernel cannot take ")
+             << type << "; pass a vector of i8";
+  return success();
+}
+
 /// Explains the failures that users can do something about.
 static LogicalResult checkConvertible(Operation *op) {
   if (auto call = dyn_cast<simt::MathOp>(op))
@@ -46,6 +63,9 @@ static LogicalResult checkConvertible(Operation *op) {
   if (auto alloc = dyn_cast<simt::SharedAllocOp>(op);
       alloc && !alloc.getOffset())
     return emitError(op->getLoc(), "shared memory has not been placed");
+  if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
+      kernel && kernel.isKernel() && failed(checkLaunchable(kernel)))
+    return failure();
   if (auto function = dyn_cast<FunctionOpInterface>(op)) {
     for (Type type : function.getArgumentTypes()) {
       auto memref = dyn_cast<BaseMemRefType>(type);

@@ -32,3 +32,21 @@ gpu.module @m attributes {simt.chip = "gfx942"} {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m attributes {simt.chip = "gfx942"} {
+  // expected-error @+1 {{a block must have 1 to 1024 threads on gfx942}}
+  gpu.func @f() kernel attributes {known_block_size = array<i32: 64, 32, 1>} {
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m attributes {simt.chip = "gfx942"} {
+  // expected-error @+1 {{a kernel cannot take 'vector<4xi1>'}}
+  gpu.func @f(%x: vector<4xi1>) kernel {
+    gpu.return
+  }
+}
