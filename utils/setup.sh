@@ -12,8 +12,11 @@ packages=(
   rocm-device-libs
   # The HIP and Level Zero runtimes, and Intel's driver for their tests.
   intel-opencl-icd libamdhip64-dev libze-dev
+  # The test tool that runs SPIR-V on a CPU.
+  ocl-icd-opencl-dev
 )
 cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88)
+spirv_packages=(pocl-cpu=7.1 spirv-tools)
 
 install_packages() {
   local package missing=() sudo=()
@@ -54,7 +57,23 @@ install_cuda_tools() {
   rm -r $wheels
 }
 
+# Debian 12's PoCL is too old to run subgroup operations from SPIR-V.
+install_spirv_tools() {
+  local prefix=$PWD/build/opencl
+  [[ -f $prefix/installed && $(<"$prefix/installed") == "${spirv_packages[*]}" ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "No micromamba, so no PoCL: the tests that run SPIR-V will be skipped"
+    return
+  fi
+  echo "Installing PoCL and SPIRV-Tools into build/opencl"
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    "${spirv_packages[@]}"
+  echo "${spirv_packages[*]}" >"$prefix/installed"
+}
+
 install_packages
 install_python_packages
 install_cuda_tools
+install_spirv_tools
 [[ -f build/build.ninja ]] || cmake --preset default --log-level=WARNING

@@ -127,9 +127,20 @@ FailureOr<KernelTarget> LoweredProgram::getLaunchPlan(StringRef name) const {
 }
 
 static BinaryKind getBinaryKind(OutputKind kind) {
-  if (kind == OutputKind::HSACO)
+  switch (kind) {
+  case OutputKind::Cubin:
+    return BinaryKind::Cubin;
+  case OutputKind::PTX:
+    return BinaryKind::PTX;
+  case OutputKind::HSACO:
     return BinaryKind::HSACO;
-  return kind == OutputKind::Cubin ? BinaryKind::Cubin : BinaryKind::PTX;
+  case OutputKind::SPIRV:
+    return BinaryKind::SPIRV;
+  case OutputKind::Zebin:
+    return BinaryKind::Zebin;
+  default:
+    llvm_unreachable("no bundle holds this kind");
+  }
 }
 
 FailureOr<Bundle> kiln::compile(const Program &program,

@@ -8,10 +8,12 @@
 
 #include "kiln/Conversion/SIMTToNVVM/SIMTToNVVM.h"
 #include "kiln/Conversion/SIMTToROCDL/SIMTToROCDL.h"
+#include "kiln/Conversion/SIMTToSPIRV/SIMTToSPIRV.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 #include "kiln/Target/AMDGPU/AMDGPU.h"
 #include "kiln/Target/NVPTX/NVPTX.h"
+#include "kiln/Target/SPIRV/SPIRV.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -35,6 +37,10 @@ StringRef kiln::stringifyOutputKind(OutputKind kind) {
     return "amdgcn";
   case OutputKind::HSACO:
     return "hsaco";
+  case OutputKind::SPIRV:
+    return "spirv";
+  case OutputKind::Zebin:
+    return "zebin";
   }
   llvm_unreachable("unknown output kind");
 }
@@ -60,6 +66,10 @@ void kiln::buildLowerToROCDLPipeline(OpPassManager &pm) {
   addLowering(pm, createConvertSIMTToROCDLPass());
 }
 
+void kiln::buildLowerToSPIRVPipeline(OpPassManager &pm) {
+  addLowering(pm, createConvertSIMTToSPIRVPass());
+}
+
 namespace {
 struct Backend {
   Vendor vendor;
@@ -80,6 +90,8 @@ static constexpr OutputKind nvptxKinds[] = {OutputKind::LLVM, OutputKind::PTX,
                                             OutputKind::Cubin};
 static constexpr OutputKind amdgpuKinds[] = {
     OutputKind::LLVM, OutputKind::AMDGCN, OutputKind::HSACO};
+static constexpr OutputKind spirvKinds[] = {OutputKind::LLVM, OutputKind::SPIRV,
+                                            OutputKind::Zebin};
 
 static constexpr Backend backends[] = {
     {Vendor::NVIDIA, "simt-lower-to-nvvm", registerSIMTToNVVMPasses,
@@ -87,6 +99,9 @@ static constexpr Backend backends[] = {
     {Vendor::AMD, "simt-lower-to-rocdl", registerSIMTToROCDLPasses,
      buildLowerToROCDLPipeline, amdgpuKinds, amdgpu::emit,
      amdgpu::emitBinaries},
+    {Vendor::Intel, "simt-lower-to-spirv", registerSIMTToSPIRVPasses,
+     buildLowerToSPIRVPipeline, spirvKinds, kiln::spirv::emit,
+     kiln::spirv::emitBinaries},
 };
 
 void kiln::registerBackendPasses() {
@@ -110,9 +125,7 @@ static const Backend *requireBackend(gpu::GPUModuleOp module) {
   for (const Backend &backend : backends)
     if (backend.vendor == chip->vendor)
       return &backend;
-  emitError(module.getLoc(), "Kiln has no code generator for ")
-      << chip->name << "; its kernels run with --device sim:" << chip->name;
-  return nullptr;
+  llvm_unreachable("every vendor has a back end");
 }
 
 /// Lowers a copy of `module`, and has `generate` make code of it.

@@ -1,14 +1,17 @@
 add_subdirectory(LLVM)
 add_subdirectory(AMDGPU)
 add_subdirectory(NVPTX)
+add_subdirectory(SPIRV)
 
 add_kiln_library(KilnTarget
   Backend.cpp
 
   LINK
+  KilnSIMTToSPIRV
   KilnSIMTTransforms
   KilnTargetAMDGPU
   KilnTargetNVPTX
+  KilnTargetSPIRV
   MLIRGPUToLLVMIRTranslation
   MLIRLLVMToLLVMIRTranslation
   MLIRReconcileUnrealizedCasts

@@ -57,6 +57,8 @@ static constexpr Format formats[] = {
     {"cubin", ".cubin", OutputKind::Cubin},
     {"amdgcn", ".amdgcn", OutputKind::AMDGCN},
     {"hsaco", ".hsaco", OutputKind::HSACO},
+    {"spirv", ".spv", OutputKind::SPIRV},
+    {"zebin", ".zebin", OutputKind::Zebin},
 };
 static constexpr const Format &bundleFormat = formats[0];
 

@@ -75,6 +75,8 @@ static SharedFlag<std::string> lldPath("lld", "The linker for AMD's code",
 static SharedFlag<std::string>
     deviceLibsPath("device-libs", "The folder of AMD's ocml.bc and ockl.bc",
                    cl::value_desc("DIR"));
+static SharedFlag<std::string> oclocPath("ocloc", "Intel's offline compiler",
+                                         cl::value_desc("PATH"));
 static SharedFlag<E4M3Format>
     e4m3("e4m3", "What f8E4M3FNUZ means in IR from Triton 3.1 or older",
          cl::values(clEnumValN(E4M3Format::FN, "fn", "NVIDIA's f8E4M3FN"),
@@ -105,6 +107,7 @@ FailureOr<CompileOptions> driver::getCompileOptions() {
   options.target.libdevicePath = libdevicePath;
   options.target.lldPath = lldPath;
   options.target.deviceLibsPath = deviceLibsPath;
+  options.target.oclocPath = oclocPath;
   options.target.allowFma = !noFMA;
   return options;
 }

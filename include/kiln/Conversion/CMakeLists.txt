@@ -1,3 +1,4 @@
 add_subdirectory(TileToGPU)
 add_subdirectory(SIMTToNVVM)
 add_subdirectory(SIMTToROCDL)
+add_subdirectory(SIMTToSPIRV)

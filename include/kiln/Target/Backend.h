@@ -34,6 +34,7 @@ void registerBackendPasses();
 /// gpu.module. Reductions must have been expanded, and shared memory placed.
 void buildLowerToNVVMPipeline(mlir::OpPassManager &pm);
 void buildLowerToROCDLPipeline(mlir::OpPassManager &pm);
+void buildLowerToSPIRVPipeline(mlir::OpPassManager &pm);
 
 /// Compiles the level-3 `module`, which is left as it is, to one kind of
 /// output. This runs the vendor's pipeline on a copy.

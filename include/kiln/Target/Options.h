@@ -23,6 +23,8 @@ enum class OutputKind : uint8_t {
   /// AMD's assembly.
   AMDGCN,
   HSACO,
+  SPIRV,
+  Zebin,
 };
 
 /// The name that `--emit` takes.
@@ -35,6 +37,7 @@ struct TargetOptions {
   std::string lldPath;
   /// The folder of ocml.bc and ockl.bc.
   std::string deviceLibsPath;
+  std::string oclocPath;
   /// A multiplication and an addition may fuse, and round only once.
   bool allowFma = true;
 };

@@ -56,12 +56,15 @@ struct UnaryLowering : ApproximatePattern<OpTy> {
 /// share all but two multiplications:
 ///   x / y   becomes   (x * s) * rcp(y * s)
 struct SharedDivisorLowering : ApproximatePattern<arith::DivFOp> {
-  using ApproximatePattern::ApproximatePattern;
+  SharedDivisorLowering(const LLVMTypeConverter &converter,
+                        Approximator approximate, bool allDivisions)
+      : ApproximatePattern(converter, approximate), allDivisions(allDivisions) {
+  }
 
   LogicalResult
   matchAndRewrite(arith::DivFOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    if (!op.getType().isF32() || !sharesDivisor(op))
+    if (!op.getType().isF32() || (!allDivisions && !sharesDivisor(op)))
       return failure();
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
     Value size = LLVM::FAbsOp::create(b, adaptor.getRhs());
@@ -89,15 +92,18 @@ private:
              return other && other != op && other.getRhs() == op.getRhs();
            });
   }
+
+  bool allDivisions;
 };
 } // namespace
 
 void kiln::populateApproximateMathPatterns(const LLVMTypeConverter &converter,
                                            RewritePatternSet &patterns,
-                                           Approximator approximate) {
+                                           Approximator approximate,
+                                           bool allDivisions) {
   patterns.add<UnaryLowering<math::ExpOp>, UnaryLowering<math::Exp2Op>>(
       converter, approximate, "exp2");
   patterns.add<UnaryLowering<math::SqrtOp>>(converter, approximate, "sqrt");
   patterns.add<UnaryLowering<math::RsqrtOp>>(converter, approximate, "rsqrt");
-  patterns.add<SharedDivisorLowering>(converter, approximate);
+  patterns.add<SharedDivisorLowering>(converter, approximate, allDivisions);
 }

@@ -80,7 +80,8 @@ Value kiln::callExternal(ImplicitLocOpBuilder &b, StringRef name,
   return resultType ? call.getResult() : Value();
 }
 
-Value kiln::createGlobalString(ImplicitLocOpBuilder &b, StringRef text) {
+Value kiln::createConstantString(ImplicitLocOpBuilder &b, StringRef text,
+                                 unsigned addressSpace) {
   // Naming a string by its contents makes equal strings one global.
   std::string name =
       "__kiln_text_" +
@@ -90,10 +91,15 @@ Value kiln::createGlobalString(ImplicitLocOpBuilder &b, StringRef text) {
     auto type = LLVM::LLVMArrayType::get(b.getI8Type(), terminated.size());
     return LLVM::GlobalOp::create(
         b, type, /*isConstant=*/true, LLVM::Linkage::Internal, name,
-        b.getStringAttr(terminated), /*alignment=*/0, simt::globalSpace);
+        b.getStringAttr(terminated), /*alignment=*/0, addressSpace);
   });
-  return LLVM::AddrSpaceCastOp::create(b, b.getType<LLVM::LLVMPointerType>(),
-                                       LLVM::AddressOfOp::create(b, global));
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+Value kiln::createGlobalString(ImplicitLocOpBuilder &b, StringRef text) {
+  return LLVM::AddrSpaceCastOp::create(
+      b, b.getType<LLVM::LLVMPointerType>(),
+      createConstantString(b, text, simt::globalSpace));
 }
 
 Value kiln::createIf(RewriterBase &rewriter, ImplicitLocOpBuilder &b,

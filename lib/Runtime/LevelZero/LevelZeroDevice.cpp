@@ -11,6 +11,7 @@
 
 #include "../Drivers.h"
 #include "kiln/Bundle/Errors.h"
+#include "kiln/Bundle/SPIRV.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <level_zero/ze_api.h>
@@ -151,7 +152,7 @@ public:
   Error synchronize() override;
 
   // An event is a word of host memory, to which the device writes its clock.
-  Expected<Event> createEvent() override;
+  Expected<Event> createEvent() override { return allocateHostWord(); }
   void destroyEvent(Event event) override { api.zeMemFree(context, event); }
   Error record(Event event) override {
     return endCommand(api.zeCommandListAppendWriteGlobalTimestamp(
@@ -166,11 +167,15 @@ public:
 
   DriverAPI api;
   ze_command_list_handle_t list = nullptr;
+  /// The word of host memory that a kernel sets when an assertion fails.
+  uint32_t *failureFlag = nullptr;
 
 private:
   void chooseDevice();
   Error createQueue();
   Error copy(void *to, const void *from, size_t size);
+  /// Eight zero bytes that the device can write.
+  Expected<void *> allocateHostWord();
 
   ze_driver_handle_t driver = nullptr;
   ze_device_handle_t device = nullptr;
@@ -215,6 +220,8 @@ static std::vector<T> listAll(auto get, T blank = {}) {
 }
 
 LevelZeroDevice::~LevelZeroDevice() {
+  if (failureFlag)
+    api.zeMemFree(context, failureFlag);
   if (list)
     api.zeCommandListDestroy(list);
   if (queue)
@@ -281,7 +288,13 @@ Error LevelZeroDevice::open() {
   StringRef chip = getChipName(properties);
   description = llvm::formatv("{0} (ze, {1})", properties.name,
                               chip.empty() ? "unknown chip" : chip);
-  return addPlace("cannot create a queue", createQueue());
+  if (Error error = createQueue())
+    return addPlace("cannot create a queue", std::move(error));
+  Expected<void *> word = allocateHostWord();
+  if (!word)
+    return word.takeError();
+  failureFlag = static_cast<uint32_t *>(*word);
+  return Error::success();
 }
 
 Error LevelZeroDevice::endCommand(ze_result_t appended) {
@@ -300,6 +313,8 @@ Error LevelZeroDevice::synchronize() {
   if (result == ZE_RESULT_SUCCESS)
     result = api.zeCommandQueueSynchronize(queue, UINT64_MAX);
   ze_result_t reset = api.zeCommandListReset(list);
+  if (std::exchange(*failureFlag, 0))
+    return makeError("an assertion failed");
   return check(result == ZE_RESULT_SUCCESS ? reset : result);
 }
 
@@ -325,15 +340,15 @@ Expected<uint64_t> LevelZeroDevice::allocate(size_t size) {
   return reinterpret_cast<uint64_t>(address);
 }
 
-Expected<Device::Event> LevelZeroDevice::createEvent() {
+Expected<void *> LevelZeroDevice::allocateHostWord() {
   auto desc =
       tagged<ze_host_mem_alloc_desc_t>(ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
-  Event event = nullptr;
+  void *word = nullptr;
   if (Error error = check(api.zeMemAllocHost(context, &desc, sizeof(uint64_t),
-                                             alignof(uint64_t), &event)))
+                                             alignof(uint64_t), &word)))
     return error;
-  *static_cast<uint64_t *>(event) = 0;
-  return event;
+  *static_cast<uint64_t *>(word) = 0;
+  return word;
 }
 
 Expected<std::unique_ptr<Module>> LevelZeroDevice::load(const Binary &binary) {
@@ -342,8 +357,8 @@ Expected<std::unique_ptr<Module>> LevelZeroDevice::load(const Binary &binary) {
                                                  : ZE_MODULE_FORMAT_IL_SPIRV;
   desc.inputSize = binary.bytes.size();
   desc.pInputModule = reinterpret_cast<const uint8_t *>(binary.bytes.data());
-  // Otherwise the compiler may address a buffer by 32-bit offsets.
-  desc.pBuildFlags = "-ze-opt-greater-than-4GB-buffer-required";
+  std::string options = getIntelBuildOptions();
+  desc.pBuildFlags = options.c_str();
   ze_module_handle_t module = nullptr;
   ze_module_build_log_handle_t logHandle = nullptr;
   ze_result_t result =
@@ -376,8 +391,8 @@ Expected<void *> LevelZeroModule::findEntry(const std::string &name) {
   return kernel;
 }
 
-/// Level Zero has no shared memory size at launch. Either the binary declares
-/// the memory, or a last parameter, which the plan does not list, points to it.
+/// An entry point with assertions has a last parameter, which the plan does not
+/// list, for the flag that it sets. The binary declares its own shared memory.
 Error LevelZeroModule::setArguments(ze_kernel_handle_t kernel,
                                     const HardwareLaunch &launch) {
   auto properties =
@@ -385,9 +400,8 @@ Error LevelZeroModule::setArguments(ze_kernel_handle_t kernel,
   if (Error error = check(api.zeKernelGetProperties(kernel, &properties)))
     return error;
   size_t count = launch.slots.size();
-  bool takesShared =
-      launch.sharedBytes != 0 && properties.numKernelArgs == count + 1;
-  if (properties.numKernelArgs != count + takesShared)
+  bool takesFlag = properties.numKernelArgs == count + 1;
+  if (properties.numKernelArgs != count + takesFlag)
     return makeError(
         "the entry point takes {0} parameters, but the plan has {1}",
         properties.numKernelArgs, count);
@@ -401,9 +415,10 @@ Error LevelZeroModule::setArguments(ze_kernel_handle_t kernel,
             kernel, i, bytes.size(), isNull ? nullptr : bytes.data())))
       return addPlace("parameter " + llvm::Twine(i), std::move(error));
   }
-  if (takesShared)
-    return check(api.zeKernelSetArgumentValue(kernel, count, launch.sharedBytes,
-                                              nullptr));
+  if (takesFlag)
+    return check(api.zeKernelSetArgumentValue(
+        kernel, count, sizeof(void *),
+        static_cast<const void *>(&device.failureFlag)));
   return Error::success();
 }
 

@@ -41,7 +41,8 @@ static void collectError(const DiagnosticInfo *info, void *errors) {
 }
 
 CodeGenerator::CodeGenerator(StringRef triple, StringRef processor,
-                             StringRef features, bool allowFma)
+                             StringRef features, bool allowFma,
+                             CodeGenOptLevel level)
     : context(std::make_unique<LLVMContext>()) {
   context->setDiagnosticHandlerCallBack(collectError, &errors);
   TargetOptions options;
@@ -49,7 +50,8 @@ CodeGenerator::CodeGenerator(StringRef triple, StringRef processor,
   Triple parsed(triple);
   if (const Target *target = TargetRegistry::lookupTarget(parsed, errors))
     machine.reset(target->createTargetMachine(parsed, processor, features,
-                                              options, Reloc::PIC_));
+                                              options, Reloc::PIC_,
+                                              std::nullopt, level));
 }
 
 CodeGenerator::~CodeGenerator() = default;
@@ -107,6 +109,10 @@ Error CodeGenerator::linkLibrary(StringRef path) {
 }
 
 Error CodeGenerator::optimize(StringRef firstPasses, StringRef lastPasses) {
+  return runPasses({firstPasses, optimizationPipeline, lastPasses});
+}
+
+Error CodeGenerator::runPasses(ArrayRef<StringRef> pipelines) {
   for (Function &function : *module) {
     if (function.isDeclaration() || function.hasKernelCallingConv())
       continue;
@@ -127,8 +133,7 @@ Error CodeGenerator::optimize(StringRef firstPasses, StringRef lastPasses) {
   builder.crossRegisterProxies(loops, functions, components, modules);
 
   ModulePassManager passes;
-  for (StringRef pipeline :
-       {firstPasses, StringRef(optimizationPipeline), lastPasses})
+  for (StringRef pipeline : pipelines)
     if (!pipeline.empty())
       if (Error error = builder.parsePassPipeline(passes, pipeline))
         return error;

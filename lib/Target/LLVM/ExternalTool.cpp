@@ -41,7 +41,8 @@ static Expected<std::string> readFile(StringRef path) {
 Expected<kiln::ToolOutput> kiln::runExternalTool(StringRef program,
                                                  ArrayRef<StringRef> arguments,
                                                  StringRef input,
-                                                 StringRef inputExtension) {
+                                                 StringRef inputExtension,
+                                                 StringRef outputFlag) {
   SmallString<128> folder;
   if (std::error_code error = sys::fs::createUniqueDirectory("kiln", folder))
     return createStringError("cannot create a temporary folder: " +
@@ -58,7 +59,7 @@ Expected<kiln::ToolOutput> kiln::runExternalTool(StringRef program,
 
   SmallVector<StringRef> command{program};
   append_range(command, arguments);
-  command.append({inputPath, "-o", outputPath});
+  command.append({inputPath, outputFlag, outputPath});
   std::string reason;
   int status = sys::ExecuteAndWait(
       program, command, /*Env=*/std::nullopt, {StringRef(), logPath, logPath},

@@ -52,7 +52,11 @@ OpTy getOrDefineSymbol(mlir::OpBuilder &b, llvm::StringRef name,
 mlir::Value callExternal(mlir::ImplicitLocOpBuilder &b, llvm::StringRef name,
                          mlir::Type resultType, mlir::ValueRange args);
 
-/// The generic address of a constant, null-terminated copy of `text`.
+/// The address of a constant, null-terminated copy of `text`.
+mlir::Value createConstantString(mlir::ImplicitLocOpBuilder &b,
+                                 llvm::StringRef text, unsigned addressSpace);
+
+/// The generic address of such a string in global memory.
 mlir::Value createGlobalString(mlir::ImplicitLocOpBuilder &b,
                                llvm::StringRef text);
 

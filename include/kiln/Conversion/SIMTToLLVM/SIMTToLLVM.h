@@ -72,10 +72,12 @@ using Approximator = mlir::Value (*)(mlir::ImplicitLocOpBuilder &b,
                                      llvm::StringRef function, mlir::Value x);
 
 /// For a vendor with such instructions, adds patterns that use them for the
-/// f32 ops that may be approximate.
+/// f32 ops that may be approximate. Of divisions, they take those that share a
+/// divisor, unless `allDivisions`.
 void populateApproximateMathPatterns(const mlir::LLVMTypeConverter &converter,
                                      mlir::RewritePatternSet &patterns,
-                                     Approximator approximate);
+                                     Approximator approximate,
+                                     bool allDivisions = false);
 
 /// Converts all of `module`, or reports the op that stands in the way.
 mlir::LogicalResult convertSIMTToLLVM(mlir::gpu::GPUModuleOp module,

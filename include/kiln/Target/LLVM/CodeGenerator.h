@@ -32,7 +32,8 @@ class CodeGenerator {
 public:
   /// The back end for `triple` must have been initialised.
   CodeGenerator(llvm::StringRef triple, llvm::StringRef processor,
-                llvm::StringRef features, bool allowFma);
+                llvm::StringRef features, bool allowFma,
+                llvm::CodeGenOptLevel level = llvm::CodeGenOptLevel::Default);
   ~CodeGenerator();
   CodeGenerator(const CodeGenerator &) = delete;
   CodeGenerator &operator=(const CodeGenerator &) = delete;
@@ -52,6 +53,9 @@ public:
   /// in the syntax of `opt`, run before and after that.
   llvm::Error optimize(llvm::StringRef firstPasses,
                        llvm::StringRef lastPasses = "");
+
+  /// Like optimize(), but runs only `pipelines`, which do the inlining too.
+  llvm::Error runPasses(llvm::ArrayRef<llvm::StringRef> pipelines);
 
   std::string printModule() const;
   llvm::Expected<std::string> generate(llvm::CodeGenFileType type);

@@ -28,12 +28,13 @@ struct ToolOutput {
   std::string log;
 };
 
-/// Runs `program arguments... INPUT -o OUTPUT` on temporary files, without a
-/// shell. An error holds what the program printed.
+/// Runs `program arguments... INPUT outputFlag OUTPUT` on temporary files,
+/// without a shell. An error holds what the program printed.
 llvm::Expected<ToolOutput>
 runExternalTool(llvm::StringRef program,
                 llvm::ArrayRef<llvm::StringRef> arguments,
-                llvm::StringRef input, llvm::StringRef inputExtension);
+                llvm::StringRef input, llvm::StringRef inputExtension,
+                llvm::StringRef outputFlag = "-o");
 
 } // namespace kiln
 

@@ -1,0 +1,10 @@
+add_kiln_library(KilnSIMTToSPIRV
+  Builtins.cpp
+  Kernels.cpp
+  Math.cpp
+  SIMTToSPIRV.cpp
+
+  LINK
+  KilnSIMTToLLVM
+  KilnSIMTTransforms
+  )

@@ -1,0 +1,26 @@
+//===- Ocloc.h - Intel's offline compiler -----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_TARGET_SPIRV_OCLOC_H
+#define KILN_LIB_TARGET_SPIRV_OCLOC_H
+
+#include "kiln/Chip/Chip.h"
+#include "kiln/Target/Options.h"
+#include "llvm/Support/Error.h"
+
+namespace kiln::spirv {
+
+/// The path of ocloc; empty if none was named and none is on the PATH.
+llvm::Expected<std::string> findOcloc(const TargetOptions &options);
+
+/// The zebin; nothing if this ocloc does not know the chip. Its resources count
+/// all shared memory as static.
+llvm::Expected<std::optional<TargetOutput>>
+compileToZebin(llvm::StringRef ocloc, llvm::StringRef spirv, const Chip &chip);
+
+} // namespace kiln::spirv
+
+#endif // KILN_LIB_TARGET_SPIRV_OCLOC_H

@@ -1,0 +1,138 @@
+//===- SPIRV.cpp - Intel's code, by way of SPIR-V -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Target/SPIRV/SPIRV.h"
+
+#include "Legalize.h"
+#include "Ocloc.h"
+
+#include "kiln/Target/LLVM/CodeGenerator.h"
+#include "llvm-c/Target.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/IR/Instruction.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
+
+#include <mutex>
+
+using namespace llvm;
+using namespace kiln;
+
+/// The first version with subgroup shuffles.
+static constexpr StringLiteral triple = "spirv64v1.3-unknown-unknown";
+
+/// The driver's compiler optimises in earnest. These passes only shrink its
+/// input; `instcombine` would invent types and intrinsics that SPIR-V lacks.
+static constexpr StringLiteral cleanUpPipeline =
+    "always-inline,globaldce,"
+    "function(sroa,instsimplify,simplifycfg,early-cse<memssa>,"
+    "loop-mssa(licm<allowspeculation>),adce,simplifycfg,lower-switch)";
+
+static void initializeSPIRV() {
+  LLVMInitializeSPIRVTargetInfo();
+  LLVMInitializeSPIRVTarget();
+  LLVMInitializeSPIRVTargetMC();
+  LLVMInitializeSPIRVAsmPrinter();
+  // LLVM's installed headers have no API for this.
+  cl::Option *extensions = cl::getRegisteredOptions().lookup("spirv-ext");
+  extensions->addOccurrence(0, extensions->ArgStr,
+                            "+SPV_EXT_shader_atomic_float_add");
+}
+
+/// The bytes of each kernel's `simt.shared_bytes`, which its plan already has.
+static StringMap<unsigned> getPlannedSharedBytes(const llvm::Module &module) {
+  StringMap<unsigned> sizes;
+  for (const GlobalVariable &global : module.globals())
+    if (global.getName().starts_with("__kiln_shared") && !global.use_empty())
+      sizes[cast<Instruction>(global.user_back())->getFunction()->getName()] =
+          global.getValueType()->getArrayNumElements();
+  return sizes;
+}
+
+namespace {
+struct Translation {
+  std::string code;
+  StringMap<unsigned> plannedSharedBytes = {};
+};
+} // namespace
+
+/// `kind` is LLVM or SPIRV.
+static Expected<Translation> translate(const Source &source, OutputKind kind,
+                                       const TargetOptions &options) {
+  static std::once_flag initialized;
+  std::call_once(initialized, initializeSPIRV);
+
+  CodeGenerator generator(triple, "", "", /*allowFma=*/false,
+                          CodeGenOptLevel::None);
+  if (Error error = generator.translate(source.module))
+    return error;
+  if (Error error = generator.runPasses({cleanUpPipeline}))
+    return error;
+  llvm::Module &module = generator.getModule();
+  spirv::legalize(module, options.allowFma);
+  if (Error error = spirv::checkTranslatable(module))
+    return error;
+  if (kind == OutputKind::LLVM)
+    return Translation{generator.printModule()};
+
+  StringMap<unsigned> sizes = getPlannedSharedBytes(module);
+  Expected<std::string> code = generator.generate(CodeGenFileType::ObjectFile);
+  if (!code)
+    return code.takeError();
+  return Translation{std::move(*code), std::move(sizes)};
+}
+
+Expected<SmallVector<TargetOutput>>
+spirv::emitBinaries(const Source &source, const TargetOptions &options) {
+  Expected<std::string> ocloc = findOcloc(options);
+  if (!ocloc)
+    return ocloc.takeError();
+  Expected<Translation> module = translate(source, OutputKind::SPIRV, options);
+  if (!module)
+    return module.takeError();
+
+  std::optional<TargetOutput> zebin;
+  if (!ocloc->empty())
+    if (Error error =
+            compileToZebin(*ocloc, module->code, source.chip).moveInto(zebin))
+      return error;
+  SmallVector<TargetOutput> outputs;
+  if (zebin) {
+    for (EntryResources &entry : zebin->resources)
+      entry.staticSharedBytes -=
+          std::min(entry.staticSharedBytes,
+                   module->plannedSharedBytes.lookup(entry.entry));
+    outputs.push_back(std::move(*zebin));
+  }
+  outputs.push_back({OutputKind::SPIRV, std::move(module->code)});
+  return outputs;
+}
+
+static Expected<std::string> emitZebin(const Source &source,
+                                       const TargetOptions &options) {
+  Expected<SmallVector<TargetOutput>> outputs =
+      spirv::emitBinaries(source, options);
+  if (!outputs)
+    return outputs.takeError();
+  if (outputs->front().kind == OutputKind::Zebin)
+    return std::move(outputs->front().bytes);
+  std::string cause =
+      expectedToOptional(spirv::findOcloc(options)) == ""
+          ? "cannot find ocloc on the PATH; name it with --ocloc, or"
+          : "this ocloc makes no zebin for " + source.chip.name.str() + ";";
+  return createStringError(
+      cause + " emit SPIR-V or a bundle, which the driver compiles");
+}
+
+Expected<std::string> spirv::emit(const Source &source, OutputKind kind,
+                                  const TargetOptions &options) {
+  if (kind == OutputKind::Zebin)
+    return emitZebin(source, options);
+  Expected<Translation> module = translate(source, kind, options);
+  if (!module)
+    return module.takeError();
+  return std::move(module->code);
+}
