@@ -1,26 +1,41 @@
-"""Checks the SPIR-V of a folder of cases: by spirv-val, and by running it on a CPU with OpenCL."""
+"""Checks the SPIR-V of a folder of cases: by running it on a CPU with OpenCL, and by spirv-val."""
 
 import argparse
+import contextlib
 import sys
 import tempfile
 from pathlib import Path
 
 from utils import tools
+from utils.bundles import compile_bundles
 from utils.cases import Case, find_cases, judge, report
 
+CASES_PER_PROCESS = 16
 
-def run(case: Case, flags: list[str]) -> str | None:
-    with tempfile.TemporaryDirectory() as folder:
-        out = Path(folder)
-        bundle, spirv = out / "kernel.kiln", out / "kernel.spv"
-        launch = ["--launch", case.launch_file, "--out", out, "--save-spirv", spirv]
-        try:
-            tools.run("kiln", "compile", case.kernel, *flags, "-o", bundle)
-            tools.run("kiln-opencl", bundle, *launch)
-            tools.run("spirv-val", spirv)
-        except tools.ToolError as error:
-            return str(error)
-        return judge(case, out)
+
+def launch(cases: list[Case], folder: Path) -> None:
+    arguments: list[object] = []
+    for case in cases:
+        out = folder / case.name
+        arguments += [f"{out}.kiln", "--launch", case.launch_file, "--out", out]
+    tools.run("kiln-opencl", *arguments, timeout=600)
+
+
+def check(case: Case, folder: Path) -> str | None:
+    spirv = folder / case.name / "kernel.spv"
+    try:
+        if not spirv.exists():  # Its batch stopped at or before it.
+            launch([case], folder)
+        tools.run("spirv-val", spirv)
+    except tools.ToolError as error:
+        return str(error)
+    return judge(case, spirv.parent)
+
+
+def check_batch(cases: list[Case], folder: Path) -> dict[str, str | None]:
+    with contextlib.suppress(tools.ToolError):
+        launch(cases, folder)
+    return {case.name: check(case, folder) for case in cases}
 
 
 def main() -> int:
@@ -31,8 +46,15 @@ def main() -> int:
     options = parser.parse_args()
 
     cases = find_cases(options.cases, options.only)
-    faults = tools.in_parallel(lambda case: run(case, ["--target", options.target]), cases)
-    return report({case.name: fault for case, fault in zip(cases, faults, strict=True)})
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        faults = compile_bundles(cases, options.target, {}, folder)
+        built = [case for case in cases if not faults[case.name]]
+        starts = range(0, len(built), CASES_PER_PROCESS)
+        batches = [built[start : start + CASES_PER_PROCESS] for start in starts]
+        for verdicts in tools.in_parallel(lambda batch: check_batch(batch, folder), batches):
+            faults |= verdicts
+    return report(faults)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,21 @@ static constexpr StringLiteral cleanUpPipeline =
     "function(sroa,instsimplify,simplifycfg,early-cse<memssa>,"
     "loop-mssa(licm<allowspeculation>),adce,simplifycfg,lower-switch)";
 
+/// Kiln never needs this, but in a module of several kernels LLVM 22 looks for
+/// the type of a format in the wrong one, and aborts unless it may declare it.
+static constexpr StringLiteral printfExtension =
+    "SPV_EXT_relaxed_printf_string_address_space";
+
+/// Drivers refuse a module that declares an extension which they do not know.
+static void erasePrintfExtension(std::string &code) {
+  constexpr char opExtension = 10;
+  constexpr char words = 2 + printfExtension.size() / 4;
+  std::string instruction = {opExtension, 0, words, 0};
+  instruction += printfExtension;
+  if (size_t start = code.find(instruction); start != std::string::npos)
+    code.erase(start, words * sizeof(uint32_t));
+}
+
 static void initializeSPIRV() {
   LLVMInitializeSPIRVTargetInfo();
   LLVMInitializeSPIRVTarget();
@@ -39,7 +54,8 @@ static void initializeSPIRV() {
   // LLVM's installed headers have no API for this.
   cl::Option *extensions = cl::getRegisteredOptions().lookup("spirv-ext");
   extensions->addOccurrence(0, extensions->ArgStr,
-                            "+SPV_EXT_shader_atomic_float_add");
+                            "+SPV_EXT_shader_atomic_float_add,+" +
+                                printfExtension.str());
 }
 
 /// The bytes of each kernel's `simt.shared_bytes`, which its plan already has.
@@ -82,6 +98,7 @@ static Expected<Translation> translate(const Source &source, OutputKind kind,
   Expected<std::string> code = generator.generate(CodeGenFileType::ObjectFile);
   if (!code)
     return code.takeError();
+  erasePrintfExtension(*code);
   return Translation{std::move(*code), std::move(sizes)};
 }
 

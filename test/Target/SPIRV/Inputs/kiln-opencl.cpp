@@ -23,14 +23,14 @@ using namespace kiln;
 using llvm::ArrayRef, llvm::Error, llvm::Expected, llvm::StringRef;
 namespace cl = llvm::cl;
 
-static cl::opt<std::string> bundlePath(cl::Positional, cl::Required,
-                                       cl::desc("BUNDLE"));
-static cl::opt<std::string> launchPath("launch", cl::Required,
-                                       cl::desc("The launch file"));
-static cl::opt<std::string> outPath("out",
-                                    cl::desc("A folder for the buffers"));
-static cl::opt<std::string> spirvPath("save-spirv",
-                                      cl::desc("A file for the SPIR-V"));
+// A runtime can take a second to start, so one process serves many bundles.
+static cl::list<std::string> bundlePaths(cl::Positional, cl::OneOrMore,
+                                         cl::desc("BUNDLE..."));
+static cl::list<std::string>
+    launchPaths("launch", cl::desc("A launch file for each bundle"));
+static cl::list<std::string>
+    outPaths("out",
+             cl::desc("A folder for each bundle's argN.npy and kernel.spv"));
 
 static Error check(StringRef call, cl_int status) {
   return status == CL_SUCCESS
@@ -43,10 +43,9 @@ static void *toPointer(uint64_t address) {
 }
 
 namespace {
-/// Serves one kernel, and leaves its handles for the process's end to release.
+/// Leaves its handles for the process's end to release.
 class OpenCLDevice final : public Device {
 public:
-  explicit OpenCLDevice(const Kernel &kernel) : arguments(kernel.arguments) {}
   Error open();
 
   unsigned rateBinary(StringRef, BinaryKind kind) const override {
@@ -81,6 +80,7 @@ public:
     return refuseTiming();
   }
 
+  /// Those of the kernel that runs next.
   ArrayRef<Argument> arguments;
   cl_device_id device = nullptr;
   cl_command_queue queue = nullptr;
@@ -150,9 +150,6 @@ Error OpenCLDevice::synchronize() {
 }
 
 Expected<std::unique_ptr<Module>> OpenCLDevice::load(const Binary &binary) {
-  if (!spirvPath.empty())
-    if (Error error = writeFile(spirvPath, binary.bytes))
-      return error;
   cl_int status = CL_SUCCESS;
   cl_program program = clCreateProgramWithIL(context, binary.bytes.data(),
                                              binary.bytes.size(), &status);
@@ -208,17 +205,24 @@ Error OpenCLModule::launchEntry(void *entry, const HardwareLaunch &launch) {
 
 int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(argc, argv,
-                              "Runs a bundle's SPIR-V on a CPU, by OpenCL\n");
+                              "Runs bundles' SPIR-V on a CPU, by OpenCL\n");
   llvm::ExitOnError orExit("kiln-opencl: error: ");
-  Bundle bundle = orExit(readBundle(bundlePath));
-  LaunchFile file = orExit(LaunchFile::read(launchPath));
-  const Kernel &kernel = orExit(bundle.lookupKernel(file.getKernelName()));
-  Launch launch = orExit(file.bind(kernel.arguments));
-  OpenCLDevice device(kernel);
+  if (launchPaths.size() != bundlePaths.size() ||
+      outPaths.size() != bundlePaths.size())
+    orExit(makeError("give one --launch and one --out for each bundle"));
+  OpenCLDevice device;
   orExit(device.open());
-  orExit(runLaunch(device, bundle, kernel, launch));
-  if (outPath.empty())
-    launch.printSummary(llvm::outs());
-  else
-    orExit(launch.writeBuffers(outPath));
+  for (auto [bundlePath, launchPath, out] :
+       llvm::zip(bundlePaths, launchPaths, outPaths)) {
+    Bundle bundle = orExit(readBundle(bundlePath));
+    LaunchFile file = orExit(LaunchFile::read(launchPath));
+    const Kernel &kernel = orExit(bundle.lookupKernel(file.getKernelName()));
+    Launch launch = orExit(file.bind(kernel.arguments));
+    device.arguments = kernel.arguments;
+    orExit(runLaunch(device, bundle, kernel, launch));
+    orExit(launch.writeBuffers(out));
+    for (const Binary &binary : bundle.binaries)
+      if (binary.kind == BinaryKind::SPIRV)
+        orExit(writeFile(out + "/kernel.spv", binary.bytes));
+  }
 }
