@@ -18,10 +18,15 @@ echo "-- every case compiles to a cubin"
 find "$shared/cases" "$shared/speed" -name kernel.ttir -print0 |
   xargs -0 -P "$(nproc)" -I {} kiln compile {} --target sm_90a --emit cubin -o - >/dev/null
 
+# The linker refuses one with an undefined symbol.
+echo "-- every case compiles to an hsaco"
+find "$shared/cases" -name kernel.ttir -print0 |
+  xargs -0 -P "$(nproc)" -I {} kiln compile {} --target gfx942 --emit hsaco -o - >/dev/null
+
 echo "-- reference files"
 kiln compile "$shared/reference/log_softmax.ttir" --target sm_90a -o "$scratch/log_softmax.cubin"
 reductions=$shared/reference/gpu_reduce_minmax.mlir
-kiln compile "$reductions" --target sm_90a -o "$scratch/reductions.kiln"
+kiln compile "$reductions" --target sm_90a,gfx90a,gfx942,gfx950,gfx1100,gfx1201 -o "$scratch/reductions.kiln"
 # MLIR 22's gpu.barrier has no `memfence` clause.
 sed 's/ memfence \[.*\]$//' "$reductions" >"$scratch/checks"
 kiln-opt -test-gpu-rewrite -test-gpu-subgroup-reduce-lowering=expand-to-shuffles "$reductions" |
