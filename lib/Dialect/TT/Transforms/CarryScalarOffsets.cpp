@@ -4,9 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "TileBuilder.h"
-
 #include "kiln/Dialect/TT/Transforms/Passes.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -18,6 +17,7 @@ namespace kiln::tt {
 } // namespace kiln::tt
 
 using namespace mlir;
+using namespace kiln;
 using namespace kiln::tt;
 
 static bool isUniform(Value tile) {
@@ -29,7 +29,7 @@ static bool isUniform(Value tile) {
 static Value getUniformElement(TileBuilder &b, Value tile) {
   SplatElementsAttr constant;
   if (matchPattern(tile, m_Constant(&constant)))
-    return b.create<arith::ConstantOp>(constant.getSplatValue<IntegerAttr>());
+    return arith::ConstantOp::create(b, constant.getSplatValue<IntegerAttr>());
   return tile.getDefiningOp<SplatOp>().getSrc();
 }
 
@@ -55,12 +55,12 @@ static void turnIntoOffset(TileBuilder &b, RewriterBase &rewriter, Value value,
                            Value initial, Type offsetType) {
   auto uses = llvm::to_vector(llvm::make_pointer_range(value.getUses()));
   value.setType(offsetType);
-  rewriter.setInsertionPointAfterValue(value);
+  b.setInsertionPointAfterValue(value);
   Value offsets =
-      b.create<SplatOp>(withElementType(initial.getType(), offsetType), value);
+      SplatOp::create(b, withElementType(initial.getType(), offsetType), value);
   Value tile = getElementTypeOrSelf(initial).isInteger()
-                   ? Value(b.create<arith::AddIOp>(initial, offsets))
-                   : b.create<AddPtrOp>(initial, offsets);
+                   ? Value(arith::AddIOp::create(b, initial, offsets))
+                   : AddPtrOp::create(b, initial, offsets);
   for (OpOperand *use : uses)
     rewriter.modifyOpInPlace(use->getOwner(), [&] { use->set(tile); });
 }
@@ -83,21 +83,21 @@ static bool carryOffset(scf::ForOp loop, BlockArgument carried,
   Value initial = init->get();
   TileBuilder b(rewriter, loop.getLoc());
   rewriter.modifyOpInPlace(loop, [&] {
-    rewriter.setInsertionPoint(loop);
+    b.setInsertionPoint(loop);
     init->set(b.constant(offsetType, 0));
     turnIntoOffset(b, rewriter, carried, initial, offsetType);
     turnIntoOffset(b, rewriter, loop.getTiedLoopResult(carried), initial,
                    offsetType);
 
-    rewriter.setInsertionPoint(yielded->getOwner());
+    b.setInsertionPoint(yielded->getOwner());
     Value offset = carried;
     for (OpOperand *step : llvm::reverse(steps)) {
       Value amount = getUniformElement(b, step->get());
       if (!element.isInteger())
         amount = b.toI64(amount);
       offset = isa<arith::SubIOp>(step->getOwner())
-                   ? Value(b.create<arith::SubIOp>(offset, amount))
-                   : b.create<arith::AddIOp>(offset, amount);
+                   ? Value(arith::SubIOp::create(b, offset, amount))
+                   : arith::AddIOp::create(b, offset, amount);
     }
     yielded->set(offset);
   });

@@ -4,14 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "TileBuilder.h"
-
 #include "kiln/Dialect/TT/Transforms/Passes.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
+using namespace kiln;
 using namespace kiln::tt;
 using arith::CmpIPredicate;
 
@@ -29,8 +29,8 @@ static Value readAtomically(TileBuilder &b, Value pointers, Value mask,
   pointers =
       b.bitcast(pointers, PointerType::get(bits, pointer.getAddressSpace()));
   Value zero = b.constant(getPointeeType(pointers.getType()), 0);
-  return b.bitcast(b.create<AtomicRMWOp>(AtomicKind::Or, pointers, zero, mask,
-                                         ordering, scope),
+  return b.bitcast(AtomicRMWOp::create(b, AtomicKind::Or, pointers, zero, mask,
+                                       ordering, scope),
                    element);
 }
 
@@ -56,14 +56,12 @@ static Value reduceAny(OpBuilder &builder, Location loc, Value mask) {
     return mask;
   TileBuilder b(builder, loc);
   Value line = b.reshape(mask, tile.getNumElements());
-  auto reduce = b.create<ReduceOp>(ValueRange(line), 0U);
-  OpBuilder::InsertionGuard guard(builder);
-  Type i1 = builder.getI1Type();
-  Block *body =
-      builder.createBlock(&reduce.getCombiner(), {}, {i1, i1}, {loc, loc});
+  auto reduce = ReduceOp::create(b, ValueRange(line), 0U);
+  Type i1 = b.getI1Type();
+  Block *body = b.createBlock(&reduce.getCombiner(), {}, {i1, i1}, {loc, loc});
   Value either =
-      b.create<arith::OrIOp>(body->getArgument(0), body->getArgument(1));
-  b.create<ReduceReturnOp>(either);
+      arith::OrIOp::create(b, body->getArgument(0), body->getArgument(1));
+  ReduceReturnOp::create(b, either);
   return reduce->getResult(0);
 }
 
@@ -76,18 +74,19 @@ static LogicalResult decomposePoll(AtomicPollOp op, PatternRewriter &rewriter) {
     TileBuilder b(builder, loc);
     Value seen =
         readAtomically(b, op.getPtr(), state[0], op.getSem(), op.getScope());
-    Value pending = b.create<arith::AndIOp>(
-        state[0],
-        b.create<arith::CmpIOp>(CmpIPredicate::ne, seen, op.getExpected()));
-    Value elapsed = b.apply<arith::AddIOp>(state[1], kNanosecondsPerAttempt);
+    Value pending = arith::AndIOp::create(
+        b, state[0],
+        arith::CmpIOp::create(b, CmpIPredicate::ne, seen, op.getExpected()));
+    Value elapsed = b.binary<arith::AddIOp>(state[1], kNanosecondsPerAttempt);
     Value again = reduceAny(builder, loc, pending);
     if (Value timeout = op.getTimeout())
-      again = b.create<arith::AndIOp>(
-          again, b.create<arith::CmpIOp>(CmpIPredicate::ult, elapsed, timeout));
-    b.create<scf::ConditionOp>(again, ValueRange{pending, elapsed});
+      again = arith::AndIOp::create(
+          b, again,
+          arith::CmpIOp::create(b, CmpIPredicate::ult, elapsed, timeout));
+    scf::ConditionOp::create(b, again, ValueRange{pending, elapsed});
   };
-  auto loop = b.create<scf::WhileOp>(
-      TypeRange(ValueRange(initial)), initial, attempt,
+  auto loop = scf::WhileOp::create(
+      b, TypeRange(ValueRange(initial)), initial, attempt,
       [](OpBuilder &builder, Location loc, ValueRange state) {
         scf::YieldOp::create(builder, loc, state);
       });

@@ -4,9 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "TileBuilder.h"
-
 #include "kiln/Dialect/TT/Transforms/Passes.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -18,12 +17,14 @@ namespace kiln::tt {
 } // namespace kiln::tt
 
 using namespace mlir;
+using namespace kiln;
 using namespace kiln::tt;
 
 /// cat(a, b) -> reshape(trans(join(a, b)))
 static LogicalResult decomposeCat(CatOp op, PatternRewriter &rewriter) {
   TileBuilder b(rewriter, op.getLoc());
-  Value halves = b.moveLastDimTo(b.create<JoinOp>(op.getLhs(), op.getRhs()), 0);
+  Value halves =
+      b.moveLastDimTo(JoinOp::create(b, op.getLhs(), op.getRhs()), 0);
   rewriter.replaceOp(op, b.reshape(halves, op.getType().getShape()));
   return success();
 }

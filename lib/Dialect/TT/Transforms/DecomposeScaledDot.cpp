@@ -4,13 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "TileBuilder.h"
-
 #include "kiln/Dialect/TT/Transforms/Passes.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 #include "mlir/IR/PatternMatch.h"
 
 using namespace mlir;
+using namespace kiln;
 using namespace kiln::tt;
 using arith::CmpIPredicate;
 
@@ -19,43 +19,44 @@ static constexpr int kF32Bias = 127;
 
 static Value extendToI32(TileBuilder &b, Value bytes) {
   Type i32 = IntegerType::get(bytes.getContext(), 32);
-  return b.create<arith::ExtUIOp>(withElementType(bytes.getType(), i32), bytes);
+  return arith::ExtUIOp::create(b, withElementType(bytes.getType(), i32),
+                                bytes);
 }
 
 static Value convertFloats(TileBuilder &b, Value value, Type element) {
   Type type = withElementType(value.getType(), element);
   return type == value.getType() ? value
-                                 : b.create<FpToFpOp>(type, value, nullptr);
+                                 : FpToFpOp::create(b, type, value, nullptr);
 }
 
 /// The f32 for the e2m1 number in the low four bits of each i32.
 static Value decodeE2M1(TileBuilder &b, Value codes) {
-  Value magnitude = b.apply<arith::AndIOp>(codes, 0b0111);
+  Value magnitude = b.binary<arith::AndIOp>(codes, 0b0111);
   // From code 2, which is 1.0, the exponent only lacks f32's bias.
-  Value normal = b.apply<arith::ShLIOp>(
-      b.apply<arith::AddIOp>(magnitude, 2 * (kF32Bias - 1)),
+  Value normal = b.binary<arith::ShLIOp>(
+      b.binary<arith::AddIOp>(magnitude, 2 * (kF32Bias - 1)),
       kF32MantissaBits - 1);
   // Codes 0 and 1 are 0.0 and 0.5.
   Value subnormal =
-      b.apply<arith::MulIOp>(magnitude, (kF32Bias - 1) << kF32MantissaBits);
-  Value bits = b.create<arith::SelectOp>(
-      b.compare(CmpIPredicate::ult, magnitude, 2), subnormal, normal);
+      b.binary<arith::MulIOp>(magnitude, (kF32Bias - 1) << kF32MantissaBits);
+  Value bits = arith::SelectOp::create(
+      b, b.compare(CmpIPredicate::ult, magnitude, 2), subnormal, normal);
   Value sign =
-      b.apply<arith::ShLIOp>(b.apply<arith::AndIOp>(codes, 0b1000), 28);
-  return b.bitcast(b.create<arith::OrIOp>(bits, sign),
+      b.binary<arith::ShLIOp>(b.binary<arith::AndIOp>(codes, 0b1000), 28);
+  return b.bitcast(arith::OrIOp::create(b, bits, sign),
                    Float32Type::get(codes.getContext()));
 }
 
 /// The f32 for each e8m0 byte.
 static Value decodeE8M0(TileBuilder &b, Value bytes) {
   Value exponent = extendToI32(b, bytes);
-  Value bits = b.apply<arith::ShLIOp>(exponent, kF32MantissaBits);
+  Value bits = b.binary<arith::ShLIOp>(exponent, kF32MantissaBits);
   // The top mantissa bit makes 2^-127 of zero, and NaN of infinity.
   Value isLeast = b.compare(CmpIPredicate::eq, exponent, 0);
   Value isNaN = b.compare(CmpIPredicate::eq, exponent, 0xFF);
-  Value isSpecial = b.create<arith::OrIOp>(isLeast, isNaN);
-  bits = b.create<arith::SelectOp>(
-      isSpecial, b.apply<arith::OrIOp>(bits, 1 << (kF32MantissaBits - 1)),
+  Value isSpecial = arith::OrIOp::create(b, isLeast, isNaN);
+  bits = arith::SelectOp::create(
+      b, isSpecial, b.binary<arith::OrIOp>(bits, 1 << (kF32MantissaBits - 1)),
       bits);
   return b.bitcast(bits, Float32Type::get(bytes.getContext()));
 }
@@ -82,7 +83,7 @@ static Value decodeFactor(TileBuilder &b, Value factor, ScaledFormat format,
     return convertFloats(b, factor, Float32Type::get(context));
   }
   Value bytes = extendToI32(b, factor);
-  Value codes = b.create<JoinOp>(bytes, b.apply<arith::ShRUIOp>(bytes, 4));
+  Value codes = JoinOp::create(b, bytes, b.binary<arith::ShRUIOp>(bytes, 4));
   SmallVector<int64_t> shape(getShape(factor.getType()));
   shape[packedDim] *= 2;
   return decodeE2M1(b, b.reshape(b.moveLastDimTo(codes, packedDim + 1), shape));
@@ -94,12 +95,12 @@ static Value applyScales(TileBuilder &b, Value numbers, Value scales,
   scales = getElementTypeOrSelf(scales).isInteger()
                ? decodeE8M0(b, scales)
                : convertFloats(b, scales, getElementTypeOrSelf(numbers));
-  scales = b.create<ExpandDimsOp>(b.moveLastDimTo(scales, kDim), kDim + 1);
+  scales = ExpandDimsOp::create(b, b.moveLastDimTo(scales, kDim), kDim + 1);
   ArrayRef<int64_t> shape = getShape(numbers.getType());
   SmallVector<int64_t> runs(getShape(scales.getType()));
   runs[kDim + 1] = shape[kDim] / runs[kDim];
-  return b.create<arith::MulFOp>(numbers,
-                                 b.reshape(b.broadcast(scales, runs), shape));
+  return arith::MulFOp::create(b, numbers,
+                               b.reshape(b.stretch(scales, runs), shape));
 }
 
 /// Whether bf16's eight significant bits hold a factor times its scale.

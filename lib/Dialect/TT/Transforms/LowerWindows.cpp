@@ -10,9 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "TileBuilder.h"
-
 #include "kiln/Dialect/TT/Transforms/Passes.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -25,6 +24,7 @@ namespace kiln::tt {
 } // namespace kiln::tt
 
 using namespace mlir;
+using namespace kiln;
 using namespace kiln::tt;
 using arith::CmpIPredicate;
 
@@ -89,9 +89,9 @@ static SmallVector<Value> widenFields(TileBuilder &b, ValueRange operands) {
 
 /// `size` consecutive i64 indices from `start`.
 static Value countFrom(TileBuilder &b, Value start, int64_t size) {
-  Value range = b.create<MakeRangeOp>(0, static_cast<int32_t>(size));
+  Value range = MakeRangeOp::create(b, 0, static_cast<int32_t>(size));
   range = b.toI64(range);
-  return b.create<arith::AddIOp>(b.splat(b.toI64(start), size), range);
+  return arith::AddIOp::create(b, b.stretch(b.toI64(start), size), range);
 }
 
 static SmallVector<Value> getBlockIndices(TileBuilder &b, ValueRange starts,
@@ -109,20 +109,21 @@ static Addresses getAddresses(TileBuilder &b, const Window &window,
                               ArrayRef<int32_t> checkedDims) {
   auto shape = llvm::map_to_vector(
       indices, [](Value line) { return getShape(line.getType()).front(); });
-  Addresses addresses = {b.splat(window.base, shape), {}};
+  Addresses addresses = {b.stretch(window.base, shape), {}};
   for (auto [dim, line] : llvm::enumerate(indices)) {
-    Value stride = b.splat(window.strides[dim], shape[dim]);
-    Value offsets = b.spread(b.create<arith::MulIOp>(line, stride), dim, shape);
-    addresses.pointers = b.create<AddPtrOp>(addresses.pointers, offsets);
+    Value stride = b.stretch(window.strides[dim], shape[dim]);
+    Value offsets =
+        b.spread(arith::MulIOp::create(b, line, stride), dim, shape);
+    addresses.pointers = AddPtrOp::create(b, addresses.pointers, offsets);
     if (!llvm::is_contained(checkedDims, static_cast<int32_t>(dim)))
       continue;
     Value afterStart = b.compare(CmpIPredicate::sge, line, 0);
-    Value beforeEnd = b.create<arith::CmpIOp>(
-        CmpIPredicate::slt, line, b.splat(window.shape[dim], shape[dim]));
+    Value beforeEnd = arith::CmpIOp::create(
+        b, CmpIPredicate::slt, line, b.stretch(window.shape[dim], shape[dim]));
     Value inside =
-        b.spread(b.create<arith::AndIOp>(afterStart, beforeEnd), dim, shape);
+        b.spread(arith::AndIOp::create(b, afterStart, beforeEnd), dim, shape);
     addresses.mask = addresses.mask
-                         ? b.create<arith::AndIOp>(addresses.mask, inside)
+                         ? arith::AndIOp::create(b, addresses.mask, inside)
                          : inside;
   }
   return addresses;
@@ -177,7 +178,7 @@ static Fields lower(TileBuilder &b, AdvanceOp op, Operands operands) {
   for (auto [offset, step] : llvm::zip_equal(
            MutableArrayRef(fields).take_back(op.getOffsets().size()),
            op.getOffsets()))
-    offset = b.create<arith::AddIOp>(offset, b.toI64(step));
+    offset = arith::AddIOp::create(b, offset, b.toI64(step));
   return fields;
 }
 
@@ -185,7 +186,7 @@ static Fields lower(TileBuilder &b, arith::SelectOp op, Operands operands) {
   Fields fields;
   for (auto [onTrue, onFalse] : llvm::zip_equal(operands[1], operands[2]))
     fields.push_back(
-        b.create<arith::SelectOp>(op.getCondition(), onTrue, onFalse));
+        arith::SelectOp::create(b, op.getCondition(), onTrue, onFalse));
   return fields;
 }
 
@@ -193,7 +194,7 @@ static Fields lower(TileBuilder &b, ub::PoisonOp op, Operands) {
   SmallVector<Type> types;
   getFieldTypes(op.getType(), types);
   return llvm::map_to_vector<6>(
-      types, [&](Type type) -> Value { return b.create<ub::PoisonOp>(type); });
+      types, [&](Type type) -> Value { return ub::PoisonOp::create(b, type); });
 }
 
 static Fields lower(TileBuilder &b, LoadOp op, Operands operands) {
@@ -201,14 +202,14 @@ static Fields lower(TileBuilder &b, LoadOp op, Operands operands) {
   Value other = mask && op.getPadding() == Padding::NaN
                     ? b.notANumber(op.getType())
                     : Value();
-  return {b.create<LoadOp>(pointers, mask, other, op.getCache(), op.getEvict(),
-                           op.getIsVolatile())};
+  return {LoadOp::create(b, pointers, mask, other, op.getCache(), op.getEvict(),
+                         op.getIsVolatile())};
 }
 
 static Fields lower(TileBuilder &b, StoreOp op, Operands operands) {
   auto [pointers, mask] = getBlockPointerAddresses(b, op, operands.front());
-  b.create<StoreOp>(pointers, op.getValue(), mask, op.getCache(),
-                    op.getEvict());
+  StoreOp::create(b, pointers, op.getValue(), mask, op.getCache(),
+                  op.getEvict());
   return {};
 }
 
@@ -221,10 +222,10 @@ static Fields lower(TileBuilder &b, Op op, Operands operands) {
   if (isa<FloatType>(getElementTypeOrSelf(type))) {
     Window window(operands.front(), getShape(type).size());
     Value nan = b.notANumber(type);
-    other = b.create<arith::SelectOp>(window.getDescriptorPadsWithNaN(), nan,
-                                      b.constant(type, 0));
+    other = arith::SelectOp::create(b, window.getDescriptorPadsWithNaN(), nan,
+                                    b.constant(type, 0));
   }
-  auto load = b.create<LoadOp>(pointers, mask, other);
+  auto load = LoadOp::create(b, pointers, mask, other);
   if constexpr (std::is_same_v<Op, DescriptorLoadOp>) {
     load.setCache(op.getCache());
     load.setEvict(op.getEvict());
@@ -236,8 +237,8 @@ template <typename Op>
   requires llvm::is_one_of<Op, DescriptorStoreOp, DescriptorScatterOp>::value
 static Fields lower(TileBuilder &b, Op op, Operands operands) {
   auto [pointers, mask] = getDescriptorAddresses(b, op, operands.front());
-  b.create<StoreOp>(pointers,
-                    b.reshape(op.getSrc(), getShape(pointers.getType())), mask);
+  StoreOp::create(b, pointers,
+                  b.reshape(op.getSrc(), getShape(pointers.getType())), mask);
   return {};
 }
 
@@ -267,8 +268,8 @@ static Fields lower(TileBuilder &b, DescriptorReduceOp op, Operands operands) {
   auto [pointers, mask] = getDescriptorAddresses(b, op, operands.front());
   Value value = b.reshape(op.getSrc(), getShape(pointers.getType()));
   auto update = [&](AtomicKind kind, Value where) {
-    b.create<AtomicRMWOp>(kind, pointers, value, where, Ordering::Relaxed,
-                          Scope::Device);
+    AtomicRMWOp::create(b, kind, pointers, value, where, Ordering::Relaxed,
+                        Scope::Device);
   };
   Type element = op.getDesc().getType().getBlockType().getElementType();
   AtomicKind kind = getAtomicKind(op.getKind(), element);
@@ -283,7 +284,7 @@ static Fields lower(TileBuilder &b, DescriptorReduceOp op, Operands operands) {
   pointers = b.bitcast(pointers, PointerType::get(bits));
   value = b.bitcast(value, bits);
   auto whereValueIs = [&](CmpIPredicate comparedToZero) {
-    return b.create<arith::AndIOp>(mask, b.compare(comparedToZero, value, 0));
+    return arith::AndIOp::create(b, mask, b.compare(comparedToZero, value, 0));
   };
   update(kind, whereValueIs(CmpIPredicate::sge));
   update(kind == AtomicKind::Max ? AtomicKind::UMin : AtomicKind::UMax,

@@ -74,6 +74,12 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
 // Kernels
 //===----------------------------------------------------------------------===//
 
+Value tile::allocateShared(ImplicitLocOpBuilder &builder, Type element,
+                           int64_t count) {
+  return SharedAllocOp::create(
+      builder, tt::PointerType::get(element, tt::kSharedAddressSpace), count);
+}
+
 std::optional<unsigned> tile::getSubgroups(tt::FuncOp kernel) {
   if (auto count = kernel->getAttrOfType<IntegerAttr>(subgroupsName))
     return count.getValue().getZExtValue();

@@ -7,7 +7,8 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_AXIS_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_AXIS_H
 
-#include "TileBuilder.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"

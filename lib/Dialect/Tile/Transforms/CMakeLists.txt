@@ -11,10 +11,10 @@ add_kiln_library(KilnTileTransforms
   SplitInterior.cpp
   StageRows.cpp
   Sweeps.cpp
-  TileBuilder.cpp
 
   LINK
   KilnAnalysis
   KilnBundle
   KilnSIMTTransforms
+  KilnTTTransforms
   )

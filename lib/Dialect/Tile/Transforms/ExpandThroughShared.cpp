@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "TileBuilder.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -26,7 +26,7 @@ using namespace mlir;
 static Value spill(TileBuilder &b, Value tile) {
   ArrayRef<int64_t> shape = tt::getShape(tile.getType());
   Value array =
-      b.allocateShared(getElementTypeOrSelf(tile), computeProduct(shape));
+      allocateShared(b, getElementTypeOrSelf(tile), computeProduct(shape));
   Value offsets = b.offsets(shape, computeStrides(shape));
   tt::StoreOp::create(b, b.addPointer(array, offsets), tile);
   return array;

@@ -6,10 +6,10 @@
 
 #include "SplitInterior.h"
 
-#include "TileBuilder.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

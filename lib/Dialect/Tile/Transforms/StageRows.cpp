@@ -89,7 +89,7 @@ scf::ForOp tile::stage(const Rereads &loads, const Axis &axis, Value shift,
   TileBuilder b(sweep);
   b.setLoc(first.getLoc());
   Value array =
-      b.allocateShared(getElementTypeOrSelf(first.getType()), capacity);
+      allocateShared(b, getElementTypeOrSelf(first.getType()), capacity);
   auto getSlots = [&](scf::ForOp loop) {
     Value start =
         b.binary<arith::SubIOp>(loop.getInductionVar(), loop.getLowerBound());

@@ -25,6 +25,10 @@ namespace kiln::tile {
 /// The alignment, in bytes, of what `tile.shared_alloc` gives.
 inline constexpr unsigned sharedAlignment = 16;
 
+/// A pointer to a new array of `count` elements in shared memory.
+mlir::Value allocateShared(mlir::ImplicitLocOpBuilder &builder,
+                           mlir::Type element, int64_t count);
+
 /// The number of subgroups that run `kernel`, if it has been chosen.
 std::optional<unsigned> getSubgroups(tt::FuncOp kernel);
 void setSubgroups(tt::FuncOp kernel, unsigned count);
