@@ -143,6 +143,9 @@ AddressAnalysis::AddressAnalysis(tt::FuncOp kernel) : kernel(kernel) {
         hint && !hint.getValue().isZero() && !argument.getType().isFloat())
       form.remainderAlignment =
           std::max(form.remainderAlignment, hint.getValue().countr_zero());
+    if (auto bound = tile::getMaxValue(kernel, argument.getArgNumber()))
+      form.range = ConstantRange::makeExactICmpRegion(
+          llvm::CmpInst::ICMP_SLE, APInt(form.getWidth(), *bound, true));
     if (isa<tt::PointerType>(argument.getType()))
       form.root = argument;
     define(argument, form);

@@ -31,12 +31,14 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI) {
     pm.addPass(tile::createSpecializePass());
 
   OpPassManager &variants = pm.nest<tt::FuncOp>();
+  variants.addPass(tile::createStageRowsPass());
   variants.addPass(tile::createShapeRowsPass());
   variants.addPass(createCSEPass());
   variants.addPass(tile::createSplitInteriorPass());
   variants.addPass(tile::createExpandThroughSharedPass());
   addCleanup(variants);
   variants.addPass(tile::createChooseSubgroupsPass());
+  variants.addPass(tile::createUnrollLoadsPass());
   variants.addPass(tile::createAssignLayoutsPass());
   variants.addPass(createCSEPass());
   variants.addPass(tile::createOrderAccessesPass());

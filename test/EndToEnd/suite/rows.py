@@ -173,6 +173,7 @@ def log_softmax(random: Random, m: Matrix) -> Case:
 
 @cases(
     [Matrix("bf16", 8, 5003, (1024,)), "apart"],
+    [Matrix("bf16", 3, 30011, (4096,)), "apart"],
     [Matrix("f32", 5, 781, (128,), constant=True), "apart"],
     [Matrix("f16", 2, 12289, (4096,), index="i64"), "in_place"],
     [Matrix("bf16", 9, 781, (256,)), "in_place"],
@@ -210,6 +211,7 @@ def online_softmax(random: Random, m: Matrix, placement: str) -> Case:
 
 @cases(
     [Matrix("bf16", 8, 5003, (1024,)), "bf16"],
+    [Matrix("bf16", 3, 12289, (1024,)), "bf16"],
     [Matrix("bf16", 9, 781, (256,), constant=True), "f32"],
     [Matrix("f32", 2, 12289, (1, 2048)), "f16"],
     [Matrix("f16", 3, 3072, (1024,)), "f16"],

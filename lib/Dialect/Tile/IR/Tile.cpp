@@ -25,6 +25,7 @@ using namespace mlir;
 
 static constexpr StringLiteral subgroupsName = "tile.subgroups";
 static constexpr StringLiteral maxProgramsName = "tile.max_programs";
+static constexpr StringLiteral maxValueName = "tile.max_value";
 
 namespace {
 
@@ -98,6 +99,19 @@ int64_t tile::getMaxPrograms(tt::FuncOp kernel, unsigned axis) {
 void tile::setMaxPrograms(tt::FuncOp kernel, ArrayRef<int64_t> counts) {
   kernel->setAttr(maxProgramsName,
                   Builder(kernel).getDenseI64ArrayAttr(counts));
+}
+
+std::optional<int64_t> tile::getMaxValue(tt::FuncOp kernel, unsigned argument) {
+  auto bound = kernel.getArgAttrOfType<IntegerAttr>(argument, maxValueName);
+  if (!bound || bound.getType() != kernel.getArgument(argument).getType())
+    return std::nullopt;
+  return bound.getValue().trySExtValue();
+}
+
+void tile::setMaxValue(tt::FuncOp kernel, unsigned argument, int64_t bound) {
+  kernel.setArgAttr(
+      argument, maxValueName,
+      IntegerAttr::get(kernel.getArgument(argument).getType(), bound));
 }
 
 FailureOr<Partition> tile::getPartition(tt::FuncOp kernel) {

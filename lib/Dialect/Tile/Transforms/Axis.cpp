@@ -57,10 +57,6 @@ bool Axis::cross(Operation *op, Value tile, unsigned dimension) {
       .Case([&](tt::ExpandDimsOp expand) {
         return reachAll(others, withGap(expand.getAxis(), !isResult));
       })
-      .Case([&](tt::ReshapeOp reshape) {
-        return reshape.getSrc().getType() == reshape.getType() &&
-               reachAll(others, dimension);
-      })
       .Case([&](tt::BroadcastOp broadcast) {
         return broadcast.getSrc().getType().getDimSize(dimension) == 1 ||
                reachAll(others, dimension);

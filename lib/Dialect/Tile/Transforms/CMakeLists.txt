@@ -4,13 +4,16 @@ add_kiln_library(KilnTileTransforms
   ChooseSubgroups.cpp
   ExpandThroughShared.cpp
   LayoutChoice.cpp
+  Misalignment.cpp
   OrderAccesses.cpp
   RecognizeExtremes.cpp
+  Rereads.cpp
   ShapeRows.cpp
   Specialize.cpp
   SplitInterior.cpp
   StageRows.cpp
   Sweeps.cpp
+  UnrollLoads.cpp
 
   LINK
   KilnAnalysis

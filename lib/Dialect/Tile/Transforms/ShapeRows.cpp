@@ -1,9 +1,10 @@
-//===- ShapeRows.cpp - Aligns, widens and stages rows ---------------------===//
+//===- ShapeRows.cpp - Aligns and widens rows -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
+#include "Misalignment.h"
 #include "SplitInterior.h"
 #include "Sweeps.h"
 #include "kiln/Analysis/Access.h"
@@ -13,6 +14,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace kiln::tile {
 #define GEN_PASS_DEF_SHAPEROWSPASS
@@ -35,13 +37,9 @@ public:
   bool run();
 
 private:
-  std::optional<Polynomial> getMisalignment(const Access &access) const;
   Polynomial chooseMisalignment() const;
-  Value buildShift(const Polynomial &misalignment) const;
-
-  bool rotate(Value shift);
-  bool reshapeSweeps(SmallVector<scf::ForOp> sweeps,
-                     const Polynomial &misalignment);
+  bool rotate(const Polynomial &misalignment);
+  bool retileAll(ArrayRef<scf::ForOp> sweeps, const Polynomial &misalignment);
 
   tt::FuncOp kernel;
   const Chip &chip;
@@ -59,7 +57,7 @@ RowShaper::RowShaper(tt::FuncOp kernel, const Chip &chip, Axis found,
                      const AddressAnalysis &analysis)
     : kernel(kernel), chip(chip), axis(std::move(found)), analysis(analysis) {
   for (Operation *op : axis.getOps()) {
-    if (!isa<tt::LoadOp, tt::StoreOp>(op))
+    if (!isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp>(op))
       continue;
     Value pointers = getAccessedPointers(op);
     Access access(pointers, analysis);
@@ -74,37 +72,6 @@ RowShaper::RowShaper(tt::FuncOp kernel, const Chip &chip, Axis found,
   }
 }
 
-/// How many elements past an aligned address the rows of `access` start, if
-/// that is the same for all of them and can be computed.
-std::optional<Polynomial>
-RowShaper::getMisalignment(const Access &access) const {
-  unsigned elementBits = llvm::Log2_32(access.elementBytes);
-  unsigned accessBits = llvm::Log2_32(chip.maxAccessBytes);
-  IndexForm rest = access.address;
-  rest.base = 0;
-  if (rest.getAlignment(llvm::sum_of(access.getRun())) < accessBits)
-    return std::nullopt;
-
-  Polynomial misalignment;
-  for (const Polynomial::Term &term : access.address.base.getTerms()) {
-    if (term.getAlignment() >= elementBits + llvm::Log2_64(vectorLength))
-      continue;
-    if (term.coefficient % access.elementBytes ||
-        !llvm::all_of(term.factors, [](const Symbol *symbol) {
-          return symbol->isOrigin && symbol->origin.getType().isInteger();
-        })) {
-      if (term.getAlignment() < accessBits)
-        return std::nullopt;
-      continue;
-    }
-    Polynomial product = (term.coefficient >> elementBits) % vectorLength;
-    for (const Symbol *factor : term.factors)
-      product = product * Polynomial(*factor);
-    misalignment = misalignment + product;
-  }
-  return misalignment;
-}
-
 /// The misalignment that most of the traffic shares.
 Polynomial RowShaper::chooseMisalignment() const {
   // A shorter row would be mostly edge.
@@ -113,7 +80,8 @@ Polynomial RowShaper::chooseMisalignment() const {
 
   SmallVector<std::pair<Polynomial, uint64_t>> votes{{0, 0}};
   for (const auto &[op, access] : streams) {
-    std::optional<Polynomial> misalignment = getMisalignment(access);
+    std::optional<Polynomial> misalignment =
+        getMisalignment(access, vectorLength, chip);
     if (!misalignment)
       continue;
     auto *vote =
@@ -128,27 +96,15 @@ Polynomial RowShaper::chooseMisalignment() const {
   return llvm::max_element(votes, llvm::less_second())->first;
 }
 
-/// Computes `misalignment` modulo the vector length, as early as possible.
-Value RowShaper::buildShift(const Polynomial &misalignment) const {
-  DominanceInfo dominance;
-  TileBuilder b(&tt::FuncOp(kernel).front().front());
-  for (const Polynomial::Term &term : misalignment.getTerms())
-    for (const Symbol *factor : term.factors)
-      if (!dominance.properlyDominates(factor->origin, &*b.getInsertionPoint()))
-        b.setInsertionPointAfterValue(factor->origin);
+bool RowShaper::rotate(const Polynomial &misalignment) {
+  // Narrow reads of shared memory cost less than the seam would.
+  if (misalignment.isZero() || llvm::all_of(streams, [](const auto &stream) {
+        Value root = stream.second.address.root;
+        return root && root.getDefiningOp<SharedAllocOp>();
+      }))
+    return false;
 
-  Type i32 = b.getI32Type();
-  Value sum = b.constant(i32, 0);
-  for (const Polynomial::Term &term : misalignment.getTerms()) {
-    Value product = b.constant(i32, term.coefficient);
-    for (const Symbol *factor : term.factors)
-      product = b.binary<arith::MulIOp>(b.resize(factor->origin, i32), product);
-    sum = b.binary<arith::AddIOp>(product, sum);
-  }
-  return arith::AndIOp::create(b, sum, b.constant(i32, vectorLength - 1));
-}
-
-bool RowShaper::rotate(Value shift) {
+  Value shift = buildMisalignment(misalignment, vectorLength, kernel);
   // Bounds are easier to see through before the rotation.
   llvm::SetVector<Block *> loops;
   for (Operation *op : llvm::make_first_range(streams))
@@ -162,70 +118,21 @@ bool RowShaper::rotate(Value shift) {
   return true;
 }
 
-bool RowShaper::reshapeSweeps(SmallVector<scf::ForOp> sweeps,
-                              const Polynomial &misalignment) {
-  // The cache keeps a shorter row as well as shared memory would.
-  constexpr int64_t shortestStagedBytes = 4096;
-  // For reductions, and what the chip keeps for itself.
-  constexpr int64_t spareBytes = 2048;
-  // Enough to hide the latency of shared memory and of special functions.
-  constexpr unsigned threadsPerUnit = 1024, fewestThreads = 128;
-
-  // With two blocks on a unit, one computes while the other waits for memory.
-  int64_t budget =
-      std::min(chip.sharedBytesPerUnit / 2, chip.maxSharedBytesPerBlock) -
-      spareBytes;
-  int64_t stagedBytes = 0, rereadBytes = 0;
-  SmallVector<std::pair<Rereads, int64_t>> staged;
-  for (Rereads &loads : findRereads(sweeps, analysis)) {
-    std::optional<int64_t> extent =
-        getExtent(cast<scf::ForOp>(loads.front()->getParentOp()));
-    if (!extent || !axis.isAlone())
-      continue;
-    int64_t capacity = *extent + vectorLength;
-    int64_t bytes =
-        capacity *
-        getStorageBytes(getElementTypeOrSelf(loads.front().getType()));
-    rereadBytes += bytes;
-    if (bytes >= shortestStagedBytes && stagedBytes + bytes <= budget) {
-      stagedBytes += bytes;
-      staged.emplace_back(std::move(loads), capacity);
-    }
-  }
-
-  // Few rows fit on a unit, or in its share of the cache, so each needs many
-  // threads.
+bool RowShaper::retileAll(ArrayRef<scf::ForOp> sweeps,
+                          const Polynomial &misalignment) {
   int64_t width = axis.getSize();
-  if (rereadBytes >= shortestStagedBytes) {
-    unsigned rows = std::max<int64_t>(
-        chip.sharedBytesPerUnit / (rereadBytes + spareBytes), 1);
-    int64_t threads = std::clamp(llvm::bit_ceil(threadsPerUnit / rows),
-                                 fewestThreads, chip.maxBlockThreads);
-    std::optional<unsigned> given = getSubgroups(kernel);
-    if (given)
-      threads = int64_t{*given} * chip.subgroupSize;
-    if (llvm::all_of(sweeps, canWiden))
-      width = std::max(width, threads * vectorLength);
-    if (!given && width <= threads * vectorLength)
-      setSubgroups(kernel, std::max<int64_t>(
-                               width / vectorLength / chip.subgroupSize, 1));
-  }
-  if (misalignment.isZero() && staged.empty() && width == axis.getSize())
+  if (std::optional<unsigned> subgroups = getSubgroups(kernel);
+      subgroups && axis.isAlone() && llvm::all_of(sweeps, canWiden))
+    width = std::max(width, vectorLength * *subgroups * chip.subgroupSize);
+  if (misalignment.isZero() && width == axis.getSize())
     return false;
 
-  Value shift = buildShift(misalignment);
-  if (!DominanceInfo().properlyDominates(shift, sweeps.front()))
-    return true;
-  tt::MakeRangeOp range = axis.getRanges().front();
-  for (auto &[loads, capacity] : staged)
-    sweeps.push_back(stage(loads, axis, shift, capacity));
-  if (misalignment.isZero() && width == axis.getSize())
-    return true;
-
-  axis = Axis::find(range).value();
-  axis.resize(width);
-  for (scf::ForOp sweep : sweeps)
-    retile(sweep, axis, shift, width);
+  Value shift = buildMisalignment(misalignment, vectorLength, kernel);
+  if (DominanceInfo().properlyDominates(shift, sweeps.front())) {
+    axis.resize(width);
+    for (scf::ForOp sweep : sweeps)
+      retile(sweep, axis, shift, width);
+  }
   return true;
 }
 
@@ -233,10 +140,54 @@ bool RowShaper::run() {
   if (streams.empty())
     return false;
   Polynomial misalignment = chooseMisalignment();
-  if (SmallVector<scf::ForOp> sweeps = findSweeps(axis, analysis);
-      !sweeps.empty())
-    return reshapeSweeps(std::move(sweeps), misalignment);
-  return !misalignment.isZero() && rotate(buildShift(misalignment));
+  SmallVector<scf::ForOp> sweeps = findSweeps(axis, analysis);
+  return sweeps.empty() ? rotate(misalignment)
+                        : retileAll(sweeps, misalignment);
+}
+
+/// Gives `loop` its own copies of the index tiles that it takes from outside,
+/// so that sharing them does not tie its axes to those of other loops.
+static void isolateIndices(scf::ForOp loop,
+                           const DenseMap<Value, bool> &isCopyable) {
+  TileBuilder b(loop);
+  IRMapping copies;
+  auto copy = [&](auto &self, Value tile) -> Value {
+    if (!isCopyable.lookup(tile) || copies.contains(tile) ||
+        !loop.isDefinedOutsideOfLoop(tile))
+      return copies.lookupOrDefault(tile);
+    for (Value operand : tile.getDefiningOp()->getOperands())
+      self(self, operand);
+    return b.clone(*tile.getDefiningOp(), copies)->getResult(0);
+  };
+  loop.walk([&](Operation *op) {
+    for (OpOperand &operand : op->getOpOperands())
+      operand.set(copy(copy, operand.get()));
+  });
+}
+
+static void isolateLoops(tt::FuncOp kernel) {
+  DenseMap<Value, bool> isCopyable;
+  SmallVector<scf::ForOp> loops;
+  kernel.walk([&](Operation *op) {
+    if (auto loop = dyn_cast<scf::ForOp>(op);
+        loop && loop.getOps<scf::ForOp>().empty() &&
+        loop.getOps<tt::DotOp>().empty())
+      loops.push_back(loop);
+    if (op->getNumResults() == 1 &&
+        isa<TensorType>(op->getResultTypes().front()))
+      isCopyable[op->getResult(0)] =
+          isa<tt::BroadcastOp>(op) ||
+          (isPure(op) && !op->getNumRegions() &&
+           llvm::all_of(op->getOperands(), [&](Value operand) {
+             return !isa<TensorType>(operand.getType()) ||
+                    isCopyable.lookup(operand);
+           }));
+  });
+  for (scf::ForOp loop : loops)
+    isolateIndices(loop, isCopyable);
+
+  IRRewriter rewriter(kernel);
+  (void)runRegionDCE(rewriter, kernel.getBody());
 }
 
 namespace {
@@ -248,6 +199,7 @@ struct ShapeRows : tile::impl::ShapeRowsPassBase<ShapeRows> {
     if (!chip)
       return signalPassFailure();
 
+    isolateLoops(kernel);
     SmallVector<tt::MakeRangeOp> ranges;
     kernel.walk([&](tt::MakeRangeOp range) { ranges.push_back(range); });
     DenseSet<Operation *> done;

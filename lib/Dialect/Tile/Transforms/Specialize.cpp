@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Rereads.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Bundle/Expr.h"
@@ -31,6 +32,15 @@ static void forEachAccess(tt::FuncOp kernel,
   });
 }
 
+/// What the launch plan calls an argument of `kernel`.
+static Expr getParameter(tt::FuncOp kernel, unsigned position) {
+  auto text = kernel.getArgAttrOfType<StringAttr>(position, tt::kParamAttrName);
+  // Dividing by zero makes a guard false.
+  return text ? llvm::expectedToOptional(Expr::parse(text))
+                    .value_or(Expr::grid(0) / 0)
+              : Expr::arg(position);
+}
+
 /// Promises that the arguments with runs of neighbouring elements are aligned
 /// for the widest access. Returns the condition for that.
 static Expr assumeAlignment(tt::FuncOp kernel, const Chip &chip) {
@@ -48,11 +58,7 @@ static Expr assumeAlignment(tt::FuncOp kernel, const Chip &chip) {
                                                      tt::kDivisibilityAttrName);
     if (hint && hint.getValue().urem(chip.maxAccessBytes) == 0)
       continue;
-    Expr address = Expr::arg(position);
-    if (auto param =
-            kernel.getArgAttrOfType<StringAttr>(position, tt::kParamAttrName))
-      if (llvm::errorToBool(Expr::parse(param).moveInto(address)))
-        continue;
+    Expr address = getParameter(kernel, position);
     kernel.setArgAttr(position, tt::kDivisibilityAttrName,
                       Builder(kernel).getI32IntegerAttr(chip.maxAccessBytes));
     guard = guard && Expr::eq(address % chip.maxAccessBytes, 0);
@@ -93,6 +99,64 @@ static Expr assumeSmallGrid(tt::FuncOp kernel, const Chip &chip) {
   return guard;
 }
 
+/// Promises that the rows which `kernel` reads again fit on chip, `blocks` of
+/// them at a time. Returns the condition for that, if it can be met.
+static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, const Chip &chip,
+                                         unsigned blocks) {
+  // Shorter rows stay in the cache, however many are being read.
+  constexpr int64_t shortestBytes = 12 * 1024;
+
+  BlockArgument length;
+  int64_t bytesPerPosition = 0, step = 1;
+  for (const Rereads &loads : findRereads(kernel, AddressAnalysis(kernel))) {
+    tt::LoadOp load = loads.front();
+    Value bound = getLoop(load).getUpperBound();
+    if (auto extension = bound.getDefiningOp<arith::ExtSIOp>())
+      bound = extension.getIn();
+    if (!llvm::is_contained(kernel.getArguments(), bound) ||
+        (length && length != bound))
+      continue;
+    length = cast<BlockArgument>(bound);
+    bytesPerPosition += getStorageBytes(getElementTypeOrSelf(load.getType()));
+    step = std::max(step, tt::getShape(load.getType()).back());
+  }
+  if (!length || length.getType().getIntOrFloatBitWidth() < 32)
+    return std::nullopt;
+
+  int64_t longest =
+      llvm::alignDown(getStagingBudget(chip, blocks) / bytesPerPosition, step);
+  int64_t shortest = std::max(shortestBytes / bytesPerPosition, step);
+  if (longest <= shortest)
+    return std::nullopt;
+  setMaxValue(kernel, length.getArgNumber(), longest);
+  Expr value = getParameter(kernel, length.getArgNumber());
+  return value > shortest && value <= longest;
+}
+
+static void addVariants(tt::FuncOp kernel, const Chip &chip,
+                        SymbolTable &symbols) {
+  auto add = [&](OwningOpRef<tt::FuncOp> variant, const Expr &guard) {
+    variant->setSymName((kernel.getName() + "_guarded").str());
+    (*variant)->setAttr(simt::guardName,
+                        StringAttr::get(kernel.getContext(), guard.str()));
+    if (!kernel->hasAttr(simt::kernelName))
+      (*variant)->setAttr(simt::kernelName, kernel.getSymNameAttr());
+    symbols.insert(variant.release(), kernel->getIterator());
+  };
+
+  OwningOpRef<tt::FuncOp> wide = kernel.clone();
+  Expr aligned = assumeAlignment(*wide, chip);
+  Expr guard = aligned && assumeSmallGrid(*wide, chip);
+  // One for rows of middle length, and one for the longest that fit.
+  for (unsigned blocks : {6U, fewestStagingBlocks}) {
+    OwningOpRef<tt::FuncOp> staged = wide->clone();
+    if (std::optional<Expr> fits = assumeRowsFit(*staged, chip, blocks))
+      add(std::move(staged), guard && *fits);
+  }
+  if (!guard.getConstant())
+    add(std::move(wide), guard);
+}
+
 namespace {
 
 struct Specialize : tile::impl::SpecializePassBase<Specialize> {
@@ -101,22 +165,9 @@ struct Specialize : tile::impl::SpecializePassBase<Specialize> {
     const Chip *chip = simt::requireChip(module);
     if (!chip)
       return signalPassFailure();
-
     SymbolTable symbols(module);
-    for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>())) {
-      OwningOpRef<tt::FuncOp> variant = kernel.clone();
-      Expr aligned = assumeAlignment(*variant, *chip);
-      Expr guard = aligned && assumeSmallGrid(*variant, *chip);
-      if (guard.getConstant())
-        continue;
-
-      Builder builder(module);
-      variant->setSymName((kernel.getName() + "_guarded").str());
-      (*variant)->setAttr(simt::guardName, builder.getStringAttr(guard.str()));
-      if (!kernel->hasAttr(simt::kernelName))
-        (*variant)->setAttr(simt::kernelName, kernel.getSymNameAttr());
-      symbols.insert(variant.release(), kernel->getIterator());
-    }
+    for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>()))
+      addVariants(kernel, *chip, symbols);
   }
 };
 

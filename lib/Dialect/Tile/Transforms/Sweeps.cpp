@@ -59,6 +59,9 @@ bool PositionCheck::visit(Operation *op) {
     return passOn(found.front().isBare);
   if (isa<arith::ExtSIOp>(op))
     return found.front().isBare && passOn(true);
+  if (isa<arith::TruncIOp>(op) ||
+      (isa<arith::SubIOp>(op) && !parts.contains(op->getOperand(1))))
+    return passOn(false);
   if (!isa<arith::AddIOp, tt::AddPtrOp>(op))
     return false;
 
@@ -75,8 +78,8 @@ static bool hasIndependentPlaces(scf::ForOp loop, const Axis &axis,
                                  const AddressAnalysis &analysis) {
   SmallVector<Operation *> accesses;
   for (Operation &op : loop.getBody()->without_terminator()) {
-    bool isAlong =
-        isa<tt::LoadOp, tt::StoreOp>(op) && axis.contains(op.getOperand(0));
+    bool isAlong = isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp>(op) &&
+                   axis.contains(op.getOperand(0));
     auto load = dyn_cast<tt::LoadOp>(op);
     if (op.getNumRegions() || (load && load.getIsVolatile()) ||
         !(isAlong || load || isMemoryEffectFree(&op)))
@@ -101,6 +104,15 @@ static bool hasIndependentPlaces(scf::ForOp loop, const Axis &axis,
         return false;
   }
   return true;
+}
+
+bool tile::stepsBy(scf::ForOp loop, int64_t step,
+                   const AddressAnalysis &analysis) {
+  Type counter = loop.getInductionVar().getType();
+  return (counter.isInteger(32) || counter.isInteger(64)) &&
+         !loop.getUnsignedCmp() &&
+         getConstantIntValue(loop.getStep()) == step &&
+         analysis.getForm(loop.getLowerBound()).range.isAllNonNegative();
 }
 
 SmallVector<scf::ForOp> tile::findSweeps(const Axis &axis,
@@ -132,10 +144,7 @@ SmallVector<scf::ForOp> tile::findSweeps(const Axis &axis,
              });
     };
     if (loop->getBlock() != sweeps.front()->getBlock() ||
-        loop.getUnsignedCmp() || loop.getInductionVar().getType().isIndex() ||
-        analysis.getForm(loop.getStep()).getWidth() < 32 ||
-        getConstantIntValue(loop.getStep()) != axis.getSize() ||
-        !analysis.getForm(loop.getLowerBound()).range.isAllNonNegative() ||
+        !stepsBy(loop, axis.getSize(), analysis) ||
         !llvm::all_of(loop.getResults(), isReduced) ||
         !hasIndependentPlaces(loop, axis, analysis))
       return {};
@@ -191,14 +200,6 @@ bool tile::canWiden(scf::ForOp sweep) {
   });
 }
 
-std::optional<int64_t> tile::getExtent(scf::ForOp sweep) {
-  std::optional<APInt> trips = sweep.getStaticTripCount();
-  if (!trips || !trips->isIntN(32))
-    return std::nullopt;
-  return trips->getZExtValue() *
-         getConstantIntValue(sweep.getStep()).value_or(0);
-}
-
 void tile::retile(scf::ForOp sweep, const Axis &axis, Value shift,
                   int64_t width) {
   TileBuilder b(sweep);
@@ -212,8 +213,10 @@ void tile::retile(scf::ForOp sweep, const Axis &axis, Value shift,
       b.binary<arith::MaxSIOp>(sweep.getUpperBound(), lower), lower);
   Value extent =
       b.binary<arith::AndIOp>(b.binary<arith::AddIOp>(length, step - 1), -step);
-  Value covered = b.binary<arith::AddIOp>(
-      b.binary<arith::AddIOp>(extent, width - 1), shift);
+  // A loop that did not run may read what it must not, so it stays empty.
+  Value covered =
+      b.binary<arith::AddIOp>(b.binary<arith::AddIOp>(extent, width - 1),
+                              b.binary<arith::MinUIOp>(shift, extent));
   sweep.setUpperBound(b.binary<arith::ShRUIOp>(covered, llvm::Log2_64(width)));
   sweep.setLowerBound(b.constant(type, 0));
   sweep.setStep(b.constant(type, 1));

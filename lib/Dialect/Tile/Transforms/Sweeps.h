@@ -21,6 +21,10 @@
 
 namespace kiln::tile {
 
+/// Whether `loop` counts up by `step` from a start that is not negative.
+bool stepsBy(mlir::scf::ForOp loop, int64_t step,
+             const AddressAnalysis &analysis);
+
 /// The loops in which all accesses along `axis` are, in order, if each is a
 /// sweep whose results are only reduced. Otherwise none.
 llvm::SmallVector<mlir::scf::ForOp> findSweeps(const Axis &axis,
@@ -29,23 +33,10 @@ llvm::SmallVector<mlir::scf::ForOp> findSweeps(const Axis &axis,
 /// Whether the sweep's results would reduce to the same with any tile size.
 bool canWiden(mlir::scf::ForOp sweep);
 
-/// The positions that a sweep with constant bounds visits.
-std::optional<int64_t> getExtent(mlir::scf::ForOp sweep);
-
 /// Makes `sweep` start `shift` positions early and step by `width`, masking the
 /// positions that it did not visit before. The axis must have been resized.
 void retile(mlir::scf::ForOp sweep, const Axis &axis, mlir::Value shift,
             int64_t width);
-
-/// Loads, in different sweeps, of the same unchanged memory.
-using Rereads = llvm::SmallVector<tt::LoadOp>;
-llvm::SmallVector<Rereads> findRereads(llvm::ArrayRef<mlir::scf::ForOp> sweeps,
-                                       const AddressAnalysis &analysis);
-
-/// Adds a sweep that copies what `loads` read to a shared array of `capacity`
-/// elements, from element `shift` on, and makes them read that. Returns it.
-mlir::scf::ForOp stage(const Rereads &loads, const Axis &axis,
-                       mlir::Value shift, int64_t capacity);
 
 } // namespace kiln::tile
 

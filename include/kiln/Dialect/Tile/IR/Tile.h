@@ -37,6 +37,10 @@ void setSubgroups(tt::FuncOp kernel, unsigned count);
 int64_t getMaxPrograms(tt::FuncOp kernel, unsigned axis);
 void setMaxPrograms(tt::FuncOp kernel, llvm::ArrayRef<int64_t> counts);
 
+/// The largest value, read as signed, that an integer argument of `kernel` has.
+std::optional<int64_t> getMaxValue(tt::FuncOp kernel, unsigned argument);
+void setMaxValue(tt::FuncOp kernel, unsigned argument, int64_t bound);
+
 /// The threads that run `kernel`. Reports an error if its chip or its number of
 /// subgroups is not set.
 mlir::FailureOr<Partition> getPartition(tt::FuncOp kernel);

@@ -21,10 +21,11 @@ def Tile_Dialect : Dialect {
     tiles, but each tile's type says where its elements are. This dialect has
     that layout, and the ops that `tt` lacks.
 
-    It also defines two attributes of a `tt.func`:
+    It also defines attributes of a `tt.func`:
 
     - `tile.subgroups` is the number of subgroups that run one program.
     - `tile.max_programs` promises a bound on the grid along each axis.
+    - `tile.max_value`, on an integer argument, promises a bound on it.
   }];
   let dependentDialects = ["::kiln::tt::TTDialect"];
   let useDefaultAttributePrinterParser = 1;

@@ -23,6 +23,9 @@ def SpecializePass : Pass<"tile-specialize", "::mlir::ModuleOp"> {
     or because an index would overflow in a huge grid. Such a kernel gets a
     variant that rules both out, placed before it, with a `simt.guard` that the
     launch plan checks and a `simt.kernel` that names the original.
+
+    A kernel that reads a row again, up to a length that an argument gives, gets
+    variants for the lengths that fit in shared memory.
   }];
   let dependentDialects = ["::kiln::tile::TileDialect"];
 }
@@ -36,16 +39,25 @@ def RecognizeExtremesPass : KernelPass<"tile-recognize-extremes"> {
   }];
 }
 
+def StageRowsPass : KernelPass<"tile-stage-rows"> {
+  let summary = "Keep a row that several loops read in shared memory";
+  let description = [{
+    The row is copied before the first loop, all of it in flight at once, if its
+    length has a bound under which two rows fit on a compute unit. The block gets
+    as many threads as make up for the few blocks that then fit.
+  }];
+}
+
 def ShapeRowsPass : KernelPass<"tile-shape-rows"> {
-  let summary = "Align, widen and stage the rows that a kernel walks";
+  let summary = "Align and widen the rows that a kernel walks";
   let description = [{
     Works on an axis that meets only elementwise ops, memory accesses and
     reductions, and so can be renumbered.
 
     - If its accesses start misaligned, the axis is shifted or rotated by the
       misalignment, which is known at run time.
-    - If several loops read one row, it is copied to shared memory first.
-    - Loops that only accumulate take wider tiles, to fill a larger block.
+    - If `tile.subgroups` is set, loops that only accumulate take tiles wide
+      enough to give each thread a whole vector.
   }];
 }
 
@@ -63,6 +75,10 @@ def ExpandThroughSharedPass : KernelPass<"tile-expand-through-shared"> {
 
 def ChooseSubgroupsPass : KernelPass<"tile-choose-subgroups"> {
   let summary = "Set `tile.subgroups`, unless it is set";
+}
+
+def UnrollLoadsPass : KernelPass<"tile-unroll-loads"> {
+  let summary = "Unroll loops that only read, to keep more loads in flight";
 }
 
 def AssignLayoutsPass : KernelPass<"tile-assign-layouts"> {

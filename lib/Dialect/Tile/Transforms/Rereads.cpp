@@ -1,0 +1,106 @@
+//===- Rereads.cpp - Rows that several loops read -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Rereads.h"
+
+#include "Sweeps.h"
+#include "kiln/Analysis/Access.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+scf::ForOp tile::getLoop(tt::LoadOp load) {
+  return dyn_cast<scf::ForOp>(load->getParentOp());
+}
+
+/// Whether `a` and `b` are the same function of their loops' counters.
+static bool areAlike(Value a, scf::ForOp aLoop, Value b, scf::ForOp bLoop,
+                     DenseSet<std::pair<Value, Value>> &known) {
+  if (a == b || known.contains({a, b}) ||
+      (a == aLoop.getInductionVar() && b == bLoop.getInductionVar()))
+    return true;
+  Operation *x = a ? a.getDefiningOp() : nullptr,
+            *y = b ? b.getDefiningOp() : nullptr;
+  if (!x || !y || !isPure(x) || x->getNumResults() != 1 || x->getNumRegions() ||
+      x->getName() != y->getName() || a.getType() != b.getType() ||
+      x->getAttrDictionary() != y->getAttrDictionary() ||
+      !llvm::equal(x->getOperands(), y->getOperands(), [&](Value u, Value v) {
+        return areAlike(u, aLoop, v, bLoop, known);
+      }))
+    return false;
+  known.insert({a, b});
+  return true;
+}
+
+/// Whether `later` reads what `first` did, and nothing can have changed that.
+static bool readsAgain(tt::LoadOp first, tt::LoadOp later,
+                       const AddressAnalysis &analysis) {
+  scf::ForOp from = getLoop(first), to = getLoop(later);
+  DenseSet<std::pair<Value, Value>> known;
+  if (from == to || from->getBlock() != to->getBlock() ||
+      from.getLowerBound() != to.getLowerBound() ||
+      from.getUpperBound() != to.getUpperBound() ||
+      !areAlike(first.getPtr(), from, later.getPtr(), to, known) ||
+      !areAlike(first.getMask(), from, later.getMask(), to, known))
+    return false;
+
+  // Through another argument, only an update in place may write the row. That
+  // is harmless once no load of the row follows.
+  const IndexForm &row = analysis.getForm(first.getPtr());
+  auto isHarmless = [&](Operation *op) -> WalkResult {
+    if (!isa<tt::StoreOp>(op))
+      return success(isa<tt::LoadOp, tt::AssertOp>(op) || op->getNumRegions() ||
+                     isMemoryEffectFree(op));
+    Value pointers = getAccessedPointers(op);
+    bool isRowLike =
+        tt::getShape(pointers.getType()) == tt::getShape(first.getType());
+    return success(!mayShareRoot(row, analysis.getForm(pointers)) &&
+                   (!isRowLike ||
+                    (op->getParentOp() == to && later->isBeforeInBlock(op))));
+  };
+  return llvm::none_of(
+      llvm::make_range(from->getIterator(), std::next(to->getIterator())),
+      [&](Operation &op) { return op.walk(isHarmless).wasInterrupted(); });
+}
+
+/// Whether `load` reads one line of neighbours in each iteration of a loop that
+/// steps by its length.
+static bool walksRow(tt::LoadOp load, const AddressAnalysis &analysis) {
+  scf::ForOp loop = getLoop(load);
+  ArrayRef<int64_t> shape = tt::getShape(load.getType());
+  if (!loop || shape.empty() || load.getIsVolatile())
+    return false;
+  Access access(load.getPtr(), analysis);
+  int64_t length = access.tileBits + 1;
+  return length > 1 && shape.back() == length &&
+         stepsBy(loop, length, analysis) &&
+         llvm::sum_of(access.getRun()) == access.tileBits &&
+         !access.address.irregular;
+}
+
+SmallVector<Rereads> tile::findRereads(tt::FuncOp kernel,
+                                       const AddressAnalysis &analysis) {
+  SmallVector<Rereads> groups;
+  kernel.walk([&](tt::LoadOp load) {
+    if (!walksRow(load, analysis))
+      return;
+    auto *group = llvm::find_if(groups, [&](const Rereads &loads) {
+      return readsAgain(loads.front(), load, analysis);
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(load);
+  });
+  llvm::erase_if(groups, [](const Rereads &loads) { return loads.size() < 2; });
+  return groups;
+}
+
+int64_t tile::getStagingBudget(const Chip &chip, unsigned blocks) {
+  // For reductions, for aligning rows, and what the chip keeps for itself.
+  constexpr int64_t spareBytes = 2048;
+  return std::min(chip.sharedBytesPerUnit / blocks,
+                  chip.maxSharedBytesPerBlock) -
+         spareBytes;
+}
