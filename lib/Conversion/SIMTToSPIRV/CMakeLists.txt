@@ -3,6 +3,7 @@ add_kiln_library(KilnSIMTToSPIRV
   Kernels.cpp
   Math.cpp
   SIMTToSPIRV.cpp
+  SpecialFunctions.cpp
 
   LINK
   KilnSIMTToLLVM

@@ -5,123 +5,65 @@
 //===----------------------------------------------------------------------===//
 
 #include "Patterns.h"
+#include "Real.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
 #include "kiln/Conversion/SIMTToLLVM/MathFunctions.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringSwitch.h"
 
-#include <numbers>
-
 using namespace mlir;
 using namespace kiln;
 using LLVM::FCmpPredicate;
-
-static constexpr double infinity = std::numeric_limits<double>::infinity();
+using spirv::infinity;
+using spirv::Real;
 
 namespace {
 /// Computes one function of floats from those that OpenCL has.
 class Formulas {
 public:
   Formulas(ImplicitLocOpBuilder &b, ValueRange args)
-      : b(b), args(args), x(args.front()) {}
+      : b(b), args(args), x(b, args.front()) {}
 
   /// Without the `contract` flag, the op is never fused with another.
   template <typename OpTy>
   Value roundOnce() {
-    return OpTy::create(b, x, args[1]);
+    return OpTy::create(b, args[0], args[1]);
   }
 
-  Value isNaN() { return asInt(compare(FCmpPredicate::uno, x, 0)); }
-  Value isInfinite() {
-    return asInt(compare(FCmpPredicate::oeq, call("fabs", x), infinity));
-  }
-  Value isFinite() {
-    return asInt(compare(FCmpPredicate::olt, call("fabs", x), infinity));
-  }
+  Value isNaN() { return asInt(x.compare(FCmpPredicate::uno, 0)); }
+  Value isInfinite() { return asInt(x.call("fabs").equals(infinity)); }
+  Value isFinite() { return asInt(x.call("fabs").isBelow(infinity)); }
   Value signBit() {
-    unsigned width = simt::getBitWidth(x.getType());
-    Value bits = castToBits(b, x, width);
+    unsigned width = simt::getBitWidth(args[0].getType());
+    Value bits = castToBits(b, args[0], width);
     return asInt(LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::slt, bits,
                                       createLLVMInt(b, width, 0)));
   }
+
   /// OpenCL leaves the exponents of zero and NaN to the device.
   Value exponent() {
-    Value isKnown = compare(FCmpPredicate::one, x, 0);
-    Value known = spirv::callBuiltin(b, "ilogb", b.getI32Type(), x);
-    return select(isKnown, known, createLLVMInt(b, 32, INT32_MIN));
+    Value isKnown = x.compare(FCmpPredicate::one, 0);
+    Value known = spirv::callBuiltin(b, "ilogb", b.getI32Type(), args[0]);
+    return LLVM::SelectOp::create(b, isKnown, known,
+                                  createLLVMInt(b, 32, INT32_MIN));
   }
 
   Value norm() {
-    Value result = x;
+    Real result = x;
     for (Value arg : args.drop_front())
-      result = call("hypot", {result, arg});
-    return result;
+      result = result.call("hypot", Real(b, arg));
+    return result.getValue();
   }
-  Value reciprocalNorm() { return divide(number(1), norm()); }
-  Value reciprocalCubeRoot() { return divide(number(1), call("cbrt", x)); }
-  Value normalDistribution() {
-    return scale(call("erfc", scale(x, -std::numbers::sqrt2 / 2)), 0.5);
-  }
-
-  /// Refines Winitzki's estimate by Halley's method.
-  Value inverseErf() {
-    Value size = call("fabs", x);
-    Value rest = subtract(number(1), size);
-    Value isSmall = compare(FCmpPredicate::olt, size, 0.5);
-    Value y = estimateInverseErf(size);
-    for (int step = 0; step < (x.getType().isF32() ? 2 : 3); ++step) {
-      Value excess = select(isSmall, subtract(call("erf", y), size),
-                            subtract(rest, call("erfc", y)));
-      Value inverseSlope =
-          scale(call("exp", multiply(y, y)), 0.5 / std::numbers::inv_sqrtpi);
-      Value newton = multiply(excess, inverseSlope);
-      y = subtract(y, divide(newton, call("fma", {y, newton, number(1)})));
-    }
-    y = select(compare(FCmpPredicate::oeq, size, 1), number(infinity), y);
-    return call("copysign", {y, x});
-  }
+  Value reciprocalNorm() { return Real(b, norm()).inverse().getValue(); }
+  Value reciprocalCubeRoot() { return x.call("cbrt").inverse().getValue(); }
 
 private:
-  /// With u = -log(1 - size^2), that is sqrt(sqrt(t^2 + u/a) - t), where
-  /// t = 2/(pi a) - u/2. The difference is written so as not to cancel.
-  Value estimateInverseErf(Value size) {
-    constexpr double a = 0.147;
-    Value logarithm = call("log1p", scale(multiply(size, size), -1));
-    Value t = call(
-        "fma", {logarithm, number(0.5), number(2 * std::numbers::inv_pi / a)});
-    Value ratio = scale(logarithm, -1 / a);
-    Value root = call("sqrt", call("fma", {t, t, ratio}));
-    return call("sqrt", divide(ratio, LLVM::FAddOp::create(b, root, t)));
-  }
-
-  Value call(StringRef name, ValueRange operands) {
-    return spirv::callBuiltin(b, name, x.getType(), operands);
-  }
-  Value number(double value) {
-    return LLVM::ConstantOp::create(b, b.getFloatAttr(x.getType(), value));
-  }
-  Value subtract(Value lhs, Value rhs) {
-    return LLVM::FSubOp::create(b, lhs, rhs);
-  }
-  Value multiply(Value lhs, Value rhs) {
-    return LLVM::FMulOp::create(b, lhs, rhs);
-  }
-  Value divide(Value lhs, Value rhs) {
-    return LLVM::FDivOp::create(b, lhs, rhs);
-  }
-  Value scale(Value lhs, double rhs) { return multiply(lhs, number(rhs)); }
-  Value compare(FCmpPredicate predicate, Value lhs, double rhs) {
-    return LLVM::FCmpOp::create(b, predicate, lhs, number(rhs));
-  }
-  Value select(Value condition, Value lhs, Value rhs) {
-    return LLVM::SelectOp::create(b, condition, lhs, rhs);
-  }
   Value asInt(Value condition) { return castToBits(b, condition, 32); }
 
   ImplicitLocOpBuilder &b;
   ValueRange args;
-  Value x;
+  Real x;
 };
 
 using Formula = Value (Formulas::*)();
@@ -142,13 +84,12 @@ static Formula findFormula(StringRef function) {
       .Cases({"norm3d", "norm4d"}, &F::norm)
       .Cases({"rhypot", "rnorm3d", "rnorm4d"}, &F::reciprocalNorm)
       .Case("rcbrt", &F::reciprocalCubeRoot)
-      .Case("normcdf", &F::normalDistribution)
-      .Case("erfinv", &F::inverseErf)
       .Default(nullptr);
 }
 
 bool spirv::hasMathFormula(StringRef function) {
-  return findFormula(function) != nullptr;
+  return findFormula(function) ||
+         findSpecialFunction(getMathPairName(function));
 }
 
 namespace {
@@ -158,12 +99,15 @@ struct FormulaLowering : VendorPattern<simt::MathOp> {
   LogicalResult
   matchAndRewrite(simt::MathOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    Formula formula = findFormula(op.getFunction());
-    if (!formula)
-      return failure();
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    rewriter.replaceOp(op,
-                       std::invoke(formula, Formulas(b, adaptor.getArgs())));
+    ValueRange args = adaptor.getArgs();
+    if (Formula formula = findFormula(op.getFunction()))
+      rewriter.replaceOp(op, std::invoke(formula, Formulas(b, args)));
+    else if (auto *special =
+                 spirv::findSpecialFunction(getMathPairName(op.getFunction())))
+      rewriter.replaceOp(op, special(Real(b, args.front())).getValue());
+    else
+      return failure();
     return success();
   }
 };
