@@ -252,6 +252,7 @@ LogicalResult spirv::prepareKernels(gpu::GPUModuleOp module, const Chip &chip) {
   if (module.walk(restoreSpaces).wasInterrupted())
     return failure();
 
+  unpredicateLoads(module);
   SymbolTable symbols(module);
   for (gpu::GPUFuncOp function : module.getOps<gpu::GPUFuncOp>()) {
     if (!function.isKernel())

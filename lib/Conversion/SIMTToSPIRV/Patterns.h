@@ -16,6 +16,9 @@ namespace kiln::spirv {
 mlir::LogicalResult prepareKernels(mlir::gpu::GPUModuleOp module,
                                    const Chip &chip);
 
+/// Removes the predicates of loads from global memory.
+void unpredicateLoads(mlir::gpu::GPUModuleOp module);
+
 enum class Signedness : uint8_t { Signed, Unsigned };
 
 /// The symbol of OpenCL's function `name`, which is overloaded as in C++.

@@ -26,9 +26,11 @@ static constexpr StringLiteral triple = "spirv64v1.3-unknown-unknown";
 
 /// The driver's compiler optimises in earnest. These passes only shrink its
 /// input; `instcombine` would invent types and intrinsics that SPIR-V lacks.
+/// Lanes are the only vectors that the chips compute on, and not every runtime
+/// has the others' conversions.
 static constexpr StringLiteral cleanUpPipeline =
     "always-inline,globaldce,"
-    "function(sroa,instsimplify,simplifycfg,early-cse<memssa>,"
+    "function(sroa,scalarizer,instsimplify,simplifycfg,early-cse<memssa>,"
     "loop-mssa(licm<allowspeculation>),adce,simplifycfg,lower-switch)";
 
 /// Kiln never needs this, but in a module of several kernels LLVM 22 looks for
@@ -58,14 +60,27 @@ static void initializeSPIRV() {
                                 printfExtension.str());
 }
 
+static StringRef getUsingKernel(const GlobalVariable &global) {
+  return cast<Instruction>(global.user_back())->getFunction()->getName();
+}
+
 /// The bytes of each kernel's `simt.shared_bytes`, which its plan already has.
 static StringMap<unsigned> getPlannedSharedBytes(const llvm::Module &module) {
   StringMap<unsigned> sizes;
   for (const GlobalVariable &global : module.globals())
     if (global.getName().starts_with("__kiln_shared") && !global.use_empty())
-      sizes[cast<Instruction>(global.user_back())->getFunction()->getName()] =
+      sizes[getUsingKernel(global)] =
           global.getValueType()->getArrayNumElements();
   return sizes;
+}
+
+/// Names each shared array `KERNEL.NAME`, as Clang does. PoCL gives a block its
+/// own copy of only those.
+static void nameSharedArrays(llvm::Module &module) {
+  constexpr unsigned sharedSpace = 3;
+  for (GlobalVariable &global : module.globals())
+    if (global.getAddressSpace() == sharedSpace && !global.use_empty())
+      global.setName(getUsingKernel(global) + "." + global.getName());
 }
 
 namespace {
@@ -91,10 +106,11 @@ static Expected<Translation> translate(const Source &source, OutputKind kind,
   spirv::legalize(module, options.allowFma);
   if (Error error = spirv::checkTranslatable(module))
     return error;
+  StringMap<unsigned> sizes = getPlannedSharedBytes(module);
+  nameSharedArrays(module);
   if (kind == OutputKind::LLVM)
     return Translation{generator.printModule()};
 
-  StringMap<unsigned> sizes = getPlannedSharedBytes(module);
   Expected<std::string> code = generator.generate(CodeGenFileType::ObjectFile);
   if (!code)
     return code.takeError();

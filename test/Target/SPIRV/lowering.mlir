@@ -3,7 +3,8 @@
 // RUN: %if opencl %{ kiln compile %s --target pvc -o %t.spv && spirv-val %t.spv %}
 // RUN: %if ocloc %{ kiln compile %s --target dg2,pvc -o %t.kiln %}
 
-// CHECK: @__kiln_shared = internal addrspace(3) global [256 x i8]
+// CHECK-DAG: @__kiln_zeros = internal addrspace(1) constant [4 x i32] zeroinitializer, align 16
+// CHECK-DAG: @communication.__kiln_shared = internal addrspace(3) global [256 x i8]
 gpu.module @m {
   // CHECK-LABEL: spir_kernel void @parameters(
   // CHECK-SAME: ptr addrspace(1) %0, i8 %1, i16 %2, <8 x float> %3)
@@ -35,6 +36,36 @@ gpu.module @m {
     %2, %valid2 = gpu.shuffle up %1, %c4, %c16 : i32
     %3 = gpu.subgroup_reduce maxsi %2 : (i32) -> i32
     simt.store %p, %3 : !llvm.ptr<1>, i32
+    gpu.return
+  }
+
+  // CHECK-LABEL: @predicated_loads(
+  // CHECK-NOT: br i1
+  // CHECK: @__kiln_zeros
+  // CHECK: load <4 x float>
+  // CHECK-NOT: select i1 %{{.*}}, float
+  // CHECK: %[[LOADED:.*]] = load float
+  // CHECK: select i1 %{{.*}}, float %[[LOADED]], float %2
+  // CHECK: br i1 %{{.*}}
+  // CHECK: load volatile float
+  gpu.func @predicated_loads(%p: !llvm.ptr<1>, %n: i32, %x: f32) kernel {
+    %c0 = arith.constant 0 : i32
+    %zeros = arith.constant dense<0.0> : vector<4xf32>
+    %inside = arith.cmpi sgt, %n, %c0 : i32
+    %0 = simt.load %p if %inside else %zeros : !llvm.ptr<1> -> vector<4xf32>
+    simt.store %p, %0 : !llvm.ptr<1>, vector<4xf32>
+    gpu.barrier
+    %1 = simt.load %p if %inside else %x : !llvm.ptr<1> -> f32
+    %2 = simt.load volatile %p if %inside else %1 : !llvm.ptr<1> -> f32
+    simt.store %p, %2 : !llvm.ptr<1>, f32
+    gpu.return
+  }
+
+  // CHECK-LABEL: @halves(
+  // CHECK-COUNT-2: fptrunc float %{{.*}} to half
+  gpu.func @halves(%p: !llvm.ptr<1>, %v: vector<2xf32>) kernel {
+    %0 = arith.truncf %v : vector<2xf32> to vector<2xf16>
+    simt.store %p, %0 : !llvm.ptr<1>, vector<2xf16>
     gpu.return
   }
 

@@ -1,0 +1,68 @@
+//===- Memory.cpp - Predicated loads --------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// SPIR-V has no predicated load. Given a branch around one, Intel's compiler
+// waits for the value inside the branch, so a thread has one load in flight.
+// Instead, a lane that is masked off reads a constant of zeros:
+//
+//   %v = simt.load %p if %inside else %other
+//
+// becomes
+//
+//   %address = select %inside, %p, @zeros
+//   %loaded = simt.load %address
+//   %v = select %inside, %loaded, %other    unless %other is zero
+//
+//===----------------------------------------------------------------------===//
+
+#include "Patterns.h"
+
+#include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace kiln;
+
+static bool hasOnlyZeroBits(Value value) {
+  if (auto elements = value.getDefiningOp<vector::FromElementsOp>())
+    return llvm::all_of(elements.getElements(), hasOnlyZeroBits);
+  return matchPattern(value, m_Zero()) || matchPattern(value, m_PosZeroFloat());
+}
+
+static Value createAddressOfZeros(ImplicitLocOpBuilder &b) {
+  constexpr unsigned widestLoad = 16;
+  StringRef name = "__kiln_zeros";
+  auto zeros = getOrDefineSymbol<LLVM::GlobalOp>(b, name, [&] {
+    Type word = b.getI32Type();
+    auto words = RankedTensorType::get(widestLoad / 4, word);
+    return LLVM::GlobalOp::create(
+        b, LLVM::LLVMArrayType::get(word, words.getNumElements()),
+        /*isConstant=*/true, LLVM::Linkage::Internal, name,
+        b.getZeroAttr(words), widestLoad, simt::globalSpace);
+  });
+  return LLVM::AddressOfOp::create(b, zeros);
+}
+
+static void unpredicate(simt::LoadOp load) {
+  Value predicate = load.getPredicate();
+  auto pointerType = cast<LLVM::LLVMPointerType>(load.getPtr().getType());
+  if (!predicate || pointerType.getAddressSpace() != simt::globalSpace ||
+      load.getIsVolatile() || load.getCache() == simt::CacheHint::CV)
+    return;
+  ImplicitLocOpBuilder b(load.getLoc(), load);
+  Value address = LLVM::SelectOp::create(b, predicate, load.getPtr(),
+                                         createAddressOfZeros(b));
+  Value result = simt::LoadOp::create(b, load.getType(), address);
+  if (!hasOnlyZeroBits(load.getOther()))
+    result = LLVM::SelectOp::create(b, predicate, result, load.getOther());
+  load.replaceAllUsesWith(result);
+  load.erase();
+}
+
+void spirv::unpredicateLoads(gpu::GPUModuleOp module) {
+  module.walk(unpredicate);
+}
