@@ -44,7 +44,9 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
 
 /// Wavefront sizes, register files and shared memory per unit are those of
 /// `gpu-arch-specs.rst` in ROCm's documentation, which lists gfx90a, gfx942 and
-/// gfx1100. Shared memory per block is the limit that LLVM's back end enforces.
+/// gfx1100. The other chips' figures, and the limits on threads, blocks and a
+/// block's shared memory, are those of `AMDGPUBaseInfo.cpp` in LLVM. With 32
+/// lanes a unit is a workgroup processor, which has twice the barriers.
 static constexpr Chip amd(StringRef name, unsigned generation,
                           unsigned subgroupSize, unsigned registerKiBPerUnit,
                           unsigned sharedKiBPerUnit, unsigned sharedKiBPerBlock,
@@ -58,7 +60,7 @@ static constexpr Chip amd(StringRef name, unsigned generation,
           .maxBlockThreads = 1024,
           .maxGrid = {maxBlocks, 65535, 65535},
           .maxThreadsPerUnit = 2048,
-          .maxBlocksPerUnit = 16,
+          .maxBlocksPerUnit = subgroupSize == 32 ? 32U : 16U,
           .registersPerUnit = registerKiBPerUnit * KiB / 4,
           .maxRegistersPerThread = 256,
           .sharedBytesPerUnit = sharedKiBPerUnit * KiB,
@@ -67,9 +69,10 @@ static constexpr Chip amd(StringRef name, unsigned generation,
           .maxAccessBytes = 16};
 }
 
-/// Shared memory per block and f64 are those of `hw_info_dg2.cpp` and
-/// `hw_info_pvc.cpp` in Intel's compute-runtime; bmg's follow pvc's. A thread
-/// here is one of a hardware thread's 16 lanes.
+/// Shared memory per block and f64 are those of `hw_info_*.cpp` in Intel's
+/// compute-runtime, and the blocks per unit are its count of barriers. Threads
+/// and shared memory per unit are those of `device_info.cpp` in oneDNN. A
+/// thread here is one of a hardware thread's 16 lanes.
 static constexpr Chip intel(StringRef name, unsigned threadsPerUnit,
                             unsigned registersPerThread,
                             unsigned sharedKiBPerBlock, bool hasFloat64) {
