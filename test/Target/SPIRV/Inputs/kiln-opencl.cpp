@@ -121,6 +121,9 @@ private:
 } // namespace
 
 Error OpenCLDevice::open() {
+  // PoCL 7.1's default method gives wrong results for some branches that
+  // diverge between barriers which are themselves in a branch.
+  setenv("POCL_WORK_GROUP_METHOD", "cbs", /*overwrite=*/0);
   std::array<cl_platform_id, 8> platforms = {};
   clGetPlatformIDs(platforms.size(), platforms.data(), nullptr);
   for (cl_platform_id platform : platforms)
