@@ -21,6 +21,7 @@
 #include "Patterns.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
@@ -58,7 +59,7 @@ static void unpredicate(simt::LoadOp load) {
                                          createAddressOfZeros(b));
   Value result = simt::LoadOp::create(b, load.getType(), address);
   if (!hasOnlyZeroBits(load.getOther()))
-    result = LLVM::SelectOp::create(b, predicate, result, load.getOther());
+    result = arith::SelectOp::create(b, predicate, result, load.getOther());
   load.replaceAllUsesWith(result);
   load.erase();
 }

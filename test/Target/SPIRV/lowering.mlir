@@ -61,6 +61,15 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @predicated_narrow_floats(
+  // CHECK-COUNT-2: select i1 %{{.*}}, i8 %{{.*}}, i8 56
+  gpu.func @predicated_narrow_floats(%p: !llvm.ptr<1>, %inside: i1) kernel {
+    %ones = arith.constant dense<1.0> : vector<2xf8E4M3FN>
+    %0 = simt.load %p if %inside else %ones : !llvm.ptr<1> -> vector<2xf8E4M3FN>
+    simt.store %p, %0 : !llvm.ptr<1>, vector<2xf8E4M3FN>
+    gpu.return
+  }
+
   // CHECK-LABEL: @halves(
   // CHECK-COUNT-2: fptrunc float %{{.*}} to half
   gpu.func @halves(%p: !llvm.ptr<1>, %v: vector<2xf32>) kernel {
