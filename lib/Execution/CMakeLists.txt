@@ -1,4 +1,5 @@
 add_kiln_library(KilnExecution
+  ControlFlow.cpp
   Decoder.cpp
   Elements.cpp
   FloatFormat.cpp
