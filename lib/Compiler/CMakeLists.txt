@@ -3,6 +3,7 @@ add_kiln_library(KilnCompiler
   Pipelines.cpp
   Program.cpp
   Registration.cpp
+  SetTarget.cpp
 
   LINK
   KilnChip

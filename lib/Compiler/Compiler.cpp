@@ -7,6 +7,7 @@
 #include "kiln/Compiler/Compiler.h"
 
 #include "kiln/Compiler/Pipelines.h"
+#include "kiln/Compiler/SetTarget.h"
 #include "kiln/Conversion/TileToGPU/TileToGPU.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
@@ -48,11 +49,9 @@ FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
   OwningOpRef<ModuleOp> root = program.getModule().clone();
   MLIRContext *context = root->getContext();
   context->loadDialect<simt::SIMTDialect, tile::TileDialect>();
-  simt::setChip(*root, chip);
-  simt::setChip(getOrCreateKernelModule(*root), chip);
-  if (options.numWarps)
-    for (tt::FuncOp kernel : root->getOps<tt::FuncOp>())
-      tile::setSubgroups(kernel, *options.numWarps);
+  getOrCreateKernelModule(*root);
+  if (failed(setTarget(*root, chip, options.numWarps)))
+    return failure();
 
   PassManager pm(context);
   buildTTToTilePipeline(pm, options.plainABI);

@@ -81,6 +81,20 @@ LogicalResult Program::adopt(Operation *symbol, Operation *parent) {
   return error;
 }
 
+/// Makes `target` remember the chip that the code of `source` was made for.
+static LogicalResult keepChip(gpu::GPUModuleOp source,
+                              gpu::GPUModuleOp target) {
+  const Chip *chip = simt::getChip(source), *other = simt::getChip(target);
+  if (!chip)
+    return success();
+  if (other && other->subgroupSize != chip->subgroupSize)
+    return emitError(source.getLoc(), "this code is for ")
+           << chip->name << ", but an earlier module is for " << other->name;
+  simt::setChip(target, *chip);
+  target->setLoc(source.getLoc());
+  return success();
+}
+
 LogicalResult Program::add(OwningOpRef<ModuleOp> input) {
   SmallVector<FunctionOpInterface> entries = getEntryPoints(*input);
   if (entries.empty())
@@ -103,6 +117,8 @@ LogicalResult Program::add(OwningOpRef<ModuleOp> input) {
       return failure();
   for (gpu::GPUModuleOp nested : input->getOps<gpu::GPUModuleOp>()) {
     gpu::GPUModuleOp target = getOrCreateKernelModule(*module);
+    if (failed(keepChip(nested, target)))
+      return failure();
     for (Operation &op : llvm::make_early_inc_range(*nested.getBody()))
       if (failed(adopt(&op, target)))
         return failure();

@@ -10,6 +10,7 @@
 #include "kiln/Dialect/TT/Transforms/Passes.h"
 
 #include "kiln/Compiler/Pipelines.h"
+#include "kiln/Compiler/SetTarget.h"
 #include "kiln/Conversion/TileToGPU/TileToGPU.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
@@ -48,5 +49,6 @@ void kiln::registerPasses() {
   tile::registerTilePasses();
   registerTileToGPUPasses();
   registerBackendPasses();
+  registerSetTargetPass();
   registerPipelines();
 }

@@ -192,8 +192,8 @@ LogicalResult Decoder::emitLibdeviceCall(OpResult result, StringRef name) {
 }
 
 LogicalResult Decoder::emitInlineAssembly(Operation *op, StringRef text,
-                                          StringRef constraints,
-                                          unsigned pack) {
+                                          StringRef constraints, unsigned pack,
+                                          SpecialRegisters special) {
   /// Holds `count` of the elements that one instance takes from a value.
   struct Register {
     Slot slot;
@@ -217,9 +217,13 @@ LogicalResult Decoder::emitInlineAssembly(Operation *op, StringRef text,
   SmallVector<Register> outputs = assignRegisters(op->getResults());
   SmallVector<Register> inputs = assignRegisters(op->getOperands());
   FailureOr<InlineAssembly> assembly = InlineAssembly::parse(
-      op, text, constraints, outputs.size(), inputs.size());
+      op, text, constraints, outputs.size(), inputs.size(),
+      llvm::to_vector_of<StringRef>(llvm::make_first_range(special)));
   if (failed(assembly) || outputs.empty())
     return assembly;
+  for (Slot slot : llvm::make_second_range(special))
+    inputs.push_back(
+        {slot, ElementType(IntegerType::get(op->getContext(), 32)), 1, 0, 1});
 
   size_t instances = pack ? llvm::divideCeil(outputs.front().rows, pack) : 1;
   emit([=, assembly = std::move(*assembly)](Frame &frame) {

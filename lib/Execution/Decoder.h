@@ -82,13 +82,17 @@ protected:
   mlir::LogicalResult emitLibdeviceCall(mlir::OpResult result,
                                         llvm::StringRef name);
 
+  /// The slot of each special register, such as `%tid.x`, by name.
+  using SpecialRegisters = llvm::ArrayRef<std::pair<std::string, Slot>>;
+
   /// Runs `text` once for each `pack` elements of the operands of `op`, with
   /// those that are narrower than 32 bits sharing registers. If `pack` is zero
   /// it runs once, and each value is one register.
   mlir::LogicalResult emitInlineAssembly(mlir::Operation *op,
                                          llvm::StringRef text,
                                          llvm::StringRef constraints,
-                                         unsigned pack);
+                                         unsigned pack,
+                                         SpecialRegisters special = {});
 
   /// Defines `result` as copies of the given rows.
   mlir::LogicalResult emitRows(mlir::Value result, std::vector<Slot> rows);

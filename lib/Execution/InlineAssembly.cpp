@@ -41,6 +41,10 @@ public:
     scopes[0]["_"] = addRegister();
   }
 
+  void addInput(StringRef name) {
+    assembly.inputRegisters.push_back(scopes[0][name] = addRegister());
+  }
+
   /// Takes the braces that open and close scopes from the front of `text`.
   StringRef consumeScopes(StringRef text) {
     while (true) {
@@ -178,10 +182,10 @@ private:
   StringRef mnemonic;
 };
 
-FailureOr<InlineAssembly> InlineAssembly::parse(Operation *op, StringRef text,
-                                                StringRef constraints,
-                                                unsigned outputCount,
-                                                unsigned inputCount) {
+FailureOr<InlineAssembly>
+InlineAssembly::parse(Operation *op, StringRef text, StringRef constraints,
+                      unsigned outputCount, unsigned inputCount,
+                      ArrayRef<StringRef> specialRegisters) {
   SmallVector<StringRef> entries;
   llvm::SplitString(constraints, entries, ", ");
   llvm::erase_if(entries, [](StringRef entry) { return entry[0] == '~'; });
@@ -199,6 +203,8 @@ FailureOr<InlineAssembly> InlineAssembly::parse(Operation *op, StringRef text,
   }
 
   Parser parser(op->getContext(), assembly, outputCount);
+  for (StringRef name : specialRegisters)
+    parser.addInput(name);
   std::string code = removeComments(text);
   for (StringRef statement : llvm::split(code, ';')) {
     statement = parser.consumeScopes(statement);

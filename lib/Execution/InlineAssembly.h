@@ -24,15 +24,17 @@ InstructionFunction getInstructionFunction(mlir::MLIRContext *context,
                                            size_t sourceCount);
 
 /// Straight-line PTX that computes on registers, as kernels use it for bit
-/// tricks, packed arithmetic and conversions. It has no branches, accesses no
-/// memory and reads no special register.
+/// tricks, packed arithmetic and conversions. It has no branches and accesses
+/// no memory.
 class InlineAssembly {
 public:
   /// Parses `text`, in which the outputs are numbered before the inputs. Emits
-  /// an error at `op` that quotes the first statement outside the subset.
+  /// an error at `op` that quotes the first statement outside the subset. The
+  /// last inputs, after `inputCount` operands, are the `specialRegisters`.
   static mlir::FailureOr<InlineAssembly>
   parse(mlir::Operation *op, llvm::StringRef text, llvm::StringRef constraints,
-        unsigned outputCount, unsigned inputCount);
+        unsigned outputCount, unsigned inputCount,
+        llvm::ArrayRef<llvm::StringRef> specialRegisters = {});
 
   /// Runs one instance.
   void run(llvm::MutableArrayRef<Word> outputs,

@@ -19,14 +19,42 @@ LogicalResult ThreadDecoder::refuse(Operation *op) {
   return op->emitError("the simulator cannot run '") << op->getName() << "'";
 }
 
-LogicalResult ThreadDecoder::emitId(Value result,
-                                    std::function<Word(unsigned)> get) {
-  emit([&context = context, slot = getSlot(result),
-        get = std::move(get)](Frame &frame) {
+void ThreadDecoder::emitId(Slot slot, std::function<Word(unsigned)> get) {
+  emit([&context = context, slot, get = std::move(get)](Frame &frame) {
     for (unsigned lane = 0; lane < frame.getLanes(); ++lane)
       frame[slot][lane] = get(context.firstThread + lane);
   });
+}
+
+LogicalResult ThreadDecoder::emitId(Value result,
+                                    std::function<Word(unsigned)> get) {
+  emitId(getSlot(result), std::move(get));
   return success();
+}
+
+LogicalResult ThreadDecoder::decode(simt::InlineAsmOp op) {
+  StringRef text = op.getAssembly();
+  if (!chip.hasInlineAssembly)
+    return op.emitError("the inline assembly '")
+           << text.trim() << "' is not for " << chip.name;
+
+  SmallVector<std::pair<std::string, Slot>> special;
+  auto provide = [&](const Twine &name, std::function<Word(unsigned)> get) {
+    if (text.contains(name.str()))
+      emitId(special.emplace_back(name.str(), allocate(1)).second,
+             std::move(get));
+  };
+  const DeviceState &device = context.device;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    provide("%tid." + Twine("xyz"[axis]), [&device, axis](unsigned thread) {
+      return device.getThreadId(thread)[axis];
+    });
+    provide("%ntid." + Twine("xyz"[axis]),
+            [&device, axis](unsigned) { return device.block[axis]; });
+  }
+  provide("%laneid",
+          [lanes = getLanes()](unsigned thread) { return thread % lanes; });
+  return emitInlineAssembly(op, text, op.getConstraints(), /*pack=*/0, special);
 }
 
 LogicalResult ThreadDecoder::emitAssert(Operation *op, Value condition,
@@ -191,13 +219,7 @@ LogicalResult ThreadDecoder::decodeOther(Operation *op) {
       .Case([&](simt::MathOp op) {
         return emitLibdeviceCall(op->getResult(0), op.getFunction());
       })
-      .Case([&](simt::InlineAsmOp op) -> LogicalResult {
-        if (!chip.hasInlineAssembly)
-          return op.emitError("the inline assembly '")
-                 << op.getAssembly().trim() << "' is not for " << chip.name;
-        return emitInlineAssembly(op, op.getAssembly(), op.getConstraints(),
-                                  /*pack=*/0);
-      })
+      .Case([&](simt::InlineAsmOp op) { return decode(op); })
       .Case([&](simt::AssertOp op) {
         return emitAssert(op, op.getCondition(), op.getMessage());
       })

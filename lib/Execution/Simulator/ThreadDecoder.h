@@ -39,6 +39,8 @@ private:
   // ThreadDecoder.cpp
   mlir::LogicalResult emitId(mlir::Value result,
                              std::function<Word(unsigned thread)> get);
+  void emitId(Slot slot, std::function<Word(unsigned thread)> get);
+  mlir::LogicalResult decode(simt::InlineAsmOp op);
   mlir::LogicalResult emitAssert(mlir::Operation *op, mlir::Value condition,
                                  llvm::StringRef message);
   mlir::LogicalResult emitPrint(mlir::Operation *op, llvm::StringRef format);
