@@ -41,6 +41,29 @@ def in_place_with_a_reduction(random: Random) -> Case:
     return Case(kernel, 1, Buffer("i32", x, x + x.sum(1, keepdims=True)), Alias(0))
 
 
+@cases()
+def in_place_with_a_broadcast(random: Random) -> Case:
+    """Every thread reads the element that one of them overwrites."""
+
+    def kernel(x: Value, y: Value) -> None:
+        i = ir.arange(2048)
+        ir.store(y + i, ir.load(x + i) - ir.load(x))
+
+    x = random.values("i32", 2048)
+    return Case(kernel, 1, Buffer("i32", x, x - x[0]), Alias(0))
+
+
+@cases()
+def in_place_with_sums(random: Random) -> Case:
+    """A row's sum replaces its last element."""
+
+    def kernel(x: Value, y: Value) -> None:
+        ir.store(y + (ir.arange(64) * 16 + 15), ir.reduce(ir.load(x + ir.offsets(64, 16)), 1))
+
+    x = random.values("i32", 64, 16)
+    return Case(kernel, 1, Buffer("i32", x, np.column_stack([x[:, :-1], x.sum(1)])), Alias(0))
+
+
 @cases(["i8", 1, 1], ["i16", 3, 0], ["i16", 0, 5], ["i32", 1, 2], ["i64", 1, 1])
 def misaligned(random: Random, dtype: str, source: int, target: int) -> Case:
     """Both pointers start some elements into their buffers."""

@@ -125,9 +125,9 @@ static bool conflict(const Effect &earlier, const Effect &later,
   if (mayShareRoot(earlier.access.address, later.access.address))
     return !staysWithOneThread(earlier, later, loop);
 
-  // Two arguments may be one buffer, updated in place.
+  // Two arguments may be one buffer, updated in place. What is stored may then
+  // depend on a broadcast or a reduction of what it overwrites.
   return earlier.isGlobal && !earlier.writes &&
-         earlier.access.tileBits == later.access.tileBits &&
          earlier.access.elementBytes == later.access.elementBytes &&
          (earlier.layout != later.layout || earlier.layout.hasCopies());
 }
