@@ -73,6 +73,10 @@ struct AllocateShared : simt::impl::AllocateSharedPassBase<AllocateShared> {
 
 } // namespace
 
+static bool isSharedPointer(Value value) {
+  return isPointerTo(getElementTypeOrSelf(value), sharedSpace);
+}
+
 /// The ops that access memory through pointers derived from `alloc`.
 static SmallVector<Operation *> findAccesses(SharedAllocOp alloc) {
   SmallVector<Operation *> accesses;
@@ -87,9 +91,12 @@ static SmallVector<Operation *> findAccesses(SharedAllocOp alloc) {
       for (Region &region : op->getRegions())
         for (Block &block : region)
           llvm::append_range(derived, block.getArguments());
-      pointers.insert_range(llvm::make_filter_range(derived, [](Value value) {
-        return isPointerTo(getElementTypeOrSelf(value), sharedSpace);
-      }));
+      // As an integer it may pass through memory or a shuffle, and come back
+      // as any pointer that is made from one.
+      if (isa<LLVM::PtrToIntOp>(op))
+        alloc->getParentOfType<gpu::GPUFuncOp>().walk(
+            [&](LLVM::IntToPtrOp cast) { derived.push_back(cast); });
+      pointers.insert_range(llvm::make_filter_range(derived, isSharedPointer));
       if (!op->getNumRegions() && !isMemoryEffectFree(op))
         accesses.push_back(op);
     }
