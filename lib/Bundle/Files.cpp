@@ -19,7 +19,7 @@ using namespace llvm;
 namespace fs = llvm::sys::fs;
 
 Expected<std::unique_ptr<MemoryBuffer>> kiln::readFile(StringRef path) {
-  auto buffer = MemoryBuffer::getFile(path);
+  auto buffer = MemoryBuffer::getFileOrSTDIN(path);
   if (!buffer)
     return makeError("cannot read '{0}': {1}", path,
                      buffer.getError().message());

@@ -21,6 +21,7 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace kiln;
@@ -57,6 +58,19 @@ static LogicalResult checkProducer(llvm::MemoryBufferRef file,
     return success();
   return emitError(getFileLoc(file, context))
          << "this bytecode was not written by Kiln; give the IR as text";
+}
+
+/// Triton's cache also holds each kernel as LLVM IR, assembly, a binary and
+/// JSON, about which the parser would have nothing useful to say.
+static LogicalResult checkLanguage(llvm::MemoryBufferRef file,
+                                   MLIRContext *context) {
+  llvm::Regex landmark("(^|[^[:alnum:]_])(tt|gpu)\\.(func|module|return)|"
+                       "module( attributes)? \\{");
+  if (landmark.match(file.getBuffer()))
+    return success();
+  return emitError(getFileLoc(file, context))
+         << "this is not Triton IR, nor MLIR's gpu dialect; of the files in "
+            "Triton's cache, Kiln wants the .ttir";
 }
 
 /// Parses the edited text, with every location leading back to the file.
@@ -134,7 +148,8 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
       return nullptr;
   } else {
     SourceEditor editor(sourceMgr, context);
-    if (failed(respell(editor, options)) ||
+    if (failed(checkLanguage(file, context)) ||
+        failed(respell(editor, options)) ||
         failed(parseEdited(editor, &block, config)))
       return nullptr;
   }

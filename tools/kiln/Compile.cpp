@@ -8,6 +8,7 @@
 #include "kiln/Bundle/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace kiln;
@@ -121,6 +122,9 @@ LogicalResult driver::compileMain() {
   Reader reader;
   Program program(reader.getContext());
   for (StringRef path : inputs) {
+    if (llvm::sys::fs::is_regular_file(output) &&
+        llvm::sys::fs::equivalent(path, output))
+      return refuse("the output would overwrite the input '" + path + "'");
     OwningOpRef<ModuleOp> module = reader.read(path);
     if (!module || failed(program.add(std::move(module))))
       return failure();

@@ -124,6 +124,11 @@ OwningOpRef<ModuleOp> Reader::read(StringRef path) {
   auto file = readFile(path);
   if (failed(report(file.takeError())))
     return nullptr;
+  if (isBundle((*file)->getBuffer())) {
+    (void)refuse(path + " is a bundle, which kiln-launch runs; give the IR "
+                        "that it was compiled from");
+    return nullptr;
+  }
   llvm::SourceMgr input;
   input.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(**file, false), {});
   sources.AddNewSourceBuffer(std::move(*file), {});
