@@ -1,0 +1,27 @@
+// RUN: kiln-opt %s --tile-recognize-extremes | FileCheck %s
+
+// CHECK-LABEL: @propagates_nan
+// CHECK: %[[MAX:.*]] = arith.maximumf
+// CHECK: tt.reduce.return %[[MAX]]
+tt.func @propagates_nan(%t: tensor<64xf32>) -> f32 {
+  %0 = "tt.reduce"(%t) <{axis = 0 : i32}> ({
+  ^bb0(%a: f32, %b: f32):
+    %greater = arith.cmpf ogt, %a, %b : f32
+    %nan = arith.cmpf une, %a, %a : f32
+    %wins = arith.ori %greater, %nan : i1
+    %max = arith.select %wins, %a, %b : f32
+    tt.reduce.return %max : f32
+  }) : (tensor<64xf32>) -> f32
+  tt.return %0 : f32
+}
+
+// The sign of a zero could be seen here.
+// CHECK-LABEL: @outside_a_reduction
+// CHECK-NOT: arith.maximumf
+tt.func @outside_a_reduction(%a: f32, %b: f32) -> f32 {
+  %greater = arith.cmpf ogt, %a, %b : f32
+  %nan = arith.cmpf une, %a, %a : f32
+  %wins = arith.ori %greater, %nan : i1
+  %max = arith.select %wins, %a, %b : f32
+  tt.return %max : f32
+}

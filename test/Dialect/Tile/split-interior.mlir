@@ -1,0 +1,37 @@
+// RUN: kiln-opt %s --set-target=chip=sm_80 --tile-split-interior --canonicalize | FileCheck %s
+
+!ints = tensor<512xi32>
+!ptrs = tensor<512x!tt.ptr<i32>>
+
+// CHECK-LABEL: @any_bound
+// CHECK: scf.if
+// CHECK: tt.store %{{[0-9]+}}, %{{[0-9]+}} :
+// CHECK: else
+// CHECK: tt.store %{{[0-9]+}}, %{{[0-9]+}}, %{{[0-9]+}} :
+tt.func @any_bound(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %first: i32 {tt.divisibility = 16 : i32}, %n: i32) {
+  %range = tt.make_range {start = 0 : i32, end = 512 : i32} : !ints
+  %firsts = tt.splat %first : i32 -> !ints
+  %i = arith.addi %firsts, %range : !ints
+  %ns = tt.splat %n : i32 -> !ints
+  %inside = arith.cmpi slt, %i, %ns : !ints
+  %xs = tt.splat %x : !tt.ptr<i32> -> !ptrs
+  %p = tt.addptr %xs, %i : !ptrs, !ints
+  tt.store %p, %i, %inside : !ptrs
+  tt.return
+}
+
+// No vector straddles this bound, so the mask costs nothing.
+// CHECK-LABEL: @aligned_bound
+// CHECK-NOT: scf.if
+tt.func @aligned_bound(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %first: i32 {tt.divisibility = 16 : i32},
+                       %n: i32 {tt.divisibility = 16 : i32}) {
+  %range = tt.make_range {start = 0 : i32, end = 512 : i32} : !ints
+  %firsts = tt.splat %first : i32 -> !ints
+  %i = arith.addi %firsts, %range : !ints
+  %ns = tt.splat %n : i32 -> !ints
+  %inside = arith.cmpi slt, %i, %ns : !ints
+  %xs = tt.splat %x : !tt.ptr<i32> -> !ptrs
+  %p = tt.addptr %xs, %i : !ptrs, !ints
+  tt.store %p, %i, %inside : !ptrs
+  tt.return
+}
