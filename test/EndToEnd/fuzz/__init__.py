@@ -1,0 +1,1 @@
+"""Random kernels, on which the simulators must agree with the interpreter."""
