@@ -11,6 +11,8 @@ from utils.bundles import compile_bundles
 from utils.cases import Case, find_cases, judge, report
 
 CASES_PER_PROCESS = 16
+# SPIR-V promises 255. Runtimes limit the bytes of all parameters instead.
+MAX_PARAMETERS = 4096
 
 
 def launch(cases: list[Case], folder: Path) -> None:
@@ -26,7 +28,7 @@ def check(case: Case, folder: Path) -> str | None:
     try:
         if not spirv.exists():  # Its batch stopped at or before it.
             launch([case], folder)
-        tools.run("spirv-val", spirv)
+        tools.run("spirv-val", "--max-function-args", MAX_PARAMETERS, spirv)
     except tools.ToolError as error:
         return str(error)
     return judge(case, spirv.parent)

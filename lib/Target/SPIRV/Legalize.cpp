@@ -12,6 +12,7 @@
 #include "llvm/IR/InstVisitor.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -273,10 +274,36 @@ Value *Legalizer::visitCallInst(CallInst &call) {
   return nullptr;
 }
 
+/// LLVM 22's code generator turns a truncation that is then zero-extended into
+/// a mask, but forgets to convert an operand that is wider than the result.
+static void maskTruncations(Function &function) {
+  using namespace PatternMatch;
+  SmallVector<WeakTrackingVH> replaced;
+  for (Instruction &extension : make_early_inc_range(instructions(function))) {
+    Value *source = nullptr;
+    if (!match(&extension, m_ZExt(m_Trunc(m_Value(source)))))
+      continue;
+    Type *type = extension.getType();
+    if (source->getType()->getScalarSizeInBits() <= type->getScalarSizeInBits())
+      continue;
+    auto *truncation = cast<Instruction>(extension.getOperand(0));
+    IRBuilder<> b(&extension);
+    extension.replaceAllUsesWith(b.CreateAnd(
+        b.CreateTrunc(source, type),
+        APInt::getLowBitsSet(type->getScalarSizeInBits(),
+                             truncation->getType()->getScalarSizeInBits())));
+    extension.eraseFromParent();
+    replaced.push_back(truncation);
+  }
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
+}
+
 void kiln::spirv::legalize(Module &module, bool allowFma) {
   Legalizer legalizer(module, allowFma);
-  for (Function &function : module)
+  for (Function &function : module) {
     legalizer.run(function);
+    maskTruncations(function);
+  }
 
   SmallVector<Constant *> globals(make_pointer_range(module.globals()));
   convertUsersOfConstantsToInstructions(globals);

@@ -70,6 +70,16 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @extended_truncation(
+  // CHECK: %[[LOW:.*]] = trunc i64 %1 to i32
+  // CHECK: and i32 %[[LOW]], 255
+  gpu.func @extended_truncation(%p: !llvm.ptr<1>, %x: i64) kernel {
+    %0 = arith.trunci %x : i64 to i8
+    %1 = arith.extui %0 : i8 to i32
+    simt.store %p, %1 : !llvm.ptr<1>, i32
+    gpu.return
+  }
+
   // CHECK-LABEL: @halves(
   // CHECK-COUNT-2: fptrunc float %{{.*}} to half
   gpu.func @halves(%p: !llvm.ptr<1>, %v: vector<2xf32>) kernel {
