@@ -11,7 +11,6 @@
 
 #include "LayoutChoice.h"
 
-#include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Layout/Conversion.h"
 
@@ -162,7 +161,6 @@ void LayoutChoice::buildGroups(tt::FuncOp kernel) {
 }
 
 void LayoutChoice::buildLinks(tt::FuncOp kernel) {
-  AddressAnalysis analysis(kernel);
   kernel.walk([&](Operation *op) {
     Link link{op, getWeight(op)};
     if (Value pointers = getAccessedPointers(op); pointers && isTile(pointers))
@@ -319,7 +317,7 @@ void LayoutChoice::choose(Group &group) {
 
 LayoutChoice::LayoutChoice(tt::FuncOp kernel, const Chip &chip,
                            Partition partition)
-    : chip(chip), partition(partition) {
+    : chip(chip), partition(partition), analysis(kernel) {
   findFreeTiles(kernel);
   buildGroups(kernel);
   buildLinks(kernel);

@@ -8,6 +8,7 @@
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_LAYOUTCHOICE_H
 
 #include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Chip/Chip.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
@@ -77,6 +78,8 @@ private:
 
   const Chip &chip;
   Partition partition;
+  /// Owns the symbols to which the links' accesses refer.
+  AddressAnalysis analysis;
   llvm::DenseSet<mlir::Value> freeTiles;
   llvm::DenseMap<mlir::Value, unsigned> groupOf;
   llvm::DenseMap<mlir::Operation *, unsigned> linkOf;
