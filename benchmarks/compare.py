@@ -5,7 +5,6 @@ docs/benchmarks.md describes the method.
 
 import argparse
 import json
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -16,8 +15,8 @@ from pathlib import Path
 import torch
 import triton
 
-from benchmarks import gpu, library, triton_peer
-from benchmarks.isolation import Failure, call_all, call_one
+from benchmarks import gpu, kiln_peer, library, triton_peer
+from benchmarks.isolation import Failure, call_all, call_in_turn, call_one
 from benchmarks.triton_peer import Config
 from utils import tools
 from utils.bundles import compile_bundles, find_bundles
@@ -52,51 +51,46 @@ def kernel_arguments(case: Case, buffers: Buffers) -> list[object]:
     return [convert(*entry) for entry in enumerate(case.launch["args"])]
 
 
-def write_launch(case: Case, buffers: Buffers, folder: Path) -> Path:
-    """Writes a launch file that gives Kiln the same random inputs as Triton."""
-    launch = case.launch
-    for index, argument in case.buffers():
-        if "file" in argument or argument["fill"] == "normal":
-            path = folder / f"input{index}.npy"
-            gpu.save(path, buffers[index], argument["dtype"])
-            kept = {key: argument[key] for key in argument.keys() - {"count", "fill"}}
-            launch["args"][index] = kept | {"file": path.name}
-    (folder / "launch.json").write_text(json.dumps(launch))
-    return folder / "launch.json"
+def run_once(case: Case, launch: Callable[..., None], initial: Buffers) -> Buffers:
+    buffers = {index: buffer.clone() for index, buffer in initial.items()}
+    launch(*kernel_arguments(case, buffers))
+    torch.cuda.synchronize()
+    return buffers
 
 
-def check_and_time(case: Case, bundle: Path, launch_file: Path, expected: Buffers) -> float:
-    out = launch_file.with_name("out")
-    shutil.rmtree(out, ignore_errors=True)
-    tools.run("kiln-launch", bundle, "--launch", launch_file, "--out", out)
+def check(case: Case, got: Buffers, expected: Buffers) -> None:
     for index, argument in case.buffers():
-        dtype, precision = argument["dtype"], case.facts.get("precision")
-        got = gpu.load(out / f"arg{index}.npy", dtype)
-        if wrong := gpu.count_wrong(got, expected[index], dtype, precision, argument.get("fill")):
-            raise RuntimeError(f"{wrong} of argument {index}'s {got.numel()} differ from Triton's")
-    return gpu.kiln_ms(bundle, launch_file)
+        judging = argument["dtype"], case.facts.get("precision"), argument.get("fill")
+        if wrong := gpu.count_wrong(got[index], expected[index], *judging):
+            raise RuntimeError(
+                f"{wrong} of argument {index}'s {got[index].numel()} differ from Triton's"
+            )
 
 
 def measure(
-    case: Case, configs: Sequence[Config], capability: int, bundles: dict[str, Path], folder: Path
+    case: Case, configs: Sequence[Config], capability: int, bundles: dict[str, Path]
 ) -> list[Row]:
     torch.manual_seed(0)
-    buffers = {index: gpu.make_buffer(argument, case.folder) for index, argument in case.buffers()}
-    launch_file = write_launch(case, buffers, folder)
+    initial = {index: gpu.make_buffer(argument, case.folder) for index, argument in case.buffers()}
 
     # Timing runs a kernel many times, and one may accumulate or work in place.
-    copies = {index: buffer.clone() for index, buffer in buffers.items()}
+    copies = {index: buffer.clone() for index, buffer in initial.items()}
     arguments = kernel_arguments(case, copies)
     best = triton_peer.fastest(case, configs, capability, arguments)
-    launch = triton_peer.launcher(case, best, capability)
-    launch(*kernel_arguments(case, buffers))
-    torch.cuda.synchronize()
+    peer = triton_peer.launcher(case, best, capability)
+    expected = run_once(case, peer, initial)
+
+    def check_and_time(bundle: Path) -> float:
+        launch = kiln_peer.launcher(case, bundle)
+        check(case, run_once(case, launch, initial), expected)
+        return gpu.median_ms(partial(launch, *arguments))
 
     rows = [
-        attempt("Kiln", label, partial(check_and_time, case, bundle, launch_file, buffers))
-        for label, bundle in bundles.items()
+        attempt("Kiln", label, partial(check_and_time, bundle)) for label, bundle in bundles.items()
     ] or [Row("Kiln", error="no bundle")]
-    rows.append(Row("Triton", str(best), gpu.median_ms(partial(launch, *arguments))))
+    if faults := [f"{row.detail}: {row.error}" for row in rows if "CUDA error" in str(row.error)]:
+        raise RuntimeError(f"Kiln {faults[0]}")
+    rows.append(Row("Triton", str(best), gpu.median_ms(partial(peer, *arguments))))
     rows.append(Row("copy", ms=gpu.copy_ms(case.facts["bytes"])))
     if entry := case.facts.get("library"):
         for name, call in library.CALLS[entry[0]](list(copies.values()), *entry[1:]).items():
@@ -123,7 +117,13 @@ def compile_with_triton(cases: Sequence[Case], capability: int) -> dict[Case, li
     """Compiles on all cores, and returns the configurations that worked."""
     triton_peer.prepare_to_fork()
     jobs = [(case, config) for case in cases for config in triton_peer.configs(case)]
-    calls = [partial(triton_peer.fill_cache, *job, capability) for job in jobs]
+    # The first of a case's jobs takes longest, as it also builds the launcher that all share.
+    firsts = {case: triton_peer.configs(case)[0] for case in cases}
+    jobs.sort(key=lambda job: job[1] != firsts[job[0]])
+    calls = [
+        partial(triton_peer.fill_cache, case, config, capability, config == firsts[case])
+        for case, config in jobs
+    ]
     compiled: dict[Case, list[Config]] = {case: [] for case in cases}
     for (case, config), result in zip(jobs, call_all(calls, tools.CORES, 60), strict=True):
         if isinstance(result, Failure):
@@ -165,17 +165,17 @@ def main() -> int:
 
     results: Json = {}
     failed = False
-    with gpu.scratch_folder() as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         if not options.bundles:
             options.bundles = Path(scratch)
             target = f"sm_{capability}{'a' if capability >= 90 else ''}"
             report(compile_bundles(cases, target, {}, options.bundles))
         print(f"{'case':<53}{'ms':>8}{'vs Triton':>10}{'GB/s':>7}{'TFLOP/s':>9}", flush=True)
-        for case in cases:
-            bundles = find_bundles(case, options.bundles)
-            with tempfile.TemporaryDirectory(dir=scratch) as folder:
-                call = partial(measure, case, configs[case], capability, bundles, Path(folder))
-                result = call_one(call, options.timeout)
+        calls = [
+            partial(measure, case, configs[case], capability, find_bundles(case, options.bundles))
+            for case in cases
+        ]
+        for case, result in zip(cases, call_in_turn(calls, options.timeout), strict=True):
             rows = [Row("all", error=str(result))] if isinstance(result, Failure) else result
             print_rows(case, rows)
             failed |= any(row.error and row.contestant != "PyTorch" for row in rows)

@@ -101,10 +101,12 @@ def count_wrong(
     got: torch.Tensor, want: torch.Tensor, dtype: str, precision: str | None, fill: object
 ) -> int:
     """The number of elements that differ by more than a case's results may."""
+    if torch.equal(got.view(torch.uint8), want.view(torch.uint8)):
+        return 0
     if not is_float(dtype):
         return int((got != want).sum())
     # An odd step does not keep to the same columns of a matrix.
-    sample = want[:: want.numel() >> 20 | 1].double().cpu().numpy()
+    sample = want[:: want.numel() >> 18 | 1].double().cpu().numpy()
     relative, typical = tolerance(dtype, precision), typical_size(sample, fill)
     pieces = zip(got.split(1 << 26), want.split(1 << 26), strict=True)
     return sum(int((~agrees(a.double(), b.double(), relative, typical)).sum()) for a, b in pieces)

@@ -52,10 +52,11 @@ def prepare_to_fork() -> None:
     triton_key()
 
 
-def fill_cache(case: Case, config: Config, capability: int) -> None:
-    """Leaves the kernel and its launcher in Triton's cache on disk. Does not touch the GPU."""
+def fill_cache(case: Case, config: Config, capability: int, with_launcher: bool) -> None:
+    """Leaves the kernel in Triton's cache on disk. Does not touch the GPU."""
     kernel = _compile(case, config, capability)
-    CudaLauncher(kernel.src, kernel.metadata)
+    if with_launcher:
+        CudaLauncher(kernel.src, kernel.metadata)
 
 
 def launcher(case: Case, config: Config, capability: int) -> Callable[..., None]:
@@ -76,7 +77,7 @@ def fastest(
     for config in candidates:
         with contextlib.suppress(triton.OutOfResources):
             launch = launcher(case, config, capability)
-            times[config] = gpu.median_ms(partial(launch, *arguments), budget_ms=10)
+            times[config] = gpu.median_ms(partial(launch, *arguments), budget_ms=5)
     if not times:
         raise RuntimeError("Triton has no configuration that compiles and fits the GPU")
     return min(times, key=times.__getitem__)

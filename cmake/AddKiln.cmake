@@ -53,6 +53,8 @@ function(add_kiln_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG NO_MLIR "" LINK)
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  # The runtime also goes into shared libraries.
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ${ARG_NO_MLIR})
   _kiln_configure(${name} ${ARG_NO_MLIR})
 endfunction()
 
