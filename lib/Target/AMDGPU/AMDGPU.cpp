@@ -9,8 +9,10 @@
 #include "ROCm.h"
 
 #include "llvm-c/Target.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Module.h"
 
 #include <mutex>
@@ -46,6 +48,20 @@ static void allowAtomicInstructions(Module &module) {
   }
 }
 
+/// On gfx1100 a trap expands to a loop. If the trap ends its block, LLVM 22
+/// then skips the blocks after it, and leaves their pseudo-instructions
+/// unexpanded.
+static void padTraps(Module &module) {
+  Function *trap = Intrinsic::getDeclarationIfExists(&module, Intrinsic::trap);
+  if (!trap)
+    return;
+  InlineAsm *nothing =
+      InlineAsm::get(trap->getFunctionType(), "", "", /*hasSideEffects=*/true);
+  for (User *call : trap->users())
+    CallInst::Create(nothing, "",
+                     std::next(cast<Instruction>(call)->getIterator()));
+}
+
 /// LLVM IR, assembly, or for an hsaco the object that is still to be linked.
 static Expected<std::string> generate(const Source &source, OutputKind kind,
                                       const TargetOptions &options) {
@@ -68,6 +84,7 @@ static Expected<std::string> generate(const Source &source, OutputKind kind,
   // them all, the runtime would set up host calls for every launch.
   if (Error error = generator.optimize("", "globaldce,amdgpu-attributor"))
     return error;
+  padTraps(generator.getModule());
   if (kind == OutputKind::LLVM)
     return generator.printModule();
   return generator.generate(kind == OutputKind::AMDGCN
