@@ -34,6 +34,8 @@ class Writer:
         self.length = random.choice([random.randint(1, longest), longest, longest // 16 * 16])
         self.pitch = self.length + random.choice([0, 0, 0, 1, 8, 13])
         self.rows = random.randint(2, 5)
+        # Reading through one argument what was stored through another would be a race.
+        self.stores_early = True
         self.shape = (self.height, self.width) if self.height else (self.width,)
 
     def rarely(self) -> bool:
@@ -55,7 +57,7 @@ class Writer:
         passes = self.random.randint(1, 3)
         for number in range(passes):
             last = number == passes - 1
-            total = self.sweep(stores=not self.rarely() if last else self.rarely())
+            total = self.sweep(not self.rarely() if last else self.stores_early and self.rarely())
             self.known.append(total.expand(1) if self.height else total)
             ir.store(totals + (self.row * 3 + number), self.known[-1], self.row < self.rows)
 
@@ -129,19 +131,22 @@ class Writer:
 def generate(random: Random, data: case.Random) -> Case:
     writer = Writer(random)
     source, target, weights = random.choices(["i8", "i16", "i16", "i32", "i64"], k=3)
+    overlap = random.choice(["none", "none", "none", "same pointer", "same buffer"])
+    writer.stores_early = overlap != "same buffer"
     size = (writer.rows - 1) * writer.pitch + writer.length
     skipped = random.choice([0, 0, 0, 1, 3])
-    in_place = random.random() < 0.2
 
     def kernel(_: Value, x: Value, y: Value, *rest: Value) -> None:
-        writer.kernel(x, x if in_place else y, *rest)
+        writer.kernel(x, x if overlap == "same pointer" else y, *rest)
 
     return Case(
         kernel,
         ceil_div(writer.rows, writer.height or 1),
         Buffer(source, data.values(source, skipped + size)),
         Alias(0, skipped),
-        Buffer(target, data.values(target, size)),
+        Alias(0, skipped)
+        if overlap == "same buffer"
+        else Buffer(target, data.values(target, size)),
         Buffer(weights, data.values(weights, writer.length)),
         output("i32", np.zeros(writer.rows * 3)),
         writer.length,
