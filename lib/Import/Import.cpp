@@ -68,6 +68,8 @@ static LogicalResult checkLanguage(llvm::MemoryBufferRef file,
                        "module( attributes)? \\{");
   if (landmark.match(file.getBuffer()))
     return success();
+  if (file.getBuffer().trim().empty())
+    return emitError(getFileLoc(file, context), "the file is empty");
   return emitError(getFileLoc(file, context))
          << "this is not Triton IR, nor MLIR's gpu dialect; of the files in "
             "Triton's cache, Kiln wants the .ttir";

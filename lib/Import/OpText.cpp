@@ -16,7 +16,7 @@ using namespace kiln;
 static bool continuesOp(Token last, Token next) {
   if (next == "loc" || getNesting(next) < 0)
     return false;
-  if (!StringRef(last.end(), next.begin() - last.end()).contains('\n'))
+  if (!hasLineBreakBetween(last, next))
     return true;
   static constexpr StringLiteral kJoiners[] = {":", ",", "->", "*", "=", "{"};
   return llvm::is_contained(kJoiners, last) ||

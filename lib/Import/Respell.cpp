@@ -47,7 +47,7 @@ static void dropTitle(SourceEditor &editor) {
     if (index == 0)
       return;
     StringRef title = getText(tokens.take_front(index));
-    if (!StringRef(title.end(), token.begin() - title.end()).contains('\n'))
+    if (!hasLineBreakBetween(title, token))
       continue;
     emitWarning(editor.locate(title)) << "ignoring a title before the IR";
     editor.erase(title);

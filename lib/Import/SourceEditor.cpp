@@ -56,6 +56,11 @@ int kiln::getNesting(Token token) {
          StringRef(")]}>").contains(token.front());
 }
 
+bool kiln::hasLineBreakBetween(StringRef first, StringRef second) {
+  StringRef gap(first.end(), second.begin() - first.end());
+  return gap.find_first_of("\r\n") != StringRef::npos;
+}
+
 Tokens kiln::takeGroup(Tokens tokens) {
   int depth = 0;
   for (auto [index, token] : llvm::enumerate(tokens))

@@ -23,6 +23,9 @@ using Tokens = llvm::ArrayRef<Token>;
 /// 1 for an opening bracket, -1 for a closing one, else 0.
 int getNesting(Token token);
 
+/// Whether a line ends after `first` and before `second`, in the same text.
+bool hasLineBreakBetween(llvm::StringRef first, llvm::StringRef second);
+
 /// The index of the first `text` outside brackets, or the size of `tokens`.
 size_t findOutsideBrackets(Tokens tokens, llvm::StringRef text);
 
