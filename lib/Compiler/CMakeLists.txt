@@ -17,6 +17,7 @@ add_kiln_library(KilnCompiler
   KilnTileTransforms
   MLIRArithDialect
   MLIRControlFlowDialect
+  MLIRFuncDialect
   MLIRGPUDialect
   MLIRLLVMDialect
   MLIRMathDialect

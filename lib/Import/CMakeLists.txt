@@ -5,9 +5,13 @@ add_kiln_library(KilnImport
   Respell.cpp
   RespellOps.cpp
   SourceEditor.cpp
+  ThreadKernels.cpp
 
   LINK
   KilnTTDialect
   KilnTTTransforms
+  MLIRFuncDialect
+  MLIRGPUDialect
+  MLIRMemRefDialect
   MLIRParser
   )

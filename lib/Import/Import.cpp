@@ -8,6 +8,7 @@
 
 #include "CheckKernels.h"
 #include "Respell.h"
+#include "ThreadKernels.h"
 
 #include "kiln/Dialect/TT/Transforms/Passes.h"
 
@@ -163,6 +164,8 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
     return nullptr;
 
   context->loadDialect<scf::SCFDialect>();
+  if (failed(normalizeThreadKernels(*module)))
+    return nullptr;
   RewritePatternSet patterns(context);
   tt::populateAtomicAccessPatterns(patterns);
   walkAndApplyPatterns(*module, std::move(patterns));

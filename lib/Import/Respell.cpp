@@ -65,6 +65,21 @@ static void respellExtrema(SourceEditor &editor, bool isTriton2) {
   }
 }
 
+/// Drops a `gpu.module`'s own targets, which `--target` overrides, and the list
+/// by which a later MLIR limits a barrier's fence to some address spaces.
+static void respellGPUOps(SourceEditor &editor) {
+  for (Tokens rest = editor.getTokens(); rest.size() > 2;
+       rest = rest.drop_front()) {
+    if (rest[2] != "[")
+      continue;
+    size_t listSize = takeGroup(rest.drop_front(2)).size();
+    if (rest[0] == "gpu.module")
+      editor.erase(getText(rest.slice(2, listSize)));
+    else if (rest[0] == "gpu.barrier" && rest[1] == "memfence")
+      editor.erase(getText(rest.slice(1, listSize + 1)));
+  }
+}
+
 /// Every mention of a type, also as the element after a tensor's dimensions.
 static SmallVector<StringRef> findType(Tokens tokens, StringRef name) {
   SmallVector<StringRef> mentions;
@@ -156,5 +171,6 @@ LogicalResult kiln::respell(SourceEditor &editor,
   if (failed(isTriton2))
     return failure();
   respellExtrema(editor, *isTriton2);
+  respellGPUOps(editor);
   return respellFloats(editor, *isTriton2, options.e4m3);
 }

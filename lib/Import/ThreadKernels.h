@@ -1,0 +1,20 @@
+//===- ThreadKernels.h - Files in the gpu dialect ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_IMPORT_THREADKERNELS_H
+#define KILN_LIB_IMPORT_THREADKERNELS_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace kiln {
+
+/// Reduces hand-written `gpu.module`s to kernels that stand alone: drops the
+/// host's functions, inlines the device's, and folds the sizes of memrefs.
+mlir::LogicalResult normalizeThreadKernels(mlir::ModuleOp module);
+
+} // namespace kiln
+
+#endif // KILN_LIB_IMPORT_THREADKERNELS_H
