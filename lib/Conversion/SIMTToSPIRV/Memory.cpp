@@ -57,7 +57,9 @@ static void unpredicate(simt::LoadOp load) {
   ImplicitLocOpBuilder b(load.getLoc(), load);
   Value address = LLVM::SelectOp::create(b, predicate, load.getPtr(),
                                          createAddressOfZeros(b));
-  Value result = simt::LoadOp::create(b, load.getType(), address);
+  auto plain = simt::LoadOp::create(b, load.getType(), address);
+  plain.setCache(load.getCache());
+  Value result = plain;
   if (!hasOnlyZeroBits(load.getOther()))
     result = arith::SelectOp::create(b, predicate, result, load.getOther());
   load.replaceAllUsesWith(result);

@@ -22,6 +22,13 @@ static bool isBoolean(const Value *value) {
   return value->getType()->isIntegerTy(1);
 }
 
+/// SPIR-V has no such vectors. The code generator takes care of that, except in
+/// the types that it infers for pointers.
+static bool hasOneElement(const Value *value) {
+  auto *type = dyn_cast<FixedVectorType>(value->getType());
+  return type && type->getNumElements() == 1;
+}
+
 namespace {
 /// Each visit yields what replaces the instruction, or null if it stays.
 class Legalizer : public InstVisitor<Legalizer, Value *> {
@@ -203,6 +210,12 @@ Value *Legalizer::visitIntrinsicInst(IntrinsicInst &call) {
 //===----------------------------------------------------------------------===//
 
 Value *Legalizer::visitLoadInst(LoadInst &load) {
+  if (hasOneElement(&load)) {
+    Value *element = b.CreateAlignedLoad(load.getType()->getScalarType(),
+                                         load.getPointerOperand(),
+                                         load.getAlign(), load.isVolatile());
+    return b.CreateInsertElement(load.getType(), element, uint64_t{0});
+  }
   if (!isBoolean(&load))
     return nullptr;
   return b.CreateTrunc(
@@ -211,6 +224,9 @@ Value *Legalizer::visitLoadInst(LoadInst &load) {
 }
 
 Value *Legalizer::visitStoreInst(StoreInst &store) {
+  if (hasOneElement(store.getValueOperand()))
+    store.setOperand(
+        0, b.CreateExtractElement(store.getValueOperand(), uint64_t{0}));
   if (isBoolean(store.getValueOperand()))
     store.setOperand(0, widenBoolean(store.getValueOperand(), false));
   return nullptr;

@@ -42,7 +42,7 @@ gpu.module @m {
   // CHECK-LABEL: @predicated_loads(
   // CHECK-NOT: br i1
   // CHECK: @__kiln_zeros
-  // CHECK: load <4 x float>
+  // CHECK: load <4 x float>, {{.*}} !nontemporal
   // CHECK-NOT: select i1 %{{.*}}, float
   // CHECK: %[[LOADED:.*]] = load float
   // CHECK: select i1 %{{.*}}, float %[[LOADED]], float %2
@@ -52,7 +52,7 @@ gpu.module @m {
     %c0 = arith.constant 0 : i32
     %zeros = arith.constant dense<0.0> : vector<4xf32>
     %inside = arith.cmpi sgt, %n, %c0 : i32
-    %0 = simt.load %p if %inside else %zeros : !llvm.ptr<1> -> vector<4xf32>
+    %0 = simt.load %p if %inside else %zeros cache cs : !llvm.ptr<1> -> vector<4xf32>
     simt.store %p, %0 : !llvm.ptr<1>, vector<4xf32>
     gpu.barrier
     %1 = simt.load %p if %inside else %x : !llvm.ptr<1> -> f32
@@ -77,6 +77,15 @@ gpu.module @m {
     %0 = arith.trunci %x : i64 to i8
     %1 = arith.extui %0 : i8 to i32
     simt.store %p, %1 : !llvm.ptr<1>, i32
+    gpu.return
+  }
+
+  // CHECK-LABEL: @one_element(
+  // CHECK: load i32,
+  // CHECK: store i32
+  gpu.func @one_element(%from: !llvm.ptr<1>, %to: !llvm.ptr<1>) kernel {
+    %0 = simt.load %from : !llvm.ptr<1> -> vector<1xi32>
+    simt.store %to, %0 : !llvm.ptr<1>, vector<1xi32>
     gpu.return
   }
 
