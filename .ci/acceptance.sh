@@ -8,7 +8,7 @@ PATH=$PWD/build/bin:$(llvm-config-22 --bindir):$PATH
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
-for device in cpu sim:sm_90a sim:gfx942 sim:pvc; do
+for device in cpu sim:sm_90a sim:gfx942 sim:gfx1100 sim:pvc sim:dg2; do
   echo "-- cases on $device"
   .venv/bin/python "$shared/conformance.py" "$shared/cases" --jobs "$(nproc)" \
     --run "kiln run {kernel} --launch {launch} --device $device --out {out}"
@@ -20,13 +20,18 @@ find "$shared/cases" "$shared/speed" -name kernel.ttir -print0 |
 
 # The linker refuses one with an undefined symbol.
 echo "-- every case compiles to an hsaco"
-find "$shared/cases" -name kernel.ttir -print0 |
-  xargs -0 -P "$(nproc)" -I {} kiln compile {} --target gfx942 --emit hsaco -o - >/dev/null
+amd=gfx90a,gfx942,gfx950,gfx1100,gfx1201
+.venv/bin/python -m utils.bundles "$shared/cases" --target $amd --out "$scratch/amd"
+
+echo "-- every case compiles to a zebin, and its SPIR-V is valid and right on PoCL"
+PATH=$PATH:$PWD/build/opencl/bin OCL_ICD_VENDORS=$PWD/build/opencl/etc/OpenCL/vendors \
+  POCL_CACHE_DIR=$PWD/build/test/pocl-cache .venv/bin/python -m utils.opencl_check "$shared/cases"
 
 echo "-- reference files"
 kiln compile "$shared/reference/log_softmax.ttir" --target sm_90a -o "$scratch/log_softmax.cubin"
 reductions=$shared/reference/gpu_reduce_minmax.mlir
-kiln compile "$reductions" --target sm_90a,gfx90a,gfx942,gfx950,gfx1100,gfx1201 -o "$scratch/reductions.kiln"
+kiln compile "$reductions" --target sm_90a,$amd -o "$scratch/reductions.kiln"
+kiln compile "$reductions" --target pvc -o "$scratch/reductions.zebin"
 # MLIR 22's gpu.barrier has no `memfence` clause.
 sed 's/ memfence \[.*\]$//' "$reductions" >"$scratch/checks"
 kiln-opt -test-gpu-rewrite -test-gpu-subgroup-reduce-lowering=expand-to-shuffles "$reductions" |
