@@ -75,13 +75,23 @@ class Writer:
         mask = ir.compare(predicate, index, self.scalar() * self.random.choice([1, 8]))
         return mask & self.mask(shape) if self.random.random() < 0.3 else mask
 
-    def load(self, shape: Shape) -> Value:
+    def pointers(self, shape: Shape) -> Value:
         pointers = self.x
         for rank, axis in enumerate(self.random.sample(range(len(shape)), len(shape))):
             stride = self.random.choice([0, 2, 7, 8, 8] if rank else [1, 1, 1, 1, 2, -1])
             index = self.coordinate(shape, axis).to(self.random.choice(["i32", "i32", "i64"]))
             pointers = pointers + index * stride
-        mask = self.mask(shape) if self.random.random() < 0.5 else None
+        return pointers
+
+    def load(self, shape: Shape) -> Value:
+        pointers = self.pointers(shape)
+        if self.random.random() < 0.15:
+            condition = self.mask(shape) if self.random.random() < 0.5 else self.scalar() > 0
+            pointers = ir.where(condition, pointers, self.pointers(shape))
+        return self.load_from(pointers)
+
+    def load_from(self, pointers: Value) -> Value:
+        mask = self.mask(pointers.shape) if self.random.random() < 0.5 else None
         return ir.load(pointers, mask, self.random.choice([None, 9]) if mask else None).to("i32")
 
     def positions(self, shape: Shape) -> Value:
@@ -219,13 +229,33 @@ class Writer:
         first = self.random.choice([0, 0, 3, -step])
         return ir.loop(first, (self.scalar() & 3) * step, step, body, tile, self.x)[0]
 
+    def walk(self, tile: Value) -> Value:
+        """A loop that carries a tile of pointers."""
+
+        def advance(total: Value, pointers: Value) -> list[Value]:
+            varying = self.coordinate(tile.shape, self.axis(tile))
+            stride = self.random.choice([self.scalar(), self.scalar() * 16, varying])
+            return [total * 3 + self.load_from(pointers), pointers + stride]
+
+        count, initial = self.scalar() & 3, [tile, self.pointers(tile.shape)]
+        if self.random.random() < 0.6:
+            total, pointers = ir.loop(0, count, 1, lambda _, *now: advance(*now), *initial)
+        else:
+            _, total, pointers = ir.while_loop(
+                lambda left, *_: left > 0,
+                lambda left, *now: [left - 1, *advance(*now)],
+                count,
+                *initial,
+            )
+        return total + self.load_from(pointers) if self.random.random() < 0.5 else total
+
     def branch(self, tile: Value) -> Value:
         return ir.when(self.scalar() > 0, lambda: self.nested(tile), tile)[0]
 
     def steps(self, tile: Value, count: int) -> Value:
         steps = [self.combine, self.combine, self.transpose, self.reshape, self.reduce, self.reduce]
         steps += [self.scan, self.broadcast, self.join_or_split, self.gather, self.histogram]
-        steps += [self.dot, self.through_memory, self.through_memory]
+        steps += [self.dot, self.walk, self.walk, self.through_memory, self.through_memory]
         if self.depth < 2:
             steps += [self.loop, self.loop, self.branch]
         for step in self.random.choices(steps, k=count):
@@ -239,16 +269,18 @@ def generate(random: Random, data: case.Random) -> Case:
         writer = Writer(random, x, scratch, list(scalars))
         tile = writer.load(writer.shape())
         for number in range(RESULTS):
+            if random.random() < 0.05:
+                ir.return_if(writer.scalar() > 0)
             tile = writer.steps(tile, random.randint(0, 3))
             writer.store(y + (ir.program_id() * RESULTS + number) * LARGEST, tile)
 
-    source, scratch = random.choice(DTYPES), "i32"
+    source = random.choice(DTYPES)
     return Case(
         kernel,
         PROGRAMS,
         Buffer(source, data.values(source, 2 * REACH)),
         Alias(0, REACH + random.choice([0, 0, 0, 1, 4])),
-        Buffer(scratch, data.values(scratch, PROGRAMS * LARGEST)),
+        Buffer("i32", data.values("i32", PROGRAMS * LARGEST)),
         output(random.choice(DTYPES), np.zeros(PROGRAMS * RESULTS * LARGEST)),
         *random.choices([-32, -5, 0, 2, 7, 16, 23, 48, 64], k=2),
     )
