@@ -41,7 +41,7 @@ def recipes() -> Iterator[Recipe]:
         arguments = [random(m * n), filled(m, "i64", 7), filled(m, "f32"), filled(m * n), n]
         yield Recipe(f"cross-entropy-{n}", kernels.cross_entropy, [m], arguments, [4096])
     for m, n in (32768, 3000), (32768, 4093):
-        arguments = [random(m * n), random(n), random(n), filled(m * n), n, n, n]
+        arguments = [random(m * n), random(n), random(n), filled(m * n), n]
         yield Recipe(f"layer-norm-{n}", kernels.layer_norm, [m], arguments, [4096])
     m, n = 524288, 197
     arguments = [random(m * n), filled(m * n), m]

@@ -47,17 +47,15 @@ def layer_norm(
     gain: tl.tensor,
     bias: tl.tensor,
     y: tl.tensor,
-    x_stride: int,
-    y_stride: int,
     n: int,
     BLOCK: tl.constexpr,
 ) -> None:
     row, at = tl.program_id(0), tl.arange(0, BLOCK)
-    value = tl.load(x + row * x_stride + at, at < n, other=0).to(tl.float32)
+    value = tl.load(x + row * n + at, at < n, other=0).to(tl.float32)
     centred = tl.where(at < n, value - tl.sum(value) / n, 0.0)
     scaled = centred * tl.rsqrt(tl.sum(centred * centred) / n + 1e-5)
     result = scaled * tl.load(gain + at, at < n) + tl.load(bias + at, at < n)
-    tl.store(y + row * y_stride + at, result, at < n)
+    tl.store(y + row * n + at, result, at < n)
 
 
 @triton.jit

@@ -26,6 +26,11 @@ Value kiln::getAccessedPointers(Operation *op) {
   return isAccess ? op->getOperand(0) : Value();
 }
 
+bool kiln::isGlobal(Value pointers) {
+  return cast<tt::PointerType>(getElementTypeOrSelf(pointers))
+             .getAddressSpace() == tt::kGlobalAddressSpace;
+}
+
 Value kiln::getAccessMask(Operation *op) {
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tile::CopyAsyncOp>(
@@ -74,17 +79,23 @@ SmallVector<IndexBits> Access::getRun() const {
   }
 }
 
-SmallVector<IndexBits> Access::getVector(unsigned maxBytes,
-                                         IndexBits available) const {
+SmallVector<IndexBits> Access::getUnalignedVector(unsigned maxBytes,
+                                                  IndexBits available) const {
   SmallVector<IndexBits> vector;
-  IndexBits taken = 0;
   for (IndexBits bit : getRun()) {
-    unsigned bytes = elementBytes << (vector.size() + 1);
-    taken |= bit;
-    if (bytes > maxBytes || !(bit & available) || (bit & address.irregular) ||
-        address.getAlignment(taken) < llvm::Log2_32(bytes))
+    if (elementBytes << (vector.size() + 1) > maxBytes || !(bit & available) ||
+        (bit & address.irregular))
       break;
     vector.push_back(bit);
   }
+  return vector;
+}
+
+SmallVector<IndexBits> Access::getVector(unsigned maxBytes,
+                                         IndexBits available) const {
+  SmallVector<IndexBits> vector = getUnalignedVector(maxBytes, available);
+  while (!vector.empty() && address.getAlignment(llvm::sum_of(vector)) <
+                                llvm::Log2_32(elementBytes) + vector.size())
+    vector.pop_back();
   return vector;
 }

@@ -375,7 +375,14 @@ std::optional<IndexForm> AddressAnalysis::transfer(Operation *op) const {
         auto pointer = cast<tt::PointerType>(getElementTypeOrSelf(result));
         return advance(in(0), in(1), getStorageBytes(pointer.getPointeeType()));
       })
-      .Case([&](arith::AddIOp) { return add(in(0), in(1)); })
+      .Case([&](arith::AddIOp sum) {
+        if (!sum.hasNoSignedWrap())
+          return add(in(0), in(1));
+        IndexForm form = add(in(0).unwrap(/*isSigned=*/true),
+                             in(1).unwrap(/*isSigned=*/true));
+        form.exact = true;
+        return form;
+      })
       .Case([&](arith::SubIOp) { return subtract(in(0), in(1)); })
       .Case([&](arith::MulIOp) { return multiply(in(0), in(1)); })
       .Case<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>([&](auto) {

@@ -94,14 +94,32 @@ static FailureOr<Param> getParam(gpu::GPUFuncOp entry, unsigned position) {
              : Param::i64(*value);
 }
 
+/// The shared memory of `entry`, less the unused end of its last buffer.
+static FailureOr<Expr> getSharedBytes(gpu::GPUFuncOp entry) {
+  uint64_t most = simt::getSharedBytes(entry);
+  for (simt::SharedAllocOp alloc : entry.getOps<simt::SharedAllocOp>()) {
+    auto text = alloc->getAttrOfType<StringAttr>(simt::neededBytesName);
+    uint64_t offset = alloc.getOffset().value_or(0);
+    if (!text || offset + alloc.getBytes() != most)
+      continue;
+    FailureOr<Expr> needed = parseExpr(alloc, text);
+    if (failed(needed))
+      return failure();
+    return *needed + static_cast<int64_t>(offset);
+  }
+  return Expr(static_cast<int64_t>(most));
+}
+
 FailureOr<KernelTarget> LoweredProgram::getLaunchPlan(StringRef name) const {
   KernelTarget target{.chip = chip->name.str()};
   for (gpu::GPUFuncOp entry : getModule().getOps<gpu::GPUFuncOp>()) {
     if (!entry.isKernel() || getKernelName(entry) != name)
       continue;
+    FailureOr<Expr> sharedBytes = getSharedBytes(entry);
+    if (failed(sharedBytes))
+      return failure();
     Variant variant{.entry = entry.getName().str(),
-                    .sharedBytes =
-                        static_cast<int64_t>(simt::getSharedBytes(entry)),
+                    .sharedBytes = *sharedBytes,
                     .maxGrid = chip->maxGrid,
                     .cooperative = options.cooperative,
                     .pdl = options.pdl};

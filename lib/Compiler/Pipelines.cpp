@@ -35,6 +35,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI) {
   variants.addPass(tile::createShapeRowsPass());
   variants.addPass(createCSEPass());
   variants.addPass(tile::createSplitInteriorPass());
+  variants.addPass(tile::createSimplifyIndicesPass());
   variants.addPass(tile::createExpandThroughSharedPass());
   addCleanup(variants);
   variants.addPass(tile::createChooseSubgroupsPass());

@@ -80,3 +80,9 @@ Layout kiln::moveToRegisters(const Layout &layout, IndexBits bits) {
   return tradeWithRegisters(layout, layout.span(Level::Register) & ~bits,
                             [&](IndexBits basis) { return basis & bits; });
 }
+
+Layout kiln::moveIntoSubgroups(const Layout &layout, IndexBits bits) {
+  IndexBits apart = bits & layout.span(Level::Subgroup);
+  return tradeWithRegisters(layout, layout.span(Level::Register) & ~bits,
+                            [&](IndexBits basis) { return basis & apart; });
+}

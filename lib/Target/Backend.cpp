@@ -54,6 +54,7 @@ static void addLowering(OpPassManager &pm, std::unique_ptr<Pass> conversion) {
   pm.addPass(simt::createLegalizePass());
   pm.addPass(createSCFToControlFlowPass());
   pm.addPass(simt::createScalarizePass());
+  pm.addPass(simt::createSinkIntoBranchesPass());
   pm.addPass(std::move(conversion));
   pm.addPass(createReconcileUnrealizedCastsPass());
 }

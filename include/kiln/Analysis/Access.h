@@ -18,6 +18,9 @@ unsigned getStorageBytes(mlir::Type element);
 /// The pointers that a load, a store, an atomic or a copy accesses; null for
 /// other ops. For a copy, those that it reads.
 mlir::Value getAccessedPointers(mlir::Operation *op);
+/// Whether `pointers` point into global memory.
+bool isGlobal(mlir::Value pointers);
+
 /// The mask of such an op, or null.
 mlir::Value getAccessMask(mlir::Operation *op);
 
@@ -43,6 +46,10 @@ struct Access {
   /// apart.
   llvm::SmallVector<IndexBits> getVector(unsigned maxBytes,
                                          IndexBits available = ~0U) const;
+
+  /// The same, wherever in memory the elements start.
+  llvm::SmallVector<IndexBits>
+  getUnalignedVector(unsigned maxBytes, IndexBits available = ~0U) const;
 };
 
 } // namespace kiln

@@ -46,6 +46,9 @@ Layout insertBitsWithinSubgroup(const Layout &layout, IndexBits inserted);
 /// Like insertBits, but all the new bits go to registers.
 Layout insertRegisterBits(const Layout &layout, IndexBits inserted);
 
+/// A layout close to `layout` in which each subgroup holds all of `bits`.
+Layout moveIntoSubgroups(const Layout &layout, IndexBits bits);
+
 /// A layout close to `layout` in which each thread holds all of `bits`.
 Layout moveToRegisters(const Layout &layout, IndexBits bits);
 

@@ -3,6 +3,7 @@ add_kiln_library(KilnTileToGPU
   CombiningPatterns.cpp
   ConvertLayout.cpp
   ElementwisePatterns.cpp
+  Mask.cpp
   MemoryPatterns.cpp
   ProgramPatterns.cpp
   ShapePatterns.cpp

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Mask.h"
 #include "Patterns.h"
 #include "kiln/Analysis/Access.h"
 
@@ -57,8 +58,8 @@ private:
 /// Cuts one thread's share of an access into instructions.
 ///
 /// A vector can be one instruction only if its mask is all the same and its
-/// addresses are consecutive. Where that is not proved it is tested, and a
-/// thread that fails the test accesses its elements one by one.
+/// addresses are consecutive. Where that is not proved it is tested, and the
+/// elements of a vector that fails are accessed one by one.
 class Slicer {
 public:
   /// Accesses the elements at `indices` if `predicate` holds or is null, and
@@ -66,14 +67,8 @@ public:
   using Emit =
       function_ref<Values(ArrayRef<IndexBits> indices, Value predicate)>;
 
-  Slicer(Value mask, Value convertedMask, const Layout &layout,
-         ThreadBuilder &b)
-      : b(b), registerBits(layout.span(Level::Register)) {
-    if (!mask)
-      return;
-    masks = b.unpack(mask, convertedMask);
-    maskBits = b.distribution.analysis.getForm(mask).getVaryingBits();
-  }
+  Slicer(Value mask, const Layout &layout, ThreadBuilder &b)
+      : b(b), registerBits(layout.span(Level::Register)), mask(mask, b) {}
 
   /// Leaves out the registers that differ only in other bits than `bits`.
   void restrictTo(IndexBits bits) { registerBits &= bits; }
@@ -89,70 +84,76 @@ public:
              Emit emit);
 
 private:
-  Value getMask(IndexBits index) const {
-    return maskBits ? masks[index & *maskBits] : Value();
-  }
-  Value testVectors(IndexBits vector, ArrayRef<const Addresses *> addresses);
-  Values emitAll(ArrayRef<IndexBits> vector, Emit emit);
+  Values choose(Value condition, function_ref<Values()> emitThen,
+                function_ref<Values()> emitElse);
 
   ThreadBuilder &b;
   IndexBits registerBits;
-  Fragment masks;
-  std::optional<IndexBits> maskBits;
+  Mask mask;
   Value required;
 };
 
 } // namespace
 
-Value Slicer::testVectors(IndexBits vector,
-                          ArrayRef<const Addresses *> addresses) {
-  SmallVector<IndexBits> lanes = eachIndex(vector & maskBits.value_or(0));
-  Value passes;
-  for (IndexBits first : eachIndex(registerBits & ~vector)) {
-    for (IndexBits lane : llvm::drop_begin(lanes))
-      passes = b.both(passes, arith::CmpIOp::create(b, arith::CmpIPredicate::eq,
-                                                    getMask(first),
-                                                    getMask(first | lane)));
-    for (const Addresses *tile : addresses)
-      passes = b.both(passes, tile->areConsecutive(first, vector));
-  }
-  return passes;
-}
-
-Values Slicer::emitAll(ArrayRef<IndexBits> vector, Emit emit) {
-  Values read;
-  for (IndexBits first : eachIndex(registerBits & ~llvm::sum_of(vector))) {
-    SmallVector<IndexBits> indices{first};
-    for (IndexBits bit : vector)
-      for (size_t i = 0, known = indices.size(); i < known; ++i)
-        indices.push_back(indices[i] | bit);
-
-    Values values = emit(indices, b.both(getMask(first), required));
-    if (!values.empty())
-      read.resize(1U << llvm::popcount(registerBits));
-    for (auto [index, value] : llvm::zip(indices, values))
-      read[extractBits(index, registerBits)] = value;
-  }
-  return read;
+Values Slicer::choose(Value condition, function_ref<Values()> emitThen,
+                      function_ref<Values()> emitElse) {
+  auto emitBranch = [&](function_ref<Values()> emit) {
+    return [&, emit](OpBuilder &nested, Location) {
+      OpBuilder::InsertionGuard guard(b);
+      b.setInsertionPointToEnd(nested.getBlock());
+      Values read = emit();
+      scf::YieldOp::create(b, read.empty() ? Values() : Values{b.join(read)});
+    };
+  };
+  auto branch = scf::IfOp::create(b, condition, emitBranch(emitThen),
+                                  emitBranch(emitElse));
+  return branch.getNumResults() ? b.getElements(branch.getResult(0)) : Values();
 }
 
 Values Slicer::run(ArrayRef<IndexBits> vector,
                    ArrayRef<const Addresses *> addresses, Emit emit) {
-  Value passes = testVectors(llvm::sum_of(vector), addresses);
-  if (!passes)
-    return emitAll(vector, emit);
-
-  auto emitBranch = [&](ArrayRef<IndexBits> bits) {
-    return [&, bits](OpBuilder &nested, Location) {
-      OpBuilder::InsertionGuard guard(b);
-      b.setInsertionPointToEnd(nested.getBlock());
-      Values read = emitAll(bits, emit);
-      scf::YieldOp::create(b, read.empty() ? Values() : Values{b.join(read)});
-    };
+  struct Piece {
+    SmallVector<IndexBits> indices;
+    /// Whether one instruction could not do; null if it always can.
+    Value isBroken;
+    Values read;
   };
-  auto branch =
-      scf::IfOp::create(b, passes, emitBranch(vector), emitBranch({}));
-  return branch.getNumResults() ? b.getElements(branch.getResult(0)) : Values();
+  IndexBits bits = llvm::sum_of(vector);
+  SmallVector<Piece, 0> pieces;
+  for (IndexBits first : eachIndex(registerBits & ~bits)) {
+    Piece &piece = pieces.emplace_back();
+    piece.indices = {first};
+    for (IndexBits bit : vector)
+      for (size_t i = 0, known = piece.indices.size(); i < known; ++i)
+        piece.indices.push_back(piece.indices[i] | bit);
+
+    auto [isWhole, isUsed] = mask.cover(first, vector);
+    for (const Addresses *tile : addresses)
+      isWhole = b.both(isWhole, tile->areConsecutive(first, bits));
+    if (isWhole != isUsed)
+      piece.isBroken =
+          arith::XOrIOp::create(b, isWhole, isUsed ? isUsed : b.boolean(true));
+    piece.read = emit(piece.indices, b.both(isWhole, required));
+  }
+
+  // Few vectors are broken, so all the others are under way before a branch.
+  Values read;
+  for (Piece &piece : pieces) {
+    auto emitElements = [&] {
+      Values elements;
+      for (IndexBits index : piece.indices)
+        elements.append(emit(index, b.both(mask[index], required)));
+      return elements;
+    };
+    if (piece.isBroken)
+      piece.read =
+          choose(piece.isBroken, emitElements, [&] { return piece.read; });
+    if (!piece.read.empty())
+      read.resize(1U << llvm::popcount(registerBits));
+    for (auto [index, value] : llvm::zip(piece.indices, piece.read))
+      read[extractBits(index, registerBits)] = value;
+  }
+  return read;
 }
 
 static simt::CacheHint convertHint(tt::CacheModifier cache) {
@@ -177,6 +178,42 @@ static Value gather(const Fragment &fragment, ArrayRef<IndexBits> indices,
       indices, [&](IndexBits index) { return b.toStorage(fragment[index]); }));
 }
 
+/// Loads a vector of 16-bit elements that may start in the middle of a word:
+/// the words that lie within it either way, and the two elements that are left.
+static Value loadByWords(VectorType type, Value first, ThreadBuilder &b,
+                         function_ref<Value(Type, Value)> loadAt) {
+  Type i16 = b.getI16Type(), i32 = b.getI32Type(), i64 = b.getI64Type();
+  int64_t lastWord = 2 * type.getNumElements() - 4;
+  Value skew = arith::AndIOp::create(
+      b, arith::TruncIOp::create(b, i32, b.toStorage(first)), b.i32(2));
+  Value isEven =
+      arith::CmpIOp::create(b, arith::CmpIPredicate::eq, skew, b.i32(0));
+  auto concatenate = [&](Value low, Value high, Type wide) -> Value {
+    Value bits = arith::ConstantOp::create(
+        b, b.getIntegerAttr(wide, low.getType().getIntOrFloatBitWidth()));
+    return arith::OrIOp::create(
+        b, arith::ExtUIOp::create(b, wide, low),
+        arith::ShLIOp::create(b, arith::ExtUIOp::create(b, wide, high), bits));
+  };
+
+  Value spare = loadAt(
+      i16, b.advance(first, b.select(isEven, b.i32(lastWord), b.i32(0))));
+  Value last = loadAt(i16, b.advance(first, lastWord + 2));
+  Values words{concatenate(spare, spare, i32)};
+  Value aligned = b.advance(first, skew);
+  for (int64_t offset = 0; offset < lastWord; offset += 4)
+    words.push_back(loadAt(i32, b.advance(aligned, offset)));
+  words.push_back(concatenate(b.select(isEven, spare, last), last, i32));
+
+  Value shift =
+      arith::ExtUIOp::create(b, i64, b.select(isEven, b.i32(32), b.i32(16)));
+  Values shifted;
+  for (auto [low, high] : llvm::zip(words, llvm::drop_begin(words)))
+    shifted.push_back(arith::TruncIOp::create(
+        b, i32, arith::ShRUIOp::create(b, concatenate(low, high, i64), shift)));
+  return vector::BitCastOp::create(b, type, b.join(shifted));
+}
+
 static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
   Layout layout = b.getLayout(op);
   Type element = getElementTypeOrSelf(b.convertType(op));
@@ -186,21 +223,38 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
   // Registers that are known to get the same value share one load.
   IndexBits distinct = b.distribution.analysis.getForm(op).getVaryingBits() &
                        layout.span(Level::Register);
-  Slicer slicer(op.getMask(), in.getMask(), layout, b);
+  Slicer slicer(op.getMask(), layout, b);
   slicer.restrictTo(distinct);
-  Values read =
-      slicer.run(slicer.getVector(addresses), &addresses,
-                 [&](ArrayRef<IndexBits> indices, Value predicate) {
-                   Type type =
-                       getVectorType(indices.size(), b.getStorageType(element));
-                   Value fallback = !predicate      ? Value()
-                                    : in.getOther() ? gather(other, indices, b)
-                                                    : b.zero(type);
-                   return b.getElements(simt::LoadOp::create(
-                       b, type, addresses[indices.front()], predicate, fallback,
-                       convertHint(op.getCache()), convertHint(op.getEvict()),
-                       op.getIsVolatile()));
-                 });
+  auto loadAt = [&](Type type, Value pointer, Value predicate,
+                    Value fallback) -> Value {
+    return simt::LoadOp::create(b, type, pointer, predicate,
+                                !predicate ? Value()
+                                : fallback ? fallback
+                                           : b.zero(type),
+                                convertHint(op.getCache()),
+                                convertHint(op.getEvict()), op.getIsVolatile());
+  };
+  SmallVector<IndexBits> vector = slicer.getVector(addresses);
+  SmallVector<IndexBits> run =
+      addresses.access.getUnalignedVector(b.chip.maxAccessBytes, distinct);
+  bool isPieced = vector.empty() && !op.getIsVolatile() &&
+                  addresses.access.elementBytes == 2 && run.size() >= 3;
+  Values read = slicer.run(
+      isPieced ? run : vector, &addresses,
+      [&](ArrayRef<IndexBits> indices, Value predicate) {
+        Type type = getVectorType(indices.size(), b.getStorageType(element));
+        Value first = addresses[indices.front()];
+        Value fallback =
+            predicate && in.getOther() ? gather(other, indices, b) : Value();
+        if (!isPieced || indices.size() == 1)
+          return b.getElements(loadAt(type, first, predicate, fallback));
+        Value whole = loadByWords(
+            cast<VectorType>(type), first, b, [&](Type piece, Value pointer) {
+              return loadAt(piece, pointer, predicate, nullptr);
+            });
+        return b.getElements(fallback ? b.select(predicate, whole, fallback)
+                                      : whole);
+      });
   for (Value &value : read)
     value = b.fromStorage(value, element);
   Fragment result = Fragment::build(layout, [&](IndexBits index) {
@@ -216,7 +270,7 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
 static Values store(tt::StoreOp op, tt::StoreOp::Adaptor in, ThreadBuilder &b) {
   Addresses addresses(op.getPtr(), in.getPtr(), b);
   Fragment values = b.unpack(op.getValue(), in.getValue());
-  Slicer slicer(op.getMask(), in.getMask(), values.layout, b);
+  Slicer slicer(op.getMask(), values.layout, b);
   slicer.requirePredicate(b.isFirstCopy(values.layout));
   return slicer.run(slicer.getVector(addresses), &addresses,
                     [&](ArrayRef<IndexBits> indices, Value predicate) {
@@ -235,7 +289,7 @@ static Values copyAsync(tile::CopyAsyncOp op, tile::CopyAsyncOp::Adaptor in,
   Addresses from(op.getSource(), in.getSource(), b);
   Addresses to(op.getDestination(), in.getDestination(), b);
   Layout layout = b.getLayout(op.getSource());
-  Slicer slicer(op.getMask(), in.getMask(), layout, b);
+  Slicer slicer(op.getMask(), layout, b);
   slicer.requirePredicate(b.isFirstCopy(layout));
 
   SmallVector<IndexBits> vector = slicer.getVector(from);
@@ -266,8 +320,10 @@ static Values awaitCopies(tile::AwaitCopiesOp, tile::AwaitCopiesOp::Adaptor,
 
 static Values sharedAlloc(tile::SharedAllocOp op, tile::SharedAllocOp::Adaptor,
                           ThreadBuilder &b) {
-  return {simt::SharedAllocOp::create(
-      b, op.getCount() * getStorageBytes(op.getType().getPointeeType()))};
+  auto alloc = simt::SharedAllocOp::create(
+      b, op.getCount() * getStorageBytes(op.getType().getPointeeType()));
+  alloc->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  return {alloc};
 }
 
 void kiln::populateMemoryPatterns(const Distribution &distribution,

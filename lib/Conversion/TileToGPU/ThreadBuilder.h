@@ -38,10 +38,11 @@ llvm::SmallVector<IndexBits> eachIndex(IndexBits bits);
 
 class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  ThreadBuilder(mlir::Location loc, const mlir::OpBuilder &builder,
+  ThreadBuilder(mlir::Location loc, mlir::ConversionPatternRewriter &rewriter,
                 const Distribution &distribution)
-      : ImplicitLocOpBuilder(loc, builder), distribution(distribution),
-        chip(distribution.chip), partition(distribution.partition) {}
+      : ImplicitLocOpBuilder(loc, rewriter), distribution(distribution),
+        chip(distribution.chip), partition(distribution.partition),
+        rewriter(rewriter) {}
 
   const Distribution &distribution;
   const Chip &chip;
@@ -57,6 +58,10 @@ public:
 
   /// The fragment of `tile`, whose level-3 value is `converted`.
   Fragment unpack(mlir::Value tile, mlir::Value converted);
+  /// The fragment of a `tile` that has been converted already.
+  Fragment unpack(mlir::Value tile) {
+    return unpack(tile, rewriter.getRemappedValue(tile));
+  }
   llvm::SmallVector<mlir::Value> getElements(mlir::Value scalarOrVector);
   /// The level-3 value of `tile`.
   mlir::Value pack(mlir::Value tile, const Fragment &fragment);
@@ -101,6 +106,8 @@ public:
 
 private:
   mlir::Value mapThreadBits(llvm::ArrayRef<uint32_t> images);
+
+  mlir::ConversionPatternRewriter &rewriter;
 };
 
 /// Moves fragments of one layout to `layout`, all at once.

@@ -37,6 +37,22 @@ tt.func @hint_on_an_op(%x: !tt.ptr<f32>) {
   tt.return
 }
 
+// Only a vector that the mask cuts is taken apart.
+// CHECK-LABEL: @bounded
+// CHECK: simt.load {{.*}} if {{.*}} -> vector<4xf32>
+// CHECK: scf.if
+// CHECK-COUNT-4: simt.load {{.*}} if {{.*}} -> f32
+// CHECK: else
+tt.func @bounded(%x: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %n: i32) {
+  %i = tt.make_range {start = 0 : i32, end = 128 : i32} : !ints
+  %ns = tt.splat %n : i32 -> !ints
+  %inside = arith.cmpi slt, %i, %ns : !ints
+  %xs = tt.splat %x : !tt.ptr<f32> -> !ptrs
+  %p = tt.addptr %xs, %i : !ptrs, !ints
+  %0 = tt.load %p, %inside : !ptrs
+  tt.return
+}
+
 // One thread updates, and tells the others what was there.
 // CHECK-LABEL: @once
 // CHECK: simt.atomic_rmw add relaxed device %{{.*}} if

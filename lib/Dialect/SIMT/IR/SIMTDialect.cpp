@@ -79,6 +79,8 @@ LogicalResult SIMTDialect::verifyOperationAttribute(Operation *op,
       return op->emitError(llvm::toString(std::move(error)));
     return success();
   }
+  if (name == neededBytesName && hasSingleEffect<MemoryEffects::Allocate>(op))
+    return verifyString(op, attr);
   if (!isa<FunctionOpInterface>(op))
     return op->emitError() << name << " is not an attribute of this op";
   if (name == sharedBytesName)

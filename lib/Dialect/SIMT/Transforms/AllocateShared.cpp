@@ -36,6 +36,9 @@ struct Buffer {
   SmallVector<Operation *> accesses;
   Interval lifetime = {};
   Interval bytes = {};
+
+  /// Such a buffer lies after all others, so that a launch can cut it short.
+  bool isOpenEnded() const { return alloc->hasAttr(neededBytesName); }
 };
 
 /// Threads may still be using a buffer's bytes when others reach the allocation
@@ -137,11 +140,14 @@ static void computeLifetimes(gpu::GPUFuncOp kernel,
 static uint64_t place(MutableArrayRef<Buffer> buffers) {
   constexpr uint64_t alignment = 16;
   llvm::sort(buffers, [](const Buffer &a, const Buffer &b) {
-    return std::pair(b.size, a.lifetime) < std::pair(a.size, b.lifetime);
+    return std::tuple(a.isOpenEnded(), b.size, a.lifetime) <
+           std::tuple(b.isOpenEnded(), a.size, b.lifetime);
   });
   uint64_t total = 0;
   for (auto [index, buffer] : llvm::enumerate(buffers)) {
     SmallVector<Interval> taken;
+    if (buffer.isOpenEnded())
+      taken.emplace_back(0, total);
     for (const Buffer &other : buffers.take_front(index))
       if (overlap(buffer.lifetime, other.lifetime))
         taken.push_back(other.bytes);
@@ -173,7 +179,11 @@ void AllocateShared::runOnOperation() {
   computeLifetimes(kernel, buffers);
   uint64_t total = place(buffers);
   if (total > chip->maxSharedBytesPerBlock) {
-    buffers.front().alloc.emitError("the kernel needs ")
+    llvm::max_element(
+        buffers,
+        [](const Buffer &a, const Buffer &b) {
+          return a.size < b.size;
+        })->alloc.emitError("the kernel needs ")
         << total << " bytes of shared memory, most of them here, and "
         << chip->name << " has " << chip->maxSharedBytesPerBlock
         << "; use smaller tiles";

@@ -7,6 +7,7 @@ add_kiln_library(KilnSIMTTransforms
   LegalizeAtomics.cpp
   LegalizeFloats.cpp
   Scalarize.cpp
+  SinkIntoBranches.cpp
 
   LINK
   KilnSIMTDialect

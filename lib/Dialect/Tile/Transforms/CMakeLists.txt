@@ -9,6 +9,7 @@ add_kiln_library(KilnTileTransforms
   RecognizeExtremes.cpp
   Rereads.cpp
   ShapeRows.cpp
+  SimplifyIndices.cpp
   Specialize.cpp
   SplitInterior.cpp
   StageRows.cpp

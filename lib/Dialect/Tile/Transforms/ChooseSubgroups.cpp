@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
@@ -20,16 +22,47 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// The threads for a kernel whose largest tile has `elements`. A thread needs
-/// enough elements for one wide access. Past that, threads and elements grow in
-/// turn: more threads make reductions dearer, and more elements take registers.
-static unsigned chooseThreads(uint64_t elements) {
-  constexpr uint64_t smallBlock = 128, perThreadInSmallBlock = 4;
-  if (elements <= smallBlock * perThreadInSmallBlock)
-    return elements / perThreadInSmallBlock;
-  unsigned doublings =
-      llvm::Log2_64(elements / (smallBlock * perThreadInSmallBlock));
-  return smallBlock << doublings / 2;
+namespace {
+/// What the best size of a kernel's block depends on.
+struct Workload {
+  Workload(tt::FuncOp kernel, const Chip &chip);
+  uint64_t chooseThreads() const;
+
+  /// The elements in the largest tile, and in the longest vector of an access.
+  uint64_t elements = 1, vectorLength = 1;
+  /// Whether threads combine values for each tile, not once after a loop.
+  bool combines = false;
+};
+} // namespace
+
+Workload::Workload(tt::FuncOp kernel, const Chip &chip) {
+  AddressAnalysis analysis(kernel);
+  kernel.walk([&](Operation *op) {
+    for (Type type : op->getResultTypes())
+      elements = std::max<uint64_t>(elements, allBits(tt::getShape(type)) + 1);
+    if (isa<tt::LoadOp, tt::StoreOp>(op))
+      vectorLength = std::max<uint64_t>(
+          vectorLength, 1U << Access(getAccessedPointers(op), analysis)
+                                  .getVector(chip.maxAccessBytes)
+                                  .size());
+    combines |= isa<tt::ReduceOp, tt::ScanOp>(op) &&
+                !op->getOperand(0).getDefiningOp<scf::ForOp>();
+  });
+}
+
+/// Memory is busiest when each thread makes one widest access. But every
+/// subgroup pays for a reduction, so those want fewer threads.
+uint64_t Workload::chooseThreads() const {
+  // A block grows past the usual size only to keep its tiles in registers, and
+  // shrinks below the small one only if its threads would have next to nothing.
+  constexpr uint64_t fewestPerThread = 4, mostPerThread = 32;
+  uint64_t small = combines ? 64 : 128, usual = combines ? 256 : 512;
+  uint64_t perThread = combines                         ? 16
+                       : vectorLength < fewestPerThread ? 8
+                                                        : vectorLength;
+  return std::clamp(elements / perThread,
+                    std::min(small, elements / fewestPerThread),
+                    std::max(usual, elements / mostPerThread));
 }
 
 namespace {
@@ -51,13 +84,9 @@ struct ChooseSubgroups : tile::impl::ChooseSubgroupsPassBase<ChooseSubgroups> {
       return signalPassFailure();
     }
 
-    uint64_t largest = 1;
-    kernel.walk([&](Operation *op) {
-      for (Type type : op->getResultTypes())
-        largest = std::max<uint64_t>(largest, allBits(tt::getShape(type)) + 1);
-    });
-    setSubgroups(kernel, std::clamp(chooseThreads(largest) / chip->subgroupSize,
-                                    1U, most));
+    uint64_t threads = Workload(kernel, *chip).chooseThreads();
+    setSubgroups(kernel,
+                 std::clamp<uint64_t>(threads / chip->subgroupSize, 1, most));
   }
 };
 

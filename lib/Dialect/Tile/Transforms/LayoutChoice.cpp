@@ -212,6 +212,14 @@ uint64_t LayoutChoice::getAccessCost(const Link &link,
   IndexBits vector = llvm::sum_of(
       access.getVector(isAtomic ? 0 : chip.maxAccessBytes, registers));
 
+  // The cache merges the pieces of a vector that is loaded in several.
+  unsigned pieces = 1;
+  if (isa<tt::LoadOp>(link.op) && isGlobal(link.op->getOperand(0))) {
+    IndexBits whole =
+        llvm::sum_of(access.getUnalignedVector(chip.maxAccessBytes, registers));
+    pieces <<= llvm::popcount(whole & ~std::exchange(vector, whole));
+  }
+
   // One instruction touches some segments of neighbouring bytes.
   IndexBits together = vector | (layout.span(Level::Lane) & varying);
   unsigned segments = 1U << llvm::popcount(together);
@@ -222,8 +230,8 @@ uint64_t LayoutChoice::getAccessCost(const Link &link,
     segments /= 2;
     segmentBytes *= 2;
   }
-  uint64_t each =
-      issueCost + segments * (1 + llvm::divideCeil(segmentBytes, sectorBytes));
+  uint64_t each = issueCost * (2 * pieces - 1) +
+                  segments * (1 + llvm::divideCeil(segmentBytes, sectorBytes));
   return each << llvm::popcount(registers & ~vector);
 }
 
@@ -300,6 +308,18 @@ SmallVector<Layout> LayoutChoice::getCandidates(const Group &group) const {
       offer(getOperandLayout(link.op, *results));
   }
   offer(getDefault(group.tileBits));
+
+  // A reduction is cheapest where subgroups need not meet.
+  for (unsigned index : group.links) {
+    Operation *op = links[index].op;
+    if (!isa<tt::ReduceOp>(op) ||
+        allBits(getShape(op->getOperand(0))) != group.tileBits)
+      continue;
+    for (const Layout &layout : SmallVector<Layout>(candidates))
+      if (Layout moved = moveIntoSubgroups(layout, getRemovedBits(op));
+          !moved.hasCopies())
+        offer(moved);
+  }
   return candidates;
 }
 

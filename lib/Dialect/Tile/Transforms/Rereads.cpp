@@ -97,10 +97,34 @@ SmallVector<Rereads> tile::findRereads(tt::FuncOp kernel,
   return groups;
 }
 
-int64_t tile::getStagingBudget(const Chip &chip, unsigned blocks) {
+BlockArgument tile::getLengthArgument(tt::LoadOp load) {
+  Value bound = getLoop(load).getUpperBound();
+  if (auto extension = bound.getDefiningOp<arith::ExtSIOp>())
+    bound = extension.getIn();
+  auto argument = dyn_cast<BlockArgument>(bound);
+  return argument && isa<tt::FuncOp>(argument.getOwner()->getParentOp()) &&
+                 bound.getType().getIntOrFloatBitWidth() >= 32
+             ? argument
+             : nullptr;
+}
+
+Expr tile::getParameter(BlockArgument argument) {
+  auto kernel = cast<tt::FuncOp>(argument.getOwner()->getParentOp());
+  auto text = kernel.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
+                                                  tt::kParamAttrName);
+  if (!text)
+    return Expr::arg(argument.getArgNumber());
+  // Dividing by zero makes a guard false.
+  return llvm::expectedToOptional(Expr::parse(text))
+      .value_or(Expr::grid(0) / 0);
+}
+
+int64_t tile::getStagingBudget(const Chip &chip) {
+  // With two blocks on a unit, one computes while the other waits for memory.
+  constexpr unsigned fewestBlocks = 2;
   // For reductions, for aligning rows, and what the chip keeps for itself.
   constexpr int64_t spareBytes = 2048;
-  return std::min(chip.sharedBytesPerUnit / blocks,
+  return std::min(chip.sharedBytesPerUnit / fewestBlocks,
                   chip.maxSharedBytesPerBlock) -
          spareBytes;
 }

@@ -8,6 +8,7 @@
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_REREADS_H
 
 #include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Bundle/Expr.h"
 #include "kiln/Chip/Chip.h"
 
 namespace kiln::tile {
@@ -21,11 +22,14 @@ llvm::SmallVector<Rereads> findRereads(tt::FuncOp kernel,
 /// The loop whose body holds `load`, if any.
 mlir::scf::ForOp getLoop(tt::LoadOp load);
 
-/// With two blocks on a unit, one computes while the other waits for memory.
-inline constexpr unsigned fewestStagingBlocks = 2;
+/// The argument of the kernel at which the loop of `load` ends, if one is.
+mlir::BlockArgument getLengthArgument(tt::LoadOp load);
 
-/// The bytes of rows that a block may keep, if `blocks` are to share a unit.
-int64_t getStagingBudget(const Chip &chip, unsigned blocks);
+/// What the launch plan calls an argument of a kernel.
+Expr getParameter(mlir::BlockArgument argument);
+
+/// The bytes of rows that a block may keep.
+int64_t getStagingBudget(const Chip &chip);
 
 } // namespace kiln::tile
 

@@ -25,6 +25,10 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
+/// Caches hold lines of sectors. To write part of a sector is slow, and an
+/// access takes time for each line that it touches.
+static constexpr int64_t sectorBytes = 32, lineBytes = 128;
+
 namespace {
 
 /// Decides what to do with one axis, and does it.
@@ -37,9 +41,10 @@ public:
   bool run();
 
 private:
-  Polynomial chooseMisalignment() const;
-  bool rotate(const Polynomial &misalignment);
-  bool retileAll(ArrayRef<scf::ForOp> sweeps, const Polynomial &misalignment);
+  const Access *chooseLeader() const;
+  Value buildShift(const Access *leader, int64_t bytes) const;
+  bool rotate(const Access *leader);
+  bool retileAll(ArrayRef<scf::ForOp> sweeps, const Access *leader);
 
   tt::FuncOp kernel;
   const Chip &chip;
@@ -72,39 +77,94 @@ RowShaper::RowShaper(tt::FuncOp kernel, const Chip &chip, Axis found,
   }
 }
 
-/// The misalignment that most of the traffic shares.
-Polynomial RowShaper::chooseMisalignment() const {
+/// A guess: whether only arguments and counters move the address.
+static bool isSameInAllPrograms(const Access &access) {
+  return llvm::all_of(
+      access.address.base.getTerms(), [](const Polynomial::Term &term) {
+        return llvm::all_of(term.factors, [](const Symbol *symbol) {
+          return isa<BlockArgument>(symbol->origin) || symbol->alignment >= 32;
+        });
+      });
+}
+
+/// The stream to align the axis for: one whose misalignment most of the traffic
+/// shares. Null if most is aligned already.
+const Access *RowShaper::chooseLeader() const {
   // A shorter row would be mostly edge.
   if (axis.getSize() < vectorLength * chip.subgroupSize)
-    return 0;
+    return nullptr;
 
-  SmallVector<std::pair<Polynomial, uint64_t>> votes{{0, 0}};
+  struct Party {
+    Polynomial misalignment;
+    const Access *leader = nullptr;
+    uint64_t votes = 0;
+  };
+  SmallVector<Party, 2> parties{{0}};
   for (const auto &[op, access] : streams) {
     std::optional<Polynomial> misalignment =
         getMisalignment(access, vectorLength, chip);
     if (!misalignment)
       continue;
-    auto *vote =
-        llvm::find_if(votes, [&](auto &v) { return v.first == *misalignment; });
-    if (vote == votes.end())
-      vote = &votes.emplace_back(*misalignment, 0);
-    // A cache softens narrow loads, but not narrow stores.
-    vote->second +=
-        (uint64_t{access.elementBytes} * (isa<tt::StoreOp>(op) ? 2 : 1))
-        << llvm::popcount(access.address.getVaryingBits());
+    auto *party = llvm::find_if(parties, [&](const Party &p) {
+      return p.misalignment == *misalignment;
+    });
+    if (party == parties.end())
+      party = &parties.emplace_back(*misalignment, &access);
+    // A cache softens narrow loads, most of all those that every program makes.
+    bool isStore = isa<tt::StoreOp>(op);
+    uint64_t weight = isStore ? 8 : isSameInAllPrograms(access) ? 1 : 4;
+    party->votes += weight * access.elementBytes
+                    << llvm::popcount(access.address.getVaryingBits());
+    if (isStore && party->leader)
+      party->leader = &access;
   }
-  return llvm::max_element(votes, llvm::less_second())->first;
+  return llvm::max_element(
+             parties,
+             [](const Party &a, const Party &b) { return a.votes < b.votes; })
+      ->leader;
 }
 
-bool RowShaper::rotate(const Polynomial &misalignment) {
-  // Narrow reads of shared memory cost less than the seam would.
-  if (misalignment.isZero() || llvm::all_of(streams, [](const auto &stream) {
-        Value root = stream.second.address.root;
-        return root && root.getDefiningOp<SharedAllocOp>();
+/// How many elements `leader` starts past a multiple of `bytes`.
+Value RowShaper::buildShift(const Access *leader, int64_t bytes) const {
+  if (!leader)
+    return buildMisalignment(0, vectorLength, kernel);
+  auto root = dyn_cast_if_present<BlockArgument>(leader->address.root);
+  int64_t length =
+      std::max(root ? bytes / leader->elementBytes : 0, vectorLength);
+  Value shift = buildMisalignment(
+      getMisalignment(*leader, length, chip).value_or(0), length, kernel);
+  if (length == vectorLength)
+    return shift;
+
+  // The argument is only promised to suit the widest access.
+  TileBuilder b(shift.getDefiningOp());
+  b.setInsertionPointAfterValue(shift);
+  Value address =
+      b.resize(tt::PtrToIntOp::create(b, b.getI64Type(), root), b.getI32Type());
+  Value vectors = b.binary<arith::ShRUIOp>(
+      address, llvm::Log2_64(vectorLength * leader->elementBytes));
+  shift = b.binary<arith::AddIOp>(
+      b.binary<arith::MulIOp>(vectors, vectorLength), shift);
+  return b.binary<arith::AndIOp>(shift, length - 1);
+}
+
+bool RowShaper::rotate(const Access *leader) {
+  // A seam costs more than narrow reads of shared memory would. Nor does it pay
+  // if the rotation misaligns a stream that was aligned.
+  auto accesses = llvm::make_second_range(streams);
+  if (!leader ||
+      llvm::all_of(accesses,
+                   [](const Access &access) {
+                     return access.address.root &&
+                            !isGlobal(access.address.root);
+                   }) ||
+      llvm::any_of(accesses, [&](const Access &access) {
+        return !access.getVector(chip.maxAccessBytes).empty() &&
+               getMisalignment(access, vectorLength, chip) == Polynomial(0);
       }))
     return false;
+  Value shift = buildShift(leader, sectorBytes);
 
-  Value shift = buildMisalignment(misalignment, vectorLength, kernel);
   // Bounds are easier to see through before the rotation.
   llvm::SetVector<Block *> loops;
   for (Operation *op : llvm::make_first_range(streams))
@@ -118,20 +178,22 @@ bool RowShaper::rotate(const Polynomial &misalignment) {
   return true;
 }
 
-bool RowShaper::retileAll(ArrayRef<scf::ForOp> sweeps,
-                          const Polynomial &misalignment) {
+bool RowShaper::retileAll(ArrayRef<scf::ForOp> sweeps, const Access *leader) {
   int64_t width = axis.getSize();
   if (std::optional<unsigned> subgroups = getSubgroups(kernel);
       subgroups && axis.isAlone() && llvm::all_of(sweeps, canWiden))
     width = std::max(width, vectorLength * *subgroups * chip.subgroupSize);
-  if (misalignment.isZero() && width == axis.getSize())
+  if (!leader && width == axis.getSize())
     return false;
 
-  Value shift = buildMisalignment(misalignment, vectorLength, kernel);
+  Value shift = buildShift(leader, lineBytes);
   if (DominanceInfo().properlyDominates(shift, sweeps.front())) {
+    auto endTests = llvm::map_to_vector(sweeps, [&](scf::ForOp sweep) {
+      return findEndTests(sweep, axis, analysis);
+    });
     axis.resize(width);
-    for (scf::ForOp sweep : sweeps)
-      retile(sweep, axis, shift, width);
+    for (auto [sweep, tests] : llvm::zip_equal(sweeps, endTests))
+      retile(sweep, axis, tests, shift, width);
   }
   return true;
 }
@@ -139,10 +201,9 @@ bool RowShaper::retileAll(ArrayRef<scf::ForOp> sweeps,
 bool RowShaper::run() {
   if (streams.empty())
     return false;
-  Polynomial misalignment = chooseMisalignment();
+  const Access *leader = chooseLeader();
   SmallVector<scf::ForOp> sweeps = findSweeps(axis, analysis);
-  return sweeps.empty() ? rotate(misalignment)
-                        : retileAll(sweeps, misalignment);
+  return sweeps.empty() ? rotate(leader) : retileAll(sweeps, leader);
 }
 
 /// Gives `loop` its own copies of the index tiles that it takes from outside,

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Misalignment.h"
 #include "Rereads.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
@@ -12,6 +13,7 @@
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace kiln::tile {
 #define GEN_PASS_DEF_SPECIALIZEPASS
@@ -32,13 +34,18 @@ static void forEachAccess(tt::FuncOp kernel,
   });
 }
 
-/// What the launch plan calls an argument of `kernel`.
-static Expr getParameter(tt::FuncOp kernel, unsigned position) {
-  auto text = kernel.getArgAttrOfType<StringAttr>(position, tt::kParamAttrName);
-  // Dividing by zero makes a guard false.
-  return text ? llvm::expectedToOptional(Expr::parse(text))
-                    .value_or(Expr::grid(0) / 0)
-              : Expr::arg(position);
+/// Promises that `argument` is a multiple of `factor`. Returns the condition
+/// for that.
+static Expr assumeMultiple(tt::FuncOp kernel, BlockArgument argument,
+                           unsigned factor) {
+  unsigned position = argument.getArgNumber();
+  auto hint =
+      kernel.getArgAttrOfType<IntegerAttr>(position, tt::kDivisibilityAttrName);
+  if (hint && hint.getValue().urem(factor) == 0)
+    return 1;
+  kernel.setArgAttr(position, tt::kDivisibilityAttrName,
+                    Builder(kernel).getI32IntegerAttr(factor));
+  return Expr::eq(getParameter(argument) % factor, 0);
 }
 
 /// Promises that the arguments with runs of neighbouring elements are aligned
@@ -52,17 +59,8 @@ static Expr assumeAlignment(tt::FuncOp kernel, const Chip &chip) {
   });
 
   Expr guard = 1;
-  for (BlockArgument stream : streams) {
-    unsigned position = stream.getArgNumber();
-    auto hint = kernel.getArgAttrOfType<IntegerAttr>(position,
-                                                     tt::kDivisibilityAttrName);
-    if (hint && hint.getValue().urem(chip.maxAccessBytes) == 0)
-      continue;
-    Expr address = getParameter(kernel, position);
-    kernel.setArgAttr(position, tt::kDivisibilityAttrName,
-                      Builder(kernel).getI32IntegerAttr(chip.maxAccessBytes));
-    guard = guard && Expr::eq(address % chip.maxAccessBytes, 0);
-  }
+  for (BlockArgument stream : streams)
+    guard = guard && assumeMultiple(kernel, stream, chip.maxAccessBytes);
   return guard;
 }
 
@@ -99,10 +97,60 @@ static Expr assumeSmallGrid(tt::FuncOp kernel, const Chip &chip) {
   return guard;
 }
 
-/// Promises that the rows which `kernel` reads again fit on chip, `blocks` of
-/// them at a time. Returns the condition for that, if it can be met.
-static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, const Chip &chip,
-                                         unsigned blocks) {
+/// Promises that the integer arguments which misalign streams are multiples of
+/// enough elements to fill `bytes`. Returns the condition for that, unless no
+/// access would gain more than it can by shifting its row.
+static std::optional<Expr> assumeEvenStrides(tt::FuncOp kernel,
+                                             const Chip &chip, unsigned bytes) {
+  llvm::MapVector<BlockArgument, unsigned> multiples;
+  std::optional<Polynomial> shared;
+  bool needsMoreThanShift = false;
+  auto countWide = [&] {
+    unsigned count = 0;
+    forEachAccess(kernel, [&](const Access &access) {
+      count += access.elementBytes << access.getVector(bytes).size() == bytes;
+    });
+    return count;
+  };
+
+  AddressAnalysis analysis(kernel);
+  kernel.walk([&](Operation *op) {
+    if (!isa<tt::LoadOp, tt::StoreOp>(op))
+      return;
+    Access access(getAccessedPointers(op), analysis);
+    unsigned length = bytes / access.elementBytes;
+    if (length < 2 || 1U << access.getUnalignedVector(bytes).size() < length)
+      return;
+    std::optional<Polynomial> own = getMisalignment(
+        access, chip.maxAccessBytes / access.elementBytes, chip);
+    // Rows that lie in step are worth only the widest accesses.
+    needsMoreThanShift |=
+        !own || (shared && own != shared && bytes == chip.maxAccessBytes);
+    shared = own;
+    for (const Polynomial &part : llvm::concat<const Polynomial>(
+             ArrayRef(access.address.base), ArrayRef(access.address.steps)))
+      for (const Polynomial::Term &term : part.getTerms())
+        for (const Symbol *factor : term.factors)
+          if (term.getAlignment() < llvm::Log2_32(bytes) &&
+              factor->origin.getType().isInteger() &&
+              llvm::is_contained(kernel.getArguments(), factor->origin)) {
+            unsigned &multiple = multiples[cast<BlockArgument>(factor->origin)];
+            multiple = std::max(multiple, length);
+          }
+  });
+  if (!needsMoreThanShift || multiples.empty())
+    return std::nullopt;
+
+  unsigned before = countWide();
+  Expr guard = 1;
+  for (auto [argument, multiple] : multiples)
+    guard = guard && assumeMultiple(kernel, argument, multiple);
+  return countWide() > before ? std::optional(guard) : std::nullopt;
+}
+
+/// Promises that the rows which `kernel` reads again fit on chip. Returns the
+/// condition for that, if it can be met.
+static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, const Chip &chip) {
   // Shorter rows stay in the cache, however many are being read.
   constexpr int64_t shortestBytes = 12 * 1024;
 
@@ -110,26 +158,23 @@ static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, const Chip &chip,
   int64_t bytesPerPosition = 0, step = 1;
   for (const Rereads &loads : findRereads(kernel, AddressAnalysis(kernel))) {
     tt::LoadOp load = loads.front();
-    Value bound = getLoop(load).getUpperBound();
-    if (auto extension = bound.getDefiningOp<arith::ExtSIOp>())
-      bound = extension.getIn();
-    if (!llvm::is_contained(kernel.getArguments(), bound) ||
-        (length && length != bound))
+    BlockArgument bound = getLengthArgument(load);
+    if (!bound || (length && length != bound))
       continue;
-    length = cast<BlockArgument>(bound);
+    length = bound;
     bytesPerPosition += getStorageBytes(getElementTypeOrSelf(load.getType()));
     step = std::max(step, tt::getShape(load.getType()).back());
   }
-  if (!length || length.getType().getIntOrFloatBitWidth() < 32)
+  if (!length)
     return std::nullopt;
 
   int64_t longest =
-      llvm::alignDown(getStagingBudget(chip, blocks) / bytesPerPosition, step);
+      llvm::alignDown(getStagingBudget(chip) / bytesPerPosition, step);
   int64_t shortest = std::max(shortestBytes / bytesPerPosition, step);
   if (longest <= shortest)
     return std::nullopt;
   setMaxValue(kernel, length.getArgNumber(), longest);
-  Expr value = getParameter(kernel, length.getArgNumber());
+  Expr value = getParameter(length);
   return value > shortest && value <= longest;
 }
 
@@ -147,11 +192,17 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
   OwningOpRef<tt::FuncOp> wide = kernel.clone();
   Expr aligned = assumeAlignment(*wide, chip);
   Expr guard = aligned && assumeSmallGrid(*wide, chip);
-  // One for rows of middle length, and one for the longest that fit.
-  for (unsigned blocks : {6U, fewestStagingBlocks}) {
-    OwningOpRef<tt::FuncOp> staged = wide->clone();
-    if (std::optional<Expr> fits = assumeRowsFit(*staged, chip, blocks))
-      add(std::move(staged), guard && *fits);
+  auto refine = [&](function_ref<std::optional<Expr>(tt::FuncOp)> assume) {
+    OwningOpRef<tt::FuncOp> variant = wide->clone();
+    std::optional<Expr> holds = assume(*variant);
+    if (holds)
+      add(std::move(variant), guard && *holds);
+    return holds.has_value();
+  };
+  if (!refine([&](tt::FuncOp f) { return assumeRowsFit(f, chip); })) {
+    // Accesses of less than a word are the slowest by far.
+    for (unsigned bytes : {chip.maxAccessBytes, 4U})
+      refine([&](tt::FuncOp f) { return assumeEvenStrides(f, chip, bytes); });
   }
   if (!guard.getConstant())
     add(std::move(wide), guard);

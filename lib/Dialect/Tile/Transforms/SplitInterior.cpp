@@ -6,6 +6,7 @@
 
 #include "SplitInterior.h"
 
+#include "Sweeps.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
@@ -72,6 +73,11 @@ static bool rises(const IndexForm &form) {
          });
 }
 
+static bool isSigned(arith::CmpIPredicate predicate) {
+  using enum arith::CmpIPredicate;
+  return llvm::is_contained({slt, sle, sgt, sge}, predicate);
+}
+
 /// A scalar that implies `comparison` for all elements, or null.
 static Value buildAllInBounds(TileBuilder &b, arith::CmpIOp comparison,
                               const AddressAnalysis &analysis) {
@@ -90,14 +96,24 @@ static Value buildAllInBounds(TileBuilder &b, arith::CmpIOp comparison,
   Value bound = getCorner(b, comparison.getRhs(), /*isLast=*/false, block);
   if (!first || !last || !bound)
     return nullptr;
-  bool isSigned = llvm::is_contained({slt, sle, sgt, sge}, predicate);
-  Value inOrder = b.compare(isSigned ? sle : ule, first, last);
+  // This form leaves a loop one comparison to make.
+  if ((predicate == slt || predicate == ult) && !indices.seams) {
+    int64_t span =
+        llvm::sum_of(indices.steps, Polynomial()).getConstant().value_or(0);
+    Value limit = predicate == ult
+                      ? b.binary<arith::MaxUIOp>(bound, span)
+                      : b.binary<arith::MaxSIOp>(
+                            bound, llvm::minIntN(indices.getWidth()) + span);
+    return b.compare(predicate, first, b.binary<arith::SubIOp>(limit, span));
+  }
+  Value inOrder = b.compare(isSigned(predicate) ? sle : ule, first, last);
   Value firstHolds = b.compare(predicate, first, bound);
   Value lastHolds = b.compare(predicate, last, bound);
   return b.both(inOrder, b.both(firstHolds, lastHolds));
 }
 
-/// The comparisons in `block` that masks of its accesses require.
+/// The comparisons in `block` that the masks of its accesses and selects
+/// require.
 static llvm::SetVector<Operation *> findBounds(Block &block) {
   llvm::SetVector<Operation *> bounds;
   auto add = [&](Value mask) {
@@ -106,12 +122,31 @@ static llvm::SetVector<Operation *> findBounds(Block &block) {
       bounds.insert(op);
   };
   for (Operation &op : block)
-    add(getAccessMask(&op));
+    add(isa<arith::SelectOp>(op) ? op.getOperand(0) : getAccessMask(&op));
   for (size_t next = 0; next < bounds.size(); ++next)
     if (isa<arith::AndIOp, tt::BroadcastOp, tt::ExpandDimsOp>(bounds[next]))
       llvm::for_each(bounds[next]->getOperands(), add);
   bounds.remove_if(std::not_fn(llvm::IsaPred<arith::CmpIOp>));
   return bounds;
+}
+
+/// Whether the sum that `comparison` bounds cannot wrap around in a tile whose
+/// corners are in order: its first element adds nothing to a scalar.
+static bool boundsExactSum(arith::CmpIOp comparison,
+                           const AddressAnalysis &analysis) {
+  auto sum = comparison.getLhs().getDefiningOp<arith::AddIOp>();
+  if (!sum ||
+      !(isSigned(comparison.getPredicate()) ||
+        (comparison.getPredicate() == arith::CmpIPredicate::ult &&
+         analysis.getForm(comparison.getRhs()).range.isAllNonNegative())))
+    return false;
+  const IndexForm *start = &analysis.getForm(sum.getLhs()),
+                  *offsets = &analysis.getForm(sum.getRhs());
+  if (start->getVaryingBits())
+    std::swap(start, offsets);
+  return !start->getVaryingBits() && offsets->exact && offsets->base.isZero() &&
+         offsets->remainderAlignment == fullyAligned &&
+         offsets->range.isAllNonNegative();
 }
 
 void tile::splitInterior(Block &block, const AddressAnalysis &analysis) {
@@ -122,11 +157,14 @@ void tile::splitInterior(Block &block, const AddressAnalysis &analysis) {
   Operation *firstOp = &block.front(), *terminator = block.getTerminator();
   TileBuilder b(firstOp);
   Value isInterior;
-  SmallVector<Value> holding;
+  SmallVector<Value> holding, exactSums;
   for (Operation *op : findBounds(block)) {
-    if (Value holds = buildAllInBounds(b, cast<arith::CmpIOp>(op), analysis)) {
+    auto comparison = cast<arith::CmpIOp>(op);
+    if (Value holds = buildAllInBounds(b, comparison, analysis)) {
       isInterior = b.both(isInterior, holds);
-      holding.push_back(op->getResult(0));
+      holding.push_back(comparison);
+      if (boundsExactSum(comparison, analysis))
+        exactSums.push_back(comparison.getLhs());
     }
   }
   if (!isInterior)
@@ -150,6 +188,22 @@ void tile::splitInterior(Block &block, const AddressAnalysis &analysis) {
     else
       b.clone(op, mapping);
   }
+  for (Value sum : exactSums)
+    if (Value copy = mapping.lookupOrNull(sum))
+      copy.getDefiningOp<arith::AddIOp>().setOverflowFlags(
+          arith::IntegerOverflowFlags::nsw);
+}
+
+/// A second copy of the code pays if a mask depends on these bits: it then cuts
+/// vectors, or adds much to the cost of many small elements. But a loop that
+/// only reads gains more by being unrolled.
+static IndexBits getCostlyBits(const Access &access, bool onlyReads,
+                               const Chip &chip) {
+  constexpr unsigned smallBytes = 2, manyElements = 2048;
+  if (access.elementBytes <= smallBytes &&
+      access.tileBits + 1 >= manyElements && !onlyReads)
+    return llvm::sum_of(access.getUnalignedVector(chip.maxAccessBytes));
+  return llvm::sum_of(access.getVector(chip.maxAccessBytes));
 }
 
 namespace {
@@ -161,7 +215,6 @@ struct SplitInterior : tile::impl::SplitInteriorPassBase<SplitInterior> {
     if (!chip)
       return signalPassFailure();
 
-    // The second copy pays where a mask can end inside a vector.
     AddressAnalysis analysis(kernel);
     llvm::SetVector<Block *> blocks;
     kernel.walk([&](Operation *op) {
@@ -169,7 +222,7 @@ struct SplitInterior : tile::impl::SplitInteriorPassBase<SplitInterior> {
       if (!mask || !isa<scf::ForOp, tt::FuncOp>(op->getParentOp()))
         return;
       Access access(getAccessedPointers(op), analysis);
-      if (llvm::sum_of(access.getVector(chip->maxAccessBytes)) &
+      if (getCostlyBits(access, onlyReads(*op->getBlock()), *chip) &
           analysis.getForm(mask).getVaryingBits())
         blocks.insert(op->getBlock());
     });

@@ -40,11 +40,67 @@ static std::optional<int64_t> getExtent(tt::LoadOp load,
   return llvm::alignTo(end - start, tt::getShape(load.getType()).back());
 }
 
+namespace {
+/// One allocation for the rows whose length an argument gives. They lie end to
+/// end, so a launch with short rows needs only its start.
+class RowPool {
+public:
+  /// An array for the row of `load`, of at most `extent` elements and `spare`
+  /// more.
+  Value allocate(tt::LoadOp load, BlockArgument length, int64_t extent,
+                 int64_t spare);
+
+private:
+  SharedAllocOp pool;
+  /// Where the next array starts, and the same in the launch plan's terms.
+  Value offset;
+  Expr needed = 0;
+};
+} // namespace
+
+Value RowPool::allocate(tt::LoadOp load, BlockArgument length, int64_t extent,
+                        int64_t spare) {
+  Type element = getElementTypeOrSelf(load.getType());
+  int64_t elementBytes = getStorageBytes(element);
+  int64_t granule =
+      std::max<int64_t>(tt::getShape(load.getType()).back(), sharedAlignment);
+  int64_t mostBytes = (llvm::alignTo(extent, granule) + spare) * elementBytes;
+
+  TileBuilder b(&length.getOwner()->front());
+  b.setLoc(load.getLoc());
+  if (pool) {
+    pool.setCount(pool.getCount() + mostBytes);
+    b.setInsertionPointAfterValue(offset);
+  } else {
+    pool = allocateShared(b, b.getI8Type(), mostBytes)
+               .getDefiningOp<SharedAllocOp>();
+    offset = b.constant(b.getI32Type(), 0);
+  }
+  Value array =
+      b.bitcast(b.addPointer(pool, offset),
+                tt::PointerType::get(element, tt::kSharedAddressSpace));
+
+  Value count = b.resize(b.binary<arith::MaxSIOp>(length, 0), b.getI32Type());
+  count = b.binary<arith::AndIOp>(b.binary<arith::AddIOp>(count, granule - 1),
+                                  -granule);
+  offset = arith::AddIOp::create(
+      b, offset,
+      b.binary<arith::MulIOp>(b.binary<arith::AddIOp>(count, spare),
+                              elementBytes));
+  needed =
+      needed +
+      (Expr::ceilDiv(Expr::max(getParameter(length), 0), granule) * granule +
+       spare) *
+          elementBytes;
+  pool->setAttr(simt::neededBytesName, b.getStringAttr(needed.str()));
+  return array;
+}
+
 /// Adds a loop that copies what `loads` read to a shared array, and makes them
 /// read that. The array is as misaligned as the row, so that the copies are
 /// wide.
-static void stage(const Rereads &loads, int64_t extent, const Chip &chip,
-                  const AddressAnalysis &analysis) {
+static void stage(const Rereads &loads, int64_t extent, RowPool &pool,
+                  const Chip &chip, const AddressAnalysis &analysis) {
   tt::LoadOp first = loads.front();
   scf::ForOp loop = getLoop(first);
   ArrayRef<int64_t> shape = tt::getShape(first.getType());
@@ -58,8 +114,15 @@ static void stage(const Rereads &loads, int64_t extent, const Chip &chip,
   b.setLoc(first.getLoc());
   if (!DominanceInfo().properlyDominates(shift, loop))
     shift = b.constant(b.getI32Type(), 0);
-  Value array = allocateShared(b, getElementTypeOrSelf(first.getType()),
-                               extent + vectorLength);
+  // Rows that one loop reads are all in flight together.
+  if (auto wait = dyn_cast_if_present<AwaitCopiesOp>(loop->getPrevNode()))
+    wait.erase();
+  BlockArgument length = getLengthArgument(first);
+  Value array =
+      length && analysis.getForm(loop.getLowerBound()).getConstant() == 0
+          ? pool.allocate(first, length, extent, vectorLength)
+          : allocateShared(b, getElementTypeOrSelf(first.getType()),
+                           extent + vectorLength);
   auto getSlots = [&](scf::ForOp reader) {
     Value start = b.binary<arith::SubIOp>(reader.getInductionVar(),
                                           reader.getLowerBound());
@@ -89,23 +152,51 @@ static void stage(const Rereads &loads, int64_t extent, const Chip &chip,
   }
 }
 
+/// Moves the scalar loads that follow `wait` before it, where their latency is
+/// hidden.
+static void hoistScalarLoads(AwaitCopiesOp wait) {
+  DominanceInfo dominance;
+  auto hoist = [&](auto &self, Operation *op) -> bool {
+    bool isReady = llvm::all_of(op->getOperands(), [&](Value operand) {
+      Operation *source = operand.getDefiningOp();
+      return dominance.properlyDominates(operand, wait) ||
+             (isPure(source) && !source->getNumRegions() && self(self, source));
+    });
+    if (isReady)
+      op->moveBefore(wait);
+    return isReady;
+  };
+  auto isHarmless = [](Operation *op) -> WalkResult {
+    auto load = dyn_cast<tt::LoadOp>(op);
+    return success(load ? !load.getIsVolatile()
+                        : isa<scf::ForOp>(op) || isMemoryEffectFree(op));
+  };
+  for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
+           std::next(wait->getIterator()), wait->getBlock()->end()))) {
+    if (op.walk(isHarmless).wasInterrupted())
+      return;
+    if (auto load = dyn_cast<tt::LoadOp>(op);
+        load && !isa<TensorType>(load.getType()))
+      hoist(hoist, load);
+  }
+}
+
 /// Few long rows fit on a unit, or in its share of the cache, so each needs
 /// many threads.
 static unsigned chooseThreads(ArrayRef<Rereads> rows, int64_t bytes,
                               const Chip &chip) {
-  // Enough to hide the latency of shared memory and of special functions.
-  constexpr int64_t threadsPerUnit = 1024, fewestThreads = 128;
+  constexpr int64_t fewestThreads = 128, longBytes = 16 * 1024;
   // A reduction in each iteration needs this many elements to pay for it.
   constexpr int64_t elementsPerReduction = 16;
-
-  int64_t blocks = std::max<int64_t>(chip.sharedBytesPerUnit / bytes, 1);
-  int64_t threads = llvm::PowerOf2Ceil(threadsPerUnit / blocks);
+  int64_t threads = bytes > getStagingBudget(chip) ? chip.maxBlockThreads
+                    : bytes >= longBytes           ? 2 * fewestThreads
+                                                   : fewestThreads;
   for (const Rereads &loads : rows)
     for (tt::LoadOp load : loads)
       if (!getLoop(load).getOps<tt::ReduceOp>().empty())
         threads = std::min(threads, tt::getShape(load.getType()).back() /
                                         elementsPerReduction);
-  return std::clamp<int64_t>(threads, fewestThreads, chip.maxBlockThreads);
+  return std::max(threads, fewestThreads);
 }
 
 namespace {
@@ -122,7 +213,8 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
 
     AddressAnalysis analysis(kernel);
     SmallVector<Rereads> rows = findRereads(kernel, analysis);
-    int64_t budget = getStagingBudget(*chip, fewestStagingBlocks), total = 0;
+    int64_t budget = getStagingBudget(*chip), total = 0;
+    RowPool pool;
     for (const Rereads &loads : rows) {
       tt::LoadOp first = loads.front();
       int64_t extent = getExtent(first, analysis).value_or(0);
@@ -133,9 +225,12 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
       total += bytes;
       if (bytes <= budget) {
         budget -= bytes;
-        stage(loads, extent, *chip, analysis);
+        stage(loads, extent, pool, *chip, analysis);
       }
     }
+    SmallVector<AwaitCopiesOp> waits;
+    kernel.walk([&](AwaitCopiesOp wait) { waits.push_back(wait); });
+    llvm::for_each(waits, hoistScalarLoads);
     if (total && !getSubgroups(kernel))
       setSubgroups(kernel,
                    chooseThreads(rows, total, *chip) / chip->subgroupSize);

@@ -73,6 +73,25 @@ bool PositionCheck::visit(Operation *op) {
   return found.size() == 1 ? passOn(false) : found[0].half != found[1].half;
 }
 
+/// Whether `access` moves on by one element for each that the counter of `loop`
+/// does, so that no two positions share an address.
+static bool followsCounter(const Access &access, scf::ForOp loop,
+                           const AddressAnalysis &analysis) {
+  // A wrap-around takes an address too far to meet another.
+  auto moves = [&](const Polynomial::Term &term) {
+    return term.getAlignment() < 32 &&
+           llvm::any_of(
+               term.factors,
+               [&](const Symbol *symbol) {
+                 return !loop.isDefinedOutsideOfLoop(symbol->origin);
+               });
+  };
+  Polynomial counter = analysis.getForm(loop.getInductionVar()).base;
+  return access.address.remainderAlignment >= 32 &&
+         access.address.base.filter(moves) ==
+             counter.filter(moves) * access.elementBytes;
+}
+
 /// Whether no place of the tile sees what another does in `loop`.
 static bool hasIndependentPlaces(scf::ForOp loop, const Axis &axis,
                                  const AddressAnalysis &analysis) {
@@ -95,7 +114,7 @@ static bool hasIndependentPlaces(scf::ForOp loop, const Axis &axis,
     IndexBits along = axis.getBits(pointers);
     if ((along & ~llvm::sum_of(written.getRun())) ||
         (along & written.address.irregular) ||
-        written.address.remainderAlignment < 32)
+        !followsCounter(written, loop, analysis))
       return false;
     for (Operation *other : accesses)
       if (Value touched = getAccessedPointers(other);
@@ -104,6 +123,15 @@ static bool hasIndependentPlaces(scf::ForOp loop, const Axis &axis,
         return false;
   }
   return true;
+}
+
+bool tile::onlyReads(Block &block) {
+  return llvm::all_of(block, [](Operation &op) {
+    if (auto load = dyn_cast<tt::LoadOp>(op))
+      return isGlobal(load.getPtr());
+    return !op.getNumRegions() && !isa<tt::DotOp>(op) &&
+           isMemoryEffectFree(&op);
+  });
 }
 
 bool tile::stepsBy(scf::ForOp loop, int64_t step,
@@ -200,8 +228,108 @@ bool tile::canWiden(scf::ForOp sweep) {
   });
 }
 
-void tile::retile(scf::ForOp sweep, const Axis &axis, Value shift,
-                  int64_t width) {
+SmallVector<Value> tile::findEndTests(scf::ForOp sweep, const Axis &axis,
+                                      const AddressAnalysis &analysis) {
+  // From an aligned start, no position wraps around.
+  if (analysis.getForm(sweep.getLowerBound()).getAlignment() <
+      llvm::Log2_64(axis.getSize()))
+    return {};
+  auto isScalar = [&](const IndexForm &form, Value scalar) {
+    const IndexForm &other = analysis.getForm(scalar);
+    return form.base == other.base && other.exact &&
+           form.getWidth() >= other.getWidth() &&
+           form.remainderAlignment == fullyAligned;
+  };
+  SmallVector<Value> tests;
+  for (arith::CmpIOp test : sweep.getOps<arith::CmpIOp>()) {
+    if (test.getPredicate() != arith::CmpIPredicate::slt ||
+        !axis.contains(test))
+      continue;
+    const IndexForm &position = analysis.getForm(test.getLhs()),
+                    &end = analysis.getForm(test.getRhs());
+    IndexBits along = axis.getBits(test);
+    if (isScalar(position, sweep.getInductionVar()) &&
+        position.getVaryingBits() == along &&
+        llvm::all_of(eachBit(along),
+                     [&](IndexBits bit) {
+                       return position.getStep(bit) == extractBits(bit, along);
+                     }) &&
+        isScalar(end, sweep.getUpperBound()) && !end.getVaryingBits())
+      tests.push_back(test);
+  }
+  return tests;
+}
+
+/// Whether `mask` holds only where one of `tests` does.
+static bool implies(Value mask, ArrayRef<Value> tests, unsigned depth = 4) {
+  Operation *op = mask && depth ? mask.getDefiningOp() : nullptr;
+  return llvm::is_contained(tests, mask) ||
+         (isa_and_present<arith::AndIOp, tt::BroadcastOp, tt::ExpandDimsOp>(
+              op) &&
+          llvm::any_of(op->getOperands(), [&](Value operand) {
+            return implies(operand, tests, depth - 1);
+          }));
+}
+
+/// The constant that `tile` holds where all `tests` fail, if it is known.
+static Attribute foldPastEnd(Value tile, ArrayRef<Value> tests,
+                             unsigned depth = 6) {
+  Operation *op = depth ? tile.getDefiningOp() : nullptr;
+  if (Attribute constant; !op || matchPattern(tile, m_Constant(&constant)))
+    return constant;
+  if (auto load = dyn_cast<tt::LoadOp>(op);
+      load && implies(load.getMask(), tests))
+    return load.getOther() ? foldPastEnd(load.getOther(), tests, depth - 1)
+                           : Builder(op).getZeroAttr(tile.getType());
+  if (auto select = dyn_cast<arith::SelectOp>(op);
+      select && implies(select.getCondition(), tests))
+    return foldPastEnd(select.getFalseValue(), tests, depth - 1);
+
+  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return foldPastEnd(operand, tests, depth - 1);
+  });
+  SmallVector<OpFoldResult, 1> results;
+  if (!isa<arith::ArithDialect>(op->getDialect()) ||
+      llvm::is_contained(operands, nullptr) ||
+      failed(op->fold(operands, results)) || results.size() != 1)
+    return nullptr;
+  if (auto operand = dyn_cast<Value>(results.front()))
+    return foldPastEnd(operand, tests, depth - 1);
+  return cast<Attribute>(results.front());
+}
+
+/// Whether `carried` stays as it is where all `tests` fail.
+static bool restsPastEnd(scf::ForOp sweep, BlockArgument carried,
+                         ArrayRef<Value> tests) {
+  Value next = sweep.getTiedLoopYieldedValue(carried)->get();
+  if (auto select = next.getDefiningOp<arith::SelectOp>())
+    return select.getFalseValue() == carried &&
+           implies(select.getCondition(), tests);
+  Operation *sum = next.getDefiningOp();
+  if (!isa_and_present<arith::AddFOp, arith::AddIOp>(sum) ||
+      !isAccumulator(sweep, carried))
+    return false;
+  Attribute term =
+      foldPastEnd(sum->getOperand(sum->getOperand(0) == carried), tests);
+  return term &&
+         (matchPattern(term, m_Zero()) || matchPattern(term, m_AnyZeroFloat()));
+}
+
+void tile::retile(scf::ForOp sweep, const Axis &axis, ArrayRef<Value> endTests,
+                  Value shift, int64_t width) {
+  // What the loop also does to the positions between its end and its last
+  // tile's.
+  SmallVector<Operation *> looseAccesses;
+  for (Operation &op : *sweep.getBody())
+    if (Value pointers = getAccessedPointers(&op);
+        pointers && axis.contains(pointers) &&
+        !implies(getAccessMask(&op), endTests))
+      looseAccesses.push_back(&op);
+  auto looseValues = llvm::filter_to_vector(
+      sweep.getRegionIterArgs(), [&](BlockArgument carried) {
+        return !restsPastEnd(sweep, carried, endTests);
+      });
+
   TileBuilder b(sweep);
   Value counter = sweep.getInductionVar(), lower = sweep.getLowerBound();
   Type type = counter.getType();
@@ -213,17 +341,18 @@ void tile::retile(scf::ForOp sweep, const Axis &axis, Value shift,
       b.binary<arith::MaxSIOp>(sweep.getUpperBound(), lower), lower);
   Value extent =
       b.binary<arith::AndIOp>(b.binary<arith::AddIOp>(length, step - 1), -step);
+  Value covered = b.binary<arith::AddIOp>(
+      looseAccesses.empty() && looseValues.empty() ? length : extent,
+      width - 1);
   // A loop that did not run may read what it must not, so it stays empty.
-  Value covered =
-      b.binary<arith::AddIOp>(b.binary<arith::AddIOp>(extent, width - 1),
-                              b.binary<arith::MinUIOp>(shift, extent));
+  covered =
+      b.binary<arith::AddIOp>(covered, b.binary<arith::MinUIOp>(shift, extent));
   sweep.setUpperBound(b.binary<arith::ShRUIOp>(covered, llvm::Log2_64(width)));
   sweep.setLowerBound(b.constant(type, 0));
   sweep.setStep(b.constant(type, 1));
 
   SmallVector<OpOperand *> counterUses(
       llvm::make_pointer_range(counter.getUses()));
-  SmallVector<Operation *> body(llvm::make_pointer_range(*sweep.getBody()));
   b.setInsertionPointToStart(sweep.getBody());
   Value start =
       b.binary<arith::SubIOp>(b.binary<arith::MulIOp>(counter, width), shift);
@@ -231,24 +360,27 @@ void tile::retile(scf::ForOp sweep, const Axis &axis, Value shift,
   for (OpOperand *use : counterUses)
     use->set(position);
 
-  auto isVisited = [&](Value tile) {
+  // One unsigned comparison finds both ends.
+  auto isWithin = [&](Value tile, Value count) {
+    Value coordinates = b.resize(axis.buildCoordinates(b, tile), type);
     Value offsets = b.binary<arith::AddIOp>(
-        b.resize(axis.buildCoordinates(b, tile), type), start);
-    return b.compare(arith::CmpIPredicate::ult, offsets, extent);
+        b.stretch(start, tt::getShape(tile.getType())), coordinates);
+    return b.compare(arith::CmpIPredicate::ult, offsets, count);
   };
-  for (Operation *op : body) {
+  for (Value test : endTests)
+    test.replaceAllUsesWith(isWithin(test, length));
+  for (Operation *op : looseAccesses) {
     b.setInsertionPoint(op);
+    Value mask =
+        b.both(isWithin(getAccessedPointers(op), extent), getAccessMask(op));
     llvm::TypeSwitch<Operation *>(op)
-        .Case<tt::LoadOp, tt::StoreOp, CopyAsyncOp>([&](auto access) {
-          if (Value pointers = getAccessedPointers(op); axis.contains(pointers))
-            access.getMaskMutable().assign(
-                b.both(isVisited(pointers), access.getMask()));
-        })
-        .Case([&](scf::YieldOp yield) {
-          for (auto [next, carried] : llvm::zip_equal(
-                   yield->getOpOperands(), sweep.getRegionIterArgs()))
-            next.set(arith::SelectOp::create(b, isVisited(carried), next.get(),
-                                             carried));
-        });
+        .Case<tt::LoadOp, tt::StoreOp, CopyAsyncOp>(
+            [&](auto access) { access.getMaskMutable().assign(mask); });
+  }
+  b.setInsertionPoint(sweep.getBody()->getTerminator());
+  for (BlockArgument carried : looseValues) {
+    OpOperand *next = sweep.getTiedLoopYieldedValue(carried);
+    next->set(arith::SelectOp::create(b, isWithin(carried, extent), next->get(),
+                                      carried));
   }
 }

@@ -21,6 +21,10 @@
 
 namespace kiln::tile {
 
+/// Whether `block` only loads from global memory, and computes element by
+/// element.
+bool onlyReads(mlir::Block &block);
+
 /// Whether `loop` counts up by `step` from a start that is not negative.
 bool stepsBy(mlir::scf::ForOp loop, int64_t step,
              const AddressAnalysis &analysis);
@@ -33,9 +37,15 @@ llvm::SmallVector<mlir::scf::ForOp> findSweeps(const Axis &axis,
 /// Whether the sweep's results would reduce to the same with any tile size.
 bool canWiden(mlir::scf::ForOp sweep);
 
+/// The comparisons in `sweep` that say whether a position is before its end.
+llvm::SmallVector<mlir::Value> findEndTests(mlir::scf::ForOp sweep,
+                                            const Axis &axis,
+                                            const AddressAnalysis &analysis);
+
 /// Makes `sweep` start `shift` positions early and step by `width`, masking the
 /// positions that it did not visit before. The axis must have been resized.
-void retile(mlir::scf::ForOp sweep, const Axis &axis, mlir::Value shift,
+void retile(mlir::scf::ForOp sweep, const Axis &axis,
+            llvm::ArrayRef<mlir::Value> endTests, mlir::Value shift,
             int64_t width);
 
 } // namespace kiln::tile

@@ -27,20 +27,12 @@ static unsigned chooseFactor(scf::ForOp loop, Partition partition) {
   // A longer body hides its own loads' latency.
   constexpr size_t longestBody = 40;
 
+  if (!onlyReads(*loop.getBody()))
+    return 1;
   uint64_t bytes = 0;
-  for (Operation &op : *loop.getBody()) {
-    auto load = dyn_cast<tt::LoadOp>(op);
-    if (op.getNumRegions() || isa<tt::DotOp>(op) ||
-        (!load && !isMemoryEffectFree(&op)))
-      return 1;
-    if (!load)
-      continue;
-    auto pointer = cast<tt::PointerType>(getElementTypeOrSelf(load.getPtr()));
-    if (pointer.getAddressSpace() != tt::kGlobalAddressSpace)
-      return 1;
+  for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
     bytes += (allBits(tt::getShape(load.getType())) + uint64_t{1}) *
-             getStorageBytes(pointer.getPointeeType());
-  }
+             getStorageBytes(getElementTypeOrSelf(load.getType()));
   if (bytes < partition.threads() ||
       loop.getBody()->getOperations().size() > longestBody)
     return 1;

@@ -30,6 +30,7 @@ inline constexpr unsigned sharedBaseAlignment = 128;
 inline constexpr llvm::StringLiteral kernelName = "simt.kernel";
 inline constexpr llvm::StringLiteral guardName = "simt.guard";
 inline constexpr llvm::StringLiteral paramName = "simt.param";
+inline constexpr llvm::StringLiteral neededBytesName = "simt.needed_bytes";
 
 bool isPointerTo(mlir::Type type, unsigned addressSpace);
 

@@ -28,6 +28,7 @@ def SIMT_Dialect : Dialect {
     | `simt.kernel` | a function | the kernel that it is a variant of |
     | `simt.guard` | a function | when the launch plan picks this variant |
     | `simt.param` | an argument | what the launch plan passes for it |
+    | `simt.needed_bytes` | an allocation | how much of it a launch uses |
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
   let discardableAttrs = (ins

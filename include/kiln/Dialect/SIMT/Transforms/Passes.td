@@ -64,6 +64,15 @@ def ScalarizePass : Pass<"simt-scalarize", "::mlir::gpu::GPUModuleOp"> {
     "::mlir::arith::ArithDialect", "::mlir::vector::VectorDialect"];
 }
 
+def SinkIntoBranchesPass : Pass<"simt-sink-into-branches", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Compute indices in the branches that use them";
+  let description = [{
+    The elements of a vector that a mask cuts are accessed one by one, in a
+    branch that few threads take. Their addresses and masks are copied into each
+    such branch, so that the other threads neither compute nor hold them.
+  }];
+}
+
 def AllocateSharedPass : Pass<"simt-allocate-shared", "::mlir::gpu::GPUFuncOp"> {
   let summary = "Place buffers in shared memory, and guard their reuse";
   let description = [{

@@ -25,7 +25,8 @@ def SpecializePass : Pass<"tile-specialize", "::mlir::ModuleOp"> {
     launch plan checks and a `simt.kernel` that names the original.
 
     A kernel that reads a row again, up to a length that an argument gives, gets
-    variants for the lengths that fit in shared memory.
+    a variant for the lengths that fit in shared memory. Any other, if odd strides put
+    its rows out of step with each other, gets variants for rounder ones.
   }];
   let dependentDialects = ["::kiln::tile::TileDialect"];
 }
@@ -43,8 +44,8 @@ def StageRowsPass : KernelPass<"tile-stage-rows"> {
   let summary = "Keep a row that several loops read in shared memory";
   let description = [{
     The row is copied before the first loop, all of it in flight at once, if its
-    length has a bound under which two rows fit on a compute unit. The block gets
-    as many threads as make up for the few blocks that then fit.
+    length has a bound under which two rows fit on a compute unit. Where an
+    argument gives that length, a launch takes only the memory that it needs.
   }];
 }
 
@@ -69,12 +70,20 @@ def SplitInteriorPass : KernelPass<"tile-split-interior"> {
   }];
 }
 
+def SimplifyIndicesPass : KernelPass<"tile-simplify-indices"> {
+  let summary = "Move 64-bit arithmetic from a tile's elements to scalars";
+}
+
 def ExpandThroughSharedPass : KernelPass<"tile-expand-through-shared"> {
   let summary = "Rewrite dot, gather and histogram as accesses to shared memory";
 }
 
 def ChooseSubgroupsPass : KernelPass<"tile-choose-subgroups"> {
   let summary = "Set `tile.subgroups`, unless it is set";
+  let description = [{
+    Each thread gets one widest access of the largest tile, or more elements
+    where they must pay for a reduction or a scan.
+  }];
 }
 
 def UnrollLoadsPass : KernelPass<"tile-unroll-loads"> {

@@ -1,0 +1,121 @@
+//===- Mask.cpp - One thread's share of a mask ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Most masks are bounds on indices that rise along a vector. The vector's ends
+// then speak for the elements in between, which need not be computed.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Mask.h"
+
+using namespace kiln;
+using namespace mlir;
+using arith::CmpIPredicate;
+
+Mask::Mask(Value tile, ThreadBuilder &builder) : b(builder) {
+  if (!tile)
+    return;
+  elements = b.unpack(tile);
+  varying = b.distribution.analysis.getForm(tile).getVaryingBits();
+  addFactors(tile, allBits(tt::getShape(tile.getType())));
+}
+
+Value Mask::operator[](IndexBits index) const {
+  return factors.empty() ? Value() : elements[index & varying];
+}
+
+void Mask::addFactors(Value tile, IndexBits ownBits) {
+  constexpr size_t mostFactors = 8;
+  Operation *op = tile.getDefiningOp();
+  if (factors.size() < mostFactors && isa_and_present<arith::AndIOp>(op)) {
+    for (Value operand : op->getOperands())
+      addFactors(operand, ownBits);
+    return;
+  }
+  if (isa_and_present<tt::BroadcastOp, tt::ExpandDimsOp>(op)) {
+    Value source = op->getOperand(0);
+    IndexBits added = isa<tt::BroadcastOp>(op)
+                          ? broadcastBits(tt::getShape(source.getType()),
+                                          tt::getShape(tile.getType()))
+                          : 0;
+    if (b.getLayout(source) == removeBits(b.getLayout(tile), added))
+      return addFactors(source, ownBits & ~depositBits(added, ownBits));
+  }
+
+  Factor &factor = factors.emplace_back(tile, b.unpack(tile), ownBits);
+  if (auto comparison = dyn_cast_if_present<arith::CmpIOp>(op);
+      comparison && !llvm::is_contained({CmpIPredicate::eq, CmpIPredicate::ne},
+                                        comparison.getPredicate()))
+    factor.sides = {b.unpack(comparison.getLhs()),
+                    b.unpack(comparison.getRhs())};
+}
+
+static Value either(ThreadBuilder &b, Value x, Value y) {
+  return x ? arith::OrIOp::create(b, x, y) : y;
+}
+
+/// Whether the indices count up along `vector`, but for wrapping around.
+static bool countsUp(const IndexForm &indices, ArrayRef<IndexBits> vector) {
+  return llvm::all_of(llvm::enumerate(vector), [&](auto bit) {
+    return !(indices.irregular & bit.value()) &&
+           indices.getStep(bit.value()).getConstant() == 1 << bit.index();
+  });
+}
+
+Mask::Coverage Mask::cover(const Factor &factor, IndexBits first,
+                           ArrayRef<IndexBits> vector) const {
+  const AddressAnalysis &analysis = b.distribution.analysis;
+  IndexBits bits = llvm::sum_of(vector);
+  for (auto [side, indices] : llvm::enumerate(factor.sides)) {
+    auto comparison = factor.tile.getDefiningOp<arith::CmpIOp>();
+    bool isSigned = comparison.getPredicate() < CmpIPredicate::ult;
+    IndexForm form =
+        analysis.getForm(comparison->getOperand(side)).unwrap(isSigned);
+    if (llvm::is_contained(vector, 0) || !countsUp(form, vector) ||
+        (analysis.getForm(comparison->getOperand(1 - side)).getVaryingBits() &
+         bits))
+      continue;
+
+    Value front = factor.elements[first], back = factor.elements[first | bits];
+    Coverage ends{b.both(front, back), either(b, front, back)};
+    if (!(form.seams & bits))
+      return ends;
+    Value low = indices[first], high = indices[first | bits];
+    Value length = arith::ConstantOp::create(
+        b, b.getIntegerAttr(low.getType(), (1 << vector.size()) - 1));
+    Value isUnbroken = b.both(
+        arith::CmpIOp::create(
+            b, isSigned ? CmpIPredicate::slt : CmpIPredicate::ult, low, high),
+        arith::CmpIOp::create(b, CmpIPredicate::eq,
+                              arith::SubIOp::create(b, high, low), length));
+    return {b.both(ends.all, isUnbroken),
+            b.select(isUnbroken, ends.some, b.boolean(true))};
+  }
+
+  Coverage coverage;
+  IndexBits own = analysis.getForm(factor.tile).getVaryingBits();
+  for (IndexBits lane : eachIndex(bits & own)) {
+    Value element = factor.elements[(first | lane) & own];
+    coverage = {b.both(coverage.all, element),
+                either(b, coverage.some, element)};
+  }
+  return coverage;
+}
+
+Mask::Coverage Mask::cover(IndexBits first, ArrayRef<IndexBits> vector) const {
+  if (!(llvm::sum_of(vector) & varying))
+    return {(*this)[first], (*this)[first]};
+  Coverage whole;
+  for (const Factor &factor : factors) {
+    auto toOwn = [&](IndexBits index) {
+      return extractBits(index, factor.ownBits);
+    };
+    Coverage part =
+        cover(factor, toOwn(first), llvm::map_to_vector(vector, toOwn));
+    whole = {b.both(whole.all, part.all), b.both(whole.some, part.some)};
+  }
+  return whole;
+}
