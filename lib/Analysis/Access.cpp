@@ -99,3 +99,8 @@ SmallVector<IndexBits> Access::getVector(unsigned maxBytes,
     vector.pop_back();
   return vector;
 }
+
+bool Access::isLoadedByWords(unsigned maxBytes, IndexBits available) const {
+  return elementBytes == 2 && getVector(maxBytes, available).empty() &&
+         getUnalignedVector(maxBytes, available).size() >= 3;
+}

@@ -159,3 +159,21 @@ Error kiln::verifyBundle(const Bundle &bundle) {
   }
   return Error::success();
 }
+
+void kiln::dropUnusedBinaries(Bundle &bundle) {
+  std::vector<Binary> used;
+  std::vector<std::optional<unsigned>> places(bundle.binaries.size());
+  for (Kernel &kernel : bundle.kernels) {
+    for (KernelTarget &target : kernel.targets) {
+      for (unsigned &index : target.binaries) {
+        std::optional<unsigned> &place = places[index];
+        if (!place) {
+          place = used.size();
+          used.push_back(std::move(bundle.binaries[index]));
+        }
+        index = *place;
+      }
+    }
+  }
+  bundle.binaries = std::move(used);
+}

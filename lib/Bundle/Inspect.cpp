@@ -174,7 +174,8 @@ static void printKernel(const Bundle &bundle, const Kernel &kernel,
   printRows(rows, 4, os);
 
   for (const KernelTarget &target : kernel.targets) {
-    os << "  target " << target.chip << ": ";
+    os << "  target " << target.chip << (target.tuning.empty() ? "" : " with ")
+       << target.tuning << ": ";
     interleaveComma(target.binaries, os, [&](unsigned index) {
       const Binary &binary = bundle.binaries[index];
       os << stringifyBinaryKind(binary.kind) << " of " << binary.bytes.size()

@@ -95,6 +95,7 @@ static void mapFields(Is<KernelTarget> auto &target, auto field) {
   field("chip", target.chip);
   field("binaries", target.binaries);
   field("variants", target.variants);
+  field("tuning", target.tuning);
 }
 
 static void mapFields(Is<Kernel> auto &kernel, auto field) {

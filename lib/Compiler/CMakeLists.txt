@@ -1,4 +1,5 @@
 add_kiln_library(KilnCompiler
+  Bundling.cpp
   Compiler.cpp
   Pipelines.cpp
   Program.cpp

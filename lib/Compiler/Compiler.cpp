@@ -53,6 +53,9 @@ FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
   if (failed(setTarget(*root, chip, options.numWarps)))
     return failure();
 
+  if (options.remarks)
+    llvm::for_each(root->getOps<tt::FuncOp>(), tile::requestRemarks);
+
   PassManager pm(context);
   buildTTToTilePipeline(pm, options.plainABI);
   buildTileToGPUPipeline(pm, options.plainABI);
@@ -141,56 +144,4 @@ FailureOr<KernelTarget> LoweredProgram::getLaunchPlan(StringRef name) const {
     target.variants.push_back(std::move(variant));
   }
   return target;
-}
-
-static BinaryKind getBinaryKind(OutputKind kind) {
-  switch (kind) {
-  case OutputKind::Cubin:
-    return BinaryKind::Cubin;
-  case OutputKind::PTX:
-    return BinaryKind::PTX;
-  case OutputKind::HSACO:
-    return BinaryKind::HSACO;
-  case OutputKind::SPIRV:
-    return BinaryKind::SPIRV;
-  case OutputKind::Zebin:
-    return BinaryKind::Zebin;
-  default:
-    llvm_unreachable("no bundle holds this kind");
-  }
-}
-
-FailureOr<Bundle> kiln::compile(const Program &program,
-                                ArrayRef<const Chip *> chips,
-                                const CompileOptions &options) {
-  Bundle bundle{.kernels = program.getKernels()};
-  for (const Chip *chip : chips) {
-    FailureOr<LoweredProgram> lowered =
-        LoweredProgram::lower(program, *chip, options);
-    if (failed(lowered) || failed(lowered->finish()))
-      return failure();
-    FailureOr<SmallVector<TargetOutput>> outputs =
-        emitBinaries(lowered->getModule(), options.target);
-    if (failed(outputs))
-      return failure();
-
-    std::vector<unsigned> binaries;
-    for (TargetOutput &output : *outputs) {
-      binaries.push_back(bundle.binaries.size());
-      bundle.binaries.push_back({chip->name.str(), getBinaryKind(output.kind),
-                                 std::move(output.bytes),
-                                 std::move(output.resources)});
-    }
-    for (Kernel &kernel : bundle.kernels) {
-      FailureOr<KernelTarget> target = lowered->getLaunchPlan(kernel.name);
-      if (failed(target))
-        return failure();
-      target->binaries = binaries;
-      kernel.targets.push_back(std::move(*target));
-    }
-  }
-  if (llvm::Error error = verifyBundle(bundle))
-    return emitError(program.getModule().getLoc(),
-                     llvm::toString(std::move(error)));
-  return bundle;
 }

@@ -43,6 +43,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI) {
   variants.addPass(tile::createAssignLayoutsPass());
   variants.addPass(createCSEPass());
   variants.addPass(tile::createOrderAccessesPass());
+  variants.addPass(tile::createReportPass());
 }
 
 void kiln::buildTileToGPUPipeline(OpPassManager &pm, bool plainABI) {

@@ -126,6 +126,32 @@ LogicalResult Program::add(OwningOpRef<ModuleOp> input) {
   return success();
 }
 
+std::vector<Program> Program::split() const {
+  std::vector<Program> parts;
+  llvm::StringMap<size_t> places;
+  for (Operation &op : getModule().getOps()) {
+    auto function = dyn_cast<tt::FuncOp>(op);
+    auto [place, isNew] = places.try_emplace(
+        function ? getKernelName(function) : "", parts.size());
+    if (isNew)
+      parts.emplace_back(op.getContext())
+          .getModule()
+          ->setLoc(getModule().getLoc());
+    parts[place->second].getModule().push_back(op.clone());
+  }
+  for (Program &part : parts) {
+    SmallVector<StringRef> names =
+        llvm::map_to_vector(getEntryPoints(*part.module), getKernelName);
+    llvm::copy_if(kernels, std::back_inserter(part.kernels),
+                  [&](const Kernel &kernel) {
+                    return llvm::is_contained(names, kernel.name);
+                  });
+  }
+  std::erase_if(parts,
+                [](const Program &part) { return part.kernels.empty(); });
+  return parts;
+}
+
 LogicalResult Program::rename(StringRef name) {
   if (kernels.size() != 1)
     return emitError(module->getLoc(),

@@ -221,6 +221,20 @@ Tolerance Tolerance::forDType(const DType &dtype) {
   return {bound, bound};
 }
 
+Tolerance Tolerance::forValues(const Buffer &buffer) {
+  // An odd step does not keep to the same columns of a matrix.
+  uint64_t step = buffer.getCount() >> 16 | 1;
+  std::vector<double> sizes;
+  for (uint64_t i = 0; i < buffer.getCount(); i += step)
+    if (double size = std::abs(buffer.getDType().toDouble(buffer.get(i)));
+        std::isnormal(size))
+      sizes.push_back(size);
+  llvm::sort(sizes);
+  Tolerance tolerance = forDType(buffer.getDType());
+  tolerance.absolute *= sizes.empty() ? 0 : sizes[sizes.size() / 2];
+  return tolerance;
+}
+
 Error kiln::compareBuffers(const Buffer &actual, const Buffer &expected,
                            Tolerance tolerance) {
   const DType &dtype = expected.getDType();

@@ -2,7 +2,9 @@ add_kiln_library(KilnRuntime NO_MLIR
   CUDA/CUDADevice.cpp
   Device.cpp
   Drivers.cpp
+  ResidentLaunch.cpp
   Run.cpp
+  Tuner.cpp
   LINK KilnLaunch ${CMAKE_DL_LIBS})
 
 # These need their vendor's headers to build, and its driver only to run.

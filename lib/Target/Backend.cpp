@@ -118,15 +118,18 @@ void kiln::registerBackendPasses() {
   }
 }
 
+static const Backend &getBackend(const Chip &chip) {
+  return *std::ranges::find(backends, chip.vendor, &Backend::vendor);
+}
+
+void kiln::buildBackendPipeline(OpPassManager &pm, const Chip &chip) {
+  getBackend(chip).buildPipeline(pm);
+}
+
 /// The back end for the chip of `module`; null after an error.
 static const Backend *requireBackend(gpu::GPUModuleOp module) {
   const Chip *chip = simt::requireChip(module);
-  if (!chip)
-    return nullptr;
-  for (const Backend &backend : backends)
-    if (backend.vendor == chip->vendor)
-      return &backend;
-  llvm_unreachable("every vendor has a back end");
+  return chip ? &getBackend(*chip) : nullptr;
 }
 
 /// Lowers a copy of `module`, and has `generate` make code of it.

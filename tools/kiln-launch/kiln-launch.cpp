@@ -8,6 +8,7 @@
 #include "kiln/Bundle/Files.h"
 #include "kiln/Bundle/JSON.h"
 #include "kiln/Runtime/Run.h"
+#include "kiln/Runtime/Tuner.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/WithColor.h"
@@ -35,6 +36,14 @@ static cl::opt<std::string> batchPath(
     cl::value_desc("FILE"), cl::cat(category));
 static cl::opt<bool> bench("bench", cl::desc("Print the kernel's time as JSON"),
                            cl::cat(category));
+static cl::opt<bool> tune(
+    "tune",
+    cl::desc(
+        "Keep the fastest of the candidates that `kiln compile --tune` made"),
+    cl::cat(category));
+static cl::opt<std::string> tunedPath("o",
+                                      cl::desc("The bundle that --tune writes"),
+                                      cl::value_desc("OUT"), cl::cat(category));
 static cl::opt<std::string>
     runtimeName("device",
                 cl::desc("cuda, hip or ze (default: the first with a GPU)"),
@@ -50,6 +59,11 @@ struct Job {
   std::string launch;
   std::string out;
   bool bench = false;
+};
+
+struct Call {
+  const Kernel *kernel;
+  Launch launch;
 };
 
 bool fromJSON(const json::Value &value, Job &job, json::Path path) {
@@ -82,6 +96,10 @@ static Expected<std::vector<Job>> parseBatch(StringRef text) {
 }
 
 static Expected<std::vector<Job>> getJobs() {
+  if (tune == tunedPath.empty())
+    return makeError("--tune and -o OUT, the bundle to write, go together");
+  if (tune && (bench || !batchPath.empty() || !outPaths.empty()))
+    return makeError("--tune takes no --bench, --batch or --out");
   if (!batchPath.empty()) {
     if (!bundlePath.empty() || !launchPaths.empty() || !outPaths.empty())
       return makeError("--batch takes the place of BUNDLE, --launch and --out");
@@ -101,7 +119,22 @@ static Expected<std::vector<Job>> getJobs() {
   return jobs;
 }
 
+static Expected<Call> bindLaunch(const Bundle &bundle, StringRef path) {
+  Expected<LaunchFile> file = LaunchFile::read(path);
+  if (!file)
+    return file.takeError();
+  Expected<const Kernel &> kernel = bundle.lookupKernel(file->getKernelName());
+  if (!kernel)
+    return addPlace(path, kernel.takeError());
+  Expected<Launch> launch = file->bind(kernel->arguments);
+  if (!launch)
+    return launch.takeError();
+  return Call{&*kernel, std::move(*launch)};
+}
+
 static Error openDevice(std::unique_ptr<Device> &device) {
+  if (device)
+    return Error::success();
   if (Error error = Device::open(runtimeName).moveInto(device))
     return error;
   if (runtimeName.empty())
@@ -115,22 +148,16 @@ static Error runJob(const Job &job, std::unique_ptr<Device> &device) {
   Expected<Bundle> bundle = readBundle(job.bundle);
   if (!bundle)
     return bundle.takeError();
-  Expected<LaunchFile> file = LaunchFile::read(job.launch);
-  if (!file)
-    return file.takeError();
-  Expected<const Kernel &> kernel = bundle->lookupKernel(file->getKernelName());
-  if (!kernel)
-    return addPlace(job.launch, kernel.takeError());
-  Expected<Launch> launch = file->bind(kernel->arguments);
-  if (!launch)
-    return launch.takeError();
-  if (!device)
-    if (Error error = openDevice(device))
-      return error;
+  Expected<Call> call = bindLaunch(*bundle, job.launch);
+  if (!call)
+    return call.takeError();
+  auto &[kernel, launch] = *call;
+  if (Error error = openDevice(device))
+    return error;
 
   if (job.bench) {
     Expected<Timing> timing =
-        benchmarkLaunch(*device, *bundle, *kernel, *launch);
+        benchmarkLaunch(*device, *bundle, *kernel, launch);
     if (!timing)
       return addPlace(job.launch, timing.takeError());
     json::Object report = toJSON(*timing);
@@ -143,13 +170,31 @@ static Error runJob(const Job &job, std::unique_ptr<Device> &device) {
     if (job.out.empty())
       return Error::success();
   }
-  if (Error error = runLaunch(*device, *bundle, *kernel, *launch))
+  if (Error error = runLaunch(*device, *bundle, *kernel, launch))
     return addPlace(job.launch, std::move(error));
   if (!job.out.empty())
-    return launch->writeBuffers(job.out);
-  launch->printSummary(outs());
+    return launch.writeBuffers(job.out);
+  launch.printSummary(outs());
   outs().flush();
   return Error::success();
+}
+
+static Error tuneBundle() {
+  Expected<Bundle> bundle = readBundle(bundlePath);
+  if (!bundle)
+    return bundle.takeError();
+  std::unique_ptr<Device> device;
+  Tuner tuner(*bundle, errs());
+  for (StringRef path : launchPaths) {
+    Expected<Call> call = bindLaunch(*bundle, path);
+    if (!call)
+      return call.takeError();
+    if (Error error = openDevice(device))
+      return error;
+    if (Error error = tuner.measure(*device, *call->kernel, call->launch))
+      return addPlace(path, std::move(error));
+  }
+  return writeFile(tunedPath, serializeBundle(tuner.keepFastest()));
 }
 
 static void report(Error error) {
@@ -179,6 +224,14 @@ int main(int argc, char **argv) {
   Expected<std::vector<Job>> jobs = getJobs();
   if (!jobs) {
     report(jobs.takeError());
+    return 1;
+  }
+
+  if (tune) {
+    Error error = tuneBundle();
+    if (!error)
+      return 0;
+    report(std::move(error));
     return 1;
   }
 

@@ -39,6 +39,11 @@ static cl::opt<std::string> kernelName("name", cl::desc("Rename the kernel"),
                                        cl::cat(getCategory()),
                                        cl::sub(getCompileCommand()));
 
+static cl::opt<bool>
+    tune("tune",
+         cl::desc("Add the candidates that `kiln-launch --tune` chooses among"),
+         cl::cat(getCategory()), cl::sub(getCompileCommand()));
+
 namespace {
 
 struct Format {
@@ -119,6 +124,10 @@ LogicalResult driver::compileMain() {
   if (failed(format) || failed(options))
     return failure();
 
+  options->tune = tune;
+  if (tune && *format != &bundleFormat)
+    return refuse("only a bundle holds the candidates of --tune");
+
   Reader reader;
   Program program(reader.getContext());
   for (StringRef path : inputs) {
@@ -132,6 +141,9 @@ LogicalResult driver::compileMain() {
   if (!kernelName.empty() && failed(program.rename(kernelName)))
     return failure();
 
+  // Threads cost a single job more than they save.
+  reader.getContext()->enableMultithreading(
+      tune || chips.size() * program.getKernels().size() > 1);
   FailureOr<std::string> bytes =
       produce(program, chips.getArrayRef(), **format, *options);
   if (failed(bytes))

@@ -66,6 +66,8 @@ static SharedFlag<bool> cooperative("cooperative",
                                     "Keep all blocks of a launch resident");
 static SharedFlag<bool>
     plainABI("plain-abi", "One entry point, with exactly the IR's arguments");
+static SharedFlag<bool>
+    remarks("remarks", "Say what each load, store and dot became, and why");
 static SharedFlag<std::string> ptxasPath("ptxas", "The PTX assembler",
                                          cl::value_desc("PATH"));
 static SharedFlag<std::string>
@@ -102,6 +104,7 @@ FailureOr<CompileOptions> driver::getCompileOptions() {
   }
   options.plainABI = plainABI;
   options.pdl = pdl;
+  options.remarks = remarks;
   options.cooperative = cooperative;
   options.target.ptxasPath = ptxasPath;
   options.target.libdevicePath = libdevicePath;

@@ -50,6 +50,10 @@ struct Access {
   /// The same, wherever in memory the elements start.
   llvm::SmallVector<IndexBits>
   getUnalignedVector(unsigned maxBytes, IndexBits available = ~0U) const;
+
+  /// Whether a load is best made of whole words that are then shifted, as it
+  /// has a long vector of 16-bit elements that may start anywhere.
+  bool isLoadedByWords(unsigned maxBytes, IndexBits available) const;
 };
 
 } // namespace kiln

@@ -106,6 +106,9 @@ struct KernelTarget {
   /// a cubin and its PTX, and has the entry point of every variant.
   std::vector<unsigned> binaries = {};
   std::vector<Variant> variants = {};
+  /// A chip may have several targets, for tuning to choose among. The first is
+  /// the one that runs, and each other has here the flags that set it apart.
+  std::string tuning = {};
 };
 
 struct Kernel {
@@ -154,6 +157,9 @@ llvm::Expected<size_t> selectKernel(llvm::ArrayRef<llvm::StringRef> names,
 /// things that exist.
 llvm::Error verifyKernel(const Kernel &kernel);
 llvm::Error verifyBundle(const Bundle &bundle);
+
+/// Removes the binaries that no kernel uses.
+void dropUnusedBinaries(Bundle &bundle);
 
 /// The bytes of the bundle's file. Equal bundles give equal bytes.
 std::string serializeBundle(const Bundle &bundle);

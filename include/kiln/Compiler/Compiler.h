@@ -27,6 +27,10 @@ struct CompileOptions {
   bool pdl = false;
   /// All blocks of a launch are resident at once.
   bool cooperative = false;
+  /// Remarks say what each access, dot and change of layout became, and why.
+  bool remarks = false;
+  /// A bundle also gets the candidates that might be faster than the default.
+  bool tune = false;
   TargetOptions target;
 };
 
@@ -57,7 +61,8 @@ private:
   CompileOptions options;
 };
 
-/// Compiles every kernel of `program` for each of `chips`.
+/// Compiles every kernel of `program` for each of `chips`, in parallel if its
+/// context has threads.
 mlir::FailureOr<Bundle> compile(const Program &program,
                                 llvm::ArrayRef<const Chip *> chips,
                                 const CompileOptions &options);

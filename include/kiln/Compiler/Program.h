@@ -34,6 +34,10 @@ public:
   /// Renames the only kernel.
   mlir::LogicalResult rename(llvm::StringRef name);
 
+  /// Copies that can be compiled apart: one of each tile kernel, and one of all
+  /// the others, which may share functions and globals.
+  std::vector<Program> split() const;
+
   /// Holds normalised `tt.func`s, and at most one `gpu.module`.
   mlir::ModuleOp getModule() const { return *module; }
   /// Their names and arguments.

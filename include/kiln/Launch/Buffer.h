@@ -67,6 +67,10 @@ struct Tolerance {
   /// Zero for integers; for floats, room for approximate math and for another
   /// order of summation.
   static Tolerance forDType(const DType &dtype);
+
+  /// The same, for numbers of the size that `buffer` typically holds. A sum
+  /// that cancels keeps the rounding errors of such numbers.
+  static Tolerance forValues(const Buffer &buffer);
 };
 
 /// Fails with the number of elements that disagree, and the first of them. NaN

@@ -32,8 +32,9 @@ private:
   llvm::StringMap<void *> entries;
 };
 
-/// A GPU, for use by the thread that opened it. Launches, clears and events
-/// join one queue and take effect in order; copies wait for that queue.
+/// A GPU, for use by the thread that opened it. Launches, copies, clears and
+/// events join one queue and take effect in order; uploads and downloads wait
+/// for that queue.
 class Device {
 public:
   /// Whether `runtime` is one that `open` takes: "cuda", "hip" or "ze".
@@ -62,6 +63,7 @@ public:
                              llvm::ArrayRef<uint8_t> bytes) = 0;
   virtual llvm::Error download(llvm::MutableArrayRef<uint8_t> bytes,
                                uint64_t address) = 0;
+  virtual llvm::Error copy(uint64_t to, uint64_t from, size_t size) = 0;
   virtual llvm::Error clear(uint64_t address, size_t size) = 0;
 
   /// Waits for the queue. After a kernel has faulted or failed an assertion,

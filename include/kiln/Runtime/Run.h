@@ -19,6 +19,8 @@ public:
   static llvm::Expected<LoadedKernel> load(Device &device, const Bundle &bundle,
                                            const Kernel &kernel);
 
+  const KernelTarget &getTarget() const { return *target; }
+
   /// Queues a call whose addresses are the device's.
   llvm::Error launch(const LaunchRequest &request);
 
@@ -33,7 +35,6 @@ private:
 };
 
 /// Copies the buffers to the device, runs the kernel, and copies them back.
-/// Each buffer is an allocation of its exact size, so sanitizers see overruns.
 llvm::Error runLaunch(Device &device, const Bundle &bundle,
                       const Kernel &kernel, Launch &launch);
 
@@ -45,8 +46,7 @@ struct Timing {
 };
 
 /// Times the kernel by device events, after a warm-up, with the cache flushed
-/// before each launch. Every launch finds the buffers as the last one left
-/// them.
+/// before each launch. Every launch finds the buffers as `launch` has them.
 llvm::Expected<Timing> benchmarkLaunch(Device &device, const Bundle &bundle,
                                        const Kernel &kernel,
                                        const Launch &launch);

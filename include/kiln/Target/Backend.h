@@ -23,6 +23,7 @@ class OpPassManager;
 } // namespace mlir
 
 namespace kiln {
+struct Chip;
 
 /// Adds what emit() needs of a context.
 void registerBackendDialects(mlir::DialectRegistry &registry);
@@ -35,6 +36,9 @@ void registerBackendPasses();
 void buildLowerToNVVMPipeline(mlir::OpPassManager &pm);
 void buildLowerToROCDLPipeline(mlir::OpPassManager &pm);
 void buildLowerToSPIRVPipeline(mlir::OpPassManager &pm);
+
+/// The one of those that is for `chip`.
+void buildBackendPipeline(mlir::OpPassManager &pm, const Chip &chip);
 
 /// Compiles the level-3 `module`, which is left as it is, to one kind of
 /// output. This runs the vendor's pipeline on a copy.

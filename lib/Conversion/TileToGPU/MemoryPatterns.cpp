@@ -234,14 +234,14 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
                                 convertHint(op.getCache()),
                                 convertHint(op.getEvict()), op.getIsVolatile());
   };
-  SmallVector<IndexBits> vector = slicer.getVector(addresses);
-  SmallVector<IndexBits> run =
-      addresses.access.getUnalignedVector(b.chip.maxAccessBytes, distinct);
-  bool isPieced = vector.empty() && !op.getIsVolatile() &&
-                  addresses.access.elementBytes == 2 && run.size() >= 3;
+  bool isPieced = !op.getIsVolatile() && addresses.access.isLoadedByWords(
+                                             b.chip.maxAccessBytes, distinct);
+  SmallVector<IndexBits> vector =
+      isPieced
+          ? addresses.access.getUnalignedVector(b.chip.maxAccessBytes, distinct)
+          : slicer.getVector(addresses);
   Values read = slicer.run(
-      isPieced ? run : vector, &addresses,
-      [&](ArrayRef<IndexBits> indices, Value predicate) {
+      vector, &addresses, [&](ArrayRef<IndexBits> indices, Value predicate) {
         Type type = getVectorType(indices.size(), b.getStorageType(element));
         Value first = addresses[indices.front()];
         Value fallback =

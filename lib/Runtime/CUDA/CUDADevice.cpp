@@ -44,6 +44,9 @@ public:
                  uint64_t address) override {
     return check(api.cuMemcpyDtoH_v2(bytes.data(), address, bytes.size()));
   }
+  Error copy(uint64_t to, uint64_t from, size_t size) override {
+    return check(api.cuMemcpyDtoDAsync_v2(to, from, size, nullptr));
+  }
   Error clear(uint64_t address, size_t size) override {
     return check(api.cuMemsetD8Async(address, 0, size, nullptr));
   }

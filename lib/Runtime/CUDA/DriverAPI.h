@@ -66,6 +66,7 @@ struct LaunchConfig {
   X(cuMemFree_v2, uint64_t)                                                    \
   X(cuMemcpyHtoD_v2, uint64_t, const void *, size_t)                           \
   X(cuMemcpyDtoH_v2, void *, uint64_t, size_t)                                 \
+  X(cuMemcpyDtoDAsync_v2, uint64_t, uint64_t, size_t, Handle)                  \
   X(cuMemsetD8Async, uint64_t, unsigned char, size_t, Handle)                  \
   X(cuEventCreate, Handle *, unsigned)                                         \
   X(cuEventDestroy_v2, Handle)                                                 \

@@ -75,6 +75,10 @@ public:
     return check(api.hipMemcpy(bytes.data(), toPointer(address), bytes.size(),
                                hipMemcpyDeviceToHost));
   }
+  Error copy(uint64_t to, uint64_t from, size_t size) override {
+    return check(api.hipMemcpy(toPointer(to), toPointer(from), size,
+                               hipMemcpyDeviceToDevice));
+  }
   Error clear(uint64_t address, size_t size) override {
     return check(api.hipMemsetAsync(toPointer(address), 0, size, nullptr));
   }

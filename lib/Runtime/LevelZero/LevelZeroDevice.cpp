@@ -138,11 +138,14 @@ public:
     api.zeMemFree(context, toPointer(address));
   }
   Error upload(uint64_t address, ArrayRef<uint8_t> bytes) override {
-    return copy(toPointer(address), bytes.data(), bytes.size());
+    return transfer(toPointer(address), bytes.data(), bytes.size());
   }
   Error download(llvm::MutableArrayRef<uint8_t> bytes,
                  uint64_t address) override {
-    return copy(bytes.data(), toPointer(address), bytes.size());
+    return transfer(bytes.data(), toPointer(address), bytes.size());
+  }
+  Error copy(uint64_t to, uint64_t from, size_t size) override {
+    return transfer(toPointer(to), toPointer(from), size);
   }
   Error clear(uint64_t address, size_t size) override {
     static constexpr uint8_t zero = 0;
@@ -173,7 +176,7 @@ public:
 private:
   void chooseDevice();
   Error createQueue();
-  Error copy(void *to, const void *from, size_t size);
+  Error transfer(void *to, const void *from, size_t size);
   /// Eight zero bytes that the device can write.
   Expected<void *> allocateHostWord();
 
@@ -318,7 +321,7 @@ Error LevelZeroDevice::synchronize() {
   return check(result == ZE_RESULT_SUCCESS ? reset : result);
 }
 
-Error LevelZeroDevice::copy(void *to, const void *from, size_t size) {
+Error LevelZeroDevice::transfer(void *to, const void *from, size_t size) {
   if (Error error = endCommand(api.zeCommandListAppendMemoryCopy(
           list, to, from, size, nullptr, 0, nullptr)))
     return error;

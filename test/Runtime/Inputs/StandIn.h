@@ -6,9 +6,11 @@
 //
 // A stand-in keeps "device" memory on the host, prints each launch, and aborts
 // on a misuse that a real driver might let pass. It cannot run a binary, so it
-// gives two entry names a meaning:
+// gives some entry names a meaning:
 //
 //   increment(ptr, n)   adds one to n 32-bit integers
+//   hurry(ptr, n)       does the same in half the time
+//   claim(ptr)          fails unless an integer is zero, and then sets it
 //   fail                fails an assertion, and breaks the driver for good
 //
 //===----------------------------------------------------------------------===//
@@ -85,7 +87,8 @@ public:
   void launch(const Function &function, std::array<unsigned, 3> grid,
               std::array<unsigned, 3> block, unsigned sharedBytes,
               const std::string &flags, void **params) {
-    clock += std::exchange(isCacheCold, false) ? 2 : 1;
+    clock += (std::exchange(isCacheCold, false) ? 2.0F : 1.0F) /
+             (function.name == "hurry" ? 2.0F : 1.0F);
     std::printf("launch %s grid=%u,%u,%u block=%u,%u,%u shared=%u%s (",
                 function.name.c_str(), grid[0], grid[1], grid[2], block[0],
                 block[1], block[2], sharedBytes, flags.c_str());
@@ -95,7 +98,9 @@ public:
     std::printf(")\n");
 
     hasFaulted |= function.name == "fail";
-    if (function.name == "increment") {
+    if (function.name == "claim")
+      hasFaulted |= std::exchange(**static_cast<int32_t **>(params[0]), 1) != 0;
+    if (function.name == "increment" || function.name == "hurry") {
       int32_t *data = *static_cast<int32_t **>(params[0]);
       int32_t count = *static_cast<int32_t *>(params[1]);
       checkRange(data, count * sizeof(int32_t));

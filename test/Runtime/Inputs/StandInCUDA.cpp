@@ -211,6 +211,11 @@ Result cuMemcpyDtoH_v2(void *to, uint64_t from, size_t size) {
   return getStatus();
 }
 
+Result cuMemcpyDtoDAsync_v2(uint64_t to, uint64_t from, size_t size, Handle) {
+  gpu.checkRange(toPointer(from), size);
+  return cuMemcpyHtoD_v2(to, toPointer(from), size);
+}
+
 Result cuMemsetD8Async(uint64_t address, unsigned char, size_t size, Handle) {
   gpu.flushCache(toPointer(address), size);
   return getStatus();

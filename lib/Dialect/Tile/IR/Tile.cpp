@@ -26,6 +26,7 @@ using namespace mlir;
 static constexpr StringLiteral subgroupsName = "tile.subgroups";
 static constexpr StringLiteral maxProgramsName = "tile.max_programs";
 static constexpr StringLiteral maxValueName = "tile.max_value";
+static constexpr StringLiteral remarksName = "tile.remarks";
 
 namespace {
 
@@ -66,6 +67,13 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
                      [](int64_t n) { return n < 1 || n > INT32_MAX; }))
       return op->emitError()
              << maxProgramsName << " must be three positive 32-bit counts";
+    return success();
+  }
+  if (attribute.getName() == remarksName) {
+    auto remarks = dyn_cast<ArrayAttr>(attribute.getValue());
+    if (!remarks || !llvm::all_of(remarks, llvm::IsaPred<NameLoc>))
+      return op->emitError()
+             << remarksName << " must be a list of named locations";
     return success();
   }
   return op->emitError("unknown attribute ") << attribute.getName();
@@ -112,6 +120,30 @@ void tile::setMaxValue(tt::FuncOp kernel, unsigned argument, int64_t bound) {
   kernel.setArgAttr(
       argument, maxValueName,
       IntegerAttr::get(kernel.getArgument(argument).getType(), bound));
+}
+
+void tile::requestRemarks(tt::FuncOp kernel) {
+  kernel->setAttr(remarksName, Builder(kernel).getArrayAttr({}));
+}
+
+bool tile::wantsRemarks(tt::FuncOp kernel) {
+  return kernel->hasAttr(remarksName);
+}
+
+void tile::addRemark(Operation *op, const Twine &text) {
+  auto kernel = op->getParentOfType<tt::FuncOp>();
+  auto earlier = kernel->getAttrOfType<ArrayAttr>(remarksName);
+  if (!earlier)
+    return;
+  Builder builder(op);
+  SmallVector<Attribute> remarks(earlier.getValue());
+  remarks.push_back(NameLoc::get(builder.getStringAttr(text), op->getLoc()));
+  kernel->setAttr(remarksName, builder.getArrayAttr(remarks));
+}
+
+SmallVector<NameLoc> tile::takeRemarks(tt::FuncOp kernel) {
+  auto remarks = cast<ArrayAttr>(kernel->removeAttr(remarksName));
+  return llvm::to_vector(remarks.getAsRange<NameLoc>());
 }
 
 FailureOr<Partition> tile::getPartition(tt::FuncOp kernel) {

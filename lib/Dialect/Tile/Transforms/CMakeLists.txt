@@ -7,6 +7,7 @@ add_kiln_library(KilnTileTransforms
   Misalignment.cpp
   OrderAccesses.cpp
   RecognizeExtremes.cpp
+  Report.cpp
   Rereads.cpp
   ShapeRows.cpp
   SimplifyIndices.cpp

@@ -47,6 +47,9 @@ static Value convert(TileBuilder &b, Value tile, Type element) {
 
 /// A loop over k that adds the outer product of A's column and B's row.
 static Value expand(TileBuilder &b, tt::DotOp dot) {
+  addRemark(dot,
+            "multiplies element by element, through shared memory: the chip "
+            "has no matrix instruction for these types and this shape");
   ArrayRef<int64_t> shape = dot.getType().getShape();
   Type resultElement = dot.getType().getElementType();
   Type element = resultElement.isFloat(16) ? b.getF32Type() : resultElement;

@@ -146,6 +146,7 @@ static void stage(const Rereads &loads, int64_t extent, RowPool &pool,
 
   for (tt::LoadOp load : loads) {
     b.setInsertionPoint(load);
+    addRemark(load, "reads a copy of the row that is kept in shared memory");
     load.getPtrMutable().assign(getSlots(getLoop(load)));
     load.setCache(tt::CacheModifier::None);
     load.setEvict(tt::EvictionPolicy::Normal);
@@ -220,13 +221,18 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
       int64_t extent = getExtent(first, analysis).value_or(0);
       int64_t bytes =
           extent * getStorageBytes(getElementTypeOrSelf(first.getType()));
-      if (bytes < shortestBytes)
-        continue;
-      total += bytes;
-      if (bytes <= budget) {
+      if (bytes >= shortestBytes)
+        total += bytes;
+      if (bytes >= shortestBytes && bytes <= budget) {
         budget -= bytes;
         stage(loads, extent, pool, *chip, analysis);
+        continue;
       }
+      StringRef cause = !bytes           ? "its length has no known bound here"
+                        : bytes > budget ? "it is too long for shared memory"
+                                         : "the cache will hold it";
+      for (tt::LoadOp load : llvm::drop_begin(loads))
+        addRemark(load, "reads the row from global memory again: " + cause);
     }
     SmallVector<AwaitCopiesOp> waits;
     kernel.walk([&](AwaitCopiesOp wait) { waits.push_back(wait); });

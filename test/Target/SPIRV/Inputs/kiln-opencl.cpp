@@ -62,11 +62,14 @@ public:
     clSVMFree(context, toPointer(address));
   }
   Error upload(uint64_t address, ArrayRef<uint8_t> bytes) override {
-    return copy(toPointer(address), bytes.data(), bytes.size());
+    return transfer(toPointer(address), bytes.data(), bytes.size());
   }
   Error download(llvm::MutableArrayRef<uint8_t> bytes,
                  uint64_t address) override {
-    return copy(bytes.data(), toPointer(address), bytes.size());
+    return transfer(bytes.data(), toPointer(address), bytes.size());
+  }
+  Error copy(uint64_t to, uint64_t from, size_t size) override {
+    return transfer(toPointer(to), toPointer(from), size);
   }
   Error clear(uint64_t address, size_t size) override {
     return upload(address, std::vector<uint8_t>(size));
@@ -89,7 +92,7 @@ public:
 
 private:
   static Error refuseTiming() { return makeError("a CPU's time says nothing"); }
-  Error copy(void *to, const void *from, size_t size) {
+  Error transfer(void *to, const void *from, size_t size) {
     return check("clEnqueueSVMMemcpy",
                  clEnqueueSVMMemcpy(queue, CL_TRUE, to, from, size, 0, nullptr,
                                     nullptr));
@@ -147,7 +150,8 @@ Error OpenCLDevice::open() {
 
 Error OpenCLDevice::synchronize() {
   uint32_t hasFailed = 0;
-  if (Error error = copy(&hasFailed, toPointer(failureFlag), sizeof hasFailed))
+  if (Error error =
+          transfer(&hasFailed, toPointer(failureFlag), sizeof hasFailed))
     return error;
   return hasFailed ? makeError("an assertion failed") : Error::success();
 }

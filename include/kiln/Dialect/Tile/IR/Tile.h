@@ -41,6 +41,17 @@ void setMaxPrograms(tt::FuncOp kernel, llvm::ArrayRef<int64_t> counts);
 std::optional<int64_t> getMaxValue(tt::FuncOp kernel, unsigned argument);
 void setMaxValue(tt::FuncOp kernel, unsigned argument, int64_t bound);
 
+/// Makes `kernel` collect remarks.
+void requestRemarks(tt::FuncOp kernel);
+bool wantsRemarks(tt::FuncOp kernel);
+
+/// Tells the user, if they asked, what became of `op`. The text starts with a
+/// verb, and says what kept the op from being faster.
+void addRemark(mlir::Operation *op, const llvm::Twine &text);
+
+/// Removes the remarks from `kernel`. Each is a name for its op's location.
+llvm::SmallVector<mlir::NameLoc> takeRemarks(tt::FuncOp kernel);
+
 /// The threads that run `kernel`. Reports an error if its chip or its number of
 /// subgroups is not set.
 mlir::FailureOr<Partition> getPartition(tt::FuncOp kernel);

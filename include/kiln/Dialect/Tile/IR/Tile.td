@@ -26,6 +26,7 @@ def Tile_Dialect : Dialect {
     - `tile.subgroups` is the number of subgroups that run one program.
     - `tile.max_programs` promises a bound on the grid along each axis.
     - `tile.max_value`, on an integer argument, promises a bound on it.
+    - `tile.remarks`, if present, collects what passes have to tell the user.
   }];
   let dependentDialects = ["::kiln::tt::TTDialect"];
   let useDefaultAttributePrinterParser = 1;

@@ -108,4 +108,12 @@ def OrderAccessesPass : KernelPass<"tile-order-accesses"> {
   }];
 }
 
+def ReportPass : KernelPass<"tile-report"> {
+  let summary = "Emit the remarks of a kernel that has `tile.remarks`";
+  let description = [{
+    Adds those on each access and change of layout to what earlier passes have
+    collected, and emits them in the order of the source.
+  }];
+}
+
 #endif // KILN_DIALECT_TILE_TRANSFORMS_PASSES_TD

@@ -1,0 +1,168 @@
+//===- Bundling.cpp - Compiling a program to a bundle ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each kernel is compiled for each chip on its own, and so on all the threads
+// that the program's context has.
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Compiler/Compiler.h"
+#include "kiln/Compiler/Pipelines.h"
+#include "kiln/Dialect/TT/IR/TT.h"
+#include "kiln/Target/Backend.h"
+
+#include "mlir/IR/Threading.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace kiln;
+using namespace mlir;
+
+namespace {
+/// One part of a program, for one chip, with one set of options.
+struct Job {
+  const Program *part;
+  const Chip *chip;
+  CompileOptions options;
+  /// The flags that set a candidate for tuning apart; empty for the default.
+  std::string tuning = {};
+
+  std::vector<Binary> binaries = {};
+  /// For each of the part's kernels.
+  std::vector<KernelTarget> targets = {};
+};
+} // namespace
+
+static BinaryKind getBinaryKind(OutputKind kind) {
+  switch (kind) {
+  case OutputKind::Cubin:
+    return BinaryKind::Cubin;
+  case OutputKind::PTX:
+    return BinaryKind::PTX;
+  case OutputKind::HSACO:
+    return BinaryKind::HSACO;
+  case OutputKind::SPIRV:
+    return BinaryKind::SPIRV;
+  case OutputKind::Zebin:
+    return BinaryKind::Zebin;
+  default:
+    llvm_unreachable("no bundle holds this kind");
+  }
+}
+
+static LogicalResult run(Job &job) {
+  FailureOr<LoweredProgram> lowered =
+      LoweredProgram::lower(*job.part, *job.chip, job.options);
+  if (failed(lowered) || failed(lowered->finish()))
+    return failure();
+  FailureOr<SmallVector<TargetOutput>> outputs =
+      emitBinaries(lowered->getModule(), job.options.target);
+  if (failed(outputs))
+    return failure();
+  for (const Kernel &kernel : job.part->getKernels()) {
+    FailureOr<KernelTarget> target = lowered->getLaunchPlan(kernel.name);
+    if (failed(target))
+      return failure();
+    job.targets.push_back(std::move(*target));
+  }
+  for (TargetOutput &output : *outputs)
+    job.binaries.push_back({job.chip->name.str(), getBinaryKind(output.kind),
+                            std::move(output.bytes),
+                            std::move(output.resources)});
+  return success();
+}
+
+/// A context cannot load dialects while several threads use it.
+static void loadDialects(MLIRContext &context, ArrayRef<const Chip *> chips) {
+  OpPassManager pm;
+  buildTTToTilePipeline(pm);
+  buildTileToGPUPipeline(pm);
+  buildFinishGPUPipeline(pm);
+  for (const Chip *chip : chips)
+    buildBackendPipeline(pm.nest<gpu::GPUModuleOp>(), *chip);
+  DialectRegistry registry;
+  pm.getDependentDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.loadAllAvailableDialects();
+}
+
+/// Adds the jobs that might beat `done`: those near it in each setting that the
+/// user left open.
+static void proposeCandidates(const Job &done, std::vector<Job> &candidates) {
+  if (done.part->getModule().getOps<tt::FuncOp>().empty())
+    return;
+  auto propose = [&](const std::string &flags) -> CompileOptions & {
+    Job &job =
+        candidates.emplace_back(done.part, done.chip, done.options, flags);
+    job.options.remarks = false;
+    return job.options;
+  };
+
+  constexpr unsigned reach = 4;
+  unsigned threads = done.targets.front().variants.front().block->front();
+  unsigned chosen = threads / done.chip->subgroupSize;
+  unsigned most = std::min(chosen * reach, done.chip->maxBlockThreads /
+                                               done.chip->subgroupSize);
+  if (!done.options.numWarps)
+    for (unsigned warps = llvm::bit_ceil(chosen / reach); warps <= most;
+         warps *= 2)
+      propose(llvm::formatv("--num-warps {0}", warps)).numWarps = warps;
+}
+
+/// Compiles candidates for tuning. One that the chip cannot hold is left out,
+/// and so is one that comes out as another did.
+static void addCandidates(MLIRContext *context, std::vector<Job> &jobs) {
+  std::vector<Job> candidates;
+  for (const Job &job : jobs)
+    proposeCandidates(job, candidates);
+  ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
+  parallelForEach(context, candidates, [](Job &job) { (void)run(job); });
+  for (Job &candidate : candidates)
+    if (!candidate.binaries.empty() && llvm::none_of(jobs, [&](const Job &job) {
+          return job.part == candidate.part && job.chip == candidate.chip &&
+                 job.binaries.front().bytes == candidate.binaries.front().bytes;
+        }))
+      jobs.push_back(std::move(candidate));
+}
+
+static void addToBundle(Job &job, Bundle &bundle) {
+  auto places = llvm::seq<unsigned>(
+      bundle.binaries.size(), bundle.binaries.size() + job.binaries.size());
+  llvm::move(job.binaries, std::back_inserter(bundle.binaries));
+  for (auto [kernel, target] :
+       llvm::zip_equal(job.part->getKernels(), job.targets)) {
+    target.binaries.assign(places.begin(), places.end());
+    target.tuning = job.tuning;
+    std::ranges::find(bundle.kernels, kernel.name, &Kernel::name)
+        ->targets.push_back(std::move(target));
+  }
+}
+
+FailureOr<Bundle> kiln::compile(const Program &program,
+                                ArrayRef<const Chip *> chips,
+                                const CompileOptions &options) {
+  MLIRContext *context = program.getModule().getContext();
+  if (context->isMultithreadingEnabled())
+    loadDialects(*context, chips);
+
+  std::vector<Program> parts = program.split();
+  std::vector<Job> jobs;
+  for (const Chip *chip : chips)
+    for (const Program &part : parts)
+      jobs.push_back({&part, chip, options});
+  if (failed(failableParallelForEach(context, jobs, run)))
+    return failure();
+  if (options.tune)
+    addCandidates(context, jobs);
+
+  Bundle bundle{.kernels = program.getKernels()};
+  for (Job &job : jobs)
+    addToBundle(job, bundle);
+  if (llvm::Error error = verifyBundle(bundle))
+    return emitError(program.getModule().getLoc(),
+                     llvm::toString(std::move(error)));
+  return bundle;
+}

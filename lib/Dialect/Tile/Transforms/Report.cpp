@@ -1,0 +1,191 @@
+//===- Report.cpp - Remarks on what a kernel became -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Layout/Conversion.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
+
+namespace kiln::tile {
+#define GEN_PASS_DEF_REPORTPASS
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace kiln::tile
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+using llvm::formatv;
+
+/// The line of the user's source that `loc` stands for, or else that of the IR,
+/// which the importer puts first.
+static Location findSource(Location loc) {
+  if (auto fused = dyn_cast<FusedLoc>(loc))
+    for (Location part : llvm::drop_begin(fused.getLocations()))
+      if (auto place = part->findInstanceOf<FileLineColLoc>())
+        return place;
+  auto place = loc->findInstanceOf<FileLineColLoc>();
+  return place ? place : loc;
+}
+
+/// The arguments in those terms of `polynomials` that are not known to be
+/// multiples of 2^alignment, by the user's names.
+static std::string nameArguments(ArrayRef<Polynomial> polynomials,
+                                 unsigned alignment) {
+  llvm::SetVector<BlockArgument> arguments;
+  for (const Polynomial &polynomial : polynomials)
+    for (const Polynomial::Term &term : polynomial.getTerms())
+      for (const Symbol *factor : term.factors)
+        if (auto argument = dyn_cast<BlockArgument>(factor->origin);
+            argument && term.getAlignment() < alignment &&
+            isa<tt::FuncOp>(argument.getOwner()->getParentOp()))
+          arguments.insert(argument);
+  auto getName = [](BlockArgument argument) -> std::string {
+    if (auto name = argument.getLoc()->findInstanceOf<NameLoc>())
+      return formatv("'{0}'", name.getName().getValue());
+    return formatv("argument {0}", argument.getArgNumber());
+  };
+  return llvm::join(llvm::map_range(arguments, getName), " and ");
+}
+
+/// What keeps a thread from accessing more than `vector` at once.
+static std::string explainWidth(const Access &access,
+                                ArrayRef<IndexBits> vector,
+                                const Layout &layout) {
+  const IndexForm &address = access.address;
+  unsigned wider = 2 * access.elementBytes << vector.size();
+  if (access.getVector(wider).size() > vector.size())
+    return layout.size(Level::Register) == 1U << vector.size()
+               ? "that is all that a thread has; a larger tile or fewer warps "
+                 "would give it more"
+               : "the layout suits other ops on this tile better";
+
+  SmallVector<IndexBits> run = access.getUnalignedVector(wider);
+  if (run.size() > vector.size()) {
+    SmallVector<Polynomial, 0> parts = address.steps;
+    parts.push_back(address.base);
+    std::string culprits = nameArguments(parts, llvm::Log2_32(wider));
+    return formatv("rows may not start at a multiple of {0} bytes{1}{2}", wider,
+                   culprits.empty() ? "" : ", which depends on ", culprits);
+  }
+
+  IndexBits rest = address.getVaryingBits() & ~llvm::sum_of(vector);
+  if (!rest)
+    return "the tile has no more different addresses";
+  IndexBits next = access.getOrder()[vector.size()];
+  std::optional<int64_t> step = address.getStep(next).getConstant();
+  if (!step) {
+    std::string stride = nameArguments(address.getStep(next), fullyAligned);
+    return formatv("the stride{0}{1} is not known to be 1",
+                   stride.empty() ? "" : " ", stride);
+  }
+  if (next & address.irregular)
+    return "the indices are loaded, or computed in a way that may scatter them";
+  return formatv("the next element is {0} bytes away",
+                 *step - (wider / 2 - access.elementBytes));
+}
+
+static void describeAccess(Operation *op, const Chip &chip, Partition partition,
+                           const AddressAnalysis &analysis) {
+  Value pointers = getAccessedPointers(op), mask = getAccessMask(op);
+  StringRef verb = isa<tt::StoreOp>(op)  ? "stores"
+                   : isa<tt::LoadOp>(op) ? "loads"
+                                         : "copies to shared memory";
+  Access access(pointers, analysis);
+  if (!access.tileBits)
+    return addRemark(op, verb + " one element");
+
+  Layout layout = getLayout(pointers.getType(), partition);
+  SmallVector<IndexBits> vector =
+      access.getVector(chip.maxAccessBytes, layout.span(Level::Register));
+  unsigned bytes = access.elementBytes << vector.size();
+  std::string text =
+      formatv("{0} {1} byte{2} at a time", verb, bytes, bytes == 1 ? "" : "s");
+  if (isa<tt::LoadOp>(op) &&
+      access.isLoadedByWords(chip.maxAccessBytes, layout.span(Level::Register)))
+    text = "loads and shifts up to 4 bytes at a time";
+  if (bytes < chip.maxAccessBytes)
+    text += formatv(", not {0}: {1}", chip.maxAccessBytes,
+                    explainWidth(access, vector, layout));
+  addRemark(op, text);
+  if (mask && (analysis.getForm(mask).getVaryingBits() & llvm::sum_of(vector)))
+    addRemark(op, "goes element by element where the mask cuts such a piece");
+}
+
+static void describeConversion(ConvertLayoutOp op, Partition partition) {
+  Route route = planConversion(getLayout(op.getSrc().getType(), partition),
+                               getLayout(op.getType(), partition))
+                    .route;
+  StringRef how = route == Route::Registers ? "within each thread"
+                  : route == Route::Shuffles
+                      ? "by shuffles"
+                      : "through shared memory, with a barrier";
+  Operation *user = *op->user_begin();
+  std::string text = formatv("changes this tile's layout {0}, for the {1}", how,
+                             user->getName());
+  if (auto place = dyn_cast<FileLineColLoc>(findSource(user->getLoc())))
+    text += formatv(" at line {0}", place.getLine());
+  addRemark(op, text);
+}
+
+namespace {
+struct Report : tile::impl::ReportPassBase<Report> {
+  void runOnOperation() override;
+};
+} // namespace
+
+void Report::runOnOperation() {
+  tt::FuncOp kernel = getOperation();
+  if (!wantsRemarks(kernel))
+    return markAllAnalysesPreserved();
+  FailureOr<Partition> partition = getPartition(kernel);
+  if (failed(partition) || failed(verifyLayouts(kernel, *partition)))
+    return signalPassFailure();
+  const Chip &chip = *simt::getChip(kernel);
+
+  AddressAnalysis analysis(kernel);
+  kernel.walk([&](Operation *op) {
+    if (isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp>(op) &&
+        isGlobal(getAccessedPointers(op)))
+      describeAccess(op, chip, *partition, analysis);
+    else if (auto conversion = dyn_cast<ConvertLayoutOp>(op);
+             conversion && !op->use_empty())
+      describeConversion(conversion, *partition);
+  });
+
+  auto name = kernel->getAttrOfType<StringAttr>(simt::kernelName);
+  auto guard = kernel->getAttrOfType<StringAttr>(simt::guardName);
+  mlir::emitRemark(findSource(kernel.getLoc()))
+      << formatv("'{0}' runs on {1} with {2} warps of {3} threads{4}{5}",
+                 name ? name.getValue() : kernel.getName(), chip.name,
+                 partition->subgroups, partition->lanes, guard ? ", if " : "",
+                 guard ? guard.getValue() : "")
+             .str();
+
+  // Copies of an op, as for a tile's edge, say the same.
+  std::map<std::tuple<StringRef, unsigned, unsigned>,
+           llvm::SetVector<std::pair<Location, StringAttr>>>
+      byPlace;
+  for (NameLoc remark : takeRemarks(kernel)) {
+    Location source = findSource(remark.getChildLoc());
+    auto place = dyn_cast<FileLineColLoc>(source);
+    byPlace[place ? std::tuple(place.getFilename().getValue(), place.getLine(),
+                               place.getColumn())
+                  : std::tuple(StringRef(), 0U, 0U)]
+        .insert({source, remark.getName()});
+  }
+  for (const auto &remarks : llvm::make_second_range(byPlace))
+    for (auto [source, text] : remarks)
+      mlir::emitRemark(source, text.getValue());
+}
