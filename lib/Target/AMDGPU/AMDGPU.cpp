@@ -21,7 +21,6 @@ using namespace llvm;
 using namespace kiln;
 
 static void initializeAMDGPU() {
-  LLVMInitializeAMDGPUTargetInfo();
   LLVMInitializeAMDGPUTarget();
   LLVMInitializeAMDGPUTargetMC();
   LLVMInitializeAMDGPUAsmPrinter();

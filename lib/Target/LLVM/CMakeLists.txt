@@ -3,8 +3,11 @@ add_kiln_library(KilnTargetLLVM NO_MLIR
   ExternalTool.cpp
 
   LINK
+  LLVMAMDGPUInfo
   LLVMIRReader
   LLVMLinker
+  LLVMNVPTXInfo
   LLVMPasses
+  LLVMSPIRVInfo
   MLIRTargetLLVMIRExport
   )

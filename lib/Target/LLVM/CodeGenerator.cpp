@@ -17,7 +17,10 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
 
 using namespace llvm;
 using kiln::CodeGenerator;
@@ -40,10 +43,19 @@ static void collectError(const DiagnosticInfo *info, void *errors) {
   stream << '\n';
 }
 
+/// LLVM's list of targets has no lock, so one thread fills it for all.
+static void listTargets() {
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeSPIRVTargetInfo();
+}
+
 CodeGenerator::CodeGenerator(StringRef triple, StringRef processor,
                              StringRef features, bool allowFma,
                              CodeGenOptLevel level)
     : context(std::make_unique<LLVMContext>()) {
+  static std::once_flag listed;
+  std::call_once(listed, listTargets);
   context->setDiagnosticHandlerCallBack(collectError, &errors);
   TargetOptions options;
   options.AllowFPOpFusion = allowFma ? FPOpFusion::Fast : FPOpFusion::Strict;

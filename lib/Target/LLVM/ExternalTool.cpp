@@ -38,6 +38,19 @@ static Expected<std::string> readFile(StringRef path) {
   return (*buffer)->getBuffer().str();
 }
 
+/// Not `writeToOutput`, which installs signal handlers in the host's process.
+static Error writeFile(StringRef path, StringRef bytes) {
+  std::error_code error;
+  raw_fd_ostream stream(path, error);
+  if (!error) {
+    stream << bytes;
+    stream.close();
+    error = stream.error();
+    stream.clear_error();
+  }
+  return error ? createFileError(path, error) : Error::success();
+}
+
 Expected<kiln::ToolOutput> kiln::runExternalTool(StringRef program,
                                                  ArrayRef<StringRef> arguments,
                                                  StringRef input,
@@ -51,10 +64,7 @@ Expected<kiln::ToolOutput> kiln::runExternalTool(StringRef program,
   std::string inputPath = (folder + "/input." + inputExtension).str();
   std::string outputPath = (folder + "/output").str();
   std::string logPath = (folder + "/log").str();
-  if (Error error = writeToOutput(inputPath, [&](raw_ostream &stream) {
-        stream << input;
-        return Error::success();
-      }))
+  if (Error error = writeFile(inputPath, input))
     return error;
 
   SmallVector<StringRef> command{program};

@@ -20,7 +20,6 @@ using llvm::Error;
 using llvm::Expected;
 
 static void initializeNVPTX() {
-  LLVMInitializeNVPTXTargetInfo();
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();

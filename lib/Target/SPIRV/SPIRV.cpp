@@ -49,7 +49,6 @@ static void erasePrintfExtension(std::string &code) {
 }
 
 static void initializeSPIRV() {
-  LLVMInitializeSPIRVTargetInfo();
   LLVMInitializeSPIRVTarget();
   LLVMInitializeSPIRVTargetMC();
   LLVMInitializeSPIRVAsmPrinter();
@@ -111,6 +110,10 @@ static Expected<Translation> translate(const Source &source, OutputKind kind,
   if (kind == OutputKind::LLVM)
     return Translation{generator.printModule()};
 
+  // LLVM keeps what it knows of the module in a static,
+  // SPIRVModuleAnalysis::MAI.
+  static std::mutex onlyOne;
+  std::scoped_lock lock(onlyOne);
   Expected<std::string> code = generator.generate(CodeGenFileType::ObjectFile);
   if (!code)
     return code.takeError();
