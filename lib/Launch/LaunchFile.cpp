@@ -87,10 +87,11 @@ private:
 };
 } // namespace
 
-/// Refuses keys other than `keys` and those that a descriptor adds.
+/// Refuses keys other than `keys`, "offset", and those that a descriptor adds.
 static Error checkBufferKeys(const json::Object &entry,
                              const Argument &argument,
                              SmallVector<StringRef> keys) {
+  keys.push_back("offset");
   if (argument.kind == Argument::Kind::Descriptor)
     keys.append({"shape", "strides"});
   return checkKeys(entry, keys);
@@ -184,16 +185,20 @@ Error Binder::bindAlias(const json::Object &entry, LaunchArgument &result) {
   result.buffer = launch.arguments[index].buffer;
   result.bits = launch.arguments[index].bits;
 
-  if (const json::Value *offset = entry.get("offset")) {
-    const Buffer &buffer = launch.buffers[*result.buffer];
-    unsigned size = buffer.getDType().getBytes();
-    Expected<int64_t> elements = readInteger(
-        *offset, "offset", 0,
-        static_cast<int64_t>(buffer.getCount() - result.bits / size));
-    if (!elements)
-      return elements.takeError();
-    result.bits += *elements * size;
-  }
+  return Error::success();
+}
+
+/// Moves the address by `offset` elements, within `buffer`.
+static Error applyOffset(const json::Value &offset, const Buffer &buffer,
+                         LaunchArgument &result) {
+  int64_t size = buffer.getDType().getBytes();
+  int64_t start = static_cast<int64_t>(result.bits) / size;
+  Expected<int64_t> elements =
+      readInteger(offset, "offset", -start,
+                  static_cast<int64_t>(buffer.getCount()) - start);
+  if (!elements)
+    return elements.takeError();
+  result.bits += *elements * size;
   return Error::success();
 }
 
@@ -207,7 +212,7 @@ Error Binder::bindAddress(const json::Value &value, const Argument &argument,
                      argument.getTypeName(), quote(value));
 
   if (entry->get("same_as")) {
-    if (Error error = checkBufferKeys(*entry, argument, {"same_as", "offset"}))
+    if (Error error = checkBufferKeys(*entry, argument, {"same_as"}))
       return error;
     if (Error error = bindAlias(*entry, result))
       return error;
@@ -226,6 +231,10 @@ Error Binder::bindAddress(const json::Value &value, const Argument &argument,
     result.buffer = launch.buffers.size();
     launch.buffers.push_back(std::move(*buffer));
   }
+  if (const json::Value *offset = entry->get("offset"))
+    if (Error error =
+            applyOffset(*offset, launch.buffers[*result.buffer], result))
+      return error;
 
   if (argument.dtype.empty())
     return Error::success();

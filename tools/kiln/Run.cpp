@@ -10,6 +10,7 @@
 #include "kiln/Bundle/Files.h"
 #include "kiln/Execution/Interpreter.h"
 #include "kiln/Execution/Simulator.h"
+#include "kiln/Launch/Check.h"
 
 #include "llvm/Support/WithColor.h"
 
@@ -35,6 +36,11 @@ static cl::opt<std::string>
                  cl::value_desc("DIR"), cl::cat(getCategory()),
                  cl::sub(getRunCommand()));
 
+static cl::opt<bool>
+    check("check",
+          cl::desc("Compare with expectedN.npy beside the launch file"),
+          cl::cat(getCategory()), cl::sub(getRunCommand()));
+
 namespace {
 
 /// One launch of one of a file's kernels.
@@ -48,9 +54,7 @@ public:
 
 private:
   LogicalResult selectEntry();
-  LogicalResult bind(ArrayRef<Argument> arguments) {
-    return report(file.bind(arguments).moveInto(launch));
-  }
+  LogicalResult bind(ArrayRef<Argument> arguments);
   /// Moves the kernel into `program`, and binds its arguments.
   LogicalResult prepare(Program &program);
 
@@ -64,6 +68,8 @@ private:
   CompileOptions options;
   FunctionOpInterface entry;
   Launch launch;
+  /// With --check, the buffers as they start.
+  Launch initial;
 };
 
 } // namespace
@@ -87,6 +93,12 @@ LogicalResult Job::selectEntry() {
       other.erase();
   }
   return success();
+}
+
+LogicalResult Job::bind(ArrayRef<Argument> arguments) {
+  if (check && failed(report(file.bind(arguments).moveInto(initial))))
+    return failure();
+  return report(file.bind(arguments).moveInto(launch));
 }
 
 LogicalResult Job::prepare(Program &program) {
@@ -166,9 +178,16 @@ LogicalResult Job::run() {
   };
   if (failed(selectEntry()) || failed(runOnNamedDevice(deviceName)))
     return failure();
-  if (!outDirectory.empty())
-    return report(launch.writeBuffers(outDirectory));
-  launch.printSummary(llvm::outs());
+  if (outDirectory.empty())
+    launch.printSummary(llvm::outs());
+  else if (failed(report(launch.writeBuffers(outDirectory))))
+    return failure();
+  if (!check)
+    return success();
+  llvm::outs().flush();
+  if (failed(report(checkResults(initial, launch, launchPath))))
+    return failure();
+  llvm::outs() << "the results are as expected\n";
   return success();
 }
 
