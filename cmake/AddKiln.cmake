@@ -1,5 +1,10 @@
 # The functions that declare Kiln's libraries, tools, generated files and tests.
 
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+
 # TableGen takes its search path from the directory.
 include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
@@ -20,6 +25,12 @@ endfunction()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
 add_library(KilnPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
 _kiln_set_options(KilnPrecompiled)
+# Tools are then compiled as libraries are, or the two could not share the precompiled header.
+set(mlir_code_options)
+if(KILN_BUILD_C_COMPILER OR CMAKE_POSITION_INDEPENDENT_CODE)
+  set(mlir_code_options -fPIC)
+endif()
+target_compile_options(KilnPrecompiled PRIVATE ${mlir_code_options})
 target_precompile_headers(KilnPrecompiled PRIVATE
   <llvm/ADT/TypeSwitch.h>
   <llvm/Support/FormatVariadic.h>
@@ -42,6 +53,7 @@ target_precompile_headers(KilnPrecompiled PRIVATE
 function(_kiln_configure target no_mlir)
   _kiln_set_options(${target})
   if(NOT no_mlir)
+    target_compile_options(${target} PRIVATE ${mlir_code_options})
     target_precompile_headers(${target} REUSE_FROM KilnPrecompiled)
     add_dependencies(${target} kiln-generated-headers)
   endif()
@@ -53,9 +65,33 @@ function(add_kiln_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG NO_MLIR "" LINK)
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
-  # The runtime also goes into shared libraries.
-  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ${ARG_NO_MLIR})
+  if(ARG_NO_MLIR)
+    # The runtime always goes into a shared library.
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
   _kiln_configure(${name} ${ARG_NO_MLIR})
+  set_property(GLOBAL APPEND PROPERTY KILN_LIBRARIES ${name})
+endfunction()
+
+# add_kiln_c_library(<name> <Kiln::alias> [NO_MLIR] <source>... [LINK <library>...])
+# A shared library that holds all that it links, and exports only kiln_*.
+function(add_kiln_c_library name alias)
+  cmake_parse_arguments(PARSE_ARGV 2 ARG NO_MLIR "" LINK)
+  set(exports ${PROJECT_SOURCE_DIR}/lib/CAPI/exports.map)
+  add_library(${name} SHARED ${ARG_UNPARSED_ARGUMENTS})
+  add_library(Kiln::${alias} ALIAS ${name})
+  target_include_directories(${name} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_definitions(${name} PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(${name} PRIVATE ${ARG_LINK})
+  target_link_options(${name} PRIVATE
+    LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:--as-needed)
+  # The interface only ever grows, so the soname stays.
+  set_target_properties(${name} PROPERTIES
+    EXPORT_NAME ${alias} SOVERSION 1 DEFINE_SYMBOL "" LINK_DEPENDS ${exports})
+  _kiln_configure(${name} ${ARG_NO_MLIR})
+  set_property(GLOBAL APPEND PROPERTY KILN_EXECUTABLES ${name})
 endfunction()
 
 # add_kiln_tool(<name> [NO_MLIR] <source>... [LINK <library>...])

@@ -1,11 +1,8 @@
 # Finds LLVM and MLIR, and arranges for both to link statically: a tool then
-# starts in a sixth of the time and needs no shared library beside it.
+# starts in a sixth of the time and needs no shared library beside it. The
+# installed package does the same for a host of the C++ library.
 
-find_package(MLIR 22.1 REQUIRED CONFIG)
-list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
-include(TableGen)
-include(AddLLVM)
-include(AddMLIR)
+find_package(MLIR 22.1 REQUIRED CONFIG PATHS /usr/lib/llvm-22)
 
 # Packaged MLIR archives name the shared LLVM. Linking it beside LLVM's own
 # archives registers every option twice, which aborts at start.

@@ -2,6 +2,7 @@ find_program(KILN_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 configure_file(Unit/lit.site.cfg.py.in Unit/lit.site.cfg.py @ONLY)
 
+add_subdirectory(CAPI/Inputs)
 add_subdirectory(Runtime/Inputs)
 add_subdirectory(Target/SPIRV/Inputs)
 

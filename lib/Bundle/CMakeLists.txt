@@ -5,6 +5,7 @@ add_kiln_library(KilnBundle NO_MLIR
   Expr.cpp
   ExprSyntax.cpp
   Files.cpp
+  Header.cpp
   Inspect.cpp
   JSON.cpp
   LaunchPlan.cpp

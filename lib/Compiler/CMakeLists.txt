@@ -1,9 +1,11 @@
 add_kiln_library(KilnCompiler
   Bundling.cpp
   Compiler.cpp
+  Kiln.cpp
   Pipelines.cpp
   Program.cpp
   Registration.cpp
+  Request.cpp
   SetTarget.cpp
 
   LINK
@@ -28,3 +30,14 @@ add_kiln_library(KilnCompiler
   MLIRUBDialect
   MLIRVectorDialect
   )
+
+# What a host links, with all that it needs to include Kiln's headers.
+add_library(KilnMLIR INTERFACE)
+add_library(Kiln::MLIR ALIAS KilnMLIR)
+set_target_properties(KilnMLIR PROPERTIES EXPORT_NAME MLIR)
+target_link_libraries(KilnMLIR INTERFACE KilnCompiler)
+target_compile_features(KilnMLIR INTERFACE cxx_std_20)
+target_include_directories(KilnMLIR SYSTEM INTERFACE
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${PROJECT_BINARY_DIR}/include>"
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS}>"
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -160,14 +160,21 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
   OwningOpRef<ModuleOp> module =
       detail::constructContainerOpForParserIfNecessary<ModuleOp>(
           &block, context, getFileLoc(file, context));
-  if (!module || failed(verify(*module)) || failed(checkKernels(*module)))
+  if (!module || failed(importModule(*module)))
     return nullptr;
+  return module;
+}
+
+LogicalResult kiln::importModule(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  if (failed(verify(module)) || failed(checkKernels(module)))
+    return failure();
 
   context->loadDialect<scf::SCFDialect>();
-  if (failed(normalizeThreadKernels(*module)))
-    return nullptr;
+  if (failed(normalizeThreadKernels(module)))
+    return failure();
   RewritePatternSet patterns(context);
   tt::populateAtomicAccessPatterns(patterns);
-  walkAndApplyPatterns(*module, std::move(patterns));
-  return module;
+  walkAndApplyPatterns(module, std::move(patterns));
+  return success();
 }

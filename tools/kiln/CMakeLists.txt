@@ -10,3 +10,4 @@ add_kiln_tool(kiln
   KilnRuntime
   )
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+add_executable(Kiln::kiln ALIAS kiln)

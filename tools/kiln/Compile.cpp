@@ -6,6 +6,7 @@
 
 #include "Driver.h"
 #include "kiln/Bundle/Files.h"
+#include "kiln/Compiler/Request.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -39,114 +40,77 @@ static cl::opt<std::string> kernelName("name", cl::desc("Rename the kernel"),
                                        cl::cat(getCategory()),
                                        cl::sub(getCompileCommand()));
 
+static cl::opt<std::string>
+    prefix("prefix",
+           cl::desc("What a header's names start with (default: OUT's stem)"),
+           cl::value_desc("NAME"), cl::cat(getCategory()),
+           cl::sub(getCompileCommand()));
+
+static cl::opt<std::string>
+    planPath("plan", cl::desc("Also write the launch plan, as JSON"),
+             cl::value_desc("FILE"), cl::cat(getCategory()),
+             cl::sub(getCompileCommand()));
+
 static cl::opt<bool>
     tune("tune",
          cl::desc("Add the candidates that `kiln-launch --tune` chooses among"),
          cl::cat(getCategory()), cl::sub(getCompileCommand()));
 
-namespace {
-
-struct Format {
-  StringLiteral name;
-  StringLiteral extension;
-  /// Set for what a back end writes.
-  std::optional<OutputKind> code = std::nullopt;
-};
-
-} // namespace
-
-static constexpr Format formats[] = {
-    {"bundle", ".kiln"},
-    {"gpu", ".mlir"},
-    {"llvm", ".ll", OutputKind::LLVM},
-    {"ptx", ".ptx", OutputKind::PTX},
-    {"cubin", ".cubin", OutputKind::Cubin},
-    {"amdgcn", ".amdgcn", OutputKind::AMDGCN},
-    {"hsaco", ".hsaco", OutputKind::HSACO},
-    {"spirv", ".spv", OutputKind::SPIRV},
-    {"zebin", ".zebin", OutputKind::Zebin},
-};
-static constexpr const Format &bundleFormat = formats[0];
-
-static FailureOr<const Format *> getFormat() {
-  for (const Format &format : formats)
-    if (emitName.empty()
-            ? format.extension == llvm::sys::path::extension(output)
-            : format.name == emitName)
-      return &format;
-  if (emitName.empty())
-    return &bundleFormat;
-  auto names = llvm::map_range(formats, [](const Format &f) { return f.name; });
-  return refuse("unknown --emit '" + emitName + "'; the kinds are " +
-                llvm::join(names, ", "));
+static FailureOr<Request> getRequest() {
+  Request request;
+  request.format = &getFormatOfFile(output);
+  request.name = kernelName;
+  if (!prefix.empty())
+    request.prefix = prefix;
+  else if (output != "-")
+    request.prefix = llvm::sys::path::stem(output);
+  if (failed(report(request.set("target", llvm::join(targets, ",")))) ||
+      (!emitName.empty() && failed(report(request.set("emit", emitName)))))
+    return failure();
+  FailureOr<CompileOptions> options = getCompileOptions();
+  if (failed(options))
+    return failure();
+  request.options = std::move(*options);
+  request.options.tune = tune;
+  return request;
 }
 
-static FailureOr<std::string> produce(const Program &program,
-                                      ArrayRef<const Chip *> chips,
-                                      const Format &format,
-                                      const CompileOptions &options) {
-  if (&format == &bundleFormat) {
-    FailureOr<Bundle> bundle = compile(program, chips, options);
-    if (failed(bundle))
-      return failure();
-    return serializeBundle(*bundle);
-  }
+static bool isSameFile(StringRef a, StringRef b) {
+  return llvm::sys::fs::is_regular_file(a) && llvm::sys::fs::equivalent(a, b);
+}
 
-  if (chips.size() > 1)
-    return refuse(
-        "only a bundle holds several targets; give one --target for " +
-        format.name);
-  FailureOr<LoweredProgram> lowered =
-      LoweredProgram::lower(program, *chips.front(), options);
-  if (failed(lowered))
-    return failure();
-  if (!format.code) {
-    std::string text;
-    llvm::raw_string_ostream os(text);
-    lowered->getRoot().print(os);
-    return text;
-  }
-  if (failed(lowered->finish()))
-    return failure();
-  return emit(lowered->getModule(), *format.code, options.target);
+static SmallString<128> getAbsolutePath(StringRef given) {
+  SmallString<128> path = given;
+  (void)llvm::sys::fs::make_absolute(path);
+  llvm::sys::path::remove_dots(path, /*remove_dot_dot=*/true);
+  return path;
 }
 
 LogicalResult driver::compileMain() {
-  llvm::SetVector<const Chip *> chips;
-  for (StringRef target : targets) {
-    llvm::Expected<const Chip &> chip = lookupChip(target.trim());
-    if (!chip)
-      return report(chip.takeError());
-    chips.insert(&*chip);
-  }
-  FailureOr<const Format *> format = getFormat();
-  FailureOr<CompileOptions> options = getCompileOptions();
-  if (failed(format) || failed(options))
+  FailureOr<Request> request = getRequest();
+  if (failed(request))
     return failure();
-
-  options->tune = tune;
-  if (tune && *format != &bundleFormat)
-    return refuse("only a bundle holds the candidates of --tune");
+  if (getAbsolutePath(planPath) == getAbsolutePath(output))
+    return refuse("--plan and -o name the same file");
 
   Reader reader;
   Program program(reader.getContext());
   for (StringRef path : inputs) {
-    if (llvm::sys::fs::is_regular_file(output) &&
-        llvm::sys::fs::equivalent(path, output))
+    if (isSameFile(output, path) || isSameFile(planPath, path))
       return refuse("the output would overwrite the input '" + path + "'");
     OwningOpRef<ModuleOp> module = reader.read(path);
     if (!module || failed(program.add(std::move(module))))
       return failure();
   }
-  if (!kernelName.empty() && failed(program.rename(kernelName)))
-    return failure();
 
   // Threads cost a single job more than they save.
   reader.getContext()->enableMultithreading(
-      tune || chips.size() * program.getKernels().size() > 1);
-  FailureOr<std::string> bytes =
-      produce(program, chips.getArrayRef(), **format, *options);
-  if (failed(bytes))
+      tune || request->chips.size() * program.getKernels().size() > 1);
+  FailureOr<Output> result = produce(program, *request);
+  if (failed(result))
     return failure();
-  return report(writeFile(output, *bytes));
+  SmallVector<OutputFile> files = {{output, {result->bytes}}};
+  if (!planPath.empty())
+    files.push_back({planPath, {result->plan}});
+  return report(writeFiles(files));
 }

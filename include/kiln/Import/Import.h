@@ -40,6 +40,9 @@ mlir::OwningOpRef<mlir::ModuleOp>
 importModule(llvm::SourceMgr &sourceMgr, mlir::MLIRContext *context,
              const ImportOptions &options = {});
 
+/// Checks and upgrades, in place, a module that was built in memory.
+mlir::LogicalResult importModule(mlir::ModuleOp module);
+
 /// The first step of `importModule`, for tools that parse by themselves: the
 /// main file with every old spelling replaced and every line in its place, or
 /// null after an error. The result may refer to `sourceMgr`'s memory.

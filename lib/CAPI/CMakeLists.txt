@@ -1,0 +1,3 @@
+if(KILN_BUILD_C_COMPILER)
+  add_kiln_c_library(kiln-compiler Compiler Compiler.cpp LINK KilnCompiler)
+endif()

@@ -1,0 +1,187 @@
+//===- Request.cpp - All that one compilation is asked for ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Compiler/Request.h"
+#include "kiln/Bundle/Errors.h"
+#include "kiln/Bundle/Header.h"
+#include "kiln/Bundle/Inspect.h"
+#include "kiln/Target/Backend.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Path.h"
+
+using namespace kiln;
+using namespace mlir;
+using llvm::Error;
+
+static constexpr Format formats[] = {
+    {"bundle", ".kiln"},
+    {"header", ".h"},
+    {"gpu", ".mlir"},
+    {"llvm", ".ll", OutputKind::LLVM},
+    {"ptx", ".ptx", OutputKind::PTX},
+    {"cubin", ".cubin", OutputKind::Cubin},
+    {"amdgcn", ".amdgcn", OutputKind::AMDGCN},
+    {"hsaco", ".hsaco", OutputKind::HSACO},
+    {"spirv", ".spv", OutputKind::SPIRV},
+    {"zebin", ".zebin", OutputKind::Zebin},
+};
+
+const Format &kiln::getFormatOfFile(StringRef path) {
+  for (const Format &format : formats)
+    if (format.extension == llvm::sys::path::extension(path))
+      return format;
+  return formats[0];
+}
+
+static Error setFormat(Request &request, StringRef name) {
+  request.format = std::ranges::find(formats, name, &Format::name);
+  if (request.format != std::end(formats))
+    return Error::success();
+  auto names = llvm::map_range(formats, [](const Format &f) { return f.name; });
+  return makeError("unknown --emit '{0}'; the kinds are {1}", name,
+                   llvm::join(names, ", "));
+}
+
+static Error setChips(Request &request, StringRef names) {
+  request.chips.clear();
+  for (StringRef name : llvm::split(names, ',')) {
+    llvm::Expected<const Chip &> chip = lookupChip(name.trim());
+    if (!chip)
+      return chip.takeError();
+    request.chips.insert(&*chip);
+  }
+  return Error::success();
+}
+
+static bool *findSwitch(CompileOptions &options, StringRef name) {
+  return llvm::StringSwitch<bool *>(name)
+      .Case("cooperative", &options.cooperative)
+      .Case("pdl", &options.pdl)
+      .Case("plain-abi", &options.plainABI)
+      .Case("remarks", &options.remarks)
+      .Case("tune", &options.tune)
+      .Default(nullptr);
+}
+
+static std::string *findText(Request &request, StringRef name) {
+  TargetOptions &target = request.options.target;
+  return llvm::StringSwitch<std::string *>(name)
+      .Case("name", &request.name)
+      .Case("prefix", &request.prefix)
+      .Case("device-libs", &target.deviceLibsPath)
+      .Case("libdevice", &target.libdevicePath)
+      .Case("lld", &target.lldPath)
+      .Case("ocloc", &target.oclocPath)
+      .Case("ptxas", &target.ptxasPath)
+      .Default(nullptr);
+}
+
+Error Request::set(StringRef option, StringRef value) {
+  auto require = [&](bool isValid, StringRef expected) -> Error {
+    if (isValid)
+      return Error::success();
+    return makeError("--{0} must be {1}, not {2}", option, expected,
+                     value.empty() ? "empty" : value);
+  };
+  auto setSwitch = [&](bool &flag, bool whenOn) {
+    flag = (value != "false") == whenOn;
+    return require(value.empty() || value == "true" || value == "false",
+                   "true or false");
+  };
+  unsigned number = 0;
+  bool isNumber = llvm::to_integer(value, number, 10);
+
+  if (bool *flag = findSwitch(options, option))
+    return setSwitch(*flag, true);
+  if (option == "no-fma")
+    return setSwitch(options.target.allowFma, false);
+  if (std::string *text = findText(*this, option)) {
+    *text = value;
+    return Error::success();
+  }
+  if (option == "target")
+    return setChips(*this, value);
+  if (option == "emit")
+    return setFormat(*this, value);
+  if (option == "num-warps") {
+    options.numWarps = number;
+    return require(llvm::isPowerOf2_32(number) && number <= 1024,
+                   "a power of two that fits a block");
+  }
+  if (option == "num-stages")
+    return require(isNumber, "a number");
+  if (option == "e4m3") {
+    import.e4m3 = value == "fn" ? E4M3Format::FN : E4M3Format::FNUZ;
+    return require(value == "fn" || value == "fnuz", "fn or fnuz");
+  }
+  return makeError("unknown option '{0}'; the options are the flags of 'kiln "
+                   "compile', without their dashes",
+                   option);
+}
+
+static std::string printPlan(const Bundle &bundle) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  printBundle(bundle, InspectFormat::JSON, os);
+  return text;
+}
+
+/// Compiles to a form that holds one chip's code, and no plan.
+static FailureOr<Output> produceCode(const Program &program,
+                                     const Request &request) {
+  FailureOr<LoweredProgram> lowered =
+      LoweredProgram::lower(program, *request.chips.front(), request.options);
+  if (failed(lowered))
+    return failure();
+  std::optional<OutputKind> kind = request.format->code;
+  FailureOr<std::string> bytes = std::string();
+  if (!kind) {
+    llvm::raw_string_ostream os(*bytes);
+    lowered->getRoot().print(os);
+  }
+  if (failed(lowered->finish()))
+    return failure();
+  if (kind)
+    bytes = emit(lowered->getModule(), *kind, request.options.target);
+  if (failed(bytes))
+    return failure();
+
+  Bundle plans{.kernels = program.getKernels()};
+  for (Kernel &kernel : plans.kernels) {
+    FailureOr<KernelTarget> target = lowered->getLaunchPlan(kernel.name);
+    if (failed(target))
+      return failure();
+    kernel.targets.push_back(std::move(*target));
+  }
+  return Output{std::move(*bytes), printPlan(plans)};
+}
+
+FailureOr<Output> kiln::produce(Program &program, const Request &request) {
+  const Format &format = *request.format;
+  Location nowhere = UnknownLoc::get(program.getModule().getContext());
+  if (request.chips.empty())
+    return emitError(nowhere, "there is no target to compile for");
+  if (request.chips.size() > 1 && !format.holdsBundle())
+    return emitError(nowhere, "only a bundle holds several targets; give one "
+                              "--target for ")
+           << format.name;
+  if (request.options.tune && format.name != "bundle")
+    return emitError(nowhere, "only a bundle holds the candidates of --tune");
+  if (!request.name.empty() && failed(program.rename(request.name)))
+    return failure();
+  if (!format.holdsBundle())
+    return produceCode(program, request);
+
+  FailureOr<Bundle> bundle =
+      compile(program, request.chips.getArrayRef(), request.options);
+  if (failed(bundle))
+    return failure();
+  return Output{format.name == "header" ? getHeader(*bundle, request.prefix)
+                                        : serializeBundle(*bundle),
+                printPlan(*bundle)};
+}
