@@ -22,7 +22,7 @@ unsigned kiln::getStorageBytes(Type element) {
 
 Value kiln::getAccessedPointers(Operation *op) {
   bool isAccess = isa<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tt::AtomicCASOp,
-                      tile::CopyAsyncOp>(op);
+                      tile::CopyAsyncOp, tile::FetchOp>(op);
   return isAccess ? op->getOperand(0) : Value();
 }
 
@@ -33,8 +33,8 @@ bool kiln::isGlobal(Value pointers) {
 
 Value kiln::getAccessMask(Operation *op) {
   return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tile::CopyAsyncOp>(
-          [](auto access) { return access.getMask(); })
+      .Case<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tile::CopyAsyncOp,
+            tile::FetchOp>([](auto access) { return access.getMask(); })
       .Default(Value());
 }
 

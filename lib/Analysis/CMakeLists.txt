@@ -11,13 +11,16 @@ add_kiln_library(KilnSignature
 add_kiln_library(KilnAnalysis
   Access.cpp
   AddressAnalysis.cpp
+  Box.cpp
   Channel.cpp
   Combiner.cpp
   IndexForm.cpp
+  LaunchAlgebra.cpp
   Polynomial.cpp
 
   LINK
   KilnTileDialect
   MLIRArithDialect
+  MLIRArithUtils
   MLIRSCFDialect
   )

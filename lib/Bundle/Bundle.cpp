@@ -84,6 +84,8 @@ static Error verifyArgument(const Argument &argument) {
 }
 
 static bool exists(Expr::Input input, ArrayRef<Argument> arguments) {
+  if (input.op == Expr::Op::Units)
+    return true;
   if (input.op == Expr::Op::Grid || input.op == Expr::Op::Origin)
     return input.axis < 3;
   if (input.argument >= arguments.size())
@@ -108,6 +110,15 @@ static Error verifyExpr(const Expr &expr, ArrayRef<Argument> arguments,
   return Error::success();
 }
 
+static Error verifyTensorMap(const TensorMap &map,
+                             ArrayRef<Argument> arguments) {
+  for (const Expr &expr :
+       concat<const Expr>(ArrayRef(map.address), map.sizes, map.strides))
+    if (Error error = verifyExpr(expr, arguments, /*isParam=*/true))
+      return error;
+  return map.verify();
+}
+
 static Error verifyVariant(const Variant &variant,
                            ArrayRef<Argument> arguments) {
   if (is_contained(variant.maxGrid, 0U) ||
@@ -122,6 +133,9 @@ static Error verifyVariant(const Variant &variant,
     if (param.kind == Param::Kind::Argument && param.index >= arguments.size())
       return makeError("a parameter passes argument {0}, which does not exist",
                        param.index);
+    if (param.kind == Param::Kind::TensorMap)
+      if (Error error = verifyTensorMap(param.map, arguments))
+        return error;
     if (Error error = verifyExpr(param.value, arguments, /*isParam=*/true))
       return error;
   }

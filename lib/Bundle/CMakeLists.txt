@@ -10,4 +10,5 @@ add_kiln_library(KilnBundle NO_MLIR
   JSON.cpp
   LaunchPlan.cpp
   Manifest.cpp
+  TensorMap.cpp
   LINK KilnChip)

@@ -80,6 +80,8 @@ Expr Expr::arg(unsigned argument) { return Expr(Input{Op::Arg, argument}); }
 Expr Expr::grid(unsigned axis) { return Expr(Input{Op::Grid, 0, axis}); }
 Expr Expr::origin(unsigned axis) { return Expr(Input{Op::Origin, 0, axis}); }
 
+Expr Expr::units() { return Expr(Input{Op::Units}); }
+
 Expr Expr::shape(unsigned argument, unsigned axis) {
   return Expr(Input{Op::Shape, argument, axis});
 }

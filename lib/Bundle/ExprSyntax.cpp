@@ -29,6 +29,7 @@ static constexpr Spelling spellings[] = {
     {Op::Mod, "%", 6},        {Op::Min, "min"},     {Op::Max, "max"},
     {Op::CeilDiv, "ceildiv"}, {Op::Arg, "arg"},     {Op::Grid, "grid"},
     {Op::Origin, "origin"},   {Op::Shape, "shape"}, {Op::Stride, "stride"},
+    {Op::Units, "units"},
 };
 static constexpr unsigned atomPrecedence = 7;
 static constexpr unsigned maxNesting = 256;
@@ -114,6 +115,8 @@ private:
   }
 
   Expr parseOperands(Op op) {
+    if (op == Op::Units)
+      return Expr::units();
     if (op == Op::Min || op == Op::Max || op == Op::CeilDiv) {
       Expr lhs = parseInfix(1);
       expect(",");
@@ -155,6 +158,10 @@ static void printOperator(const Expr::Input &node,
   if (op == Op::Arg || op == Op::Grid || op == Op::Origin) {
     stack.push_back(
         {formatv("{0}({1})", text, op == Op::Arg ? node.argument : node.axis)});
+    return;
+  }
+  if (op == Op::Units) {
+    stack.push_back({formatv("{0}()", text)});
     return;
   }
   if (op == Op::Shape || op == Op::Stride) {

@@ -127,6 +127,12 @@ static std::string describeHints(const Argument &argument) {
 static std::string describeParam(const Param &param) {
   if (param.kind == Param::Kind::Argument)
     return Expr::arg(param.index).str();
+  if (const TensorMap &map = param.map; param.kind == Param::Kind::TensorMap)
+    return formatv("tensor_map({0}, {1}-byte elements, sizes [{2}], strides "
+                   "[{3}], box [{4}], swizzle {5})",
+                   map.address, map.elementBytes, iterator_range(map.sizes),
+                   iterator_range(map.strides), iterator_range(map.box),
+                   map.swizzle);
   return formatv("{0} {1}", param.kind == Param::Kind::I32 ? "i32" : "i64",
                  param.value);
 }

@@ -100,6 +100,8 @@ private:
                      int64_t lowest, int64_t highest) const;
   Error evaluateGrid(const Variant &variant, Dim3 &grid) const;
   Error packParams(const Variant &variant);
+  uint8_t *addSlot(uint32_t size);
+  Error appendTensorMap(const TensorMap &map);
   void appendParam(ArrayRef<uint64_t> lanes, unsigned laneBytes);
 
   ArrayRef<Argument> arguments;
@@ -116,6 +118,8 @@ int64_t Planner::getInput(Expr::Input input) const {
     return request.grid[input.axis];
   case Expr::Op::Origin:
     return origin[input.axis];
+  case Expr::Op::Units:
+    return request.units;
   case Expr::Op::Shape:
     return request.values[input.argument].shape[input.axis];
   case Expr::Op::Stride:
@@ -166,15 +170,49 @@ Error Planner::evaluateGrid(const Variant &variant, Dim3 &grid) const {
   return Error::success();
 }
 
-void Planner::appendParam(ArrayRef<uint64_t> lanes, unsigned laneBytes) {
-  auto size = static_cast<uint32_t>(PowerOf2Ceil(lanes.size() * laneBytes));
+uint8_t *Planner::addSlot(uint32_t size) {
   auto offset = static_cast<uint32_t>(alignToPowerOf2(paramBytes.size(), size));
   slots.push_back({offset, size});
   paramBytes.resize(offset + size);
+  return &paramBytes[offset];
+}
+
+void Planner::appendParam(ArrayRef<uint64_t> lanes, unsigned laneBytes) {
+  uint8_t *bytes = addSlot(PowerOf2Ceil(lanes.size() * laneBytes));
   for (auto [lane, bits] : enumerate(lanes)) {
     support::ulittle64_t little(bits);
-    std::memcpy(&paramBytes[offset + lane * laneBytes], &little, laneBytes);
+    std::memcpy(bytes + lane * laneBytes, &little, laneBytes);
   }
+}
+
+Error Planner::appendTensorMap(const TensorMap &map) {
+  TensorMapValue value{};
+  value.rank = map.sizes.size();
+  value.elementBytes = map.elementBytes;
+  value.swizzle = map.swizzle;
+  copy(map.box, value.box.begin());
+  auto evaluateAll = [&](uint64_t *results, ArrayRef<Expr> exprs,
+                         StringRef what, int64_t lowest,
+                         int64_t highest) -> Error {
+    for (const Expr &expr : exprs) {
+      int64_t result = 0;
+      if (Error error = evaluateInto(result, expr, what, lowest, highest))
+        return error;
+      *results++ = result;
+    }
+    return Error::success();
+  };
+  if (Error error =
+          evaluateAll(&value.address, map.address, "the address", 0, INT64_MAX))
+    return error;
+  if (Error error =
+          evaluateAll(value.sizes.data(), map.sizes, "the size", 1, UINT32_MAX))
+    return error;
+  if (Error error = evaluateAll(value.strides.data(), map.strides, "the stride",
+                                0, TensorMap::maxStride))
+    return error;
+  std::memcpy(addSlot(TensorMap::paramBytes), &value, sizeof(value));
+  return Error::success();
 }
 
 Error Planner::packParams(const Variant &variant) {
@@ -190,6 +228,11 @@ Error Planner::packParams(const Variant &variant) {
                   argument.isAddress()
                       ? sizeof(uint64_t)
                       : cantFail(lookupDType(argument.dtype)).getBytes());
+      continue;
+    }
+    if (param.kind == Param::Kind::TensorMap) {
+      if (Error error = appendTensorMap(param.map))
+        return error;
       continue;
     }
     bool isWide = param.kind == Param::Kind::I64;

@@ -38,7 +38,8 @@ static ArrayRef<StringLiteral> getNames(Argument::Kind) {
 }
 
 static ArrayRef<StringLiteral> getNames(Param::Kind) {
-  static constexpr StringLiteral names[] = {"argument", "i32", "i64"};
+  static constexpr StringLiteral names[] = {"argument", "i32", "i64",
+                                            "tensor_map"};
   return names;
 }
 
@@ -71,10 +72,21 @@ static void mapFields(Is<Argument> auto &argument, auto field) {
   }
 }
 
+static void mapFields(Is<TensorMap> auto &map, auto field) {
+  field("address", map.address);
+  field("element_bytes", map.elementBytes);
+  field("sizes", map.sizes);
+  field("strides", map.strides);
+  field("box", map.box);
+  field("swizzle", map.swizzle);
+}
+
 static void mapFields(Is<Param> auto &param, auto field) {
   field("kind", param.kind);
   if (param.kind == Param::Kind::Argument)
     field("index", param.index);
+  else if (param.kind == Param::Kind::TensorMap)
+    mapFields(param.map, field);
   else
     field("value", param.value);
 }

@@ -1,1 +1,1 @@
-add_kiln_library(KilnChip NO_MLIR Chip.cpp LINK LLVMSupport)
+add_kiln_library(KilnChip NO_MLIR Chip.cpp MatrixUnit.cpp LINK KilnLayout)

@@ -57,7 +57,7 @@ FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
     llvm::for_each(root->getOps<tt::FuncOp>(), tile::requestRemarks);
 
   PassManager pm(context);
-  buildTTToTilePipeline(pm, options.plainABI);
+  buildTTToTilePipeline(pm, options.plainABI, options.numStages);
   buildTileToGPUPipeline(pm, options.plainABI);
   if (failed(pm.run(*root)))
     return failure();
@@ -83,6 +83,8 @@ static FailureOr<Expr> parseExpr(Operation *op, StringAttr text) {
 }
 
 static FailureOr<Param> getParam(gpu::GPUFuncOp entry, unsigned position) {
+  if (simt::TensorMapAttr map = simt::getTensorMap(entry.getArgument(position)))
+    return Param::tensorMap(map.getMap());
   auto text = entry.getArgAttrOfType<StringAttr>(position, simt::paramName);
   if (!text)
     return Param::argument(position);
@@ -133,6 +135,12 @@ FailureOr<KernelTarget> LoweredProgram::getLaunchPlan(StringRef name) const {
       if (failed(guard))
         return failure();
       variant.guard = *guard;
+    }
+    if (auto text = entry->getAttrOfType<StringAttr>(simt::blocksName)) {
+      FailureOr<Expr> blocks = parseExpr(entry, text);
+      if (failed(blocks))
+        return failure();
+      variant.grid = {*blocks, 1, 1};
     }
     for (unsigned position = 0; position < entry.getNumArguments();
          ++position) {

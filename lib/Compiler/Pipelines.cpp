@@ -22,7 +22,8 @@ static void addCleanup(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
-void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI) {
+void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
+                                 unsigned numStages) {
   OpPassManager &general = pm.nest<tt::FuncOp>();
   general.addPass(tile::createRecognizeExtremesPass());
   general.addPass(createLoopInvariantCodeMotionPass());
@@ -36,14 +37,20 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI) {
   variants.addPass(createCSEPass());
   variants.addPass(tile::createSplitInteriorPass());
   variants.addPass(tile::createSimplifyIndicesPass());
+  variants.addPass(tile::createUseMatrixUnitsPass());
   variants.addPass(tile::createExpandThroughSharedPass());
   addCleanup(variants);
   variants.addPass(tile::createChooseSubgroupsPass());
   variants.addPass(tile::createUnrollLoadsPass());
   variants.addPass(tile::createAssignLayoutsPass());
   variants.addPass(createCSEPass());
-  variants.addPass(tile::createOrderAccessesPass());
-  variants.addPass(tile::createReportPass());
+  if (!plainABI)
+    pm.addPass(tile::createUseCopyEnginePass({.stages = numStages}));
+
+  OpPassManager &scheduled = pm.nest<tt::FuncOp>();
+  scheduled.addPass(tile::createPipelineLoopsPass({.stages = numStages}));
+  scheduled.addPass(tile::createOrderAccessesPass());
+  scheduled.addPass(tile::createReportPass());
 }
 
 void kiln::buildTileToGPUPipeline(OpPassManager &pm, bool plainABI) {
@@ -55,6 +62,7 @@ void kiln::buildFinishGPUPipeline(OpPassManager &pm) {
   OpPassManager &module = pm.nest<gpu::GPUModuleOp>();
   module.addPass(simt::createExpandReductionsPass());
   module.addNestedPass<gpu::GPUFuncOp>(simt::createAllocateSharedPass());
+  module.addNestedPass<gpu::GPUFuncOp>(simt::createConfineBarriersPass());
 }
 
 void kiln::registerPipelines() {

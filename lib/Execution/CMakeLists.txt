@@ -17,7 +17,11 @@ add_kiln_library(KilnExecution
   Interpreter/TileDecoder.cpp
   Simulator/Accesses.cpp
   Simulator/BlockMemory.cpp
+  Simulator/Boxes.cpp
   Simulator/Collectives.cpp
+  Simulator/Fragments.cpp
+  Simulator/Matrices.cpp
+  Simulator/Signals.cpp
   Simulator/Simulator.cpp
   Simulator/ThreadBlock.cpp
   Simulator/ThreadDecoder.cpp

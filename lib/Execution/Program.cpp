@@ -49,6 +49,7 @@ void Frame::branch(const Step &step) {
 
 Status Frame::resume() {
   llvm::ArrayRef<Step> steps = program->steps;
+  next -= std::exchange(isRetrying, false);
   while (true) {
     if (!parked.empty() && parked.back().next <= next) {
       park({next, active});

@@ -81,6 +81,11 @@ public:
 
   /// Runs until a step returns something other than `Running`.
   Status resume();
+  /// For a step that has to wait: the next `resume` runs it again.
+  Status retry() {
+    isRetrying = true;
+    return Status::Waiting;
+  }
 
   Word *operator[](Slot slot) { return &words[slot]; }
 
@@ -115,6 +120,7 @@ private:
   const Program *program;
   std::vector<Word> words;
   unsigned next = 0;
+  bool isRetrying = false;
   LaneMask active = 0;
   LaneMask present = 0;
   /// The lanes that are not active, with the earliest last.

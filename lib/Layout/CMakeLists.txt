@@ -3,6 +3,7 @@ add_kiln_library(KilnLayout NO_MLIR
   Distribution.cpp
   IndexBits.cpp
   Layout.cpp
+  Swizzle.cpp
 
   LINK
   LLVMSupport

@@ -35,6 +35,14 @@ llvm::SmallVector<IndexBits> kiln::eachBit(IndexBits bits) {
   return members;
 }
 
+llvm::SmallVector<IndexBits> kiln::combineBits(ArrayRef<IndexBits> bits) {
+  llvm::SmallVector<IndexBits> indices{0};
+  for (IndexBits bit : bits)
+    for (size_t i = 0, known = indices.size(); i < known; ++i)
+      indices.push_back(indices[i] | bit);
+  return indices;
+}
+
 IndexBits kiln::extractBits(IndexBits index, IndexBits field) {
   IndexBits value = 0;
   for (IndexBits next = 1; index & field; field &= field - 1, next <<= 1)
@@ -57,4 +65,12 @@ IndexBits kiln::transposeIndex(IndexBits index, ArrayRef<int64_t> shape,
   for (int32_t axis : order)
     result = result * shape[axis] + extractBits(index, axisBits(shape, axis));
   return result;
+}
+
+IndexBits kiln::undoTranspose(IndexBits index, ArrayRef<int64_t> shape,
+                              ArrayRef<int32_t> order) {
+  llvm::SmallVector<int32_t> inverse(order.size());
+  for (auto [to, from] : llvm::enumerate(order))
+    inverse[from] = to;
+  return transposeIndex(index, shape, inverse);
 }

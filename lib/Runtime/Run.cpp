@@ -49,14 +49,16 @@ Expected<LoadedKernel> LoadedKernel::load(Device &device, const Bundle &bundle,
   for (auto [target, binary] : make_second_range(candidates)) {
     Expected<std::unique_ptr<Module>> module = device.load(*binary);
     if (module)
-      return LoadedKernel(kernel, *target, std::move(*module));
+      return LoadedKernel(kernel, *target, std::move(*module),
+                          device.getUnits());
     causes.push_back("cannot load the " + describe(*binary) + ": " +
                      toString(module.takeError()));
   }
   return createStringError(join(causes, "\n"));
 }
 
-Error LoadedKernel::launch(const LaunchRequest &request) {
+Error LoadedKernel::launch(LaunchRequest request) {
+  request.units = units;
   return planLaunch(
       kernel->arguments, target->variants, request,
       [&](const HardwareLaunch &launch) { return module->launch(launch); });

@@ -102,6 +102,8 @@ FailureOr<CompileOptions> driver::getCompileOptions() {
           Twine(numWarps));
     options.numWarps = numWarps;
   }
+  if (numStages.getNumOccurrences())
+    options.numStages = std::max<unsigned>(numStages, 1);
   options.plainABI = plainABI;
   options.pdl = pdl;
   options.remarks = remarks;

@@ -42,6 +42,7 @@ public:
 
   /*implicit*/ Polynomial(uint64_t constant = 0);
   explicit Polynomial(const Symbol &symbol) : terms{{{&symbol}, 1}} {}
+  explicit Polynomial(Term term) { add(std::move(term)); }
 
   llvm::ArrayRef<Term> getTerms() const { return terms; }
   bool isZero() const { return terms.empty(); }

@@ -13,6 +13,7 @@
 #define KILN_BUNDLE_BUNDLE_H
 
 #include "kiln/Bundle/Expr.h"
+#include "kiln/Bundle/TensorMap.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
@@ -64,17 +65,21 @@ std::string describeArgument(const Argument &argument, size_t index);
 
 /// One parameter of an entry point.
 struct Param {
-  enum class Kind : uint8_t { Argument, I32, I64 };
+  enum class Kind : uint8_t { Argument, I32, I64, TensorMap };
 
   /// Argument `index` as it is; for a descriptor, its address.
   static Param argument(unsigned index) { return {Kind::Argument, index, 0}; }
   /// A launch is refused unless the value fits 32 bits, signed or unsigned.
   static Param i32(const Expr &value) { return {Kind::I32, 0, value}; }
   static Param i64(const Expr &value) { return {Kind::I64, 0, value}; }
+  static Param tensorMap(const TensorMap &map) {
+    return {Kind::TensorMap, 0, 0, map};
+  }
 
   Kind kind = Kind::Argument;
   unsigned index = 0;
   Expr value = 0;
+  TensorMap map = {};
 };
 
 /// One entry point of a kernel, and how to launch it.

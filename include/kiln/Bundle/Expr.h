@@ -33,6 +33,7 @@ public:
     Arg,
     Grid,
     Origin,
+    Units,
     Shape,
     Stride,
     // One operand.
@@ -71,6 +72,8 @@ public:
   static Expr grid(unsigned axis);
   /// The first block of the current hardware launch.
   static Expr origin(unsigned axis);
+  /// The device's compute units.
+  static Expr units();
   /// A descriptor argument's size and stride, in elements.
   static Expr shape(unsigned argument, unsigned axis);
   static Expr stride(unsigned argument, unsigned axis);

@@ -37,6 +37,8 @@ struct LaunchRequest {
   /// other.
   std::optional<Dim3> block = {};
   llvm::ArrayRef<ArgumentValue> values = {};
+  /// The device's compute units.
+  unsigned units = 1;
 };
 
 /// One launch, as a driver takes it.
@@ -52,11 +54,12 @@ struct HardwareLaunch {
   Dim3 block;
   uint32_t sharedBytes;
   /// The parameters, little-endian, each aligned to its size. An i1 takes a
-  /// byte, and a vector is padded to a power of two.
-  llvm::ArrayRef<uint8_t> paramBytes;
+  /// byte, and a vector is padded to a power of two. A tensor map is a
+  /// TensorMapValue, which the callee may overwrite.
+  llvm::MutableArrayRef<uint8_t> paramBytes;
   llvm::ArrayRef<Slot> slots;
 
-  llvm::ArrayRef<uint8_t> getParam(size_t index) const {
+  llvm::MutableArrayRef<uint8_t> getParam(size_t index) const {
     return paramBytes.slice(slots[index].offset, slots[index].size);
   }
 };

@@ -50,6 +50,13 @@ struct Chip {
 
   /// Copies from global to shared memory can bypass registers.
   bool hasAsyncCopy = false;
+  /// One instruction loads 8x8 matrices from shared memory into fragments.
+  bool hasMatrixLoad = false;
+  /// Another one stores them.
+  bool hasMatrixStore = false;
+  /// An engine copies boxes of arrays between global and shared memory, and
+  /// subgroups can hand registers to each other.
+  bool hasCopyEngine = false;
   /// One instruction reduces 32-bit integers across a subgroup.
   bool hasIntegerSubgroupReduce = false;
   /// Instructions convert to and from f8E4M3FN and f8E5M2, and saturate.

@@ -20,6 +20,8 @@ namespace kiln {
 struct CompileOptions {
   /// The subgroups that run one program. Unset, Kiln chooses for each kernel.
   std::optional<unsigned> numWarps;
+  /// The most stages of a pipelined loop. With zero, Kiln chooses.
+  unsigned numStages = 0;
   /// Each kernel has one entry point, with exactly the IR's arguments, and runs
   /// on the caller's grid.
   bool plainABI = false;

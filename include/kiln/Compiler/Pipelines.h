@@ -16,8 +16,10 @@ namespace kiln {
 // Each pipeline runs on a builtin module that has a `simt.chip`. With
 // `plainABI`, a kernel keeps one entry point and exactly its own arguments.
 
-/// From normalised level 1 to level 2.
-void buildTTToTilePipeline(mlir::OpPassManager &pm, bool plainABI = false);
+/// From normalised level 1 to level 2. Loops get at most `numStages` stages,
+/// unless that is zero.
+void buildTTToTilePipeline(mlir::OpPassManager &pm, bool plainABI = false,
+                           unsigned numStages = 0);
 
 /// From level 2 to level 3, with reductions as the gpu dialect has them.
 void buildTileToGPUPipeline(mlir::OpPassManager &pm, bool plainABI = false);

@@ -31,6 +31,9 @@ IndexBits broadcastBits(llvm::ArrayRef<int64_t> source,
 /// Each member of `bits` on its own, lowest first.
 llvm::SmallVector<IndexBits> eachBit(IndexBits bits);
 
+/// Every union of some of `bits`, counting with the first as the lowest digit.
+llvm::SmallVector<IndexBits> combineBits(llvm::ArrayRef<IndexBits> bits);
+
 /// Packs the bits of `index` that `field` selects at the low end.
 IndexBits extractBits(IndexBits index, IndexBits field);
 
@@ -41,6 +44,10 @@ IndexBits depositBits(IndexBits value, IndexBits field);
 /// source's dimension order[d].
 IndexBits transposeIndex(IndexBits index, llvm::ArrayRef<int64_t> shape,
                          llvm::ArrayRef<int32_t> order);
+
+/// The converse: where element `index` of the result, of `shape`, came from.
+IndexBits undoTranspose(IndexBits index, llvm::ArrayRef<int64_t> shape,
+                        llvm::ArrayRef<int32_t> order);
 
 } // namespace kiln
 

@@ -48,6 +48,9 @@ public:
 
   /// Such as "NVIDIA H100 80GB HBM3 (cuda, sm_90)".
   llvm::StringRef getDescription() const { return description; }
+
+  /// The number of compute units, where a launch plan can ask for it.
+  unsigned getUnits() const { return units; }
   /// The best target to compile for, such as sm_90a.
   llvm::Expected<const Chip &> getChip() const;
 
@@ -80,6 +83,7 @@ public:
 
 protected:
   std::string description;
+  unsigned units = 1;
 };
 
 } // namespace kiln

@@ -22,16 +22,18 @@ public:
   const KernelTarget &getTarget() const { return *target; }
 
   /// Queues a call whose addresses are the device's.
-  llvm::Error launch(const LaunchRequest &request);
+  llvm::Error launch(LaunchRequest request);
 
 private:
   LoadedKernel(const Kernel &kernel, const KernelTarget &target,
-               std::unique_ptr<Module> module)
-      : kernel(&kernel), target(&target), module(std::move(module)) {}
+               std::unique_ptr<Module> module, unsigned units)
+      : kernel(&kernel), target(&target), module(std::move(module)),
+        units(units) {}
 
   const Kernel *kernel;
   const KernelTarget *target;
   std::unique_ptr<Module> module;
+  unsigned units;
 };
 
 /// Copies the buffers to the device, runs the kernel, and copies them back.

@@ -38,6 +38,10 @@ struct FuncLowering : SharedPattern<gpu::GPUFuncOp> {
   LogicalResult
   matchAndRewrite(gpu::GPUFuncOp op, OpAdaptor,
                   ConversionPatternRewriter &rewriter) const override {
+    auto isTensorMap = llvm::map_to_vector(
+        llvm::seq(op.getNumArguments()), [&](unsigned index) {
+          return op.getArgAttr(index, tensorMapName) != nullptr;
+        });
     FailureOr<LLVM::LLVMFuncOp> function =
         convertFuncOpToLLVMFuncOp(op, rewriter, *getTypeConverter());
     if (failed(function))
@@ -45,6 +49,16 @@ struct FuncLowering : SharedPattern<gpu::GPUFuncOp> {
     // Hints and the launch plan's attributes mean nothing to LLVM.
     (*function)->setDiscardableAttrs(ArrayRef<NamedAttribute>());
     function->removeArgAttrsAttr();
+    for (auto [index, isMap] : llvm::enumerate(isTensorMap)) {
+      if (!isMap)
+        continue;
+      Type bytes =
+          LLVM::LLVMArrayType::get(rewriter.getI8Type(), TensorMap::paramBytes);
+      function->setArgAttr(index, LLVM::LLVMDialect::getByValAttrName(),
+                           TypeAttr::get(bytes));
+      function->setArgAttr(index, LLVM::LLVMDialect::getAlignAttrName(),
+                           rewriter.getI32IntegerAttr(TensorMap::paramBytes));
+    }
     if (op.isKernel())
       hooks.markKernel(*function,
                        op.getKnownBlockSize().value_or(ArrayRef<int32_t>()),
@@ -253,6 +267,8 @@ struct SharedAllocLowering : SharedPattern<SharedAllocOp> {
           LLVM::Linkage::External, name, Attribute(), sharedBaseAlignment,
           sharedSpace);
     });
+    if (op.getAlignment() > memory.getAlignment())
+      memory.setAlignment(op.getAlignment());
     Value base = LLVM::AddressOfOp::create(b, memory);
     Value offset = createLLVMInt(b, 32, op.getOffsetAttr().getInt());
     rewriter.replaceOpWithNewOp<LLVM::GEPOp>(op, op.getType(), b.getI8Type(),

@@ -123,39 +123,6 @@ struct StoreLowering : VendorPattern<StoreOp> {
   }
 };
 
-struct CopyAsyncLowering : VendorPattern<CopyAsyncOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(CopyAsyncOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    PTXStatement ptx(b);
-    std::string destination = ptx.address(adaptor.getDestination());
-    std::string source = ptx.address(adaptor.getSource());
-    // Only a 16-byte copy can bypass L1.
-    ptx.emit(formatv("cp.async.{0}.shared.global {1}, {2}, {3}",
-                     op.getBytes() == 16 ? "cg" : "ca", destination, source,
-                     op.getBytes()),
-             adaptor.getPredicate());
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
-struct AwaitCopiesLowering : VendorPattern<AwaitCopiesOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(AwaitCopiesOp op, OpAdaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    PTXStatement(b).emit("cp.async.wait_all", nullptr);
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
 /// Atomics that one instruction does. The shared patterns make the others into
 /// compare-and-swap loops.
 template <typename OpTy>
@@ -270,10 +237,41 @@ struct AtomicCASLowering : AtomicPattern<AtomicCASOp> {
 };
 } // namespace
 
+static Value copyAsync(CopyAsyncOp op, CopyAsyncOp::Adaptor in,
+                       PTXStatement &ptx) {
+  std::string destination = ptx.address(in.getDestination());
+  std::string source = ptx.address(in.getSource());
+  // Only a 16-byte copy can bypass L1.
+  std::string instruction = formatv("cp.async.{0}.shared.global {1}, {2}, {3}",
+                                    op.getBytes() == 16 ? "cg" : "ca",
+                                    destination, source, op.getBytes());
+  if (!op.getFill() || !op.getPredicate())
+    return ptx.emit(instruction, in.getPredicate());
+  ImplicitLocOpBuilder &b = ptx.getBuilder();
+  Value all = createLLVMInt(b, 32, op.getBytes());
+  Value bytesToRead = LLVM::SelectOp::create(b, in.getPredicate(), all,
+                                             createLLVMInt(b, 32, 0));
+  return ptx.emit(instruction + ", " + ptx.data(bytesToRead));
+}
+
+static Value commitCopies(CommitCopiesOp, CommitCopiesOp::Adaptor,
+                          PTXStatement &ptx) {
+  return ptx.emit("cp.async.commit_group");
+}
+
+static Value awaitCopies(AwaitCopiesOp op, AwaitCopiesOp::Adaptor,
+                         PTXStatement &ptx) {
+  if (std::optional<uint32_t> pending = op.getPending())
+    return ptx.emit("cp.async.wait_group " + Twine(*pending));
+  return ptx.emit("cp.async.wait_all");
+}
+
 void nvvm::populateMemoryPatterns(const LLVMTypeConverter &converter,
                                   RewritePatternSet &patterns,
                                   const Chip &chip) {
-  patterns.add<LoadLowering, StoreLowering, CopyAsyncLowering,
-               AwaitCopiesLowering, AtomicRMWLowering, AtomicCASLowering>(
-      converter, chip);
+  addStatements(converter, patterns, chip, copyAsync, commitCopies,
+                awaitCopies);
+  patterns
+      .add<LoadLowering, StoreLowering, AtomicRMWLowering, AtomicCASLowering>(
+          converter, chip);
 }

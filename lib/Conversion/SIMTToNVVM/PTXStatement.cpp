@@ -100,6 +100,10 @@ std::string PTXStatement::addOperand(Value value, StringRef constraint) {
 }
 
 std::string PTXStatement::result(Type type, Value initial) {
+  // LLVM carries 8-bit floats as integers.
+  if (auto vector = dyn_cast<VectorType>(type);
+      vector && vector.getElementType().isFloat(8))
+    type = vector.clone(b.getI8Type());
   resultType = type;
   Registers registers(type);
   outputs.assign(registers.count, b.getIntegerType(registers.getWidth()));
@@ -114,12 +118,17 @@ std::string PTXStatement::result(Type type, Value initial) {
   return formatList(names);
 }
 
-std::string PTXStatement::data(Value value) {
+std::string PTXStatement::data(Value value) { return data(value, 1).front(); }
+
+SmallVector<std::string> PTXStatement::data(Value value, size_t count) {
   Registers registers(value.getType());
   SmallVector<std::string> names;
   for (Value part : registers.split(b, value))
     names.push_back(addOperand(part, registers.getConstraint()));
-  return formatList(names);
+  size_t length = names.size() / count;
+  return llvm::map_to_vector(llvm::seq(count), [&](size_t part) {
+    return formatList(ArrayRef(names).slice(part * length, length));
+  });
 }
 
 std::string PTXStatement::address(Value pointer) {
@@ -130,9 +139,15 @@ std::string PTXStatement::address(Value pointer) {
 Value PTXStatement::emit(const Twine &instruction, Value predicate) {
   std::string guard = predicate ? "@" + addOperand(predicate, "b") + " " : "";
   constraints.emplace_back("~{memory}");
+  std::string text = (guard + instruction).str();
   SmallVector<Value> parts = createInlineAsm(
-      b, (guard + instruction + ";").str(), llvm::join(constraints, ","),
-      outputs, operands, /*hasSideEffects=*/true);
-  return resultType ? Registers(resultType).join(b, parts, resultType)
-                    : Value();
+      b, text.ends_with("\t}") ? text : text + ";",
+      llvm::join(constraints, ","), outputs, operands, /*hasSideEffects=*/true);
+  Value result =
+      resultType ? Registers(resultType).join(b, parts, resultType) : Value();
+  resultType = nullptr;
+  outputs.clear();
+  operands.clear();
+  constraints.clear();
+  return result;
 }

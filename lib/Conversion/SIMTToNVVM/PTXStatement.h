@@ -31,11 +31,16 @@ public:
 
   /// A number or a vector, in one register or in a braced list of them.
   std::string data(mlir::Value value);
+  /// The same for each of `count` equal parts of a vector.
+  llvm::SmallVector<std::string> data(mlir::Value value, size_t count);
   std::string address(mlir::Value pointer);
 
   /// Emits `instruction`, under `predicate` unless that is null. Returns the
-  /// result, if one was declared.
-  mlir::Value emit(const llvm::Twine &instruction, mlir::Value predicate);
+  /// result, if one was declared, and starts the next instruction.
+  mlir::Value emit(const llvm::Twine &instruction,
+                   mlir::Value predicate = nullptr);
+
+  mlir::ImplicitLocOpBuilder &getBuilder() { return b; }
 
   /// The suffix with which `ld` and `st` move `type`, such as `.v4.b32`.
   static std::string getDataSuffix(mlir::Type type);

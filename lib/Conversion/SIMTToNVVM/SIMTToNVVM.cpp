@@ -287,4 +287,6 @@ void kiln::populateSIMTToNVVMConversionPatterns(
   nvvm::populateArithmeticPatterns(converter, patterns, chip);
   nvvm::populateInlineAsmPatterns(converter, patterns, chip);
   nvvm::populateMemoryPatterns(converter, patterns, chip);
+  nvvm::populateMatrixPatterns(converter, patterns, chip);
+  nvvm::populateBoxPatterns(converter, patterns, chip);
 }

@@ -4,15 +4,19 @@ add_kiln_library(KilnTileToGPU
   ConvertLayout.cpp
   ElementwisePatterns.cpp
   Mask.cpp
+  MatrixPatterns.cpp
   MemoryPatterns.cpp
   ProgramPatterns.cpp
+  QueuePatterns.cpp
   ShapePatterns.cpp
+  SharedTile.cpp
   ThreadBuilder.cpp
   TileToGPU.cpp
 
   LINK
   KilnAnalysis
   MLIRGPUDialect
+  MLIRMemRefDialect
   MLIRSCFTransforms
   MLIRVectorDialect
   )

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ThreadBuilder.h"
+#include "SharedTile.h"
 #include "kiln/Layout/Conversion.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -92,33 +92,14 @@ private:
     return bits ? b.hasIndex(layout, bits, round) : Value();
   }
 
-  uint32_t getByteOffset(IndexBits index) const {
-    Place place =
-        exchange.buffer.locate(index & ~exchange.roundBits).value_or(Place());
-    return place[Level::Offset] * elementBytes;
-  }
-
   void forEachVector(const Layout &layout, IndexBits round,
                      function_ref<void(IndexBits, Value)> access) {
-    uint32_t swizzled = 0;
-    Value threadOffset = b.mapThread(layout, [&](IndexBits index) {
-      swizzled |= getByteOffset(index);
-      return getByteOffset(index);
-    });
-
-    // Outside the bits that threads set, XOR is an addition, which an
-    // instruction takes as an immediate.
-    DenseMap<uint32_t, Value> starts;
+    SharedAddresses addresses(b, base, layout,
+                              getByteOffsets(exchange.buffer, elementBytes));
     IndexBits registers = layout.span(Level::Register);
     for (IndexBits index :
-         eachIndex(registers & ~exchange.vectorBits & ~exchange.roundBits)) {
-      uint32_t offset = getByteOffset(index);
-      Value &start = starts[offset & swizzled];
-      if (!start)
-        start = b.advance(base, arith::XOrIOp::create(
-                                    b, threadOffset, b.i32(offset & swizzled)));
-      access(index | (round & registers), b.advance(start, offset & ~swizzled));
-    }
+         eachIndex(registers & ~exchange.vectorBits & ~exchange.roundBits))
+      access(index | (round & registers), addresses[index]);
   }
 
   ThreadBuilder &b;
@@ -133,8 +114,7 @@ private:
 static SmallVector<Fragment, 1> convertThroughShared(ThreadBuilder &b,
                                                      ArrayRef<Fragment> sources,
                                                      const Layout &layout) {
-  // More would keep other blocks off the compute unit.
-  constexpr unsigned bufferBytes = 32 * 1024;
+  unsigned bufferBytes = tile::getScratchBytes(b.distribution.kernel);
 
   unsigned widest = 1;
   SmallVector<Fragment, 1> results;

@@ -6,6 +6,7 @@
 
 #include "Mask.h"
 #include "Patterns.h"
+#include "SharedTile.h"
 #include "kiln/Analysis/Access.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -73,6 +74,9 @@ public:
   /// Leaves out the registers that differ only in other bits than `bits`.
   void restrictTo(IndexBits bits) { registerBits &= bits; }
   void requirePredicate(Value condition) { required = condition; }
+  /// For an access that writes even where its predicate is false, and so must
+  /// not be tried on a vector that fails.
+  void avoidRepeats() { mayRepeat = false; }
 
   /// The widest vector that `addresses` allow.
   SmallVector<IndexBits> getVector(const Addresses &addresses) const {
@@ -91,6 +95,7 @@ private:
   IndexBits registerBits;
   Mask mask;
   Value required;
+  bool mayRepeat = true;
 };
 
 } // namespace
@@ -116,16 +121,15 @@ Values Slicer::run(ArrayRef<IndexBits> vector,
     SmallVector<IndexBits> indices;
     /// Whether one instruction could not do; null if it always can.
     Value isBroken;
+    Value predicate;
     Values read;
   };
   IndexBits bits = llvm::sum_of(vector);
   SmallVector<Piece, 0> pieces;
   for (IndexBits first : eachIndex(registerBits & ~bits)) {
     Piece &piece = pieces.emplace_back();
-    piece.indices = {first};
-    for (IndexBits bit : vector)
-      for (size_t i = 0, known = piece.indices.size(); i < known; ++i)
-        piece.indices.push_back(piece.indices[i] | bit);
+    for (IndexBits index : combineBits(vector))
+      piece.indices.push_back(first | index);
 
     auto [isWhole, isUsed] = mask.cover(first, vector);
     for (const Addresses *tile : addresses)
@@ -133,7 +137,9 @@ Values Slicer::run(ArrayRef<IndexBits> vector,
     if (isWhole != isUsed)
       piece.isBroken =
           arith::XOrIOp::create(b, isWhole, isUsed ? isUsed : b.boolean(true));
-    piece.read = emit(piece.indices, b.both(isWhole, required));
+    piece.predicate = b.both(isWhole, required);
+    if (mayRepeat || !piece.isBroken)
+      piece.read = emit(piece.indices, piece.predicate);
   }
 
   // Few vectors are broken, so all the others are under way before a branch.
@@ -146,8 +152,9 @@ Values Slicer::run(ArrayRef<IndexBits> vector,
       return elements;
     };
     if (piece.isBroken)
-      piece.read =
-          choose(piece.isBroken, emitElements, [&] { return piece.read; });
+      piece.read = choose(piece.isBroken, emitElements, [&] {
+        return mayRepeat ? piece.read : emit(piece.indices, piece.predicate);
+      });
     if (!piece.read.empty())
       read.resize(1U << llvm::popcount(registerBits));
     for (auto [index, value] : llvm::zip(piece.indices, piece.read))
@@ -283,32 +290,64 @@ static Values store(tt::StoreOp op, tt::StoreOp::Adaptor in, ThreadBuilder &b) {
                     });
 }
 
+/// Copies to shared memory where `predicate` holds or is null. Elsewhere `fill`
+/// writes zeros.
+static void copyBytes(Value source, Value target, unsigned bytes,
+                      Value predicate, bool fill, ThreadBuilder &b) {
+  if (bytes >= simt::smallestAsyncCopy) {
+    simt::CopyAsyncOp::create(b, source, target, bytes, predicate,
+                              fill && predicate);
+    return;
+  }
+  Type type = b.getIntegerType(8 * bytes);
+  Value value = simt::LoadOp::create(b, type, source, predicate,
+                                     predicate ? b.zero(type) : Value());
+  simt::StoreOp::create(b, target, value, fill ? Value() : predicate);
+}
+
 static Values copyAsync(tile::CopyAsyncOp op, tile::CopyAsyncOp::Adaptor in,
                         ThreadBuilder &b) {
-  constexpr unsigned smallestAsyncCopy = 4;
   Addresses from(op.getSource(), in.getSource(), b);
   Addresses to(op.getDestination(), in.getDestination(), b);
   Layout layout = b.getLayout(op.getSource());
   Slicer slicer(op.getMask(), layout, b);
   slicer.requirePredicate(b.isFirstCopy(layout));
-
   SmallVector<IndexBits> vector = slicer.getVector(from);
   vector.erase(llvm::mismatch(vector, slicer.getVector(to)).first,
                vector.end());
   return slicer.run(
       vector, {&from, &to}, [&](ArrayRef<IndexBits> indices, Value predicate) {
-        unsigned bytes = indices.size() * from.access.elementBytes;
         Value source = from[indices.front()], target = to[indices.front()];
-        if (bytes >= smallestAsyncCopy) {
-          simt::CopyAsyncOp::create(b, source, target, bytes, predicate);
-          return Values();
-        }
-        Type type = b.getIntegerType(8 * bytes);
-        Value value = simt::LoadOp::create(b, type, source, predicate,
-                                           predicate ? b.zero(type) : Value());
-        simt::StoreOp::create(b, target, value, predicate);
+        copyBytes(source, target, indices.size() * from.access.elementBytes,
+                  predicate, /*fill=*/false, b);
         return Values();
       });
+}
+
+static Values fetch(tile::FetchOp op, tile::FetchOp::Adaptor in,
+                    ThreadBuilder &b) {
+  tile::SharedType type = op.getDestination().getType();
+  Layout layout = b.getLayout(op.getSource());
+  OpBuilder::InsertionGuard guard(b);
+  if (Value isFirst = b.isFirstCopy(layout))
+    b.setInsertionPointToStart(scf::IfOp::create(b, isFirst).thenBlock());
+
+  Addresses from(op.getSource(), in.getSource(), b);
+  SharedAddresses to(b, in.getDestination(), layout,
+                     getByteOffsets(type.getLayout(), type.getElementBytes()));
+  Slicer slicer(op.getMask(), layout, b);
+  slicer.avoidRepeats();
+  SmallVector<IndexBits> vector = slicer.getVector(from);
+  vector.erase(llvm::mismatch(vector, type.getOffsets()).first, vector.end());
+  return slicer.run(vector, &from,
+                    [&](ArrayRef<IndexBits> indices, Value predicate) {
+                      // The slicer's branches cannot share addresses.
+                      Value target = SharedAddresses(to)[indices.front()];
+                      copyBytes(from[indices.front()], target,
+                                indices.size() * type.getElementBytes(),
+                                predicate, /*fill=*/true, b);
+                      return Values();
+                    });
 }
 
 static Values awaitCopies(tile::AwaitCopiesOp, tile::AwaitCopiesOp::Adaptor,
@@ -328,6 +367,6 @@ static Values sharedAlloc(tile::SharedAllocOp op, tile::SharedAllocOp::Adaptor,
 
 void kiln::populateMemoryPatterns(const Distribution &distribution,
                                   RewritePatternSet &patterns) {
-  addDistributors(distribution, patterns, load, store, copyAsync, awaitCopies,
-                  sharedAlloc);
+  addDistributors(distribution, patterns, load, store, copyAsync, fetch,
+                  awaitCopies, sharedAlloc);
 }

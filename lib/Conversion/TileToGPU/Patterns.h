@@ -59,6 +59,10 @@ void populateAtomicPatterns(const Distribution &distribution,
                             mlir::RewritePatternSet &patterns);
 void populateCombiningPatterns(const Distribution &distribution,
                                mlir::RewritePatternSet &patterns);
+void populateMatrixPatterns(const Distribution &distribution,
+                            mlir::RewritePatternSet &patterns);
+void populateQueuePatterns(const Distribution &distribution,
+                           mlir::RewritePatternSet &patterns);
 void populateProgramPatterns(const Distribution &distribution,
                              mlir::RewritePatternSet &patterns);
 

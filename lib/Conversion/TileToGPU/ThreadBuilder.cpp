@@ -55,18 +55,18 @@ Fragment ThreadBuilder::unpack(Value tile, Value converted) {
   return {getLayout(tile), getElements(converted)};
 }
 
-static Value makeVector(ThreadBuilder &builder, ValueRange elements) {
+Value ThreadBuilder::makeVector(ValueRange elements) {
   auto type = VectorType::get(elements.size(), elements.front().getType());
-  return vector::FromElementsOp::create(builder, type, elements);
+  return vector::FromElementsOp::create(*this, type, elements);
 }
 
 Value ThreadBuilder::pack(Value tile, const Fragment &fragment) {
-  return isa<TensorType>(tile.getType()) ? makeVector(*this, fragment.registers)
+  return isa<TensorType>(tile.getType()) ? makeVector(fragment.registers)
                                          : fragment.registers.front();
 }
 
 Value ThreadBuilder::join(ValueRange elements) {
-  return elements.size() == 1 ? elements.front() : makeVector(*this, elements);
+  return elements.size() == 1 ? elements.front() : makeVector(elements);
 }
 
 Value ThreadBuilder::i32(int64_t value) {
@@ -99,6 +99,11 @@ Value ThreadBuilder::both(Value a, Value b) {
 // The thread's place
 //===----------------------------------------------------------------------===//
 
+Value ThreadBuilder::getThread() {
+  return arith::IndexCastUIOp::create(
+      *this, getI32Type(), gpu::ThreadIdOp::create(*this, gpu::Dimension::x));
+}
+
 /// The XOR of images[b] over the set bits b of the thread's number.
 Value ThreadBuilder::mapThreadBits(ArrayRef<uint32_t> images) {
   // Bits that move by the same distance take one mask and one shift.
@@ -110,8 +115,7 @@ Value ThreadBuilder::mapThreadBits(ArrayRef<uint32_t> images) {
   if (masksByShift.empty())
     return i32(0);
 
-  Value thread = arith::IndexCastUIOp::create(
-      *this, getI32Type(), gpu::ThreadIdOp::create(*this, gpu::Dimension::x));
+  Value thread = getThread();
   Value result;
   for (auto [shift, mask] : masksByShift) {
     Value part = arith::AndIOp::create(*this, thread, i32(mask));
@@ -122,6 +126,18 @@ Value ThreadBuilder::mapThreadBits(ArrayRef<uint32_t> images) {
     result = result ? arith::XOrIOp::create(*this, result, part) : part;
   }
   return result;
+}
+
+Value ThreadBuilder::mapSubgroup(ArrayRef<uint32_t> images) {
+  if (llvm::sum_of(images) == 0)
+    return i32(0);
+  // No pass would hoist the shuffle out of a loop.
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(&distribution.kernel->getRegion(0).front());
+  SmallVector<uint32_t> all(llvm::Log2_32(partition.lanes), 0);
+  llvm::append_range(all, images);
+  Value mapped = mapThreadBits(all);
+  return shuffleFrom(mapped, i32(0));
 }
 
 Value ThreadBuilder::mapThread(const Layout &layout,

@@ -65,6 +65,7 @@ public:
   llvm::SmallVector<mlir::Value> getElements(mlir::Value scalarOrVector);
   /// The level-3 value of `tile`.
   mlir::Value pack(mlir::Value tile, const Fragment &fragment);
+  mlir::Value makeVector(mlir::ValueRange elements);
   /// A vector of `elements`, or the only one.
   mlir::Value join(mlir::ValueRange elements);
 
@@ -75,6 +76,11 @@ public:
   /// Either condition may be null, which holds.
   mlir::Value both(mlir::Value a, mlir::Value b);
 
+  /// The thread's number, as an i32.
+  mlir::Value getThread();
+  /// The XOR of images[b] over the set bits b of the subgroup's number. The
+  /// chip can tell that all lanes have the same.
+  mlir::Value mapSubgroup(llvm::ArrayRef<uint32_t> images);
   /// The linear map that `layout` makes from this thread's number to an index,
   /// followed by `transform`, as an i32.
   mlir::Value mapThread(const Layout &layout,

@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -23,11 +24,14 @@ using namespace mlir;
 
 Distribution::Distribution(tt::FuncOp kernel, const Chip &chip,
                            Partition partition)
-    : chip(chip), partition(partition), analysis(kernel) {
+    : chip(chip), partition(partition), kernel(kernel), analysis(kernel) {
   addConversion([](Type type) { return type; });
   addConversion([](tt::PointerType pointer) {
     return LLVM::LLVMPointerType::get(pointer.getContext(),
                                       pointer.getAddressSpace());
+  });
+  addConversion([](tile::SharedType shared) {
+    return LLVM::LLVMPointerType::get(shared.getContext(), simt::sharedSpace);
   });
   addConversion([this](RankedTensorType tile) {
     return VectorType::get(
@@ -50,6 +54,8 @@ void kiln::populateTileToGPUPatterns(const Distribution &distribution,
   populateMemoryPatterns(distribution, patterns);
   populateAtomicPatterns(distribution, patterns);
   populateCombiningPatterns(distribution, patterns);
+  populateMatrixPatterns(distribution, patterns);
+  populateQueuePatterns(distribution, patterns);
   populateProgramPatterns(distribution, patterns);
 }
 
@@ -118,7 +124,10 @@ EntryBuilder::EntryBuilder(tt::FuncOp kernel, gpu::GPUModuleOp module,
       gpu::GPUFuncOp::create(b, kernel.getName(), b.getFunctionType({}, {}));
   entry->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   entry.setKnownBlockSize(ArrayRef<int32_t>{
-      static_cast<int32_t>(distribution.partition.threads()), 1, 1});
+      static_cast<int32_t>(distribution.getBlockThreads()), 1, 1});
+  if (tile::getFeeders(kernel))
+    entry->setAttr(simt::workersName,
+                   b.getI32IntegerAttr(distribution.partition.threads()));
   for (NamedAttribute attribute : kernel->getDiscardableAttrs())
     if (isa_and_present<simt::SIMTDialect>(attribute.getNameDialect()))
       entry->setAttr(attribute.getName(), attribute.getValue());
@@ -134,6 +143,8 @@ EntryBuilder::EntryBuilder(tt::FuncOp kernel, gpu::GPUModuleOp module,
     parameter.setLoc(argument.getLoc());
     if (Attribute hint = kernel.getArgAttr(position, tt::kDivisibilityAttrName))
       entry.setArgAttr(position, tt::kDivisibilityAttrName, hint);
+    if (Attribute map = simt::getTensorMap(argument))
+      entry.setArgAttrs(position, b.getNamedAttr(simt::tensorMapName, map));
     if (parameter.getType() != argument.getType())
       parameter =
           UnrealizedConversionCastOp::create(b, argument.getType(), parameter)

@@ -305,19 +305,28 @@ LogicalResult ThreadDecoder::decode(simt::AtomicCASOp op) {
 
 /// The bytes move at once, but count as being in flight until they are awaited.
 LogicalResult ThreadDecoder::decode(simt::CopyAsyncOp op) {
-  emit(
-      [from = getLocation(op, op.getSource(), op.getBytes(), op.getPredicate()),
-       to = getLocation(op, op.getDestination(), op.getBytes())](Frame &frame) {
-        auto copy = [&](BlockMemory &memory, unsigned lane, unsigned thread,
-                        Word address) {
-          const uint8_t *data = memory.read(from.site, thread, address);
-          return data ? memory.write(to.site, thread, frame[to.address][lane],
-                                     data,
-                                     /*isAsync=*/true)
-                      : failure();
-        };
-        return from.forEach(frame, copy, [](unsigned) {});
-      });
+  emit([from =
+            getLocation(op, op.getSource(), op.getBytes(), op.getPredicate()),
+        to = getLocation(op, op.getDestination(), op.getBytes()),
+        fill = op.getFill()](Frame &frame) {
+    auto copy = [&](BlockMemory &memory, unsigned lane, unsigned thread,
+                    Word address) {
+      const uint8_t *data = memory.read(from.site, thread, address);
+      return data ? memory.write(to.site, thread, frame[to.address][lane], data,
+                                 /*isAsync=*/true)
+                  : failure();
+    };
+    bool hasFilled = true;
+    auto skip = [&](unsigned lane) {
+      static constexpr std::array<uint8_t, AccessSite::maxBytes> zeros{};
+      if (fill && hasFilled)
+        hasFilled = succeeded(to.context.block->memory.write(
+            to.site, to.context.firstThread + lane, frame[to.address][lane],
+            zeros.data(), /*isAsync=*/true));
+    };
+    Status status = from.forEach(frame, copy, skip);
+    return hasFilled ? status : Status::Failed;
+  });
   return success();
 }
 
@@ -348,15 +357,6 @@ LogicalResult ThreadDecoder::decodeMemoryOp(Operation *op) {
                           simt::stringifyAtomicKind(op.getKind()),
                           op.getValue());
       })
-      .Case([&](simt::AwaitCopiesOp) {
-        emit([&context = context](Frame &frame) {
-          return forEachLane(frame.getActive(), [&](unsigned lane) {
-            context.block->memory.awaitWrites(context.firstThread + lane);
-            return success();
-          });
-        });
-        return success();
-      })
       .Case([&](LLVM::LoadOp op) {
         unsigned bytes = ElementType(op.getType()).getBytes();
         return emitLoad(getLocation(op, op.getAddr(), bytes), op, nullptr,
@@ -386,5 +386,5 @@ LogicalResult ThreadDecoder::decodeMemoryOp(Operation *op) {
       .Case([&](memref::AllocaOp op) {
         return isShared(op.getType()) ? refuse(op) : definePrivate(op);
       })
-      .Default(refuse);
+      .Default([&](Operation *op) { return decodeAsyncOp(op); });
 }

@@ -28,7 +28,8 @@ BlockMemory::BlockMemory(DeviceState &device, unsigned worker)
 void BlockMemory::start(Dim3 id) {
   blockId = id;
   atomics.assign(device.getThreads(), {});
-  inFlight.assign(device.getThreads(), {});
+  threads.assign(device.getThreads(), {});
+  signals.start(llvm::divideCeil(device.getThreads(), device.lanes));
   onBarrier();
   // What earlier blocks left in the cells is older than this.
   startTime = barrierTime;
@@ -37,6 +38,7 @@ void BlockMemory::start(Dim3 id) {
 void BlockMemory::onBarrier() {
   barrierTime = ++device.clock;
   fellowWriters.clear();
+  signals.onBlockBarrier();
 }
 
 //===----------------------------------------------------------------------===//
@@ -72,10 +74,14 @@ InFlightDiagnostic BlockMemory::report(const Target &target,
 
 LogicalResult BlockMemory::reportRace(const Target &target,
                                       const Access &earlier) const {
-  bool isInFlight = earlier.isInFlight;
+  bool isInFlight = earlier.isInFlight || isByEngine(earlier);
   InFlightDiagnostic error =
       report(target, isInFlight ? "access before a copy has landed" : "race");
   Diagnostic &note = error.attachNote(earlier.op->getLoc());
+  if (isByEngine(earlier)) {
+    note << "the copy starts here, and its barrier has not been awaited";
+    return error;
+  }
   note << describeThread(earlier.thread);
   if (isInFlight)
     note << " starts the copy here, and has not awaited it";
@@ -125,8 +131,13 @@ std::optional<BlockMemory::Target> BlockMemory::resolve(const AccessSite &site,
 
 bool BlockMemory::isUnordered(const Access &earlier,
                               const Access &later) const {
-  return earlier.time >= barrierTime && earlier.worker == worker &&
-         earlier.thread != later.thread &&
+  if (earlier.time < startTime || earlier.worker != worker ||
+      signals.orders(getSubgroup(earlier.thread), earlier.time,
+                     getSubgroup(later.thread)))
+    return false;
+  if (isByEngine(earlier))
+    return true;
+  return earlier.time >= barrierTime && earlier.thread != later.thread &&
          (earlier.kind != AccessKind::Atomic ||
           later.kind != AccessKind::Atomic) &&
          !atomics[later.thread].follows(atomics[earlier.thread], earlier.time);
@@ -190,7 +201,7 @@ LogicalResult BlockMemory::write(const AccessSite &site, unsigned thread,
       site.isShared ? device.sharedGranule : device.globalGranule;
   for (auto [index, cell] : llvm::enumerate(target->cells)) {
     if (isAsync)
-      inFlight[thread].push_back(&cell);
+      threads[thread].writes.back().push_back(&cell);
     bool isInFlight = cell.write.isInFlight && cell.write.time >= startTime;
     if (!isInFlight && !isUnordered(cell.write, target->access)) {
       if (failed(checkReads(*target, cell)))
@@ -216,8 +227,26 @@ LogicalResult BlockMemory::write(const AccessSite &site, unsigned thread,
   return success();
 }
 
-void BlockMemory::awaitWrites(unsigned thread) {
-  for (ThreadCell *cell : inFlight[thread]) {
+/// Removes all closed groups but the `pending` last, and returns their members.
+template <typename T>
+static std::vector<T> takeOldest(SmallVectorImpl<std::vector<T>> &groups,
+                                 size_t pending) {
+  std::vector<T> taken;
+  for (; groups.size() > pending + 1; groups.erase(groups.begin()))
+    llvm::append_range(taken, groups.front());
+  return taken;
+}
+
+void BlockMemory::commitWrites(unsigned thread) {
+  threads[thread].writes.emplace_back();
+}
+
+void BlockMemory::awaitWrites(unsigned thread,
+                              std::optional<unsigned> pending) {
+  if (!pending)
+    commitWrites(thread);
+  for (ThreadCell *cell :
+       takeOldest(threads[thread].writes, pending.value_or(0))) {
     if (!cell->write.isInFlight) {
       fellowWriters.insert({cell, thread});
       continue;
@@ -226,8 +255,71 @@ void BlockMemory::awaitWrites(unsigned thread) {
     cell->write.thread = thread;
     cell->write.time = device.clock;
   }
-  inFlight[thread].clear();
   atomics[thread].noteAccess();
+}
+
+const uint8_t *BlockMemory::startRead(AsyncReader reader,
+                                      const AccessSite &site, unsigned thread,
+                                      Word address) {
+  auto target = resolve(site, thread, address, AccessKind::Read);
+  if (!target || !read(site, thread, address))
+    return nullptr;
+  for (const ThreadCell &cell : target->cells) {
+    if (isByEngine(cell.write) ||
+        cell.write.time < threads[cell.write.thread].fenceTime)
+      continue;
+    report(*target, "missing fence").attachNote(cell.write.op->getLoc())
+        << describeThread(cell.write.thread)
+        << " writes there, with no 'simt.fence_shared' after it";
+    return nullptr;
+  }
+  getReads(reader, thread)
+      .groups.back()
+      .push_back({site, address, ++device.clock});
+  return target->data;
+}
+
+void BlockMemory::commitReads(AsyncReader reader, unsigned thread) {
+  getReads(reader, thread).groups.emplace_back();
+  ++getReads(reader, thread).committed;
+}
+
+LogicalResult BlockMemory::awaitReads(AsyncReader reader, unsigned thread,
+                                      unsigned pending) {
+  for (const auto &[site, address, time] :
+       takeOldest(getReads(reader, thread).groups, pending)) {
+    auto target = resolve(site, thread, address, AccessKind::Read);
+    if (!target)
+      return failure();
+    for (ThreadCell &cell : target->cells) {
+      if (cell.write.time >= time) {
+        InFlightDiagnostic error =
+            report(*target, "write during an asynchronous read");
+        error.attachNote(cell.write.op->getLoc()) << "the write";
+        return error;
+      }
+      addReader(cell, target->access);
+    }
+  }
+  return success();
+}
+
+LogicalResult BlockMemory::copyIn(const AccessSite &site, unsigned thread,
+                                  Word address, const uint8_t *data,
+                                  const Signal &signal) {
+  auto target = resolve(site, thread, address, AccessKind::Write);
+  if (!target)
+    return failure();
+  for (ThreadCell &cell : target->cells) {
+    if (isUnordered(cell.write, target->access))
+      return reportRace(*target, cell.write);
+    if (failed(checkReads(*target, cell)))
+      return failure();
+    cell.write = target->access;
+    cell.write.thread = signal.source * device.lanes;
+  }
+  std::memcpy(target->data, data, site.bytes);
+  return success();
 }
 
 LogicalResult BlockMemory::update(const AccessSite &site, unsigned thread,

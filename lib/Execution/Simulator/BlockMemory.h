@@ -9,6 +9,7 @@
 
 #include "../Memory.h"
 
+#include "Signals.h"
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/DenseSet.h"
 
@@ -50,11 +51,12 @@ struct DeviceState {
     uint64_t bytes;
   };
   /// The address of shared memory's first byte.
-  static constexpr Word sharedBase = 0x1080;
+  static constexpr Word sharedBase = 0x1400;
 
   GlobalMemory &memory;
   Dim3 grid;
   Dim3 block;
+  unsigned lanes;
   /// Decoding fills these in.
   llvm::SmallVector<SharedRange> sharedRanges = {};
   unsigned globalGranule = AccessSite::maxBytes;
@@ -67,6 +69,9 @@ struct DeviceState {
   Dim3 getThreadId(unsigned thread) const;
   uint64_t getSharedSize() const;
 };
+
+/// What goes on reading shared memory after its instruction.
+enum class AsyncReader : uint8_t { MatrixUnit, CopyEngine };
 
 /// Holds a block's shared memory, and makes and checks all of its accesses.
 ///
@@ -81,6 +86,12 @@ public:
 
   void start(Dim3 blockId);
   void onBarrier();
+  void onSubgroupBarrier(unsigned thread) {
+    signals.onSubgroupBarrier(getSubgroup(thread), tick());
+  }
+  /// A time that is later than every access so far.
+  Time tick() { return ++device.clock; }
+  unsigned getSubgroup(unsigned thread) const { return thread / device.lanes; }
 
   Dim3 getBlockId() const { return blockId; }
   /// Such as "thread 37", and "thread 37 of block (1, 0, 0)".
@@ -96,13 +107,33 @@ public:
   mlir::LogicalResult write(const AccessSite &site, unsigned thread,
                             Word address, const uint8_t *data,
                             bool isAsync = false);
-  /// Lands the asynchronous writes of `thread`.
-  void awaitWrites(unsigned thread);
+  /// Makes a group of the asynchronous writes of `thread` since the last.
+  void commitWrites(unsigned thread);
+  /// Lands them all, or all groups but the `pending` last.
+  void awaitWrites(unsigned thread, std::optional<unsigned> pending);
+
+  /// Lets matrix units see what `thread` has written.
+  void fence(unsigned thread) { threads[thread].fenceTime = ++device.clock; }
+  /// Like read, for a unit that goes on reading until it is awaited.
+  const uint8_t *startRead(AsyncReader reader, const AccessSite &site,
+                           unsigned thread, Word address);
+  void commitReads(AsyncReader reader, unsigned thread);
+  unsigned getCommittedReads(AsyncReader reader, unsigned thread) {
+    return getReads(reader, thread).committed;
+  }
+  mlir::LogicalResult awaitReads(AsyncReader reader, unsigned thread,
+                                 unsigned pending);
+  /// Like write, for a copy that is seen by those who wait for `signal`.
+  mlir::LogicalResult copyIn(const AccessSite &site, unsigned thread,
+                             Word address, const uint8_t *data,
+                             const Signal &signal);
 
   /// Replaces the value at `address` by `update` of it.
   mlir::LogicalResult update(const AccessSite &site, unsigned thread,
                              Word address, bool acquires, bool releases,
                              llvm::function_ref<Word(Word)> update);
+
+  Signals signals;
 
 private:
   using Access = ThreadCell::Access;
@@ -116,8 +147,33 @@ private:
     llvm::MutableArrayRef<ThreadCell> cells;
   };
 
+  /// Asynchronous accesses in their groups, of which the last is open.
+  template <typename T>
+  using Groups = llvm::SmallVector<std::vector<T>, 0>;
+  struct StartedRead {
+    AccessSite site;
+    Word address;
+    Time time;
+  };
+  struct StartedReads {
+    Groups<StartedRead> groups = Groups<StartedRead>(1);
+    unsigned committed = 0;
+  };
+  struct AsyncState {
+    Groups<ThreadCell *> writes = Groups<ThreadCell *>(1);
+    std::array<StartedReads, 2> reads;
+    Time fenceTime = 0;
+  };
+
   std::optional<Target> resolve(const AccessSite &site, unsigned thread,
                                 Word address, AccessKind kind);
+  StartedReads &getReads(AsyncReader reader, unsigned thread) {
+    return threads[thread].reads[llvm::to_underlying(reader)];
+  }
+  /// The copy engine's accesses have the numbers of threads beyond the block.
+  bool isByEngine(const Access &access) const {
+    return signals.isCopy(getSubgroup(access.thread));
+  }
   bool isUnordered(const Access &earlier, const Access &later) const;
   mlir::LogicalResult checkValue(const Target &target, const ThreadCell &cell);
   mlir::LogicalResult checkReads(const Target &target, const ThreadCell &cell);
@@ -137,7 +193,7 @@ private:
   std::vector<ThreadCell> sharedCells;
   /// For each thread.
   std::vector<AtomicHistory> atomics;
-  std::vector<std::vector<ThreadCell *>> inFlight;
+  std::vector<AsyncState> threads;
   /// Threads that have written, since the last barrier, the value that another
   /// thread had already written to a cell. They may read it.
   llvm::DenseSet<std::pair<const ThreadCell *, unsigned>> fellowWriters;

@@ -16,11 +16,9 @@ using namespace kiln::exec;
 static LogicalResult setParameters(Frame &frame, ThreadDecoder &decoder,
                                    gpu::GPUFuncOp entry,
                                    const HardwareLaunch &launch) {
-  if (launch.slots.size() != entry.getNumArguments())
-    return entry.emitOpError("takes ")
-           << entry.getNumArguments() << " parameters, but its plan passes "
-           << launch.slots.size();
   for (auto [index, type] : llvm::enumerate(entry.getArgumentTypes())) {
+    if (simt::getTensorMap(entry.getArgument(index)))
+      continue;
     ArrayRef<uint8_t> bytes = launch.getParam(index);
     ElementType element(type);
     size_t rows = decoder.getRows(type);
@@ -52,7 +50,12 @@ static LogicalResult run(gpu::GPUModuleOp module, const Chip &chip,
            << formatId(launch.block) << " threads does not fit " << chip.name
            << ", which allows " << chip.maxBlockThreads;
 
-  ThreadContext context{{memory, launch.grid, launch.block}, prints};
+  if (launch.slots.size() != entry.getNumArguments())
+    return entry.emitOpError("takes ")
+           << entry.getNumArguments() << " parameters, but its plan passes "
+           << launch.slots.size();
+  ThreadContext context{
+      {memory, launch.grid, launch.block, chip.subgroupSize}, launch, prints};
   DeviceState &device = context.device;
   ThreadDecoder decoder(context, chip);
   if (failed(decoder.decodeKernel(entry, launch.sharedBytes)))
@@ -89,12 +92,14 @@ LogicalResult kiln::simulate(gpu::GPUModuleOp module, const Kernel &kernel,
     return module.emitError("kernel '")
            << kernel.name << "' has no launch plan for " << chip->name;
 
+  // So few that resident blocks run several programs even in a small grid.
+  constexpr unsigned units = 2;
   GlobalMemory memory(launch, kernel.arguments);
   std::vector<ArgumentValue> values = memory.getValues();
   LogicalResult result = success();
   if (llvm::Error error =
           planLaunch(kernel.arguments, target->variants,
-                     {launch.grid, launch.block, values},
+                     {launch.grid, launch.block, values, units},
                      [&](const HardwareLaunch &hardware) -> llvm::Error {
                        if (succeeded(result))
                          result = run(module, *chip, hardware, memory, prints);

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "ThreadBlock.h"
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
@@ -74,6 +75,7 @@ Status ThreadBlock::resume() {
   context.block = this;
   while (true) {
     bool isWaiting = false, isAtBarrier = false;
+    uint64_t version = memory.signals.getVersion();
     for (auto [index, subgroup] : llvm::enumerate(subgroups)) {
       Status &status = subgroup.status;
       context.firstThread = index * lanes;
@@ -84,6 +86,8 @@ Status ThreadBlock::resume() {
       isWaiting |= status == Status::Waiting;
       isAtBarrier |= status == Status::AtBarrier;
     }
+    if (isWaiting && version != memory.signals.getVersion())
+      continue;
     if (isWaiting)
       return Status::Waiting;
     if (!isAtBarrier)
@@ -108,5 +112,7 @@ void ThreadBlock::reportDeadlock() const {
                     std::countr_zero(waiting->frame.getActive());
   waiting->frame.getLastOp()->emitError("deadlock: ")
       << memory.describe(thread)
-      << " waits for a change to memory that no running thread makes";
+      << (isa<simt::BarrierOp, simt::MbarrierWaitOp>(waiting->frame.getLastOp())
+              ? " waits at a barrier that no running thread comes to"
+              : " waits for a change to memory that no running thread makes");
 }

@@ -9,6 +9,7 @@
 
 #include "../Scheduler.h"
 #include "BlockMemory.h"
+#include "kiln/Bundle/LaunchPlan.h"
 
 namespace kiln::exec {
 
@@ -17,6 +18,7 @@ class ThreadBlock;
 /// What the steps of a thread's program reach, apart from their frame.
 struct ThreadContext {
   DeviceState device;
+  const HardwareLaunch &launch;
   llvm::raw_ostream &prints;
   /// The block that is running, and the thread in lane 0 of its subgroup that
   /// is.

@@ -155,8 +155,16 @@ LogicalResult ThreadDecoder::decodeOther(Operation *op) {
     return context.block->memory.getBlockId()[axis];
   };
   return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::AllReduceOp>(
+      .Case<gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::AllReduceOp,
+            simt::MmaOp, simt::MmaAsyncOp, simt::CommitMmaOp, simt::AwaitMmaOp>(
           [&](auto op) { return decode(op); })
+      .Case([&](simt::LoadMatricesOp op) {
+        return emitMatrixMove(op, op.getPtr(), op, op.getTransposed());
+      })
+      .Case([&](simt::StoreMatricesOp op) {
+        return emitMatrixMove(op, op.getPtr(), op.getValue(),
+                              op.getTransposed());
+      })
       .Case([&](gpu::BarrierOp) {
         emit([](Frame &) { return Status::AtBarrier; });
         return success();

@@ -34,6 +34,9 @@ private:
   /// Gives the new value of memory from its old one, for one lane.
   using Update = std::function<Word(Frame &, Word, unsigned)>;
 
+  using LaneStep = std::function<mlir::LogicalResult(
+      Frame &, BlockMemory &, unsigned lane, unsigned thread)>;
+
   mlir::LogicalResult decodeOther(mlir::Operation *op) override;
 
   // ThreadDecoder.cpp
@@ -57,6 +60,26 @@ private:
   mlir::LogicalResult decode(mlir::gpu::ShuffleOp op);
   mlir::LogicalResult decode(mlir::gpu::SubgroupReduceOp op);
   mlir::LogicalResult decode(mlir::gpu::AllReduceOp op);
+
+  // Matrices.cpp
+  void emitConvergenceCheck(mlir::Operation *op);
+  mlir::LogicalResult emitMatrixMove(mlir::Operation *op, mlir::Value pointer,
+                                     mlir::Value fragment, bool isTransposed);
+  mlir::LogicalResult decode(simt::MmaOp op);
+  mlir::LogicalResult decode(simt::MmaAsyncOp op);
+  mlir::LogicalResult decode(simt::CommitMmaOp op);
+  mlir::LogicalResult decode(simt::AwaitMmaOp op);
+
+  // Boxes.cpp
+  mlir::LogicalResult decodeAsyncOp(mlir::Operation *op);
+  mlir::LogicalResult emitWhere(mlir::Value predicate, LaneStep step);
+  TensorMapValue getTensorMap(mlir::Value map);
+  mlir::LogicalResult decode(simt::BarrierOp op);
+  mlir::LogicalResult decode(simt::MbarrierInitOp op);
+  mlir::LogicalResult decode(simt::MbarrierArriveOp op);
+  mlir::LogicalResult decode(simt::MbarrierWaitOp op);
+  mlir::LogicalResult decode(simt::LoadBoxOp op);
+  mlir::LogicalResult decode(simt::StoreBoxOp op);
 
   // Accesses.cpp
   Word addSharedRange(uint64_t bytes);

@@ -96,6 +96,7 @@ private:
   }
   Error launchEntry(Handle function, const HardwareLaunch &launch) override;
   Error allowSharedBytes(Handle function, int bytes);
+  Error encodeTensorMap(llvm::MutableArrayRef<uint8_t> param);
 
   CUDADevice &device;
   const DriverAPI &api;
@@ -144,16 +145,18 @@ Error CUDADevice::open() {
 
 Error CUDADevice::identify() {
   char name[256] = {};
-  int major = 0, minor = 0;
+  int major = 0, minor = 0, multiprocessors = 0;
   if (Error error = check(api.cuDeviceGet(&device, 0)))
     return error;
   for (Result result :
        {api.cuDeviceGetName(name, sizeof(name) - 1, device),
         api.cuDeviceGetAttribute(&major, CapabilityMajor, device),
-        api.cuDeviceGetAttribute(&minor, CapabilityMinor, device)})
+        api.cuDeviceGetAttribute(&minor, CapabilityMinor, device),
+        api.cuDeviceGetAttribute(&multiprocessors, Multiprocessors, device)})
     if (Error error = check(result))
       return error;
   capability = major * 10 + minor;
+  units = multiprocessors;
   description = llvm::formatv("{0} (cuda, sm_{1})", name, capability);
   return Error::success();
 }
@@ -203,6 +206,25 @@ Error CUDAModule::allowSharedBytes(Handle function, int bytes) {
           api.cuFuncSetAttribute(function, MaxDynamicSharedBytes, bytes)));
 }
 
+Error CUDAModule::encodeTensorMap(llvm::MutableArrayRef<uint8_t> param) {
+  static constexpr uint32_t everyElement[TensorMap::maxRank] = {1, 1, 1, 1, 1};
+  TensorMapValue map;
+  std::memcpy(&map, param.data(), sizeof(map));
+  auto type = map.elementBytes == 8 ? UInt64
+                                    : DataType(llvm::Log2_32(map.elementBytes));
+  auto swizzle =
+      map.swizzle ? Swizzle(llvm::Log2_32(map.swizzle / TensorMap::alignment))
+                  : NoSwizzle;
+  EncodedTensorMap encoded;
+  if (Error error = device.check(api.cuTensorMapEncodeTiled(
+          &encoded, type, map.rank, toPointer(map.address), map.sizes.data(),
+          map.strides.data(), map.box.data(), everyElement, NoInterleave,
+          swizzle, Promote128, FillWithZero)))
+    return addPlace("cannot make a tensor map", std::move(error));
+  llvm::copy(encoded.bytes, param.begin());
+  return Error::success();
+}
+
 Error CUDAModule::launchEntry(Handle function, const HardwareLaunch &launch) {
   if (launch.sharedBytes != 0)
     if (Error error =
@@ -221,6 +243,10 @@ Error CUDAModule::launchEntry(Handle function, const HardwareLaunch &launch) {
   if (launch.variant->pdl && device.capability >= 90)
     attributes[config.numAttributes++] = {ProgrammaticSerialization, {1}};
 
+  for (auto [index, param] : llvm::enumerate(launch.variant->params))
+    if (param.kind == Param::Kind::TensorMap)
+      if (Error error = encodeTensorMap(launch.getParam(index)))
+        return error;
   auto params = getParamPointers(launch);
   return device.check(
       api.cuLaunchKernelEx(&config, function, params.data(), nullptr));

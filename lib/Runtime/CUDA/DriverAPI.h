@@ -18,11 +18,25 @@
 namespace kiln::cuda {
 
 enum Result : int { Success = 0, NoDevice = 100, AssertionFailed = 710 };
-enum DeviceAttribute : int { CapabilityMajor = 75, CapabilityMinor = 76 };
+enum DeviceAttribute : int {
+  Multiprocessors = 16,
+  CapabilityMajor = 75,
+  CapabilityMinor = 76
+};
 enum FunctionAttribute : int { MaxDynamicSharedBytes = 8 };
 enum JITOption : int { ErrorLog = 5, ErrorLogSize = 6 };
 enum Limit : int { PrintfBufferSize = 1 };
 enum LaunchAttributeID : int { Cooperative = 2, ProgrammaticSerialization = 6 };
+enum DataType : int { UInt8 = 0, UInt16 = 1, UInt32 = 2, UInt64 = 4 };
+enum Interleave : int { NoInterleave = 0 };
+/// The base-two logarithm of its width in units of 16 bytes.
+enum Swizzle : int { NoSwizzle = 0, Swizzle128 = 3 };
+enum Promotion : int { Promote128 = 2 };
+enum Fill : int { FillWithZero = 0 };
+
+struct alignas(128) EncodedTensorMap {
+  uint8_t bytes[128];
+};
 
 /// A context, module, function, stream or event.
 using Handle = void *;
@@ -62,6 +76,9 @@ struct LaunchConfig {
   X(cuFuncGetAttribute, int *, FunctionAttribute, Handle)                      \
   X(cuFuncSetAttribute, Handle, FunctionAttribute, int)                        \
   X(cuLaunchKernelEx, const LaunchConfig *, Handle, void **, void **)          \
+  X(cuTensorMapEncodeTiled, EncodedTensorMap *, DataType, uint32_t, void *,    \
+    const uint64_t *, const uint64_t *, const uint32_t *, const uint32_t *,    \
+    Interleave, Swizzle, Promotion, Fill)                                      \
   X(cuMemAlloc_v2, uint64_t *, size_t)                                         \
   X(cuMemFree_v2, uint64_t)                                                    \
   X(cuMemcpyHtoD_v2, uint64_t, const void *, size_t)                           \

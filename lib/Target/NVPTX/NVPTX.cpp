@@ -11,6 +11,10 @@
 #include "kiln/Conversion/SIMTToNVVM/SIMTToNVVM.h"
 #include "kiln/Target/LLVM/CodeGenerator.h"
 #include "llvm-c/Target.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 
 #include <mutex>
@@ -32,8 +36,8 @@ static void initializeNVPTX() {
 /// emits for it. The lower it is, the older the drivers that accept it.
 static unsigned getLowestPTXVersion(const Chip &chip) {
   switch (chip.generation) {
-  case 89: // Conversions of 8-bit floats.
-    return 81;
+  case 89: // Products of 8-bit floats.
+    return 84;
   case 90:
     return chip.name.ends_with("a") ? 80 : 78;
   case 100:
@@ -55,6 +59,24 @@ static unsigned getPTXVersion(const Source &source) {
   constexpr unsigned versionForUserAssembly = 87;
   return std::max(getLowestPTXVersion(source.chip),
                   source.hasUserAssembly ? versionForUserAssembly : 0);
+}
+
+/// Adds the attributes that the LLVM dialect lacks.
+static void annotate(llvm::Module &module) {
+  for (llvm::Function &function : module) {
+    // The copy engine needs a tensor map's own address, not that of a copy.
+    for (llvm::Argument &argument : function.args())
+      if (argument.hasByValAttr())
+        argument.addAttr(
+            llvm::Attribute::get(module.getContext(), "nvvm.grid_constant"));
+    for (llvm::Instruction &instruction : llvm::instructions(function))
+      if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+          call && call->isInlineAsm() &&
+          llvm::cast<llvm::InlineAsm>(call->getCalledOperand())
+              ->getAsmString()
+              .contains(".sync"))
+        call->setConvergent();
+  }
 }
 
 static Error linkLibdevice(CodeGenerator &generator,
@@ -82,6 +104,7 @@ Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
                           options.allowFma);
   if (Error error = generator.translate(source.module))
     return error;
+  annotate(generator.getModule());
   if (Error error = linkLibdevice(generator, options))
     return error;
   if (Error error = generator.optimize("nvvm-reflect"))

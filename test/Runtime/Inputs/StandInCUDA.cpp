@@ -90,8 +90,10 @@ Result cuDeviceGetName(char *name, int size, int) {
 }
 
 Result cuDeviceGetAttribute(int *value, DeviceAttribute attribute, int) {
-  *value = attribute == CapabilityMajor ? getCapability() / 10
-                                        : getCapability() % 10;
+  constexpr int multiprocessors = 5;
+  *value = attribute == Multiprocessors   ? multiprocessors
+           : attribute == CapabilityMajor ? getCapability() / 10
+                                          : getCapability() % 10;
   return Success;
 }
 
@@ -231,6 +233,19 @@ Result cuEventDestroy_v2(Handle event) {
   --gpu.numHandles;
   delete static_cast<float *>(event);
   return getStatus();
+}
+
+Result cuTensorMapEncodeTiled(EncodedTensorMap *, DataType type, uint32_t rank,
+                              void *, const uint64_t *sizes,
+                              const uint64_t *strides, const uint32_t *box,
+                              const uint32_t *, Interleave, Swizzle swizzle,
+                              Promotion, Fill) {
+  std::printf("tensor map of type %d, swizzle %d:", type, swizzle);
+  for (uint32_t axis = 0; axis < rank; ++axis)
+    std::printf(" %u of %lu by %lu;", box[axis], sizes[axis],
+                axis ? strides[axis - 1] : 0);
+  std::printf("\n");
+  return Success;
 }
 
 Result cuEventRecord(Handle event, Handle) {

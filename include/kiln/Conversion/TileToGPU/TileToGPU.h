@@ -9,6 +9,7 @@
 
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Chip/Chip.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
 #include "kiln/Layout/Distribution.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -29,8 +30,14 @@ class Distribution : public mlir::TypeConverter {
 public:
   Distribution(tt::FuncOp kernel, const Chip &chip, Partition partition);
 
+  /// The partition's threads, and those that feed them.
+  unsigned getBlockThreads() const {
+    return partition.threads() + tile::getFeeders(kernel) * partition.lanes;
+  }
+
   const Chip &chip;
   const Partition partition;
+  tt::FuncOp kernel;
   /// Of the kernel as it was, so a conversion must keep that until it ends.
   const AddressAnalysis analysis;
 };

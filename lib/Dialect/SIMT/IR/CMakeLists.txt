@@ -1,8 +1,11 @@
 add_kiln_library(KilnSIMTDialect
+  SIMTBoxOps.cpp
   SIMTDialect.cpp
+  SIMTMatrixOps.cpp
   SIMTOps.cpp
 
   LINK
+  KilnBundle
   KilnChip
   MLIRLLVMDialect
   )

@@ -85,9 +85,10 @@ LogicalResult SIMTDialect::verifyOperationAttribute(Operation *op,
     return op->emitError() << name << " is not an attribute of this op";
   if (name == sharedBytesName)
     return verifyCount(op, attr, 0);
-  if (name == minBlocksName)
+  if (name == minBlocksName || name == workersName)
     return verifyCount(op, attr, 1);
-  if (name == kernelAttrName.getName() || name == guardAttrName.getName())
+  if (name == kernelAttrName.getName() || name == guardAttrName.getName() ||
+      name == blocksName)
     return verifyString(op, attr);
   return op->emitError() << name << " is not an attribute of a function";
 }
@@ -97,6 +98,8 @@ LogicalResult SIMTDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                     NamedAttribute attr) {
   if (attr.getName() == paramAttrName.getName())
     return verifyString(op, attr);
+  if (attr.getName() == tensorMapName && isa<TensorMapAttr>(attr.getValue()))
+    return success();
   return op->emitError() << attr.getName()
                          << " is not an attribute of an argument";
 }

@@ -121,6 +121,9 @@ LogicalResult CopyAsyncOp::verify() {
 
 LogicalResult CopyAsyncOp::canonicalize(CopyAsyncOp op,
                                         PatternRewriter &rewriter) {
+  if (op.getFill() && op.getPredicate() &&
+      !matchPattern(op.getPredicate(), m_One()))
+    return failure();
   return foldPredicate(op, rewriter);
 }
 

@@ -156,8 +156,11 @@ static uint64_t place(MutableArrayRef<Buffer> buffers) {
     uint64_t size = llvm::alignTo(buffer.size, alignment);
     buffer.bytes = {0, size};
     for (Interval other : taken)
-      if (overlap(buffer.bytes, other))
-        buffer.bytes = {other.second, other.second + size};
+      if (overlap(buffer.bytes, other)) {
+        uint64_t start =
+            llvm::alignTo(other.second, buffer.alloc.getAlignment());
+        buffer.bytes = {start, start + size};
+      }
     buffer.alloc.setOffset(buffer.bytes.first);
     total = std::max(total, buffer.bytes.second);
   }

@@ -2,6 +2,7 @@ add_kiln_library(KilnSIMTTransforms
   AllocateShared.cpp
   BarrierPlacement.cpp
   Builders.cpp
+  ConfineBarriers.cpp
   ExpandReductions.cpp
   Legalize.cpp
   LegalizeAtomics.cpp

@@ -134,11 +134,13 @@ static LogicalResult copySynchronously(CopyAsyncOp op,
   Value words =
       LoadOp::create(b, type, op.getSource(), op.getPredicate(), other);
   rewriter.replaceOpWithNewOp<StoreOp>(op, op.getDestination(), words,
-                                       op.getPredicate());
+                                       op.getFill() ? Value()
+                                                    : op.getPredicate());
   return success();
 }
 
-static LogicalResult eraseAwait(AwaitCopiesOp op, PatternRewriter &rewriter) {
+template <typename OpTy>
+static LogicalResult erase(OpTy op, PatternRewriter &rewriter) {
   rewriter.eraseOp(op);
   return success();
 }
@@ -280,7 +282,9 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
         .add(expandIsInf)
         .add(expandClamp);
     if (!chip->hasAsyncCopy)
-      patterns.add(copySynchronously).add(eraseAwait);
+      patterns.add(copySynchronously)
+          .add(erase<CommitCopiesOp>)
+          .add(erase<AwaitCopiesOp>);
     populateLegalizeAtomicsPatterns(patterns, *chip);
     populateLegalizeFloatsPatterns(patterns, *chip);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);

@@ -20,10 +20,15 @@ using namespace mlir;
 #define GET_ATTRDEF_CLASSES
 #include "kiln/Dialect/Tile/IR/TileAttrs.cpp.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "kiln/Dialect/Tile/IR/TileTypes.cpp.inc"
+
 #define GET_OP_CLASSES
 #include "kiln/Dialect/Tile/IR/TileOps.cpp.inc"
 
 static constexpr StringLiteral subgroupsName = "tile.subgroups";
+static constexpr StringLiteral feedersName = "tile.feeders";
+static constexpr StringLiteral scratchBytesName = "tile.scratch_bytes";
 static constexpr StringLiteral maxProgramsName = "tile.max_programs";
 static constexpr StringLiteral maxValueName = "tile.max_value";
 static constexpr StringLiteral remarksName = "tile.remarks";
@@ -39,12 +44,20 @@ struct LayoutAliases : OpAsmDialectInterface {
     os << "layout";
     return AliasResult::FinalAlias;
   }
+
+  AliasResult getAlias(Type type, raw_ostream &os) const override {
+    if (!isa<SharedType>(type))
+      return AliasResult::NoAlias;
+    os << "shared";
+    return AliasResult::FinalAlias;
+  }
 };
 
 } // namespace
 
 void TileDialect::initialize() {
   addAttributes<LayoutAttr>();
+  addTypes<QueueType, SharedType, TurnsType>();
   addOperations<
 #define GET_OP_LIST
 #include "kiln/Dialect/Tile/IR/TileOps.cpp.inc"
@@ -54,10 +67,13 @@ void TileDialect::initialize() {
 
 LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attribute) {
-  if (attribute.getName() == subgroupsName) {
+  if (llvm::is_contained({subgroupsName, feedersName, scratchBytesName},
+                         attribute.getName())) {
+    uint64_t most = attribute.getName() == scratchBytesName ? 1 << 20 : 1024;
     auto count = dyn_cast<IntegerAttr>(attribute.getValue());
-    if (!count || !count.getValue().isPowerOf2() || count.getValue().ugt(1024))
-      return op->emitError() << subgroupsName << " must be a power of two";
+    if (!count || !count.getValue().isPowerOf2() || count.getValue().ugt(most))
+      return op->emitError()
+             << attribute.getName().getValue() << " must be a power of two";
     return success();
   }
   if (attribute.getName() == maxProgramsName) {
@@ -89,10 +105,31 @@ Value tile::allocateShared(ImplicitLocOpBuilder &builder, Type element,
       builder, tt::PointerType::get(element, tt::kSharedAddressSpace), count);
 }
 
-std::optional<unsigned> tile::getSubgroups(tt::FuncOp kernel) {
-  if (auto count = kernel->getAttrOfType<IntegerAttr>(subgroupsName))
+static std::optional<unsigned> getCount(tt::FuncOp kernel, StringRef name) {
+  if (auto count = kernel->getAttrOfType<IntegerAttr>(name))
     return count.getValue().getZExtValue();
   return std::nullopt;
+}
+
+unsigned tile::getFeeders(tt::FuncOp kernel) {
+  return getCount(kernel, feedersName).value_or(0);
+}
+
+void tile::setFeeders(tt::FuncOp kernel, unsigned count) {
+  kernel->setAttr(feedersName, Builder(kernel).getI32IntegerAttr(count));
+}
+
+unsigned tile::getScratchBytes(tt::FuncOp kernel) {
+  // More would keep other blocks off the compute unit.
+  return getCount(kernel, scratchBytesName).value_or(32 * 1024);
+}
+
+void tile::setScratchBytes(tt::FuncOp kernel, unsigned bytes) {
+  kernel->setAttr(scratchBytesName, Builder(kernel).getI32IntegerAttr(bytes));
+}
+
+std::optional<unsigned> tile::getSubgroups(tt::FuncOp kernel) {
+  return getCount(kernel, subgroupsName);
 }
 
 void tile::setSubgroups(tt::FuncOp kernel, unsigned count) {

@@ -86,9 +86,12 @@ void LayoutRewriter::decide(Operation *op) {
     return;
   }
   OpLayouts layouts = choice.getLayouts(op);
+  auto product = dyn_cast<MmaOp>(op);
   for (OpOperand &operand : op->getOpOperands())
     if (isTile(operand.get()))
-      uses.emplace_back(&operand, layouts.operands);
+      uses.emplace_back(&operand, product && operand == product.getAMutable()
+                                      ? product.getALayout()
+                                      : layouts.operands);
   for (Value result : llvm::make_filter_range(op->getResults(), isTile))
     definitions.emplace_back(result, layouts.results);
 }

@@ -4,18 +4,27 @@ add_kiln_library(KilnTileTransforms
   ChooseSubgroups.cpp
   ExpandThroughShared.cpp
   LayoutChoice.cpp
+  Lookahead.cpp
+  MatrixChoice.cpp
   Misalignment.cpp
+  Occupancy.cpp
   OrderAccesses.cpp
+  OverlapProducts.cpp
+  PipelineLoops.cpp
   RecognizeExtremes.cpp
   Report.cpp
   Rereads.cpp
+  Roles.cpp
   ShapeRows.cpp
+  SharedTiles.cpp
   SimplifyIndices.cpp
   Specialize.cpp
   SplitInterior.cpp
   StageRows.cpp
   Sweeps.cpp
   UnrollLoads.cpp
+  UseCopyEngine.cpp
+  UseMatrixUnits.cpp
 
   LINK
   KilnAnalysis

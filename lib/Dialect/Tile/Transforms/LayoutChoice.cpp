@@ -64,11 +64,8 @@ Layout LayoutChoice::getOperandLayout(Operation *op, const Layout &result) {
       .Case(
           [&](tt::ReduceOp) { return insertBits(result, getRemovedBits(op)); })
       .Case([&](tt::TransOp trans) {
-        SmallVector<int32_t> inverse(trans.getOrder().size());
-        for (auto [to, from] : llvm::enumerate(trans.getOrder()))
-          inverse[from] = to;
         return result.compose([&](IndexBits index) {
-          return transposeIndex(index, getShape(trans), inverse);
+          return undoTranspose(index, getShape(trans), trans.getOrder());
         });
       })
       .Default(result);
@@ -142,6 +139,8 @@ void LayoutChoice::buildGroups(tt::FuncOp kernel) {
     } else if (changesIndices(op)) {
       unite(op->getOperands());
       unite(op->getResults());
+    } else if (auto product = dyn_cast<MmaOp>(op)) {
+      unite({product.getC(), product});
     } else if (!isa<tt::PrintOp>(op)) {
       unite(getOperandsAndResults(op));
     }
@@ -165,7 +164,7 @@ void LayoutChoice::buildLinks(tt::FuncOp kernel) {
     Link link{op, getWeight(op)};
     if (Value pointers = getAccessedPointers(op); pointers && isTile(pointers))
       link.access.emplace(pointers, analysis);
-    else if (!changesIndices(op))
+    else if (!changesIndices(op) && !isa<MmaOp>(op))
       return;
 
     for (Value value : getOperandsAndResults(op)) {
@@ -250,6 +249,17 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
     return std::pair(std::move(layouts), cost * link.weight);
   };
 
+  if (auto product = dyn_cast<MmaOp>(op)) {
+    // Sums that stay where the instruction leaves them need not be waited for.
+    constexpr unsigned stallFactor = 4;
+    Layout sums = product.getSumLayout();
+    uint64_t cost =
+        results ? stallFactor * planConversion(sums, *results).cost : 0;
+    if (const Layout *left = findLayout(product.getA()))
+      cost += planConversion(*left, product.getALayout()).cost;
+    return {{sums, sums}, cost * link.weight};
+  }
+
   if (link.access) {
     auto runIn = [&](const Layout &layout) {
       return withCost({layout, layout}, getAccessCost(link, layout));
@@ -300,6 +310,11 @@ SmallVector<Layout> LayoutChoice::getCandidates(const Group &group) const {
     const Link &link = links[index];
     if (link.access) {
       offer(getCoalesced(*link.access));
+      continue;
+    }
+    if (auto product = dyn_cast<MmaOp>(link.op)) {
+      offer(product.getSumLayout());
+      offer(product.getALayout());
       continue;
     }
     if (const Layout *operands = findLayout(link.op->getOperands()))

@@ -152,7 +152,7 @@ ProgramOrder::ProgramOrder(tt::FuncOp kernel, Partition partition)
                              writes, ordering});
     };
     if (Value pointers = getAccessedPointers(op))
-      record(pointers, !isa<tt::LoadOp, CopyAsyncOp>(op));
+      record(pointers, !isa<tt::LoadOp, CopyAsyncOp, FetchOp>(op));
     if (auto copy = dyn_cast<CopyAsyncOp>(op))
       record(copy.getDestination(), /*writes=*/true);
     return WalkResult::advance();
@@ -164,7 +164,7 @@ bool ProgramOrder::synchronizes(Operation *op) const {
     return getLayout(tile.getType(), partition);
   };
   return llvm::TypeSwitch<Operation *, bool>(op)
-      .Case([](AwaitCopiesOp) { return true; })
+      .Case<AwaitCopiesOp, AwaitTilesOp>([](auto) { return true; })
       .Case([&](ConvertLayoutOp convert) {
         return planConversion(layoutOf(convert.getSrc()), layoutOf(convert))
                    .route == Route::SharedMemory;

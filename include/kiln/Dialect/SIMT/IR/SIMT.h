@@ -7,7 +7,8 @@
 #ifndef KILN_DIALECT_SIMT_IR_SIMT_H
 #define KILN_DIALECT_SIMT_IR_SIMT_H
 
-#include "kiln/Chip/Chip.h"
+#include "kiln/Bundle/TensorMap.h"
+#include "kiln/Chip/MatrixUnit.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Builders.h"
@@ -20,17 +21,26 @@
 namespace kiln::simt {
 
 /// The address spaces of level 3's `!llvm.ptr` types.
+inline constexpr unsigned genericSpace = 0;
 inline constexpr unsigned globalSpace = 1;
 inline constexpr unsigned sharedSpace = 3;
 
 /// The alignment of a block's dynamic shared memory.
 inline constexpr unsigned sharedBaseAlignment = 128;
 
+/// In bytes.
+inline constexpr unsigned smallestAsyncCopy = 4;
+
 /// The attributes from which the launch plan is made.
 inline constexpr llvm::StringLiteral kernelName = "simt.kernel";
 inline constexpr llvm::StringLiteral guardName = "simt.guard";
 inline constexpr llvm::StringLiteral paramName = "simt.param";
 inline constexpr llvm::StringLiteral neededBytesName = "simt.needed_bytes";
+inline constexpr llvm::StringLiteral blocksName = "simt.blocks";
+inline constexpr llvm::StringLiteral tensorMapName = "simt.tensor_map";
+
+/// The threads that meet at a `gpu.barrier`, if they are not the whole block.
+inline constexpr llvm::StringLiteral workersName = "simt.workers";
 
 bool isPointerTo(mlir::Type type, unsigned addressSpace);
 
@@ -44,6 +54,19 @@ void setChip(mlir::Operation *module, const Chip &chip);
 
 /// Like getChip, but reports a missing chip as an error at `op`.
 const Chip *requireChip(mlir::Operation *op);
+
+/// Whether `instruction` takes factors of these element types.
+bool takesFactors(const MatrixInstruction &instruction, mlir::Type a,
+                  mlir::Type b);
+/// Whether it adds their products to sums of the type `element`.
+bool takesSums(const MatrixInstruction &instruction, mlir::Type element);
+
+/// The matrix instruction of `op`'s chip that has this shape and these element
+/// types. Reports an error at `op` if there is none.
+const MatrixInstruction *requireMatrixInstruction(mlir::Operation *op,
+                                                  llvm::ArrayRef<int32_t> shape,
+                                                  mlir::Type a, mlir::Type b,
+                                                  mlir::Type sum);
 
 /// A function's `simt.shared_bytes`; zero if it has none.
 uint64_t getSharedBytes(mlir::Operation *function);
@@ -63,5 +86,13 @@ void setMinBlocks(mlir::Operation *function, unsigned blocks);
 
 #define GET_OP_CLASSES
 #include "kiln/Dialect/SIMT/IR/SIMTOps.h.inc"
+
+namespace kiln::simt {
+/// The `simt.tensor_map` of `map`, if that is a function's argument with one.
+TensorMapAttr getTensorMap(mlir::Value map);
+/// Checks that `op` names one element of such an argument's array.
+mlir::LogicalResult verifyCoordinates(mlir::Operation *op, mlir::Value map,
+                                      mlir::ValueRange coordinates);
+} // namespace kiln::simt
 
 #endif // KILN_DIALECT_SIMT_IR_SIMT_H

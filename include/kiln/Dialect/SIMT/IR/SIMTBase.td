@@ -27,8 +27,11 @@ def SIMT_Dialect : Dialect {
     | `simt.min_blocks` | a function | blocks that must fit on a compute unit |
     | `simt.kernel` | a function | the kernel that it is a variant of |
     | `simt.guard` | a function | when the launch plan picks this variant |
+    | `simt.blocks` | a function | the blocks to launch along x, in place of the caller's grid |
+    | `simt.workers` | a function | the first so many threads are all that meet at a `gpu.barrier` |
     | `simt.param` | an argument | what the launch plan passes for it |
     | `simt.needed_bytes` | an allocation | how much of it a launch uses |
+    | `simt.tensor_map` | an argument | the tensor map that it points to |
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
   let discardableAttrs = (ins
@@ -97,5 +100,51 @@ def SIMT_Scope : SIMT_Enum<"Scope", "the threads that an atomic binds", [
   I32EnumCase<"System", 2, "system">,
 ]>;
 def SIMT_ScopeAttr : SIMT_EnumAttr<SIMT_Scope, "scope">;
+
+def SIMT_SharedMatrixAttr : AttrDef<SIMT_Dialect, "SharedMatrix"> {
+  let mnemonic = "shared_matrix";
+  let summary = "Where the factors of `simt.mma_async` lie in shared memory";
+  let description = [{
+    Each step's factor starts at its entry of `starts`, in bytes from a pointer.
+    Its rows run along k, or across k if it is `transposed`. They are cut into
+    panels of `swizzle` bytes that lie `panelStride` apart. In a panel, eight
+    rows follow each other, and the next eight are `groupStride` further on.
+    Last, the number of each 16 bytes within its panel's row is XORed with that
+    of the 128 bytes that the address is in.
+  }];
+  let parameters = (ins "::mlir::Type":$element, "unsigned":$swizzle,
+                        "unsigned":$panelStride, "unsigned":$groupStride,
+                        "bool":$transposed,
+                        ArrayRefParameter<"unsigned">:$starts);
+  let assemblyFormat = [{
+    `<` $element `,` struct($swizzle, $panelStride, $groupStride, $transposed)
+    `[` $starts `]` `>`
+  }];
+  let genVerifyDecl = 1;
+}
+
+def SIMT_TensorMapAttr : AttrDef<SIMT_Dialect, "TensorMap"> {
+  let mnemonic = "tensor_map";
+  let summary = "An array in global memory that a copy engine moves in boxes";
+  let description = [{
+    The strings are expressions of the launch plan, and the fields are those of
+    its tensor maps.
+
+    ```mlir
+    #simt.tensor_map<"arg(0)" of 2 sizes ["arg(5)", "arg(3)"]
+                     strides ["2 * arg(5)"] box [64, 128] swizzle 128>
+    ```
+  }];
+  let parameters = (ins "::mlir::StringAttr":$address, "unsigned":$elementBytes,
+                        "::mlir::ArrayAttr":$sizes, "::mlir::ArrayAttr":$strides,
+                        ArrayRefParameter<"unsigned">:$box, "unsigned":$swizzle);
+  let builders = [AttrBuilder<(ins "const ::kiln::TensorMap &":$map)>];
+  let assemblyFormat = [{
+    `<` $address `of` $elementBytes `sizes` $sizes `strides` $strides
+    `box` ` ` `[` $box `]` `swizzle` $swizzle `>`
+  }];
+  let extraClassDeclaration = "::kiln::TensorMap getMap() const;";
+  let genVerifyDecl = 1;
+}
 
 #endif // KILN_DIALECT_SIMT_IR_SIMTBASE_TD

@@ -22,6 +22,7 @@ class SIMT_PointerTo<string space, string summary>
 
 def SIMT_GlobalPointer : SIMT_PointerTo<"globalSpace", "global pointer">;
 def SIMT_SharedPointer : SIMT_PointerTo<"sharedSpace", "shared pointer">;
+def SIMT_TensorMap : SIMT_PointerTo<"genericSpace", "tensor map">;
 def SIMT_Pointer : AnyTypeOf<[SIMT_GlobalPointer, SIMT_SharedPointer], "",
                              "::mlir::LLVM::LLVMPointerType">;
 
@@ -152,9 +153,9 @@ def SIMT_SharedAllocOp : SIMT_Op<"shared_alloc"> {
   let summary = "A piece of the block's shared memory";
   let description = [{
     Yields the address `offset` bytes into the block's dynamic shared memory,
-    whose base is aligned to 128 bytes and whose size is the function's
-    `simt.shared_bytes`. Allocation chooses `offset`. Executing the op does not
-    change memory.
+    whose size is the function's `simt.shared_bytes` and whose base is aligned to
+    128 bytes, and to `alignment`. Allocation chooses `offset`, as a multiple of
+    `alignment`. Executing the op does not change memory.
 
     ```mlir
     %unplaced = simt.shared_alloc 128
@@ -163,7 +164,9 @@ def SIMT_SharedAllocOp : SIMT_Op<"shared_alloc"> {
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$bytes,
                        OptionalAttr<ConfinedAttr<I64Attr,
-                                                 [IntNonNegative]>>:$offset);
+                                                 [IntNonNegative]>>:$offset,
+                       DefaultValuedAttr<ConfinedAttr<I32Attr, [
+                           IntPowerOf2, IntMaxValue<1024>]>, "16">:$alignment);
   let results = (outs Res<SIMT_SharedPointer, "", [MemAlloc]>:$result);
   let builders = [
     OpBuilder<(ins "uint64_t":$bytes), [{
@@ -176,8 +179,8 @@ def SIMT_CopyAsyncOp : SIMT_Op<"copy_async"> {
   let summary = "Starts a copy from global to shared memory";
   let description = [{
     Starts to copy 4, 8 or 16 naturally aligned bytes, unless `predicate` is
-    false. They may land at any time up to the thread's next
-    `simt.await_copies`.
+    false; then `fill` writes zeros. The bytes may land at any time up to the
+    `simt.await_copies` that waits for them.
 
     ```mlir
     simt.copy_async 16, %global to %shared if %inside
@@ -185,25 +188,38 @@ def SIMT_CopyAsyncOp : SIMT_Op<"copy_async"> {
   }];
   let arguments = (ins Arg<SIMT_GlobalPointer, "", [MemRead]>:$source,
                        Arg<SIMT_SharedPointer, "", [MemWrite]>:$destination,
-                       I32Attr:$bytes, Optional<I1>:$predicate);
+                       I32Attr:$bytes, Optional<I1>:$predicate, UnitAttr:$fill);
   let assemblyFormat = [{
-    $bytes `,` $source `to` $destination (`if` $predicate^)? attr-dict
+    $bytes `,` $source `to` $destination (`if` $predicate^)? (`fill` $fill^)?
+    attr-dict
   }];
   let hasCanonicalizeMethod = 1;
   let hasVerifier = 1;
+}
+
+def SIMT_CommitCopiesOp : SIMT_Op<"commit_copies",
+                                  [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Makes a group of the thread's copies since the last one";
+  let assemblyFormat = "attr-dict";
 }
 
 def SIMT_AwaitCopiesOp : SIMT_Op<"await_copies",
                                  [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits until the thread's asynchronous copies have landed";
   let description = [{
-    Other threads see the copied bytes after a following `gpu.barrier`.
+    Other threads see the copied bytes after a following `gpu.barrier`. With
+    `pending`, it waits only for groups, and not for so many of the last.
 
     ```mlir
     simt.await_copies
+    simt.await_copies pending 2
     ```
   }];
-  let assemblyFormat = "attr-dict";
+  let arguments = (ins OptionalAttr<ConfinedAttr<I32Attr,
+                                                 [IntNonNegative]>>:$pending);
+  let builders = [
+    OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::IntegerAttr()); }]>];
+  let assemblyFormat = "(`pending` $pending^)? attr-dict";
 }
 
 //===----------------------------------------------------------------------===//
@@ -283,5 +299,8 @@ def SIMT_PrintOp : SIMT_Op<"print", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "$format (`(` $args^ `:` type($args) `)`)? attr-dict";
   let hasVerifier = 1;
 }
+
+include "kiln/Dialect/SIMT/IR/SIMTBoxOps.td"
+include "kiln/Dialect/SIMT/IR/SIMTMatrixOps.td"
 
 #endif // KILN_DIALECT_SIMT_IR_SIMTOPS_TD

@@ -82,4 +82,10 @@ def AllocateSharedPass : Pass<"simt-allocate-shared", "::mlir::gpu::GPUFuncOp"> 
   }];
 }
 
+def ConfineBarriersPass
+    : Pass<"simt-confine-barriers", "::mlir::gpu::GPUFuncOp"> {
+  let summary = "Rewrite `gpu.barrier` as `simt.barrier` for `simt.workers`";
+  let dependentDialects = ["::kiln::simt::SIMTDialect"];
+}
+
 #endif // KILN_DIALECT_SIMT_TRANSFORMS_PASSES_TD

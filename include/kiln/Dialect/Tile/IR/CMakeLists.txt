@@ -3,5 +3,7 @@ kiln_tablegen(Tile.td
   "TileDialect.cpp.inc -gen-dialect-defs -dialect=tile"
   "TileAttrs.h.inc -gen-attrdef-decls -attrdefs-dialect=tile"
   "TileAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=tile"
+  "TileTypes.h.inc -gen-typedef-decls -typedefs-dialect=tile"
+  "TileTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=tile"
   "TileOps.h.inc -gen-op-decls"
   "TileOps.cpp.inc -gen-op-defs")

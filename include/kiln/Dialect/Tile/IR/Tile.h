@@ -7,6 +7,7 @@
 #ifndef KILN_DIALECT_TILE_IR_TILE_H
 #define KILN_DIALECT_TILE_IR_TILE_H
 
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/TT/IR/TT.h"
 #include "kiln/Layout/Distribution.h"
 
@@ -16,6 +17,9 @@
 
 #define GET_ATTRDEF_CLASSES
 #include "kiln/Dialect/Tile/IR/TileAttrs.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "kiln/Dialect/Tile/IR/TileTypes.h.inc"
 
 #define GET_OP_CLASSES
 #include "kiln/Dialect/Tile/IR/TileOps.h.inc"
@@ -32,6 +36,14 @@ mlir::Value allocateShared(mlir::ImplicitLocOpBuilder &builder,
 /// The number of subgroups that run `kernel`, if it has been chosen.
 std::optional<unsigned> getSubgroups(tt::FuncOp kernel);
 void setSubgroups(tt::FuncOp kernel, unsigned count);
+
+/// The subgroups of a block that hold no tiles; zero if there are none.
+unsigned getFeeders(tt::FuncOp kernel);
+void setFeeders(tt::FuncOp kernel, unsigned count);
+
+/// The most shared memory that one layout conversion may take.
+unsigned getScratchBytes(tt::FuncOp kernel);
+void setScratchBytes(tt::FuncOp kernel, unsigned bytes);
 
 /// The most programs that a launch of `kernel` has along `axis`.
 int64_t getMaxPrograms(tt::FuncOp kernel, unsigned axis);

@@ -24,12 +24,15 @@ def Tile_Dialect : Dialect {
     It also defines attributes of a `tt.func`:
 
     - `tile.subgroups` is the number of subgroups that run one program.
+    - `tile.feeders` is the number of further ones that fetch tiles for them.
+    - `tile.scratch_bytes` limits the buffer of a layout conversion.
     - `tile.max_programs` promises a bound on the grid along each axis.
     - `tile.max_value`, on an integer argument, promises a bound on it.
     - `tile.remarks`, if present, collects what passes have to tell the user.
   }];
-  let dependentDialects = ["::kiln::tt::TTDialect"];
+  let dependentDialects = ["::kiln::simt::SIMTDialect", "::kiln::tt::TTDialect"];
   let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
 }
 
@@ -110,5 +113,8 @@ def Tile_AwaitCopiesOp : Tile_Op<"await_copies",
   let summary = "Waits until all copies have landed, for the whole program";
   let assemblyFormat = "attr-dict";
 }
+
+include "kiln/Dialect/Tile/IR/TileMatrix.td"
+include "kiln/Dialect/Tile/IR/TileQueue.td"
 
 #endif // KILN_DIALECT_TILE_IR_TILE_TD

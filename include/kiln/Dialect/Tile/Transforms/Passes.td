@@ -74,6 +74,49 @@ def SimplifyIndicesPass : KernelPass<"tile-simplify-indices"> {
   let summary = "Move 64-bit arithmetic from a tile's elements to scalars";
 }
 
+def UseMatrixUnitsPass : KernelPass<"tile-use-matrix-units"> {
+  let summary = "Rewrite dots that the chip has instructions for as `tile.mma`";
+  let description = [{
+    The factors go to swizzled shared tiles, straight from global memory where
+    nothing else needs them. A left factor that comes from another dot stays in
+    registers. Sets `tile.subgroups` for such a kernel, unless it is set.
+  }];
+}
+
+def UseCopyEnginePass : Pass<"tile-use-copy-engine", "::mlir::ModuleOp"> {
+  let summary = "Add variants in which a copy engine feeds the matrix units";
+  let description = [{
+    Applies to a kernel whose loops fetch only boxes of strided arrays, under a
+    guard that the launch plan checks. In the variant:
+
+    - One thread of further subgroups runs ahead, and pushes the tiles to queues.
+    - Blocks stay resident, and run one program after another.
+    - Products stay in flight while the work between them goes on.
+    - Aligned results leave through the engine too.
+  }];
+  let options = [
+    Option<"stages", "stages", "unsigned", "0",
+           "The most tiles in a queue; 0 leaves it to the pass">];
+  let dependentDialects = ["::kiln::tile::TileDialect",
+                           "::mlir::arith::ArithDialect"];
+}
+
+def PipelineLoopsPass : KernelPass<"tile-pipeline-loops"> {
+  let summary = "Fetch the shared tiles of later iterations ahead of time";
+  let description = [{
+    A tile that a loop fetches becomes a ring of stages: as many as `stages` or
+    the loop's `tt.num_stages` allows, and shared memory holds. One that must
+    pass through registers is loaded one iteration early. Neither applies to
+    memory that the loop may write. An asynchronous product that only
+    accumulates stays in flight into the next iteration.
+
+    The pass also adds the waits for all shared tiles.
+  }];
+  let options = [
+    Option<"stages", "stages", "unsigned", "0",
+           "The most stages of a loop; 0 leaves it to the pass">];
+}
+
 def ExpandThroughSharedPass : KernelPass<"tile-expand-through-shared"> {
   let summary = "Rewrite dot, gather and histogram as accesses to shared memory";
 }

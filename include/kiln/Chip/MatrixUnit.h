@@ -1,0 +1,58 @@
+//===- MatrixUnit.h - The chips' matrix instructions ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_CHIP_MATRIXUNIT_H
+#define KILN_CHIP_MATRIXUNIT_H
+
+#include "kiln/Chip/Chip.h"
+#include "kiln/Layout/Layout.h"
+
+namespace kiln {
+
+/// How one subgroup holds a row-major matrix for one instruction.
+struct MatrixFragment {
+  unsigned columns = 0;
+  /// As in a Layout, but in the order that the instruction takes them.
+  Layout::Bases registers;
+  Layout::Bases lanes;
+
+  /// The fragment at the origin of a matrix that has `wider` columns.
+  MatrixFragment embed(unsigned wider) const;
+
+  /// Covers a tile with the index bits `tileBits`. What the lanes and
+  /// `subgroups` leave goes to registers.
+  Layout repeat(IndexBits tileBits, llvm::ArrayRef<IndexBits> subgroups) const;
+};
+
+/// An instruction that adds an m x k times a k x n matrix to an m x n one.
+struct MatrixInstruction {
+  unsigned m, n, k;
+  /// The element types, by MLIR's names. Of an f32 factor only the bits of a
+  /// tf32 count.
+  llvm::StringRef aType, bType, sumType;
+  /// An asynchronous instruction has no `b`.
+  MatrixFragment a, b, sum;
+
+  /// So many consecutive subgroups issue it together, each for an equal run of
+  /// the rows.
+  unsigned subgroups = 1;
+  /// It runs in the background, and itself reads B from shared memory, and A if
+  /// that is not in registers.
+  bool isAsync = false;
+  /// Its sums keep fewer bits than their type has.
+  bool isImprecise = false;
+
+  std::array<int32_t, 3> getShape() const {
+    return {int32_t(m), int32_t(n), int32_t(k)};
+  }
+};
+
+/// The instructions of `chip`, the fastest first.
+llvm::ArrayRef<MatrixInstruction> getMatrixInstructions(const Chip &chip);
+
+} // namespace kiln
+
+#endif // KILN_CHIP_MATRIXUNIT_H

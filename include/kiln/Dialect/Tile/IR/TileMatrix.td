@@ -1,0 +1,187 @@
+//===- TileMatrix.td - Shared tiles and products -----------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Part of Tile.td.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_TILE_IR_TILEMATRIX_TD
+#define KILN_DIALECT_TILE_IR_TILEMATRIX_TD
+
+def Tile_SharedType : TypeDef<Tile_Dialect, "Shared"> {
+  let mnemonic = "shared";
+  let summary = "a tile in shared memory";
+  let description = [{
+    For each bit of an offset, counted in elements, the bits of the row-major
+    index that it flips.
+
+    ```mlir
+    !tile.shared<tensor<4x4xf32>, [1, 2, 5, 10]>
+    ```
+  }];
+  let parameters = (ins "::mlir::RankedTensorType":$tile,
+                        ArrayRefParameter<"::kiln::IndexBits">:$offsets);
+  let assemblyFormat = "`<` $tile `,` `[` $offsets `]` `>`";
+  let extraClassDeclaration = [{
+    Layout getLayout() const { return Layout::shared(getOffsets()); }
+    unsigned getElementBytes() const {
+      return getTile().getElementTypeBitWidth() / 8;
+    }
+    int64_t getBytes() const {
+      return getTile().getNumElements() * getElementBytes();
+    }
+  }];
+  let genVerifyDecl = 1;
+}
+
+def Tile_AllocOp : Tile_Op<"alloc"> {
+  let summary = "Room for `stages` shared tiles, of which it yields the first";
+  let description = [{
+    ```mlir
+    %ring = tile.alloc 3 : !shared
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$stages);
+  let results = (outs Res<Tile_SharedType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$stages attr-dict `:` qualified(type($result))";
+}
+
+def Tile_ViewOp : Tile_Op<"view", [Pure]> {
+  let summary = "Another stage of a shared tile, or its bytes as another tile";
+  let description = [{
+    ```mlir
+    %current = tile.view %ring[%stage] : !shared -> !shared
+    ```
+  }];
+  let arguments = (ins Tile_SharedType:$source, Optional<I32>:$stage);
+  let results = (outs Tile_SharedType:$result);
+  let assemblyFormat = [{
+    $source (`[` $stage^ `]`)? attr-dict `:` qualified(type($source)) `->`
+    qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_WriteOp : Tile_Op<"write"> {
+  let summary = "Fills a shared tile from registers";
+  let description = [{
+    It may be read after `tile.await_tiles`.
+
+    ```mlir
+    tile.write %b to %stage : tensor<32x64xf16>, !shared
+    ```
+  }];
+  let arguments = (ins TT_Tile:$source,
+                       Arg<Tile_SharedType, "", [MemWrite]>:$destination);
+  let assemblyFormat = [{
+    $source `to` $destination attr-dict `:` type($source) `,`
+    qualified(type($destination))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_FetchOp : Tile_Op<"fetch", [TT_MaskOf<"source">]> {
+  let summary = "Starts to fill a shared tile from global memory";
+  let description = [{
+    The elements that the mask leaves out become zero. The tile may be read
+    after `tile.await_tiles`.
+
+    ```mlir
+    tile.fetch %from to %stage if %mask : tensor<32x64x!tt.ptr<f16>>, !shared
+    ```
+  }];
+  let arguments = (ins Arg<TT_TileOf<TT_Ptr>, "", [MemRead]>:$source,
+                       Arg<Tile_SharedType, "", [MemWrite]>:$destination,
+                       Optional<TT_TileOf<I1>>:$mask);
+  let assemblyFormat = [{
+    $source `to` $destination (`if` $mask^)? attr-dict `:` type($source) `,`
+    qualified(type($destination))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_CommitFetchesOp : Tile_Op<"commit_fetches",
+                                   [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Makes a group of the fetches since the last one";
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_AwaitTilesOp : Tile_Op<"await_tiles",
+                                [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits until shared tiles are filled, for the whole program";
+  let description = [{
+    It waits for every `tile.write`. With `pending`, it also waits for the groups
+    of fetches, except for so many of the last.
+
+    ```mlir
+    tile.await_tiles pending 1
+    ```
+  }];
+  let arguments = (ins OptionalAttr<ConfinedAttr<I32Attr,
+                                                 [IntNonNegative]>>:$pending);
+  let assemblyFormat = "(`pending` $pending^)? attr-dict";
+}
+
+def Tile_MmaOp : Tile_Op<"mma", [
+    AllTypesMatch<["c", "result"]>,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "A dot on the matrix units";
+  let description = [{
+    Computes `a * b + c` by the chip's instruction of the shape `[m, n, k]`.
+    `subgroups` is that part of the result's layout; the instruction fixes the
+    rest, and the layout of `a` if that is in registers.
+
+    A `detached` product does not wait for an asynchronous instruction. Until
+    `tile.await_mma`, its result can only be the `c` of another such product.
+
+    ```mlir
+    %d = tile.mma [16, 8, 16] subgroups [1024, 32] %a, %b, %c
+        : !shared_a, !shared_b, tensor<32x64xf32>
+    ```
+  }];
+  let arguments = (ins
+      ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<3>]>:$shape,
+      DenseI32ArrayAttr:$subgroups, AnyTypeOf<[TT_Tile, Tile_SharedType]>:$a,
+      Tile_SharedType:$b, TT_Tile:$c, UnitAttr:$detached);
+  let results = (outs TT_Tile:$result);
+  let assemblyFormat = [{
+    (`detached` $detached^)? $shape `subgroups` $subgroups $a `,` $b `,` $c
+    attr-dict `:` type($a) `,` qualified(type($b)) `,` type($c)
+  }];
+  let extraClassDeclaration = [{
+    const MatrixInstruction &getInstruction();
+    /// The length of the sums.
+    int64_t getDepth();
+
+    /// The first elements of A and B that element `sum` of the result takes.
+    IndexBits getAIndex(IndexBits sum);
+    IndexBits getBIndex(IndexBits sum);
+
+    /// The layouts in which the instruction takes each matrix from registers.
+    Layout getALayout();
+    Layout getBLayout();
+    Layout getSumLayout();
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_AwaitMmaOp : Tile_Op<"await_mma", [MemoryEffects<[MemRead, MemWrite]>,
+                                            AllTypesMatch<["sums", "result"]>]> {
+  let summary = "Waits for all but the `pending` last detached products";
+  let description = [{
+    Yields `sums`, which are ready for any use if `pending` is zero.
+
+    ```mlir
+    %ready = tile.await_mma 0, %d : tensor<64x64xf32>
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending,
+                       TT_Tile:$sums);
+  let results = (outs TT_Tile:$result);
+  let assemblyFormat = "$pending `,` $sums attr-dict `:` type($sums)";
+}
+
+#endif // KILN_DIALECT_TILE_IR_TILEMATRIX_TD

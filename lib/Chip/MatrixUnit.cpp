@@ -1,0 +1,93 @@
+//===- MatrixUnit.cpp - The chips' matrix instructions --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Chip/MatrixUnit.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+#include <vector>
+
+using namespace kiln;
+using llvm::ArrayRef;
+using llvm::StringRef;
+
+MatrixFragment MatrixFragment::embed(unsigned wider) const {
+  auto move = [&](IndexBits i) { return i / columns * wider + i % columns; };
+  return {wider, llvm::map_to_vector<6>(registers, move),
+          llvm::map_to_vector<6>(lanes, move)};
+}
+
+Layout MatrixFragment::repeat(IndexBits tileBits,
+                              ArrayRef<IndexBits> subgroups) const {
+  IndexBits threads = llvm::sum_of(lanes) | llvm::sum_of(subgroups);
+  return Layout::distributed(eachBit(tileBits & ~threads), lanes, subgroups);
+}
+
+/// All of PTX's `mma` and `wgmma` fragments follow one scheme. Four lanes hold
+/// neighbouring words along k (pairs along n, for the sum), and eight such
+/// quads the rows (the columns, for B). Further registers repeat that, along m
+/// first.
+static MatrixInstruction inQuads(unsigned m, unsigned n, unsigned k,
+                                 StringRef aType, StringRef bType,
+                                 StringRef sumType, unsigned perWord) {
+  auto byRows = [&](unsigned columns, unsigned run) {
+    MatrixFragment fragment{columns,
+                            Layout::Bases(eachBit(run - 1)),
+                            {run, 2 * run, columns, 2 * columns, 4 * columns}};
+    llvm::append_range(fragment.registers, eachBit((m - 8) * columns));
+    llvm::append_range(fragment.registers, eachBit(columns - 4 * run));
+    return fragment;
+  };
+  MatrixFragment b{n,
+                   Layout::Bases(eachBit((k - 1 - 3 * perWord) * n)),
+                   {perWord * n, 2 * perWord * n, 1, 2, 4}};
+  return {m, n, k, aType, bType, sumType, byRows(k, perWord), b, byRows(n, 2)};
+}
+
+static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
+  struct Types {
+    StringRef a, b, sum;
+    unsigned perWord;
+    bool isFloat8() const { return a.starts_with("f8"); }
+  };
+  static constexpr Types allTypes[] = {
+      {"f16", "f16", "f32", 2},           {"bf16", "bf16", "f32", 2},
+      {"f32", "f32", "f32", 1},           {"i8", "i8", "i32", 4},
+      {"f8E4M3FN", "f8E4M3FN", "f32", 4}, {"f8E4M3FN", "f8E5M2", "f32", 4},
+      {"f8E5M2", "f8E4M3FN", "f32", 4},   {"f8E5M2", "f8E5M2", "f32", 4}};
+
+  std::vector<MatrixInstruction> list;
+  if (chip.generation < 80)
+    return list;
+  for (const Types &types : allTypes) {
+    auto make = [&](unsigned n) {
+      return inQuads(16, n, 8 * types.perWord, types.a, types.b, types.sum,
+                     types.perWord);
+    };
+    for (unsigned n = 256; chip.hasCopyEngine && n >= 8; n /= 2) {
+      MatrixInstruction &wide = list.emplace_back(make(n));
+      wide.subgroups = 4;
+      wide.m *= wide.subgroups;
+      wide.b = {};
+      wide.isAsync = true;
+      wide.isImprecise = types.isFloat8();
+    }
+    // Other chips widen 8-bit floats to f16 for `mma`, as Kiln can itself.
+    if (!types.isFloat8() || chip.generation == 89 || chip.generation >= 120)
+      list.push_back(make(8));
+  }
+  list.push_back(inQuads(8, 8, 4, "f64", "f64", "f64", 1));
+  return list;
+}
+
+ArrayRef<MatrixInstruction> kiln::getMatrixInstructions(const Chip &chip) {
+  static const auto lists = llvm::map_to_vector(getChips(), [](const Chip &c) {
+    return c.vendor == Vendor::NVIDIA ? listNVIDIA(c)
+                                      : std::vector<MatrixInstruction>();
+  });
+  return lists[findChip(chip.name) - getChips().data()];
+}

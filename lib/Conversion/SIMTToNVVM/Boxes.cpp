@@ -1,0 +1,105 @@
+//===- Boxes.cpp - TMA, mbarriers and partial barriers --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "PTXStatement.h"
+#include "Patterns.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace kiln;
+using namespace kiln::nvvm;
+using namespace kiln::simt;
+using namespace mlir;
+using llvm::formatv;
+
+static Value mbarrierInit(MbarrierInitOp op, MbarrierInitOp::Adaptor in,
+                          PTXStatement &ptx) {
+  return ptx.emit(formatv("mbarrier.init.shared::cta.b64 {0}, {1}",
+                          ptx.address(in.getBarrier()), op.getCount()),
+                  in.getPredicate());
+}
+
+static Value mbarrierArrive(MbarrierArriveOp op, MbarrierArriveOp::Adaptor in,
+                            PTXStatement &ptx) {
+  std::string barrier = ptx.address(in.getBarrier());
+  if (op.getBytes() == 0)
+    return ptx.emit("mbarrier.arrive.shared::cta.b64 _, " + barrier,
+                    in.getPredicate());
+  return ptx.emit(
+      formatv("mbarrier.arrive.expect_tx.shared::cta.b64 _, {0}, {1}", barrier,
+              op.getBytes()),
+      in.getPredicate());
+}
+
+static Value mbarrierWait(MbarrierWaitOp, MbarrierWaitOp::Adaptor in,
+                          PTXStatement &ptx) {
+  std::string barrier = ptx.address(in.getBarrier());
+  return ptx.emit(
+      "{\n\t.reg .pred "
+      "ended;\nretry:\n\tmbarrier.try_wait.parity.shared::cta.b64 ended, " +
+      barrier + ", " + ptx.data(in.getParity()) +
+      ";\n\t@!ended bra retry;\n\t}");
+}
+
+static Value barrier(simt::BarrierOp op, simt::BarrierOp::Adaptor,
+                     PTXStatement &ptx) {
+  return ptx.emit(
+      formatv("barrier.sync.aligned {0}, {1}", op.getId(), op.getThreads()));
+}
+
+static Value subgroupBarrier(SubgroupBarrierOp, SubgroupBarrierOp::Adaptor,
+                             PTXStatement &ptx) {
+  return ptx.emit("bar.warp.sync -1");
+}
+
+static Value setRegisters(SetRegistersOp op, SetRegistersOp::Adaptor,
+                          PTXStatement &ptx) {
+  return ptx.emit(formatv("setmaxnreg.{0}.sync.aligned.u32 {1}",
+                          op.getMore() ? "inc" : "dec", op.getCount()));
+}
+
+static std::string locateBox(Value map, ValueRange coordinates,
+                             PTXStatement &ptx) {
+  std::string address = ptx.address(map);
+  SmallVector<std::string> names;
+  for (Value coordinate : coordinates)
+    names.push_back(ptx.data(coordinate));
+  return address.insert(address.size() - 1,
+                        ", {" + llvm::join(names, ", ") + "}");
+}
+
+static Value loadBox(LoadBoxOp, LoadBoxOp::Adaptor in, PTXStatement &ptx) {
+  std::string destination = ptx.address(in.getDestination());
+  std::string box = locateBox(in.getMap(), in.getCoordinates(), ptx);
+  return ptx.emit(formatv("cp.async.bulk.tensor.{0}d.shared::cluster.global."
+                          "mbarrier::complete_tx::bytes {1}, {2}, {3}",
+                          in.getCoordinates().size(), destination, box,
+                          ptx.address(in.getBarrier())));
+}
+
+static Value storeBox(StoreBoxOp, StoreBoxOp::Adaptor in, PTXStatement &ptx) {
+  std::string box = locateBox(in.getMap(), in.getCoordinates(), ptx);
+  ptx.emit(
+      formatv(
+          "cp.async.bulk.tensor.{0}d.global.shared::cta.bulk_group {1}, {2}",
+          in.getCoordinates().size(), box, ptx.address(in.getSource())),
+      in.getPredicate());
+  return ptx.emit("cp.async.bulk.commit_group", in.getPredicate());
+}
+
+static Value awaitBoxes(AwaitBoxesOp op, AwaitBoxesOp::Adaptor,
+                        PTXStatement &ptx) {
+  return ptx.emit(formatv("cp.async.bulk.wait_group{0} {1}",
+                          op.getLanded() ? "" : ".read", op.getPending()));
+}
+
+void nvvm::populateBoxPatterns(const LLVMTypeConverter &converter,
+                               RewritePatternSet &patterns, const Chip &chip) {
+  addStatements(converter, patterns, chip, barrier, subgroupBarrier);
+  if (chip.hasCopyEngine)
+    addStatements(converter, patterns, chip, mbarrierInit, mbarrierArrive,
+                  mbarrierWait, setRegisters, loadBox, storeBox, awaitBoxes);
+}

@@ -1,0 +1,171 @@
+//===- Matrices.cpp - mma, wgmma and their loads --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "PTXStatement.h"
+#include "Patterns.h"
+#include "kiln/Conversion/SIMTToLLVM/Builders.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace kiln;
+using namespace kiln::nvvm;
+using namespace kiln::simt;
+using namespace mlir;
+using llvm::formatv;
+
+static StringRef getFactorName(Type element) {
+  return llvm::StringSwitch<StringRef>(formatv("{0}", element).str())
+      .Case("f32", "tf32")
+      .Case("i8", "s8")
+      .Case("f8E4M3FN", "e4m3")
+      .Case("f8E5M2", "e5m2")
+      .Case("f16", "f16")
+      .Case("bf16", "bf16")
+      .Default("f64");
+}
+
+static StringRef getSumName(Type element) {
+  return element.isInteger() ? "s32" : element.isF32() ? "f32" : "f64";
+}
+
+static std::string getShapeName(ArrayRef<int32_t> shape) {
+  return formatv("m{0}n{1}k{2}", shape[0], shape[1], shape[2]);
+}
+
+/// These instructions want braces even round one register.
+static std::string brace(const std::string &registers) {
+  return registers.starts_with("{") ? registers : "{" + registers + "}";
+}
+
+static std::string getMatricesSuffix(Type type, bool isTransposed) {
+  return formatv(".sync.aligned.m8n8.x{0}{1}.shared.b16",
+                 getBitWidth(type) / 32, isTransposed ? ".trans" : "");
+}
+
+static Value loadMatrices(LoadMatricesOp op, LoadMatricesOp::Adaptor in,
+                          PTXStatement &ptx) {
+  std::string result = brace(ptx.result(op.getType()));
+  return ptx.emit(formatv("ldmatrix{0} {1}, {2}",
+                          getMatricesSuffix(op.getType(), op.getTransposed()),
+                          result, ptx.address(in.getPtr())));
+}
+
+static Value storeMatrices(StoreMatricesOp op, StoreMatricesOp::Adaptor in,
+                           PTXStatement &ptx) {
+  std::string address = ptx.address(in.getPtr());
+  return ptx.emit(
+      formatv("stmatrix{0} {1}, {2}",
+              getMatricesSuffix(op.getValue().getType(), op.getTransposed()),
+              address, brace(ptx.data(in.getValue()))));
+}
+
+static Value mma(MmaOp op, MmaOp::Adaptor in, PTXStatement &ptx) {
+  SmallVector<std::string> operands{brace(ptx.result(op.getType()))};
+  for (Value operand : in.getOperands())
+    operands.push_back(brace(ptx.data(operand)));
+  return ptx.emit(formatv("mma.sync.aligned.{0}.row.col.{1}.{2}.{3}.{1} {4}",
+                          getShapeName(op.getShape()),
+                          getSumName(op.getType().getElementType()),
+                          getFactorName(getElementTypeOrSelf(op.getA())),
+                          getFactorName(getElementTypeOrSelf(op.getB())),
+                          llvm::join(operands, ", ")));
+}
+
+/// The "matrix descriptor" of the PTX manual for each step.
+static SmallVector<std::string> describe(Value pointer, SharedMatrixAttr matrix,
+                                         PTXStatement &ptx) {
+  constexpr unsigned unitBits = 4, fieldMask = 0x3FFF, modeShift = 30;
+  ImplicitLocOpBuilder &b = ptx.getBuilder();
+  auto i32 = [&](uint32_t value) {
+    return createLLVMInt(b, 32, static_cast<int32_t>(value));
+  };
+  uint32_t mode = 8 - llvm::Log2_32(matrix.getSwizzle());
+  uint32_t leading = matrix.getTransposed()
+                         ? matrix.getPanelStride() >> unitBits & fieldMask
+                         : 1;
+  Value high = i32(matrix.getGroupStride() >> unitBits | mode << modeShift);
+  Value base = LLVM::AndOp::create(
+      b, LLVM::LShrOp::create(b, castToBits(b, pointer, 32), i32(unitBits)),
+      i32(fieldMask));
+
+  // Only the low word changes, so that a step takes one addition.
+  SmallVector<std::string> descriptors;
+  for (unsigned start : matrix.getStarts()) {
+    Value low =
+        LLVM::AddOp::create(b, base, i32(leading << 16 | start >> unitBits));
+    descriptors.push_back(ptx.data(
+        createInlineAsm(b, "mov.b64 $0, {$1, $2};", "=l,r,r", b.getI64Type(),
+                        {low, high}, /*hasSideEffects=*/false)
+            .front()));
+  }
+  return descriptors;
+}
+
+/// The chain is one statement, so that nothing comes between its instructions.
+static Value mmaAsync(MmaAsyncOp op, MmaAsyncOp::Adaptor in,
+                      PTXStatement &ptx) {
+  SharedMatrixAttr aMatrix = op.getAMatrixAttr(), bMatrix = op.getBMatrix();
+  Type sum = op.getType().getElementType();
+  std::string sums = ptx.result(op.getType(), in.getC());
+  SmallVector<std::string> rights = describe(in.getB(), bMatrix, ptx);
+  SmallVector<std::string> lefts = aMatrix ? describe(in.getA(), aMatrix, ptx)
+                                           : ptx.data(in.getA(), rights.size());
+
+  std::string modifiers = sum.isInteger() ? "" : ", 1, 1";
+  for (SharedMatrixAttr matrix : {aMatrix, bMatrix})
+    if (matrix && matrix.getElement().isFloat(16))
+      modifiers += matrix.getTransposed() ? ", 1" : ", 0";
+
+  std::string text = "wgmma.fence.sync.aligned";
+  for (auto [step, left, right] : llvm::enumerate(lefts, rights))
+    text += formatv(";\n\twgmma.mma_async.sync.aligned.{0}.{1}.{2}.{3} {4}, "
+                    "{5}, {6}, {7}{8}",
+                    getShapeName(op.getShape()), getSumName(sum),
+                    getFactorName(op.getAElement()),
+                    getFactorName(bMatrix.getElement()), sums, left, right,
+                    step != 0 || op.getC() ? 1 : 0, modifiers);
+  return ptx.emit(text);
+}
+
+static Value commitMma(CommitMmaOp, CommitMmaOp::Adaptor, PTXStatement &ptx) {
+  return ptx.emit("wgmma.commit_group.sync.aligned");
+}
+
+/// The sums pass through the statement, which keeps their uses after it.
+static Value awaitMma(AwaitMmaOp op, AwaitMmaOp::Adaptor in,
+                      PTXStatement &ptx) {
+  // ptxas hoists a wait above all the work since the one before, which was to
+  // hide it. It moves nothing across a loop, even one that never runs.
+  if (auto waits = op->getBlock()->getOps<AwaitMmaOp>();
+      op.getPending() == 0 && llvm::any_of(waits, [&](AwaitMmaOp other) {
+        return other.getPending() != 0 && other->isBeforeInBlock(op);
+      }))
+    ptx.emit(
+        "{\n\t.reg .pred never;\n\t.reg .b32 size;\n\t"
+        "mov.u32 size, %dynamic_smem_size;\n\tsetp.eq.u32 never, size, 0;\n"
+        "idle:\n\t@never nanosleep.u32 0;\n\t@never bra.uni idle;\n\t}");
+  ptx.result(op.getType(), in.getSums());
+  return ptx.emit("wgmma.wait_group.sync.aligned " + Twine(op.getPending()));
+}
+
+static Value fenceShared(FenceSharedOp, FenceSharedOp::Adaptor,
+                         PTXStatement &ptx) {
+  return ptx.emit("fence.proxy.async.shared::cta");
+}
+
+void nvvm::populateMatrixPatterns(const LLVMTypeConverter &converter,
+                                  RewritePatternSet &patterns,
+                                  const Chip &chip) {
+  addStatements(converter, patterns, chip, mma);
+  if (chip.hasMatrixLoad)
+    addStatements(converter, patterns, chip, loadMatrices);
+  if (chip.hasMatrixStore)
+    addStatements(converter, patterns, chip, storeMatrices);
+  if (chip.hasCopyEngine)
+    addStatements(converter, patterns, chip, mmaAsync, commitMma, awaitMma,
+                  fenceShared);
+}

@@ -1,0 +1,227 @@
+//===- MatrixPatterns.cpp - Shared tiles and their products ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Patterns.h"
+#include "SharedTile.h"
+#include "kiln/Layout/Swizzle.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace kiln;
+using namespace mlir;
+
+//===----------------------------------------------------------------------===//
+// Shared tiles
+//===----------------------------------------------------------------------===//
+
+static Values alloc(tile::AllocOp op, tile::AllocOp::Adaptor,
+                    ThreadBuilder &b) {
+  int64_t bytes = op.getType().getBytes();
+  return {simt::SharedAllocOp::create(
+      b, op.getStages() * bytes, /*offset=*/nullptr,
+      std::clamp<int64_t>(bytes, swizzleChunkBytes, swizzlePeriodBytes))};
+}
+
+static Values view(tile::ViewOp op, tile::ViewOp::Adaptor in,
+                   ThreadBuilder &b) {
+  if (!in.getStage())
+    return {in.getSource()};
+  return {b.advance(
+      in.getSource(),
+      arith::MulIOp::create(b, in.getStage(), b.i32(op.getType().getBytes())))};
+}
+
+static Values write(tile::WriteOp op, tile::WriteOp::Adaptor in,
+                    ThreadBuilder &b) {
+  tile::SharedType type = op.getDestination().getType();
+  Fragment source = b.unpack(op.getSource(), in.getSource());
+  SharedTile(b, in.getDestination(), type.getLayout(),
+             type.getTile().getElementType(), source.layout)
+      .write(source);
+  return {};
+}
+
+static Values commitFetches(tile::CommitFetchesOp,
+                            tile::CommitFetchesOp::Adaptor, ThreadBuilder &b) {
+  simt::CommitCopiesOp::create(b);
+  return {};
+}
+
+static Values awaitTiles(tile::AwaitTilesOp op, tile::AwaitTilesOp::Adaptor,
+                         ThreadBuilder &b) {
+  if (op.getPending())
+    simt::AwaitCopiesOp::create(b, op.getPendingAttr());
+  if (llvm::any_of(getMatrixInstructions(b.chip),
+                   [](const MatrixInstruction &instruction) {
+                     return instruction.isAsync;
+                   }))
+    simt::FenceSharedOp::create(b);
+  gpu::BarrierOp::create(b);
+  return {};
+}
+
+//===----------------------------------------------------------------------===//
+// Products
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// One matrix of a product, as the operands of single instructions.
+class Operand {
+public:
+  Operand(ThreadBuilder &b, Value tile, Value converted,
+          const MatrixFragment &fragment, const Layout &layout)
+      : b(b) {
+    auto shared = dyn_cast<tile::SharedType>(tile.getType());
+    RankedTensorType type =
+        shared ? shared.getTile() : cast<RankedTensorType>(tile.getType());
+    bits = fragment.embed(type.getShape().back()).registers;
+    if (shared)
+      memory.emplace(b, converted, shared.getLayout(), type.getElementType(),
+                     layout, bits);
+    else
+      held = b.unpack(tile, converted);
+  }
+
+  /// The first index of each instruction's part.
+  SmallVector<IndexBits> getOrigins() const {
+    return eachIndex(held.layout.span(Level::Register) & ~llvm::sum_of(bits));
+  }
+
+  Values getElements(IndexBits origin) {
+    return llvm::map_to_vector<6>(combineBits(bits), [&](IndexBits index) {
+      return memory ? memory->read(origin | index) : held[origin | index];
+    });
+  }
+
+  Value &operator[](IndexBits origin) {
+    if (!parts.contains(origin))
+      parts[origin] = b.makeVector(getElements(origin));
+    return parts[origin];
+  }
+
+  /// The whole matrix, from its parts.
+  Value pack(Value tile) {
+    for (IndexBits origin : getOrigins())
+      for (auto [index, value] :
+           llvm::zip_equal(combineBits(bits), b.getElements((*this)[origin])))
+        held[origin | index] = value;
+    return b.pack(tile, held);
+  }
+
+private:
+  ThreadBuilder &b;
+  Layout::Bases bits;
+  Fragment held;
+  std::optional<SharedTile> memory;
+  std::map<IndexBits, Value> parts;
+};
+
+} // namespace
+
+static Value multiplyInRegisters(tile::MmaOp op, tile::MmaOp::Adaptor in,
+                                 ThreadBuilder &b) {
+  const MatrixInstruction &instruction = op.getInstruction();
+  Operand lhs(b, op.getA(), in.getA(), instruction.a, op.getALayout());
+  Operand rhs(b, op.getB(), in.getB(), instruction.b, op.getBLayout());
+  Operand sums(b, op.getC(), in.getC(), instruction.sum, op.getSumLayout());
+  int64_t columns = op.getType().getShape().back();
+  for (int64_t k = 0; k < op.getDepth(); k += instruction.k) {
+    for (IndexBits origin : sums.getOrigins()) {
+      Value left = lhs[op.getAIndex(origin) + k];
+      Value right = rhs[op.getBIndex(origin) + k * columns];
+      sums[origin] = simt::MmaOp::create(
+          b, sums[origin].getType(), op.getShape(), left, right, sums[origin]);
+    }
+  }
+  return sums.pack(op);
+}
+
+/// Where the team of the thread finds its part of a shared factor, and how.
+/// `getIndex` takes an index of the sums to one of the factor.
+static std::pair<Value, simt::SharedMatrixAttr>
+describeFactor(tile::MmaOp op, Value factor, Value base, unsigned depthAxis,
+               IndexBits origin, function_ref<IndexBits(IndexBits)> getIndex,
+               ThreadBuilder &b) {
+  constexpr unsigned groupRows = 8;
+  const MatrixInstruction &instruction = op.getInstruction();
+  auto type = cast<tile::SharedType>(factor.getType());
+  ArrayRef<int64_t> shape = type.getTile().getShape();
+  Swizzle swizzle =
+      *matchSwizzled(type.getLayout(), shape, type.getElementBytes());
+  auto getOffset = getByteOffsets(type.getLayout(), type.getElementBytes());
+
+  SmallVector<unsigned> starts;
+  for (int64_t k = 0; k < op.getDepth(); k += instruction.k)
+    starts.push_back(getOffset(getIndex(origin) |
+                               depositBits(k, axisBits(shape, depthAxis))));
+  auto matrix = b.getAttr<simt::SharedMatrixAttr>(
+      type.getTile().getElementType(), swizzle.bytes,
+      shape[swizzle.outer] * swizzle.bytes, groupRows * swizzle.bytes,
+      swizzle.inner != depthAxis, starts);
+
+  Layout::Bases teams;
+  for (auto [position, bit] : llvm::enumerate(op.getSubgroups()))
+    teams.push_back(
+        1U << position < instruction.subgroups ? 0 : getOffset(getIndex(bit)));
+  return {b.advance(base, b.mapSubgroup(teams)), matrix};
+}
+
+static Value multiplyInBackground(tile::MmaOp op, tile::MmaOp::Adaptor in,
+                                  ThreadBuilder &b) {
+  const MatrixInstruction &instruction = op.getInstruction();
+  unsigned columns = op.getType().getRank() - 1;
+  bool startsAtZero = matchPattern(op.getC(), m_Zero()) ||
+                      matchPattern(op.getC(), m_AnyZeroFloat());
+  Operand sums(b, op.getC(), in.getC(), instruction.sum, op.getSumLayout());
+  std::optional<Operand> held;
+  if (isa<TensorType>(op.getA().getType()))
+    held.emplace(b, op.getA(), in.getA(), instruction.a, op.getALayout());
+
+  for (IndexBits origin : sums.getOrigins()) {
+    std::pair<Value, simt::SharedMatrixAttr> left;
+    if (held) {
+      Values steps;
+      for (int64_t k = 0; k < op.getDepth(); k += instruction.k)
+        steps.append(held->getElements(op.getAIndex(origin) + k));
+      left.first = b.makeVector(steps);
+    } else {
+      left = describeFactor(
+          op, op.getA(), in.getA(), columns, origin,
+          [&](IndexBits sum) { return op.getAIndex(sum); }, b);
+    }
+    auto right = describeFactor(
+        op, op.getB(), in.getB(), columns - 1, origin,
+        [&](IndexBits sum) { return op.getBIndex(sum); }, b);
+    Value &part = sums[origin];
+    part = simt::MmaAsyncOp::create(
+        b, part.getType(), op.getShapeAttr(), left.first, left.second,
+        right.first, right.second, startsAtZero ? Value() : part);
+  }
+  simt::CommitMmaOp::create(b);
+  Value result = sums.pack(op);
+  return op.getDetached() ? result
+                          : simt::AwaitMmaOp::create(b, result.getType(),
+                                                     /*pending=*/0, result);
+}
+
+static Values mma(tile::MmaOp op, tile::MmaOp::Adaptor in, ThreadBuilder &b) {
+  return {op.getInstruction().isAsync ? multiplyInBackground(op, in, b)
+                                      : multiplyInRegisters(op, in, b)};
+}
+
+static Values awaitMma(tile::AwaitMmaOp op, tile::AwaitMmaOp::Adaptor in,
+                       ThreadBuilder &b) {
+  return {simt::AwaitMmaOp::create(b, in.getSums().getType(), op.getPending(),
+                                   in.getSums())};
+}
+
+void kiln::populateMatrixPatterns(const Distribution &distribution,
+                                  RewritePatternSet &patterns) {
+  addDistributors(distribution, patterns, alloc, view, write, commitFetches,
+                  awaitTiles, mma, awaitMma);
+}

@@ -1,0 +1,34 @@
+//===- ConfineBarriers.cpp - Barriers for part of a block -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/SIMT/Transforms/Passes.h"
+
+namespace kiln::simt {
+#define GEN_PASS_DEF_CONFINEBARRIERSPASS
+#include "kiln/Dialect/SIMT/Transforms/Passes.h.inc"
+} // namespace kiln::simt
+
+using namespace kiln;
+using namespace mlir;
+
+namespace {
+struct ConfineBarriers : simt::impl::ConfineBarriersPassBase<ConfineBarriers> {
+  void runOnOperation() override {
+    constexpr unsigned workersBarrier = 1;
+    auto workers = cast_if_present<IntegerAttr>(
+        getOperation()->removeAttr(simt::workersName));
+    if (!workers)
+      return markAllAnalysesPreserved();
+    getOperation().walk([&](gpu::BarrierOp barrier) {
+      OpBuilder builder(barrier);
+      simt::BarrierOp::create(builder, barrier.getLoc(), workersBarrier,
+                              workers.getInt());
+      barrier.erase();
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,193 @@
+//===- TileMatrix.cpp - Shared tiles and products -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
+#include "kiln/Layout/Swizzle.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+LogicalResult SharedType::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 RankedTensorType tile,
+                                 ArrayRef<IndexBits> offsets) {
+  if (!tile.hasStaticShape() || !tile.getElementType().isIntOrFloat() ||
+      !llvm::is_contained({8U, 16U, 32U, 64U}, tile.getElementTypeBitWidth()))
+    return emitError() << "a shared tile holds numbers of whole bytes";
+  Layout layout = Layout::shared(offsets);
+  if (offsets.size() > 30 ||
+      layout.size(Level::Offset) != tile.getNumElements() ||
+      !llvm::all_of(eachBit(tile.getNumElements() - 1),
+                    [&](IndexBits bit) { return layout.locate(bit); }))
+    return emitError() << "a shared tile needs one offset for each element";
+  return success();
+}
+
+/// The shape and the elements of a tile in registers or in shared memory.
+static RankedTensorType getPlainTile(Type type) {
+  if (auto shared = dyn_cast<SharedType>(type))
+    type = shared.getTile();
+  return cast<RankedTensorType>(type).dropEncoding();
+}
+
+static LogicalResult verifyFills(Operation *op, Type source,
+                                 SharedType destination) {
+  if (getPlainTile(source) != getPlainTile(destination))
+    return op->emitOpError("must fill a tile of its source's type");
+  return success();
+}
+
+LogicalResult WriteOp::verify() {
+  return verifyFills(*this, getSource().getType(), getDestination().getType());
+}
+
+LogicalResult FetchOp::verify() {
+  if (cast<tt::PointerType>(getSource().getType().getElementType())
+          .getAddressSpace() != tt::kGlobalAddressSpace)
+    return emitOpError("must read global memory");
+  return verifyFills(*this, tt::getPointeeType(getSource().getType()),
+                     getDestination().getType());
+}
+
+LogicalResult ViewOp::verify() {
+  if (getSource().getType().getBytes() != getType().getBytes())
+    return emitOpError("must keep the tile's size");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// MmaOp
+//===----------------------------------------------------------------------===//
+
+static const MatrixInstruction *requireInstruction(MmaOp op) {
+  return simt::requireMatrixInstruction(
+      op, op.getShape(), getPlainTile(op.getA().getType()).getElementType(),
+      getPlainTile(op.getB().getType()).getElementType(),
+      op.getType().getElementType());
+}
+
+const MatrixInstruction &MmaOp::getInstruction() {
+  return *requireInstruction(*this);
+}
+
+int64_t MmaOp::getDepth() {
+  return getPlainTile(getA().getType()).getShape().back();
+}
+
+IndexBits MmaOp::getAIndex(IndexBits sum) {
+  return sum / getType().getShape().back() * getDepth();
+}
+
+IndexBits MmaOp::getBIndex(IndexBits sum) {
+  ArrayRef<int64_t> matrix = getType().getShape().take_back(2);
+  return sum / (matrix[0] * matrix[1]) * getDepth() * matrix[1] +
+         sum % matrix[1];
+}
+
+static Layout getFragmentLayout(MmaOp op, Value matrix,
+                                const MatrixFragment &fragment,
+                                function_ref<IndexBits(IndexBits)> getIndex) {
+  ArrayRef<int64_t> shape = getPlainTile(matrix.getType()).getShape();
+  return fragment.embed(shape.back())
+      .repeat(allBits(shape), llvm::map_to_vector(op.getSubgroups(), getIndex));
+}
+
+Layout MmaOp::getALayout() {
+  return getFragmentLayout(*this, getA(), getInstruction().a,
+                           [&](IndexBits sum) { return getAIndex(sum); });
+}
+
+Layout MmaOp::getBLayout() {
+  return getFragmentLayout(*this, getB(), getInstruction().b,
+                           [&](IndexBits sum) { return getBIndex(sum); });
+}
+
+Layout MmaOp::getSumLayout() {
+  return getFragmentLayout(*this, getC(), getInstruction().sum,
+                           [](IndexBits sum) { return sum; });
+}
+
+void MmaOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  effects.emplace_back(MemoryEffects::Read::get());
+  // Waits count the detached products, so none may go away.
+  if (getDetached())
+    effects.emplace_back(MemoryEffects::Write::get());
+}
+
+LogicalResult MmaOp::verify() {
+  ArrayRef<int64_t> sums = getType().getShape();
+  if (sums.size() < 2 || getPlainTile(getA().getType()).getRank() < 2)
+    return emitOpError("must multiply matrices");
+  SmallVector<int64_t> a(sums), b(sums);
+  int64_t rows = sums[sums.size() - 2], columns = sums.back();
+  a.back() = b[b.size() - 2] = getDepth();
+  if (getPlainTile(getA().getType()).getShape() != ArrayRef(a) ||
+      getPlainTile(getB().getType()).getShape() != ArrayRef(b))
+    return emitOpError("has factors whose shapes do not give its result's");
+
+  const MatrixInstruction *instruction = requireInstruction(*this);
+  if (!instruction)
+    return failure();
+  if (rows < instruction->m || columns < instruction->n ||
+      getDepth() < instruction->k)
+    return emitOpError("is smaller than its instruction");
+  if (getDetached() && !instruction->isAsync)
+    return emitOpError("cannot detach a synchronous instruction");
+
+  for (Value factor : {getA(), Value(getB())})
+    if (auto shared = dyn_cast<SharedType>(factor.getType());
+        shared && instruction->isAsync &&
+        !matchSwizzled(shared.getLayout(), shared.getTile().getShape(),
+                       shared.getElementBytes()))
+      return emitOpError("has a factor that its instruction cannot read");
+
+  // The subgroups that issue an instruction share its rows; others take whole
+  // instructions.
+  IndexBits inside = (instruction->m - 1) * columns + instruction->n - 1;
+  unsigned ownRows = instruction->m / instruction->subgroups;
+  SmallVector<IndexBits> team = eachBit((instruction->m - ownRows) * columns);
+  SmallVector<IndexBits> subgroups(getSubgroups());
+  if (ArrayRef(subgroups).take_front(team.size()) != ArrayRef(team) ||
+      (llvm::sum_of(llvm::drop_begin(subgroups, team.size())) & inside) ||
+      !getSumLayout().distributes(getType().getNumElements()))
+    return emitOpError("has subgroups that do not fit its instruction");
+
+  for (auto [tile, layout] : {std::pair<Value, Layout>(getA(), getALayout()),
+                              {getC(), getSumLayout()}})
+    if (auto type = dyn_cast<RankedTensorType>(tile.getType());
+        type && type.getEncoding() && type != withLayout(type, layout))
+      return emitOpError("has a tile that is not in its instruction's layout");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Boxes
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyBoxes(Operation *op, Value map,
+                                 ValueRange coordinates, int64_t columns,
+                                 int64_t rows) {
+  if (failed(simt::verifyCoordinates(op, map, coordinates)))
+    return failure();
+  ArrayRef<unsigned> box = simt::getTensorMap(map).getBox();
+  if (box.size() < 2 || llvm::product_of(box.drop_front(2)) != 1 ||
+      columns % box[0] || rows % box[1])
+    return op->emitOpError("must move a matrix of whole boxes");
+  return success();
+}
+
+LogicalResult PushOp::verify() {
+  return verifyBoxes(*this, getMap(), getCoordinates(), getExtent()[0],
+                     getExtent()[1]);
+}
+
+LogicalResult StoreBoxesOp::verify() {
+  int64_t columns = getSource().getType().getShape().back();
+  return verifyBoxes(*this, getMap(), getCoordinates(), columns,
+                     getSource().getType().getNumElements() / columns);
+}

@@ -1,0 +1,91 @@
+//===- Lookahead.cpp - Addresses of later iterations ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lookahead.h"
+#include "SharedTiles.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+std::optional<Lookahead> Lookahead::find(scf::ForOp loop,
+                                         ArrayRef<Operation *> accesses,
+                                         const AddressAnalysis &analysis) {
+  llvm::SetVector<Value> needed;
+  for (Operation *access : accesses) {
+    if (!canReadEarly(access, loop, analysis))
+      return std::nullopt;
+    needed.insert_range(
+        llvm::make_filter_range(access->getOperands(), [](Value operand) {
+          return !isa<SharedType>(operand.getType());
+        }));
+  }
+
+  Lookahead lookahead;
+  lookahead.anchor = loop.getBody()->getTerminator();
+  llvm::SetVector<Operation *> ops;
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Value value = needed[next];
+    if (loop.isDefinedOutsideOfLoop(value) || value == loop.getInductionVar())
+      continue;
+    if (auto argument = dyn_cast<BlockArgument>(value)) {
+      lookahead.carried.push_back(
+          loop.getTiedLoopResult(argument).getResultNumber());
+      needed.insert(loop.getTiedLoopYieldedValue(argument)->get());
+      continue;
+    }
+    Operation *op = value.getDefiningOp();
+    if (isa<tt::LoadOp>(op) ? !canReadEarly(op, loop, analysis)
+                            : !isMemoryEffectFree(op))
+      return std::nullopt;
+    ops.insert(op);
+    needed.insert_range(op->getOperands());
+    getUsedValuesDefinedAbove(op->getRegions(), needed);
+  }
+  lookahead.ops.assign(ops.begin(), ops.end());
+  llvm::sort(lookahead.ops,
+             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  return lookahead;
+}
+
+Lookahead::Values Lookahead::start() const {
+  scf::ForOp loop = getLoop();
+  Values state{loop.getLowerBound()};
+  for (unsigned position : carried)
+    state.push_back(loop.getInitArgs()[position]);
+  return state;
+}
+
+Lookahead::Values
+Lookahead::advance(OpBuilder &builder, ValueRange state, ValueRange otherwise,
+                   function_ref<Values(OpBuilder &, IRMapping &)> emit) const {
+  scf::ForOp loop = getLoop();
+  auto run = [&](OpBuilder &nested, Location loc) {
+    IRMapping mapping;
+    mapping.map(loop.getInductionVar(), state.front());
+    for (auto [position, value] : llvm::zip_equal(carried, state.drop_front()))
+      mapping.map(loop.getRegionIterArg(position), value);
+    for (Operation *op : ops)
+      nested.clone(*op, mapping);
+    Values next{
+        arith::AddIOp::create(nested, loc, state.front(), loop.getStep())};
+    for (unsigned position : carried)
+      next.push_back(
+          mapping.lookupOrDefault(loop.getYieldedValues()[position]));
+    next.append(emit(nested, mapping));
+    scf::YieldOp::create(nested, loc, next);
+  };
+  auto stay = [&](OpBuilder &nested, Location loc) {
+    scf::YieldOp::create(
+        nested, loc, llvm::to_vector(llvm::concat<Value>(state, otherwise)));
+  };
+  Value hasMore = isInRange(builder, loop, state.front());
+  return scf::IfOp::create(builder, loop.getLoc(), hasMore, run, stay)
+      .getResults();
+}

@@ -1,0 +1,58 @@
+//===- Lookahead.h - Addresses of later iterations --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_LOOKAHEAD_H
+#define KILN_LIB_DIALECT_TILE_TRANSFORMS_LOOKAHEAD_H
+
+#include "kiln/Analysis/AddressAnalysis.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace kiln::tile {
+
+/// The part of a loop that some accesses' addresses depend on, to run ahead of
+/// the rest. Its state is the counter and the carried values that it needs.
+class Lookahead {
+public:
+  using Values = llvm::SmallVector<mlir::Value>;
+
+  /// Fails unless the `accesses` in the body of `loop`, and all that they
+  /// depend on, may run early.
+  static std::optional<Lookahead>
+  find(mlir::scf::ForOp loop, llvm::ArrayRef<mlir::Operation *> accesses,
+       const AddressAnalysis &analysis);
+
+  /// Whether `op` is among those that run ahead.
+  bool runs(mlir::Operation *op) const { return llvm::is_contained(ops, op); }
+
+  /// The state before the first iteration.
+  Values start() const;
+
+  /// Unless `state` is past the last iteration, runs that one. `emit` then
+  /// makes the accesses, and gives values in place of `otherwise`. Returns the
+  /// next state, followed by those values.
+  Values
+  advance(mlir::OpBuilder &builder, mlir::ValueRange state,
+          mlir::ValueRange otherwise,
+          llvm::function_ref<Values(mlir::OpBuilder &, mlir::IRMapping &)> emit)
+      const;
+
+private:
+  /// A loop that gains carried values is a new op with the same body.
+  mlir::scf::ForOp getLoop() const {
+    return llvm::cast<mlir::scf::ForOp>(anchor->getParentOp());
+  }
+
+  mlir::Operation *anchor = nullptr;
+  llvm::SmallVector<mlir::Operation *> ops;
+  /// Positions among the carried values.
+  llvm::SmallVector<unsigned> carried;
+};
+
+} // namespace kiln::tile
+
+#endif // KILN_LIB_DIALECT_TILE_TRANSFORMS_LOOKAHEAD_H

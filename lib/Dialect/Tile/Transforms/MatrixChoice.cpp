@@ -1,0 +1,125 @@
+//===- MatrixChoice.cpp - Which instruction computes a dot ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "MatrixChoice.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+SmallVector<Operation *> tile::findSourceDots(Value value) {
+  SmallVector<Operation *> dots;
+  llvm::SetVector<Value> sources;
+  sources.insert(value);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Operation *op = sources[next].getDefiningOp();
+    if (!op || isa<tt::LoadOp>(op))
+      continue;
+    if (isa<tt::DotOp, MmaOp>(op))
+      dots.push_back(op);
+    else
+      sources.insert_range(op->getOperands());
+  }
+  return dots;
+}
+
+unsigned tile::getLeastRegisters(const MatrixInstruction &instruction) {
+  constexpr unsigned besideSums = 32;
+  return besideSums + (1U << instruction.sum.registers.size());
+}
+
+/// Gives each subgroup bit an index bit outside the instruction, or zero when
+/// none is left.
+static SmallVector<int32_t> dealSubgroups(const MatrixInstruction &instruction,
+                                          ArrayRef<int64_t> shape,
+                                          unsigned subgroups,
+                                          bool prefersRows) {
+  IndexBits width = shape.back(), matrix = allBits(shape.take_back(2));
+  IndexBits batches = allBits(shape) & ~matrix;
+  IndexBits rows = matrix & ~(instruction.m * width - 1);
+  IndexBits columns = width - instruction.n;
+  unsigned ownRows = instruction.m / instruction.subgroups;
+
+  auto bases =
+      llvm::to_vector_of<int32_t>(eachBit((instruction.m - ownRows) * width));
+  while (1U << bases.size() < subgroups) {
+    // A square share reads the fewest factors.
+    bool isTall = instruction.m << llvm::popcount(rows) >=
+                  instruction.n << llvm::popcount(columns);
+    IndexBits &field = batches                                       ? batches
+                       : rows && (prefersRows || isTall || !columns) ? rows
+                                                                     : columns;
+    IndexBits bit =
+        &field == &columns ? llvm::bit_floor(field) : field & -field;
+    bases.push_back(bit);
+    field ^= bit;
+  }
+  return bases;
+}
+
+std::optional<MatrixPlan> tile::planDot(tt::DotOp dot, MatrixTypes types,
+                                        unsigned subgroups, bool isChained) {
+  ArrayRef<int64_t> shape = dot.getType().getShape();
+  int64_t rows = shape.drop_back().back(), columns = shape.back();
+  int64_t depth = dot.getA().getType().getShape().back();
+
+  const Chip &chip = *simt::getChip(dot);
+  unsigned registers = chip.registersPerUnit / (subgroups * chip.subgroupSize);
+  std::optional<MatrixPlan> wasteful;
+  for (const MatrixInstruction &instruction : getMatrixInstructions(chip)) {
+    if (instruction.m > rows || instruction.n > columns ||
+        instruction.k > depth || instruction.subgroups > subgroups ||
+        (instruction.isAsync && getLeastRegisters(instruction) > registers) ||
+        (instruction.isImprecise && dot.getMaxNumImpreciseAcc() < depth) ||
+        !simt::takesFactors(instruction, types.a, types.b) ||
+        !simt::takesSums(instruction, types.sum))
+      continue;
+    MatrixPlan plan{&instruction,
+                    dealSubgroups(instruction, shape, subgroups,
+                                  isChained || instruction.isAsync)};
+    // A smaller instruction may keep more subgroups busy.
+    if (!llvm::is_contained(plan.subgroups, 0))
+      return plan;
+    if (!wasteful ||
+        llvm::count(plan.subgroups, 0) < llvm::count(wasteful->subgroups, 0))
+      wasteful = plan;
+  }
+  return wasteful;
+}
+
+unsigned tile::chooseSubgroupsForDots(ArrayRef<tt::DotOp> dots,
+                                      bool areChained) {
+  constexpr int64_t fewest = 4, most = 8, usualSums = 64;
+  const Chip &chip = *simt::getChip(dots.front());
+  const MatrixInstruction &fastest = getMatrixInstructions(chip).front();
+
+  // The sums of the dots in one block are live together.
+  DenseMap<Block *, int64_t> words;
+  int64_t sums = 0, rows = 0;
+  for (tt::DotOp dot : dots) {
+    RankedTensorType type = dot.getType();
+    words[dot->getBlock()] +=
+        type.getNumElements() *
+        llvm::divideCeil(type.getElementTypeBitWidth(), 32);
+    sums = std::max(sums, words[dot->getBlock()] / chip.subgroupSize);
+    rows = std::max(rows, type.getNumElements() / type.getShape().back());
+  }
+
+  // Factors that are read in the background leave more room for sums.
+  int64_t count = std::clamp(
+      sums / (fastest.isAsync && !areChained ? 2 * usualSums : usualSums),
+      fewest, most);
+  if (areChained)
+    count =
+        std::min(count, std::max(rows * fastest.subgroups / fastest.m, fewest));
+  // The factors need registers too.
+  count = std::max<int64_t>(
+      count, sums / llvm::divideCeil(chip.maxRegistersPerThread, 2));
+  return std::min<unsigned>(llvm::bit_floor<uint64_t>(count),
+                            chip.maxBlockThreads / chip.subgroupSize);
+}

@@ -1,0 +1,45 @@
+//===- MatrixChoice.h - Which instruction computes a dot --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_MATRIXCHOICE_H
+#define KILN_LIB_DIALECT_TILE_TRANSFORMS_MATRIXCHOICE_H
+
+#include "kiln/Dialect/Tile/IR/Tile.h"
+
+namespace kiln::tile {
+
+/// How the subgroups of a block compute one dot.
+struct MatrixPlan {
+  const MatrixInstruction *instruction;
+  /// As `tile.mma` takes them.
+  llvm::SmallVector<int32_t> subgroups;
+};
+
+/// The element types in which a dot is to be computed.
+struct MatrixTypes {
+  mlir::Type a, b, sum;
+};
+
+/// The dots whose results `value` is computed from, without going through
+/// memory or round a loop.
+llvm::SmallVector<mlir::Operation *> findSourceDots(mlir::Value value);
+
+/// The registers that a thread must start with to issue `instruction`.
+unsigned getLeastRegisters(const MatrixInstruction &instruction);
+
+/// Plans `dot` in `types`, if the chip has an instruction for them that is no
+/// larger. A dot that `isChained` to another keeps each row in one subgroup,
+/// where it has rows enough.
+std::optional<MatrixPlan> planDot(tt::DotOp dot, MatrixTypes types,
+                                  unsigned subgroups, bool isChained);
+
+/// The subgroups for a kernel that computes `dots` on the matrix units.
+unsigned chooseSubgroupsForDots(llvm::ArrayRef<tt::DotOp> dots,
+                                bool areChained);
+
+} // namespace kiln::tile
+
+#endif // KILN_LIB_DIALECT_TILE_TRANSFORMS_MATRIXCHOICE_H

@@ -1,0 +1,173 @@
+//===- SharedTiles.cpp - Who reads a shared tile, and how early it may fill
+//-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "SharedTiles.h"
+#include "kiln/Analysis/Access.h"
+#include "kiln/Layout/Conversion.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Iterators.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+Value tile::getViewed(Value shared) {
+  while (auto view = shared.getDefiningOp<ViewOp>())
+    shared = view.getSource();
+  return shared;
+}
+
+std::pair<Operation *, Operation *> tile::getReaders(Value shared,
+                                                     Block &block) {
+  Operation *first = nullptr, *last = nullptr;
+  SmallVector<Operation *> users(shared.getUsers());
+  while (!users.empty()) {
+    Operation *user = users.pop_back_val();
+    if (isa<ViewOp>(user))
+      llvm::append_range(users, user->getUsers());
+    Operation *reader = block.findAncestorOpInBlock(*user);
+    if (!reader || isa<FetchOp, WriteOp>(user))
+      continue;
+    first = first && first->isBeforeInBlock(reader) ? first : reader;
+    last = last && reader->isBeforeInBlock(last) ? last : reader;
+  }
+  return {first, last};
+}
+
+bool tile::canReadEarly(Operation *access, Operation *scope,
+                        const AddressAnalysis &analysis) {
+  const IndexForm &address = analysis.getForm(getAccessedPointers(access));
+  WalkResult search = scope->walk([&](Operation *op) {
+    bool interferes =
+        isa<tt::AtomicRMWOp, tt::AtomicCASOp, gpu::BarrierOp, CopyAsyncOp>(op);
+    if (auto load = dyn_cast<tt::LoadOp>(op))
+      interferes = load.getIsVolatile();
+    else if (auto store = dyn_cast<tt::StoreOp>(op))
+      interferes = op != access &&
+                   mayShareRoot(address, analysis.getForm(store.getPtr()));
+    else if (isa<tt::ElementwiseInlineAsmOp, tt::ExternElementwiseOp>(op))
+      interferes = !isMemoryEffectFree(op);
+    return interferes ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return !search.wasInterrupted();
+}
+
+bool tile::canCopyAsync(FetchOp fetch, const AddressAnalysis &analysis) {
+  const Chip &chip = *simt::getChip(fetch);
+  Access access(fetch.getSource(), analysis);
+  SmallVector<IndexBits> vector = access.getVector(chip.maxAccessBytes);
+  size_t bits =
+      llvm::mismatch(vector, fetch.getDestination().getType().getOffsets())
+          .first -
+      vector.begin();
+  return chip.hasAsyncCopy &&
+         access.elementBytes << bits >= simt::smallestAsyncCopy;
+}
+
+int64_t tile::estimateSharedBytes(Operation *scope, ArrayRef<Value> ignored) {
+  constexpr int64_t forReductions = 2048;
+  auto kernel = isa<tt::FuncOp>(scope) ? cast<tt::FuncOp>(scope)
+                                       : scope->getParentOfType<tt::FuncOp>();
+  Partition partition = *getPartition(kernel);
+  int64_t arrays = 0, scratch = 0;
+  kernel.walk([&](Operation *op) {
+    if (auto array = dyn_cast<SharedAllocOp>(op))
+      arrays +=
+          array.getCount() * getStorageBytes(array.getType().getPointeeType());
+    if (auto alloc = dyn_cast<AllocOp>(op);
+        alloc && !llvm::is_contained(ignored, alloc.getResult())) {
+      Operation *inner = op->getBlock()->findAncestorOpInBlock(*scope);
+      Operation *last = getReaders(alloc, *op->getBlock()).second;
+      if (scope->isAncestor(op) ||
+          (inner && last && op->isBeforeInBlock(inner) &&
+           !last->isBeforeInBlock(inner)))
+        arrays += alloc.getStages() * alloc.getType().getBytes();
+    }
+    if (!scope->isAncestor(op))
+      return;
+    if (isa<tt::ReduceOp, tt::ScanOp>(op))
+      scratch = std::max(scratch, forReductions);
+    if (auto convert = dyn_cast<ConvertLayoutOp>(op);
+        convert &&
+        planConversion(getLayout(convert.getSrc().getType(), partition),
+                       getLayout(convert.getType(), partition))
+                .route == Route::SharedMemory) {
+      int64_t bytes = convert.getType().getNumElements() *
+                      getStorageBytes(convert.getType().getElementType());
+      scratch =
+          std::max(scratch, std::min<int64_t>(bytes, getScratchBytes(kernel)));
+    }
+  });
+  return arrays + scratch;
+}
+
+std::optional<unsigned> tile::getWishedStages(Operation *loop,
+                                              unsigned option) {
+  if (option)
+    return option;
+  if (auto hint = loop->getAttrOfType<IntegerAttr>("tt.num_stages"))
+    return std::max<uint64_t>(hint.getValue().getLimitedValue(UINT8_MAX), 1);
+  return std::nullopt;
+}
+
+std::optional<std::pair<AwaitMmaOp, AwaitMmaOp>>
+tile::detachProducts(scf::ForOp loop,
+                     function_ref<bool(Value)> outlivesIteration) {
+  SmallVector<MmaOp> products;
+  loop.walk([&](MmaOp product) { products.push_back(product); });
+  auto onlyAccumulates = [&](MmaOp product) {
+    auto sums = dyn_cast<BlockArgument>(product.getC());
+    OpOperand *next = sums && sums.getOwner() == loop.getBody()
+                          ? loop.getTiedLoopYieldedValue(sums)
+                          : nullptr;
+    return next && next->get() == product && sums.hasOneUse() &&
+           product->hasOneUse() && product.getInstruction().isAsync &&
+           llvm::all_of(product->getOperands().take_front(2),
+                        [&](Value factor) {
+                          factor = getViewed(factor);
+                          return loop.isDefinedOutsideOfLoop(factor) ||
+                                 outlivesIteration(factor);
+                        });
+  };
+  if (products.empty() || !llvm::all_of(products, onlyAccumulates))
+    return std::nullopt;
+
+  std::pair<AwaitMmaOp, AwaitMmaOp> waits;
+  OpBuilder builder(loop.getContext());
+  auto await = [&](Value sums, unsigned pending) {
+    auto wait = AwaitMmaOp::create(builder, sums.getLoc(), sums.getType(),
+                                   pending, sums);
+    sums.replaceAllUsesExcept(wait, wait);
+    return wait;
+  };
+  builder.setInsertionPointAfter(products.back());
+  waits.first = await(products.back(), products.size());
+  builder.setInsertionPointAfter(loop);
+  for (MmaOp product : products) {
+    product.setDetached(true);
+    waits.second =
+        await(loop.getTiedLoopResult(cast<BlockArgument>(product.getC())), 0);
+  }
+  return waits;
+}
+
+Value tile::isInRange(OpBuilder &builder, scf::ForOp loop, Value counter) {
+  return arith::CmpIOp::create(builder, loop.getLoc(),
+                               loop.getUnsignedCmp()
+                                   ? arith::CmpIPredicate::ult
+                                   : arith::CmpIPredicate::slt,
+                               counter, loop.getUpperBound());
+}
+
+void tile::eraseDeadOps(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && op->getNumResults() && isOpTriviallyDead(op))
+      op->erase();
+  });
+}

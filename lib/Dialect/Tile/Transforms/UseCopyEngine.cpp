@@ -1,0 +1,386 @@
+//===- UseCopyEngine.cpp - Variants that a copy engine feeds --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Occupancy.h"
+#include "Roles.h"
+#include "SharedTiles.h"
+#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Box.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Layout/Swizzle.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace kiln::tile {
+#define GEN_PASS_DEF_USECOPYENGINEPASS
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace kiln::tile
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+/// The loop that has `op` in its body, if it holds no other.
+static scf::ForOp getInnermostLoop(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+  return loop && loop.getOps<scf::ForOp>().empty() ? loop : nullptr;
+}
+
+/// How many subgroups issue a product together, if `kernel` suits a variant.
+static std::optional<unsigned> findTeamSize(tt::FuncOp kernel) {
+  std::optional<unsigned> size;
+  WalkResult search = kernel.walk([&](Operation *op) {
+    auto product = dyn_cast<MmaOp>(op);
+    if (product)
+      size = product.getInstruction().subgroups;
+    // Prints and assembly may ask which block they are in.
+    auto assembly = dyn_cast<tt::ElementwiseInlineAsmOp>(op);
+    bool isUnfit = (product && !product.getInstruction().isAsync) ||
+                   isa<tt::PrintOp, scf::WhileOp>(op) ||
+                   (assembly && assembly.getAsmString().contains('%'));
+    return isUnfit ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return search.wasInterrupted() ? std::nullopt : size;
+}
+
+namespace {
+
+/// Turns a copy of a kernel into its variant. It may give up halfway.
+class VariantBuilder {
+public:
+  VariantBuilder(tt::FuncOp kernel, unsigned teamSize)
+      : kernel(kernel), teamSize(teamSize), partition(*getPartition(kernel)),
+        analysis(kernel) {
+    unsigned position = 0;
+    kernel.walk([&](Operation *op, const WalkStage &stage) {
+      if (stage.isBeforeAllRegions())
+        extents[op].first = position;
+      extents[op].second = position++;
+    });
+  }
+
+  LogicalResult run(unsigned stagesOption);
+
+private:
+  /// A first and a last position in the kernel's text.
+  using Span = std::pair<unsigned, unsigned>;
+  struct Queue {
+    PlannedQueue plan;
+    /// Where it holds each of the tiles that pass through it.
+    SmallVector<Span> spans;
+  };
+
+  Value addMap(const Box &box, unsigned columns, unsigned rows,
+               unsigned swizzle);
+  QueueOp chooseQueue(FetchOp fetch, Operation *lastReader);
+  LogicalResult convert(FetchOp fetch);
+  void convert(tt::StoreOp store);
+  void keepProductsInFlight(scf::ForOp loop);
+  void require(const Expr &condition);
+
+  tt::FuncOp kernel;
+  unsigned teamSize;
+  Partition partition;
+  AddressAnalysis analysis;
+  DenseMap<Operation *, Span> extents;
+
+  Expr guard = 1;
+  llvm::StringSet<> conditions;
+  SmallVector<Queue> queues;
+  DenseMap<Attribute, Value> maps;
+  DenseMap<Type, Value> stagings;
+  /// What belongs to the block, and not to one of its programs.
+  SmallVector<Operation *> blockWide;
+};
+
+} // namespace
+
+void VariantBuilder::require(const Expr &condition) {
+  if (conditions.insert(condition.str()).second)
+    guard = guard && condition;
+}
+
+Value VariantBuilder::addMap(const Box &box, unsigned columns, unsigned rows,
+                             unsigned swizzle) {
+  for (const Expr &condition : box.getConditions())
+    require(condition);
+  TensorMap map = box.getMap();
+  map.box[0] = columns;
+  map.box[1] = rows;
+  map.swizzle = swizzle;
+  Attribute attribute = simt::TensorMapAttr::get(kernel.getContext(), map);
+  Value &parameter = maps[attribute];
+  if (!parameter)
+    parameter =
+        addParameter(kernel, LLVM::LLVMPointerType::get(kernel.getContext()),
+                     simt::tensorMapName, attribute);
+  return parameter;
+}
+
+//===----------------------------------------------------------------------===//
+// Fetches
+//===----------------------------------------------------------------------===//
+
+QueueOp VariantBuilder::chooseQueue(FetchOp fetch, Operation *lastReader) {
+  // A loop may hold a tile into the next iteration.
+  scf::ForOp loop = getInnermostLoop(fetch);
+  Span span =
+      loop ? extents.at(loop)
+           : Span(extents.at(fetch).first, extents.at(lastReader).second);
+  int64_t bytes = fetch.getDestination().getType().getBytes();
+  Queue *queue = llvm::find_if(queues, [&](Queue &candidate) {
+    return candidate.plan.op.getBytes() == bytes &&
+           llvm::all_of(candidate.spans, [&](Span other) {
+             return other.second < span.first || span.second < other.first;
+           });
+  });
+  if (queue == queues.end()) {
+    TileBuilder b(&kernel.front().front());
+    queue = &queues.emplace_back(
+        Queue{{QueueOp::create(b, b.getType<QueueType>(), /*stages=*/1, bytes),
+               false},
+              {}});
+    blockWide.push_back(queue->plan.op);
+  }
+  queue->plan.isStreaming |= loop != nullptr;
+  queue->spans.push_back(span);
+  return queue->plan.op;
+}
+
+/// The fetch itself stays until all are converted.
+LogicalResult VariantBuilder::convert(FetchOp fetch) {
+  Value tile = fetch.getDestination();
+  SharedType type = fetch.getDestination().getType();
+  ArrayRef<int64_t> shape = type.getTile().getShape();
+  std::optional<Swizzle> swizzle =
+      matchSwizzled(type.getLayout(), shape, type.getElementBytes());
+  auto [first, last] = getReaders(tile, *fetch->getBlock());
+  if (!swizzle || !first || !canReadEarly(fetch, kernel, analysis))
+    return failure();
+  // No launch would give the other axis a stride of one element as well.
+  SmallVector<IndexBits> run = Access(fetch.getSource(), analysis).getRun();
+  std::unique_ptr<Box> box =
+      Box::find(fetch, swizzle->inner, swizzle->outer, analysis);
+  if (!box || (!run.empty() && run.front() != type.getOffsets().front()))
+    return failure();
+
+  auto columns = static_cast<int32_t>(shape[swizzle->inner]),
+       rows = static_cast<int32_t>(shape[swizzle->outer]);
+  Value map =
+      addMap(*box, swizzle->bytes / type.getElementBytes(),
+             std::min<unsigned>(rows, TensorMap::maxBoxSize), swizzle->bytes);
+  Value queue = chooseQueue(fetch, last);
+  TileBuilder b(fetch);
+  PushOp::create(b, map, box->buildCoordinates(b), ArrayRef{columns, rows},
+                 queue);
+  b.setInsertionPointAfter(last);
+  ReleaseOp::create(b, queue);
+  b.setInsertionPoint(first);
+  tile.replaceAllUsesExcept(TakeOp::create(b, type, queue), fetch);
+  return success();
+}
+
+void VariantBuilder::keepProductsInFlight(scf::ForOp loop) {
+  auto waits = detachProducts(loop, [](Value tile) {
+    return isa_and_present<TakeOp>(tile.getDefiningOp());
+  });
+  if (!waits)
+    return;
+  TileBuilder b(waits->first);
+  b.setInsertionPointAfter(waits->first);
+  Value isLater = b.compare(arith::CmpIPredicate::ne, loop.getInductionVar(),
+                            loop.getLowerBound());
+  auto inLoop = scf::IfOp::create(b, isLater);
+  for (ReleaseOp release : llvm::make_early_inc_range(loop.getOps<ReleaseOp>()))
+    release->moveBefore(inLoop.thenYield());
+  b.setInsertionPointAfter(waits->second);
+  Value hasRun = isInRange(b, loop, loop.getLowerBound());
+  b.clone(*inLoop)->setOperand(0, hasRun);
+}
+
+//===----------------------------------------------------------------------===//
+// Stores
+//===----------------------------------------------------------------------===//
+
+void VariantBuilder::convert(tt::StoreOp store) {
+  constexpr int64_t boxRows = 16;
+  auto conversion = store.getValue().getDefiningOp<ConvertLayoutOp>();
+  Value source = conversion ? conversion.getSrc() : store.getValue();
+  ArrayRef<int64_t> shape = tt::getShape(source.getType());
+  Type element = getElementTypeOrSelf(source);
+  if (shape.size() < 2 || !element.isIntOrFloat() ||
+      element.getIntOrFloatBitWidth() < 8 ||
+      !canReadEarly(store, kernel, analysis))
+    return;
+  WalkResult reads = kernel.walk([&](tt::LoadOp load) {
+    return mayShareRoot(analysis.getForm(load.getPtr()),
+                        analysis.getForm(store.getPtr()))
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+
+  Access access(store.getPtr(), analysis);
+  int64_t columns =
+      std::min<int64_t>(shape.back(), swizzleLineBytes / access.elementBytes);
+  IndexBits inside = (boxRows - 1) * shape.back() + columns - 1;
+  Layout layout = getLayout(source.getType(), partition);
+  if (reads.wasInterrupted() || shape.drop_back().back() < boxRows ||
+      columns * access.elementBytes <= swizzleChunkBytes ||
+      layout.hasCopies() || (layout.span(Level::Lane) & ~inside) ||
+      (layout.span(Level::Subgroup) & inside))
+    return;
+  std::unique_ptr<Box> box =
+      Box::find(store, shape.size() - 1, shape.size() - 2, analysis);
+  if (!box)
+    return;
+  // Rows that may be misaligned must not cost the kernel its whole variant. A
+  // descriptor's are aligned by its contract.
+  auto isDescriptors = [](const Expr &stride) {
+    return llvm::any_of(stride.getInputs(), [](Expr::Input input) {
+      return input.op == Expr::Op::Stride;
+    });
+  };
+  if (access.elementBytes << access.getVector(TensorMap::alignment).size() <
+          TensorMap::alignment &&
+      !isDescriptors(box->getMap().strides.front()))
+    return;
+
+  TileBuilder b(&kernel.front().front());
+  auto tile = RankedTensorType::get({boxRows, columns}, element);
+  Layout offsets =
+      makeSwizzled(allBits(tile.getShape()), axisBits(tile.getShape(), 1),
+                   axisBits(tile.getShape(), 0), access.elementBytes);
+  Value &staging = stagings[tile];
+  if (!staging) {
+    staging =
+        AllocOp::create(b, b.getType<SharedType>(tile, offsets[Level::Offset]),
+                        2 * partition.subgroups);
+    blockWide.push_back(staging.getDefiningOp());
+  }
+  b = TileBuilder(store);
+  StoreBoxesOp::create(
+      b, source, staging,
+      addMap(*box, columns, boxRows, columns * access.elementBytes),
+      box->buildCoordinates(b));
+  store.erase();
+}
+
+//===----------------------------------------------------------------------===//
+// The variant
+//===----------------------------------------------------------------------===//
+
+LogicalResult VariantBuilder::run(unsigned stagesOption) {
+  constexpr int64_t mostPrograms = 1 << 30;
+  if (auto given = kernel->getAttrOfType<StringAttr>(simt::guardName))
+    if (llvm::errorToBool(Expr::parse(given).moveInto(guard)))
+      return failure();
+  require(Expr::grid(0) * Expr::grid(1) * Expr::grid(2) <= mostPrograms);
+
+  // Those in loops choose their queues first.
+  SmallVector<FetchOp> fetches;
+  for (bool isInLoop : {true, false})
+    kernel.walk([&](FetchOp fetch) {
+      if ((getInnermostLoop(fetch) != nullptr) == isInLoop)
+        fetches.push_back(fetch);
+    });
+  if (fetches.empty() || !getInnermostLoop(fetches.front()))
+    return failure();
+  std::optional<unsigned> stages =
+      getWishedStages(fetches.front()->getParentOp(), stagesOption);
+  SmallVector<FetchOp> converted;
+  for (FetchOp fetch : fetches) {
+    if (succeeded(convert(fetch)))
+      converted.push_back(fetch);
+    else if (getInnermostLoop(fetch))
+      return failure();
+  }
+  for (FetchOp fetch : converted)
+    fetch.erase();
+  kernel.walk([&](tt::StoreOp store) { convert(store); });
+
+  scf::ForOp programs = loopOverPrograms(kernel);
+  for (Operation *op : blockWide)
+    op->moveBefore(programs);
+  FailureOr<scf::IfOp> roles = separateRoles(programs, analysis);
+  eraseDeadOps(kernel);
+  setFeeders(kernel, teamSize);
+  auto plans = llvm::map_to_vector(
+      queues, [](const Queue &queue) { return queue.plan; });
+  std::optional<Occupancy> occupancy = chooseOccupancy(kernel, plans, stages);
+  if (failed(roles) || !occupancy || stages == 1U)
+    return failure();
+  setResidentBlocks(kernel, occupancy->blocks);
+  kernel->setAttr(simt::guardName,
+                  StringAttr::get(kernel.getContext(), guard.str()));
+
+  TileBuilder b(programs);
+  if (auto [atEntry, feeder, worker] = occupancy->registers; worker > atEntry) {
+    simt::SetRegistersOp::create(b, worker, /*more=*/true);
+    b.setInsertionPointToStart(roles->elseBlock());
+    simt::SetRegistersOp::create(b, feeder, /*more=*/false);
+  }
+  // Shared memory must outlast the stores that read it.
+  b.setInsertionPointAfter(programs);
+  if (!stagings.empty())
+    simt::AwaitBoxesOp::create(b, /*pending=*/0, /*landed=*/false);
+
+  Value turns;
+  auto getTurns = [&] {
+    b.setInsertionPoint(blockWide.front());
+    if (!turns && partition.subgroups > teamSize && !getenv("NO_TURNS"))
+      turns = TurnsOp::create(b, b.getType<TurnsType>(), teamSize);
+    return turns;
+  };
+  programs.getBody()->walk([&](scf::ForOp loop) {
+    keepProductsInFlight(loop);
+    if (occupancy->canOverlap && !getenv("NO_OVERLAP") &&
+        llvm::none_of(loop.getOps<MmaOp>(),
+                      [](MmaOp product) { return product.getDetached(); }))
+      overlapProducts(loop, getTurns);
+  });
+  return success();
+}
+
+namespace {
+struct UseCopyEngine : tile::impl::UseCopyEnginePassBase<UseCopyEngine> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    const Chip *chip = simt::requireChip(module);
+    if (!chip)
+      return signalPassFailure();
+    if (!chip->hasCopyEngine)
+      return markAllAnalysesPreserved();
+
+    SymbolTable symbols(module);
+    DenseSet<Attribute> seen;
+    for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>())) {
+      // It builds on the first variant, which assumes the most.
+      Attribute name = kernel->hasAttr(simt::kernelName)
+                           ? kernel->getAttr(simt::kernelName)
+                           : kernel.getSymNameAttr();
+      std::optional<unsigned> teamSize = findTeamSize(kernel);
+      if (!seen.insert(name).second || !teamSize)
+        continue;
+      FailureOr<Partition> partition = getPartition(kernel);
+      if (failed(partition) || failed(verifyLayouts(kernel, *partition)))
+        return signalPassFailure();
+      if (partition->threads() + *teamSize * partition->lanes >
+          chip->maxBlockThreads)
+        continue;
+
+      tt::FuncOp variant = kernel.clone();
+      variant.setSymName((kernel.getName() + "_fed").str());
+      variant->setAttr(simt::kernelName, name);
+      symbols.insert(variant, kernel->getIterator());
+      if (failed(VariantBuilder(variant, *teamSize).run(stages)))
+        symbols.erase(variant);
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,279 @@
+//===- UseMatrixUnits.cpp - Dots as matrix instructions -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "MatrixChoice.h"
+#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Layout/Swizzle.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+
+namespace kiln::tile {
+#define GEN_PASS_DEF_USEMATRIXUNITSPASS
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace kiln::tile
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+//===----------------------------------------------------------------------===//
+// Types
+//===----------------------------------------------------------------------===//
+
+/// The types in which `dot` may be computed, the best first.
+static SmallVector<MatrixTypes> getPossibleTypes(tt::DotOp dot) {
+  Builder builder(dot);
+  MatrixTypes given{getElementTypeOrSelf(dot.getA()),
+                    getElementTypeOrSelf(dot.getB()),
+                    getElementTypeOrSelf(dot)};
+  if (given.sum.isFloat(16))
+    given.sum = builder.getF32Type();
+  if (given.a.isFloat(8) && given.b.isFloat(8))
+    return {given, {builder.getF16Type(), builder.getF16Type(), given.sum}};
+  if (given.a.isF32() &&
+      llvm::is_contained({tt::InputPrecision::IEEE, tt::InputPrecision::BF16x6},
+                         dot.getInputPrecision()))
+    return {};
+  return {given};
+}
+
+static std::optional<MatrixTypes> chooseTypes(tt::DotOp dot,
+                                              unsigned subgroups) {
+  for (MatrixTypes types : getPossibleTypes(dot))
+    if (planDot(dot, types, subgroups, /*isChained=*/false))
+      return types;
+  return std::nullopt;
+}
+
+static Value convert(TileBuilder &b, Value tile, Type element) {
+  Type type = tt::withElementType(tile.getType(), element);
+  if (type == tile.getType())
+    return tile;
+  bool narrows = element.getIntOrFloatBitWidth() <
+                 getElementTypeOrSelf(tile).getIntOrFloatBitWidth();
+  return tt::FpToFpOp::create(
+      b, type, tile,
+      narrows ? b.getAttr<tt::RoundingAttr>(tt::Rounding::NearestEven)
+              : nullptr);
+}
+
+/// With each f32 split into a tf32 and the rest, three products keep nearly all
+/// of its bits.
+static Value
+multiplyInParts(TileBuilder &b, Value lhs, Value rhs, Value sums,
+                function_ref<Value(Value, Value, Value)> multiply) {
+  constexpr int64_t tf32Bits = -(1 << 13);
+  auto split = [&](Value whole) {
+    Value bits =
+        b.binary<arith::AndIOp>(b.bitcast(whole, b.getI32Type()), tf32Bits);
+    Value high = b.bitcast(bits, b.getF32Type());
+    return std::pair(high, b.binary<arith::SubFOp>(whole, high));
+  };
+  auto [lhsHigh, lhsLow] = split(lhs);
+  auto [rhsHigh, rhsLow] = split(rhs);
+  Value zero = b.constant(sums.getType(), 0);
+  Value correction = multiply(lhsHigh, rhsLow, multiply(lhsLow, rhsHigh, zero));
+  // The rest of an infinity is NaN.
+  Value isNaN = arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, correction,
+                                      correction);
+  correction = arith::SelectOp::create(b, isNaN, zero, correction);
+  return b.binary<arith::AddFOp>(multiply(lhs, rhs, correction), sums);
+}
+
+//===----------------------------------------------------------------------===//
+// Factors
+//===----------------------------------------------------------------------===//
+
+static bool onlyRenumbers(Operation *op) {
+  return isa_and_present<tt::TransOp, tt::ReshapeOp, tt::ExpandDimsOp>(op);
+}
+
+/// Whether nothing but dots needs `tile`, and they as a factor.
+static bool isOnlyFactor(Value tile) {
+  return llvm::all_of(tile.getUses(), [](OpOperand &use) {
+    Operation *user = use.getOwner();
+    return onlyRenumbers(user)
+               ? isOnlyFactor(user->getResult(0))
+               : isa<tt::DotOp>(user) && use.getOperandNumber() < 2;
+  });
+}
+
+static bool canBypassRegisters(tt::LoadOp load) {
+  Value other = load.getOther();
+  return !load.getIsVolatile() &&
+         cast<tt::PointerType>(getElementTypeOrSelf(load.getPtr()))
+                 .getAddressSpace() == tt::kGlobalAddressSpace &&
+         (!other || matchPattern(other, m_Zero()) ||
+          matchPattern(other, m_PosZeroFloat())) &&
+         isOnlyFactor(load);
+}
+
+namespace {
+
+class DotRewriter {
+public:
+  DotRewriter(tt::FuncOp kernel, unsigned subgroups);
+
+  void rewrite(tt::DotOp dot, MatrixTypes types, bool isChained);
+
+private:
+  /// A shared tile that holds `factor`, whose axis `depth` is summed over and
+  /// whose axis `width` is not.
+  Value share(TileBuilder &b, Value factor, unsigned depth, unsigned width,
+              const MatrixInstruction &instruction);
+  Value fill(Value source, SharedType type, Operation *reader);
+  /// The index bit along which `tile` was nearest in memory.
+  IndexBits getNearestBit(Value tile) const;
+
+  unsigned subgroups;
+  DenseMap<Operation *, IndexBits> nearestBits;
+  DenseMap<std::pair<Value, Type>, Value> filled;
+};
+
+} // namespace
+
+DotRewriter::DotRewriter(tt::FuncOp kernel, unsigned subgroups)
+    : subgroups(subgroups) {
+  AddressAnalysis analysis(kernel);
+  kernel.walk([&](tt::LoadOp load) {
+    if (SmallVector<IndexBits> order =
+            Access(load.getPtr(), analysis).getOrder();
+        !order.empty())
+      nearestBits[load] = order.front();
+  });
+}
+
+IndexBits DotRewriter::getNearestBit(Value tile) const {
+  Operation *op = tile.getDefiningOp();
+  while (op && !nearestBits.contains(op) &&
+         op->hasTrait<OpTrait::Elementwise>() && op->getNumOperands())
+    op = op->getOperand(0).getDefiningOp();
+  return nearestBits.lookup_or(op, 1);
+}
+
+Value DotRewriter::fill(Value source, SharedType type, Operation *reader) {
+  Value &shared = filled[{source, type}];
+  if (shared)
+    return shared;
+  auto load = source.getDefiningOp<tt::LoadOp>();
+  bool isFetched = load && canBypassRegisters(load);
+  // As late as can be, but outside the loops that leave the source as it is.
+  TileBuilder b(isFetched
+                    ? load
+                    : source.getParentBlock()->findAncestorOpInBlock(*reader));
+  shared = AllocOp::create(b, type, /*stages=*/1);
+  if (isFetched)
+    FetchOp::create(b, load.getPtr(), shared, load.getMask());
+  else
+    WriteOp::create(b, source, shared);
+  return shared;
+}
+
+Value DotRewriter::share(TileBuilder &b, Value factor, unsigned depth,
+                         unsigned width, const MatrixInstruction &instruction) {
+  auto type = cast<RankedTensorType>(factor.getType());
+  Value source = factor;
+  SmallVector<tt::TransOp> transposes;
+  for (; onlyRenumbers(source.getDefiningOp());
+       source = source.getDefiningOp()->getOperand(0))
+    if (auto transpose = source.getDefiningOp<tt::TransOp>())
+      transposes.push_back(transpose);
+  auto getSourceIndex = [&](IndexBits index) {
+    for (tt::TransOp transpose : transposes)
+      index = undoTranspose(index, transpose.getType().getShape(),
+                            transpose.getOrder());
+    return index;
+  };
+
+  // Rows run as they do in memory, if the instruction can read them so.
+  ArrayRef<int64_t> shape = type.getShape();
+  unsigned bytes = type.getElementTypeBitWidth() / 8;
+  IndexBits inner = axisBits(shape, depth), outer = axisBits(shape, width);
+  if (getSourceIndex(outer & -outer) == getNearestBit(source) &&
+      (!instruction.isAsync ||
+       (bytes == 2 && shape[width] * bytes > swizzleChunkBytes)))
+    std::swap(inner, outer);
+  Layout layout = makeSwizzled(allBits(shape), inner, outer, bytes);
+
+  auto getType = [&](Value tile, const Layout &offsets) {
+    return b.getType<SharedType>(cast<RankedTensorType>(tile.getType()),
+                                 offsets[Level::Offset]);
+  };
+  Value shared = fill(source, getType(source, layout.compose(getSourceIndex)),
+                      &*b.getInsertionPoint());
+  return source == factor ? shared
+                          : ViewOp::create(b, getType(factor, layout), shared,
+                                           /*stage=*/nullptr);
+}
+
+void DotRewriter::rewrite(tt::DotOp dot, MatrixTypes types, bool isChained) {
+  TileBuilder b(dot);
+  MatrixPlan plan = *planDot(dot, types, subgroups, isChained);
+  const MatrixInstruction &instruction = *plan.instruction;
+  unsigned columns = dot.getType().getRank() - 1, rows = columns - 1;
+  bool staysInRegisters = !findSourceDots(dot.getA()).empty();
+  auto multiply = [&](Value lhs, Value rhs, Value sums) -> Value {
+    if (!staysInRegisters)
+      lhs = share(b, lhs, columns, rows, instruction);
+    rhs = share(b, rhs, rows, columns, instruction);
+    return MmaOp::create(b, sums.getType(), instruction.getShape(),
+                         plan.subgroups, lhs, rhs, sums);
+  };
+
+  Value lhs = convert(b, dot.getA(), types.a),
+        rhs = convert(b, dot.getB(), types.b);
+  Value sums = convert(b, dot.getC(), types.sum);
+  if (types.a.isF32() && dot.getInputPrecision() != tt::InputPrecision::TF32)
+    sums = multiplyInParts(b, lhs, rhs, sums, multiply);
+  else if (instruction.isImprecise &&
+           dot.getMaxNumImpreciseAcc() ==
+               dot.getA().getType().getShape().back())
+    sums = b.binary<arith::AddFOp>(
+        multiply(lhs, rhs, b.constant(sums.getType(), 0)), sums);
+  else
+    sums = multiply(lhs, rhs, sums);
+  dot.replaceAllUsesWith(convert(b, sums, dot.getType().getElementType()));
+  dot.erase();
+}
+
+namespace {
+struct UseMatrixUnits : tile::impl::UseMatrixUnitsPassBase<UseMatrixUnits> {
+  void runOnOperation() override {
+    tt::FuncOp kernel = getOperation();
+    const Chip *chip = simt::requireChip(kernel);
+    if (!chip)
+      return signalPassFailure();
+
+    unsigned most = chip->maxBlockThreads / chip->subgroupSize;
+    unsigned subgroups = getSubgroups(kernel).value_or(most);
+    SmallVector<tt::DotOp> dots;
+    DenseSet<Operation *> chained;
+    kernel.walk([&](tt::DotOp dot) {
+      if (!chooseTypes(dot, subgroups))
+        return;
+      dots.push_back(dot);
+      for (Operation *source : findSourceDots(dot.getA()))
+        chained.insert_range(std::array{source, dot.getOperation()});
+    });
+    if (dots.empty() || subgroups > most)
+      return markAllAnalysesPreserved();
+    if (!getSubgroups(kernel))
+      setSubgroups(kernel,
+                   subgroups = chooseSubgroupsForDots(dots, !chained.empty()));
+
+    DotRewriter rewriter(kernel, subgroups);
+    for (tt::DotOp dot : dots)
+      if (std::optional<MatrixTypes> types = chooseTypes(dot, subgroups))
+        rewriter.rewrite(dot, *types, chained.contains(dot));
+  }
+};
+} // namespace

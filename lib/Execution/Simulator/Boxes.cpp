@@ -1,0 +1,314 @@
+//===- Boxes.cpp - The copy engine, and barriers for part of a block ------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "ThreadDecoder.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace kiln;
+using namespace kiln::exec;
+using namespace mlir;
+
+static constexpr unsigned chunkBytes = AccessSite::maxBytes;
+
+/// Runs `step` for each active lane where `predicate` holds or is null.
+LogicalResult ThreadDecoder::emitWhere(Value predicate, LaneStep step) {
+  emit([&context = context, predicate = getOptionalSlot(predicate),
+        step = std::move(step)](Frame &frame) {
+    return forEachLane(frame.getActive(), [&](unsigned lane) {
+      return !predicate || frame[*predicate][lane]
+                 ? step(frame, context.block->memory, lane,
+                        context.firstThread + lane)
+                 : success();
+    });
+  });
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Barriers
+//===----------------------------------------------------------------------===//
+
+static Signal *requireSignal(Operation *op, BlockMemory &memory,
+                             unsigned thread, Word address) {
+  Signal *signal = memory.signals.find(address);
+  if (!signal)
+    op->emitError("uninitialised barrier in ") << memory.describe(thread);
+  return signal;
+}
+
+static LogicalResult arrive(Operation *op, BlockMemory &memory, Signal &signal,
+                            unsigned thread, unsigned count, int64_t bytes) {
+  if (memory.signals.arrive(signal, memory.getSubgroup(thread), count, bytes,
+                            memory.tick()))
+    return success();
+  return op->emitError("too many arrivals: ")
+         << memory.describe(thread) << " comes to a barrier that takes "
+         << signal.count;
+}
+
+/// Goes on if `hasEnded`, and otherwise comes back to this step.
+static Status waitUnless(bool hasEnded, const Signal &signal,
+                         ThreadContext &context, Frame &frame) {
+  if (!hasEnded)
+    return frame.retry();
+  BlockMemory &memory = context.block->memory;
+  memory.signals.observe(signal, memory.getSubgroup(context.firstThread));
+  return Status::Running;
+}
+
+LogicalResult ThreadDecoder::decode(simt::MbarrierInitOp op) {
+  constexpr unsigned barrierBytes = 8;
+  context.device.sharedGranule =
+      std::min(context.device.sharedGranule, barrierBytes);
+  return emitWhere(
+      op.getPredicate(),
+      [op, count = op.getCount(), barrier = getSlot(op.getBarrier())](
+          Frame &frame, BlockMemory &memory, unsigned lane, unsigned thread) {
+        static constexpr std::array<uint8_t, barrierBytes> opaque{};
+        memory.signals.define(frame[barrier][lane], count);
+        return memory.write({op, barrierBytes, true}, thread,
+                            frame[barrier][lane], opaque.data());
+      });
+}
+
+LogicalResult ThreadDecoder::decode(simt::MbarrierArriveOp op) {
+  return emitWhere(op.getPredicate(), [op, bytes = op.getBytes(),
+                                       barrier = getSlot(op.getBarrier())](
+                                          Frame &frame, BlockMemory &memory,
+                                          unsigned lane, unsigned thread) {
+    Signal *signal = requireSignal(op, memory, thread, frame[barrier][lane]);
+    return signal ? arrive(op, memory, *signal, thread, 1, bytes) : failure();
+  });
+}
+
+LogicalResult ThreadDecoder::decode(simt::MbarrierWaitOp op) {
+  emit([op, &context = context, barrier = getSlot(op.getBarrier()),
+        parity = getSlot(op.getParity())](Frame &frame) {
+    Status status = Status::Running;
+    for (LaneMask lanes = frame.getActive(); lanes && status == Status::Running;
+         lanes &= lanes - 1) {
+      unsigned lane = std::countr_zero(lanes);
+      Signal *signal =
+          requireSignal(op, context.block->memory, context.firstThread + lane,
+                        frame[barrier][lane]);
+      status = signal ? waitUnless((signal->phase ^ frame[parity][lane]) & 1,
+                                   *signal, context, frame)
+                      : Status::Failed;
+    }
+    return status;
+  });
+  return success();
+}
+
+/// A numbered barrier is a signal at an address that shared memory lacks.
+LogicalResult ThreadDecoder::decode(simt::BarrierOp op) {
+  Slot phase = allocate(1);
+  emitConvergenceCheck(op);
+  emit([op, phase, &context = context](Frame &frame) mutable {
+    BlockMemory &memory = context.block->memory;
+    Signal *signal = memory.signals.find(op.getId());
+    if (!signal || (signal->missingArrivals == signal->count &&
+                    signal->count != op.getThreads()))
+      signal = &memory.signals.define(op.getId(), op.getThreads());
+    *frame[phase] = signal->phase;
+    return failed(arrive(op, memory, *signal, context.firstThread,
+                         frame.getLanes(), 0))
+               ? Status::Failed
+               : Status::Running;
+  });
+  emit([id = op.getId(), phase, &context = context](Frame &frame) {
+    const Signal &signal = *context.block->memory.signals.find(id);
+    return waitUnless(signal.phase != *frame[phase], signal, context, frame);
+  });
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Copies
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// The box that an op copies.
+class Box {
+public:
+  Box(const TensorMapValue &map, Slot shared, ArrayRef<Slot> coordinates)
+      : map(map), shared(shared), coordinates(coordinates) {}
+
+  unsigned getElementBytes() const { return map.elementBytes; }
+  unsigned getBytes() const {
+    return map.elementBytes *
+           llvm::product_of(ArrayRef(map.box).take_front(map.rank));
+  }
+
+  /// Calls `copy` for each chunk of shared memory, with the global address of
+  /// each of its elements. That is zero outside the array.
+  LogicalResult
+  forEachChunk(Operation *op, Frame &frame, unsigned lane,
+               function_ref<LogicalResult(Word, ArrayRef<Word>)> copy) const;
+
+private:
+  Word locate(Frame &frame, unsigned lane, unsigned element) const;
+
+  TensorMapValue map;
+  Slot shared;
+  SmallVector<Slot> coordinates;
+};
+
+} // namespace
+
+Word Box::locate(Frame &frame, unsigned lane, unsigned element) const {
+  Word address = map.address;
+  for (auto [axis, slot] : llvm::enumerate(coordinates)) {
+    Word coordinate =
+        llvm::SignExtend64<32>(frame[slot][lane]) + element % map.box[axis];
+    if (coordinate >= map.sizes[axis])
+      return 0;
+    address += coordinate * (axis ? map.strides[axis - 1] : map.elementBytes);
+    element /= map.box[axis];
+  }
+  return address;
+}
+
+LogicalResult Box::forEachChunk(
+    Operation *op, Frame &frame, unsigned lane,
+    function_ref<LogicalResult(Word, ArrayRef<Word>)> copy) const {
+  constexpr unsigned lineBytes = 128;
+  Word start = frame[shared][lane],
+       misalignment =
+           map.address | frame[coordinates.front()][lane] * map.elementBytes;
+  for (uint64_t stride : map.strides)
+    misalignment |= stride;
+  if (start % lineBytes != 0 || misalignment % TensorMap::alignment != 0)
+    return op->emitError("misaligned box: its rows must start at multiples of ")
+           << TensorMap::alignment << " bytes, and its copy at one of "
+           << lineBytes;
+
+  SmallVector<Word, chunkBytes> addresses(chunkBytes / map.elementBytes);
+  for (unsigned offset = 0, element = 0; offset < getBytes();
+       offset += chunkBytes) {
+    for (Word &address : addresses)
+      address = locate(frame, lane, element++);
+    Word chunk = start + offset;
+    if (failed(copy(map.swizzle
+                        ? chunk ^ chunk / lineBytes * chunkBytes % map.swizzle
+                        : chunk,
+                    addresses)))
+      return failure();
+  }
+  return success();
+}
+
+TensorMapValue ThreadDecoder::getTensorMap(Value map) {
+  TensorMapValue value;
+  std::memcpy(
+      &value,
+      context.launch.getParam(cast<BlockArgument>(map).getArgNumber()).data(),
+      sizeof(value));
+  context.device.globalGranule =
+      std::min(context.device.globalGranule, value.elementBytes);
+  return value;
+}
+
+/// The bytes move at once, but only those who wait for the barrier may see
+/// them.
+LogicalResult ThreadDecoder::decode(simt::LoadBoxOp op) {
+  Box box(getTensorMap(op.getMap()), getSlot(op.getDestination()),
+          getSlots(op.getCoordinates()));
+  return emitWhere(nullptr, [op, box, barrier = getSlot(op.getBarrier())](
+                                Frame &frame, BlockMemory &memory,
+                                unsigned lane, unsigned thread) {
+    Signal *signal = requireSignal(op, memory, thread, frame[barrier][lane]);
+    unsigned bytes = box.getElementBytes();
+    auto copy = [&](Word chunk, ArrayRef<Word> addresses) {
+      std::array<uint8_t, chunkBytes> data{};
+      for (auto [index, address] : llvm::enumerate(addresses)) {
+        if (!address)
+          continue;
+        const uint8_t *element =
+            memory.read({op, bytes, false}, thread, address);
+        if (!element)
+          return failure();
+        std::memcpy(&data[index * bytes], element, bytes);
+      }
+      return memory.copyIn({op, chunkBytes, true}, thread, chunk, data.data(),
+                           *signal);
+    };
+    if (!signal || failed(box.forEachChunk(op, frame, lane, copy)))
+      return failure();
+    memory.signals.deliver(*signal, box.getBytes(), memory.tick());
+    return success();
+  });
+}
+
+LogicalResult ThreadDecoder::decode(simt::StoreBoxOp op) {
+  Box box(getTensorMap(op.getMap()), getSlot(op.getSource()),
+          getSlots(op.getCoordinates()));
+  return emitWhere(op.getPredicate(), [op,
+                                       box](Frame &frame, BlockMemory &memory,
+                                            unsigned lane, unsigned thread) {
+    unsigned bytes = box.getElementBytes();
+    LogicalResult result = box.forEachChunk(
+        op, frame, lane, [&](Word chunk, ArrayRef<Word> addresses) {
+          const uint8_t *data = memory.startRead(
+              AsyncReader::CopyEngine, {op, chunkBytes, true}, thread, chunk);
+          for (auto [index, address] : llvm::enumerate(addresses))
+            if (!data || (address &&
+                          failed(memory.write({op, bytes, false}, thread,
+                                              address, data + index * bytes))))
+              return failure();
+          return success();
+        });
+    memory.commitReads(AsyncReader::CopyEngine, thread);
+    return result;
+  });
+}
+
+LogicalResult ThreadDecoder::decodeAsyncOp(Operation *op) {
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<simt::BarrierOp, simt::MbarrierInitOp, simt::MbarrierArriveOp,
+            simt::MbarrierWaitOp, simt::LoadBoxOp, simt::StoreBoxOp>(
+          [&](auto op) { return decode(op); })
+      .Case([&](simt::AwaitBoxesOp op) {
+        return emitWhere(nullptr, [pending = op.getPending()](
+                                      Frame &, BlockMemory &memory, unsigned,
+                                      unsigned thread) {
+          return memory.awaitReads(AsyncReader::CopyEngine, thread, pending);
+        });
+      })
+      .Case([&](simt::CommitCopiesOp) {
+        return emitWhere(nullptr, [](Frame &, BlockMemory &memory, unsigned,
+                                     unsigned thread) {
+          memory.commitWrites(thread);
+          return success();
+        });
+      })
+      .Case([&](simt::AwaitCopiesOp op) {
+        return emitWhere(
+            nullptr, [pending = op.getPending()](Frame &, BlockMemory &memory,
+                                                 unsigned, unsigned thread) {
+              memory.awaitWrites(thread, pending);
+              return success();
+            });
+      })
+      .Case([&](simt::FenceSharedOp) {
+        return emitWhere(nullptr, [](Frame &, BlockMemory &memory, unsigned,
+                                     unsigned thread) {
+          memory.fence(thread);
+          return success();
+        });
+      })
+      .Case<simt::SubgroupBarrierOp, simt::SetRegistersOp>([&](auto) {
+        emitConvergenceCheck(op);
+        if (isa<simt::SubgroupBarrierOp>(op))
+          emit([&context = context](Frame &) {
+            context.block->memory.onSubgroupBarrier(context.firstThread);
+          });
+        return success();
+      })
+      .Default(refuse);
+}

@@ -1,0 +1,330 @@
+//===- Matrices.cpp - Matrix instructions ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fragments.h"
+#include "ThreadDecoder.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace kiln;
+using namespace kiln::exec;
+using namespace mlir;
+
+static constexpr unsigned chunkBytes = AccessSite::maxBytes;
+
+void ThreadDecoder::emitConvergenceCheck(Operation *op) {
+  emit([op, &context = context](Frame &frame) {
+    unsigned absent = std::countr_one(frame.getActive());
+    if (absent == frame.getLanes())
+      return Status::Running;
+    op->emitError("divergent subgroup: ")
+        << context.block->memory.describe(context.firstThread + absent)
+        << " does not take part";
+    return Status::Failed;
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Loads and stores
+//===----------------------------------------------------------------------===//
+
+/// Calls `move(word, offset)` for each element of the row that lane `pointing`
+/// points to, with its word in the fragment and its byte in the row.
+static void forEachInRow(unsigned pointing, unsigned lanes, unsigned bytes,
+                         bool isTransposed,
+                         function_ref<void(size_t, unsigned)> move) {
+  unsigned matrix = pointing / 8, row = pointing % 8, packed = 4 / bytes;
+  for (unsigned column = 0; column < chunkBytes / bytes; ++column) {
+    unsigned lane =
+        isTransposed ? 4 * column + row / 2 : 4 * row + column / packed;
+    unsigned element = matrix * packed + (isTransposed ? row : column) % packed;
+    move(size_t{element} * lanes + lane, column * bytes);
+  }
+}
+
+LogicalResult ThreadDecoder::emitMatrixMove(Operation *op, Value pointer,
+                                            Value fragment, bool isTransposed) {
+  emitConvergenceCheck(op);
+  emit([=, &context = context, isLoad = op->getNumResults() != 0,
+        site = AccessSite{op, chunkBytes, true}, address = getSlot(pointer),
+        slot = getSlot(fragment),
+        bytes = ElementType(fragment.getType()).getBytes(),
+        rows = simt::getBitWidth(fragment.getType()) / 32 * 8](Frame &frame) {
+    BlockMemory &memory = context.block->memory;
+    return forEachLane(
+        llvm::maskTrailingOnes<LaneMask>(rows), [&](unsigned lane) {
+          unsigned thread = context.firstThread + lane;
+          std::array<uint8_t, chunkBytes> stored{};
+          const uint8_t *loaded =
+              isLoad ? memory.read(site, thread, frame[address][lane])
+                     : nullptr;
+          if (isLoad && !loaded)
+            return failure();
+          forEachInRow(lane, frame.getLanes(), bytes, isTransposed,
+                       [&](size_t word, unsigned offset) {
+                         if (isLoad)
+                           frame[slot][word] = loadWord(loaded + offset, bytes);
+                         else
+                           storeWord(&stored[offset], bytes, frame[slot][word]);
+                       });
+          return isLoad ? success()
+                        : memory.write(site, thread, frame[address][lane],
+                                       stored.data());
+        });
+  });
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Products
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// A row-major matrix. A double holds every element that an instruction takes.
+using Matrix = std::vector<double>;
+
+/// One operand of an instruction.
+struct Operand {
+  Operand(const Chip &chip, MatrixRole role, ArrayRef<int32_t> shape,
+          Type element, unsigned elementsPerLane)
+      : type(element), isTF32(role != MatrixRole::Sum && element.isF32()),
+        rows(shape[role == MatrixRole::B ? 2 : 0]),
+        columns(shape[role == MatrixRole::A ? 2 : 1]) {
+    FragmentShape fragment{role, unsigned(shape[0]), unsigned(shape[1]),
+                           unsigned(shape[2]), type.getWidth()};
+    for (unsigned index = 0; index < elementsPerLane; ++index) {
+      for (unsigned lane = 0; lane < chip.subgroupSize; ++lane) {
+        auto [row, column] = locateElement(chip, fragment, lane, index);
+        places.push_back(row * columns + column);
+      }
+    }
+  }
+
+  double decode(Word word) const {
+    constexpr Word tf32Bits = 0xFFFFE000;
+    word &= isTF32 ? tf32Bits : type.getMask();
+    return type.isFloat() ? type.read<double>(word) : type.read<int64_t>(word);
+  }
+
+  Matrix read(const Word *words) const {
+    Matrix matrix(rows * columns);
+    for (auto [index, place] : llvm::enumerate(places))
+      matrix[place] = decode(words[index]);
+    return matrix;
+  }
+
+  void write(Word *words, const Matrix &matrix, Word tag = 0) const {
+    for (auto [index, place] : llvm::enumerate(places))
+      words[index] =
+          tag |
+          (type.isFloat() ? type.write(matrix[place])
+                          : type.write(static_cast<int64_t>(matrix[place])));
+  }
+
+  ElementType type;
+  bool isTF32;
+  size_t rows, columns;
+  /// For each word of a fragment.
+  std::vector<unsigned> places;
+};
+
+} // namespace
+
+static unsigned getLength(Value vector) {
+  return cast<VectorType>(vector.getType()).getNumElements();
+}
+
+static void multiplyAdd(Matrix &sums, const Matrix &a, const Matrix &b,
+                        size_t depth) {
+  size_t columns = b.size() / depth;
+  for (size_t row = 0; row < a.size() / depth; ++row)
+    for (size_t k = 0; k < depth; ++k)
+      for (size_t column = 0; column < columns; ++column)
+        sums[row * columns + column] +=
+            a[row * depth + k] * b[k * columns + column];
+}
+
+LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
+  auto describe = [&](MatrixRole role, Value value) {
+    return std::pair(Operand(chip, role, op.getShape(),
+                             getElementTypeOrSelf(value), getLength(value)),
+                     getSlot(value));
+  };
+  emitConvergenceCheck(op);
+  emit([a = describe(MatrixRole::A, op.getA()),
+        b = describe(MatrixRole::B, op.getB()),
+        c = describe(MatrixRole::Sum, op.getC()),
+        result = getSlot(op)](Frame &frame) {
+    auto read = [&](const std::pair<Operand, Slot> &operand) {
+      return operand.first.read(frame[operand.second]);
+    };
+    Matrix sums = read(c);
+    multiplyAdd(sums, read(a), read(b), a.first.columns);
+    c.first.write(frame[result], sums);
+  });
+  return success();
+}
+
+/// Starts to read the factor at `start`, from its row or column `first` across
+/// k on. Returns nothing after an error.
+static Matrix readShared(ThreadContext &context, Operation *op,
+                         const Operand &operand, MatrixRole role,
+                         simt::SharedMatrixAttr layout, Word start,
+                         unsigned first) {
+  constexpr unsigned lineBytes = 128, groupRows = 8;
+  unsigned bytes = operand.type.getBytes(), swizzle = layout.getSwizzle();
+  // Memory's rows run along the matrix's rows, or along its columns.
+  bool isRowMajor = (role == MatrixRole::A) != layout.getTransposed();
+  size_t lines = isRowMajor ? operand.rows : operand.columns;
+  size_t length = isRowMajor ? operand.columns : operand.rows;
+  auto [firstLine, firstElement] =
+      layout.getTransposed() ? std::pair(0U, first) : std::pair(first, 0U);
+
+  Matrix matrix(lines * length);
+  for (size_t line = 0; line < lines; ++line) {
+    for (size_t element = 0; element < length; element += chunkBytes / bytes) {
+      Word row = firstLine + line, along = (firstElement + element) * bytes;
+      Word address = start + row / groupRows * layout.getGroupStride() +
+                     row % groupRows * swizzle +
+                     along / swizzle * layout.getPanelStride() +
+                     along % swizzle;
+      address ^= address / lineBytes * chunkBytes % swizzle;
+      const uint8_t *chunk = context.block->memory.startRead(
+          AsyncReader::MatrixUnit, {op, chunkBytes, true}, context.firstThread,
+          address);
+      if (!chunk)
+        return {};
+      for (size_t at = element; at < element + chunkBytes / bytes;
+           ++at, chunk += bytes)
+        matrix[isRowMajor ? line * length + at : at * lines + line] =
+            operand.decode(loadWord(chunk, bytes));
+    }
+  }
+  return matrix;
+}
+
+/// The first op that computes with `sums`, as opposed to moving them, adding a
+/// product to them in the background, or waiting for them.
+static Operation *findConsumer(Value sums) {
+  llvm::SetVector<Value> copies;
+  copies.insert(sums);
+  for (size_t next = 0; next < copies.size(); ++next) {
+    for (OpOperand &use : copies[next].getUses()) {
+      Operation *user = use.getOwner();
+      bool isYield = isa<scf::YieldOp>(user) &&
+                     isa<scf::ForOp, scf::IfOp>(user->getParentOp());
+      if (auto loop = dyn_cast<scf::ForOp>(user->getParentOp());
+          loop && isYield)
+        copies.insert(loop.getRegionIterArg(use.getOperandNumber()));
+      if (isYield)
+        copies.insert(user->getParentOp()->getResult(use.getOperandNumber()));
+      else if (isa<vector::ToElementsOp, vector::FromElementsOp>(user))
+        copies.insert_range(user->getResults());
+      else if (!isa<simt::AwaitMmaOp>(user) &&
+               !(isa<simt::MmaAsyncOp>(user) && use.getOperandNumber() != 0))
+        return user;
+    }
+  }
+  return nullptr;
+}
+
+static LogicalResult reportEarlyUse(Operation *consumer, Operation *producer) {
+  InFlightDiagnostic error =
+      consumer->emitError("use before a product has finished");
+  error.attachNote(producer->getLoc())
+      << "the sums are still in flight after this";
+  return error;
+}
+
+/// Sums have 32 bits. While they are in flight, the rest of a word is the
+/// number of their group, counted from one.
+static constexpr unsigned groupShift = 32;
+
+LogicalResult ThreadDecoder::decode(simt::MmaAsyncOp op) {
+  if (Operation *consumer = findConsumer(op))
+    return reportEarlyUse(consumer, op);
+  const MatrixInstruction &instruction = *simt::requireMatrixInstruction(
+      op, op.getShape(), op.getAElement(), op.getBMatrix().getElement(),
+      op.getType().getElementType());
+  std::array<int32_t, 3> share = instruction.getShape();
+  share[0] /= instruction.subgroups;
+  size_t steps = op.getBMatrix().getStarts().size();
+
+  emitConvergenceCheck(op);
+  emit([op, steps, &context = context, team = instruction.subgroups,
+        a = Operand(chip, MatrixRole::A, share, op.getAElement(),
+                    op.getAMatrix() ? 0 : getLength(op.getA()) / steps),
+        b = Operand(chip, MatrixRole::B, share, op.getBMatrix().getElement(),
+                    0),
+        sum = Operand(chip, MatrixRole::Sum, share,
+                      op.getType().getElementType(), getLength(op)),
+        aSlot = getSlot(op.getA()), bSlot = getSlot(op.getB()),
+        cSlot = getOptionalSlot(op.getC()),
+        result = getSlot(op)](Frame &frame) mutable {
+    auto readStep = [&](const Operand &operand, MatrixRole role,
+                        simt::SharedMatrixAttr layout, Slot slot, size_t step,
+                        unsigned first) {
+      return layout
+                 ? readShared(context, op, operand, role, layout,
+                              frame[slot][0] + layout.getStarts()[step], first)
+                 : operand.read(frame[slot] + step * operand.places.size());
+    };
+    unsigned firstRow = context.firstThread / frame.getLanes() % team * a.rows;
+    Matrix sums =
+        cSlot ? sum.read(frame[*cSlot]) : Matrix(sum.rows * sum.columns);
+    for (size_t step = 0; step < steps; ++step) {
+      Matrix left = readStep(a, MatrixRole::A, op.getAMatrixAttr(), aSlot, step,
+                             firstRow);
+      Matrix right = left.empty() ? Matrix()
+                                  : readStep(b, MatrixRole::B, op.getBMatrix(),
+                                             bSlot, step, 0);
+      if (right.empty())
+        return Status::Failed;
+      multiplyAdd(sums, left, right, a.columns);
+    }
+    Word group = context.block->memory.getCommittedReads(
+                     AsyncReader::MatrixUnit, context.firstThread) +
+                 1;
+    sum.write(frame[result], sums, group << groupShift);
+    return Status::Running;
+  });
+  return success();
+}
+
+LogicalResult ThreadDecoder::decode(simt::CommitMmaOp op) {
+  emitConvergenceCheck(op);
+  emit([&context = context](Frame &) {
+    context.block->memory.commitReads(AsyncReader::MatrixUnit,
+                                      context.firstThread);
+  });
+  return success();
+}
+
+LogicalResult ThreadDecoder::decode(simt::AwaitMmaOp op) {
+  emitConvergenceCheck(op);
+  emit([op, &context = context, consumer = findConsumer(op),
+        isTagged = op.getType().getElementTypeBitWidth() <= groupShift,
+        words = getWords(op.getType()), sums = getSlot(op.getSums()),
+        result = getSlot(op)](Frame &frame) mutable {
+    BlockMemory &memory = context.block->memory;
+    if (failed(memory.awaitReads(AsyncReader::MatrixUnit, context.firstThread,
+                                 op.getPending())))
+      return Status::Failed;
+    Word committed =
+        memory.getCommittedReads(AsyncReader::MatrixUnit, context.firstThread);
+    for (size_t index = 0; index < words; ++index) {
+      Word word = frame[sums][index], group = isTagged ? word >> groupShift : 0;
+      bool isInFlight = group != 0 && group + op.getPending() > committed;
+      if (isInFlight && consumer && failed(reportEarlyUse(consumer, op)))
+        return Status::Failed;
+      frame[result][index] = isInFlight ? word : word ^ group << groupShift;
+    }
+    return Status::Running;
+  });
+  return success();
+}

@@ -1,0 +1,79 @@
+//===- Signals.cpp - Barriers that order part of a block ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Signals.h"
+
+using namespace kiln;
+using namespace kiln::exec;
+
+static void join(Signal::Clock &clock, const Signal::Clock &other) {
+  clock.resize(std::max(clock.size(), other.size()));
+  for (auto [time, otherTime] : llvm::zip(clock, other))
+    time = std::max(time, otherTime);
+}
+
+static void advance(Signal::Clock &clock, unsigned source, Time now) {
+  clock.resize(std::max<size_t>(clock.size(), source + 1));
+  clock[source] = now;
+}
+
+void Signals::start(unsigned subgroups) {
+  signals.clear();
+  clocks.assign(subgroups, {});
+}
+
+Signal &Signals::define(Word key, unsigned count) {
+  Signal *old = find(key);
+  unsigned source = old ? old->source : clocks.size() + signals.size();
+  return signals[key] = {source, count, count};
+}
+
+Signal *Signals::find(Word key) {
+  auto found = signals.find(key);
+  return found == signals.end() ? nullptr : &found->second;
+}
+
+void Signals::endPhaseIfComplete(Signal &signal) {
+  if (signal.missingArrivals != 0 || signal.missingBytes != 0)
+    return;
+  signal.missingArrivals = signal.count;
+  signal.published = signal.arrived;
+  ++signal.phase;
+  ++version;
+}
+
+bool Signals::arrive(Signal &signal, unsigned subgroup, unsigned count,
+                     int64_t bytes, Time now) {
+  if (signal.missingArrivals < count)
+    return false;
+  join(signal.arrived, clocks[subgroup]);
+  advance(signal.arrived, subgroup, now);
+  signal.missingArrivals -= count;
+  signal.missingBytes += bytes;
+  endPhaseIfComplete(signal);
+  return true;
+}
+
+void Signals::deliver(Signal &signal, int64_t bytes, Time now) {
+  advance(signal.arrived, signal.source, now);
+  signal.missingBytes -= bytes;
+  endPhaseIfComplete(signal);
+}
+
+void Signals::observe(const Signal &signal, unsigned subgroup) {
+  join(clocks[subgroup], signal.published);
+}
+
+void Signals::onSubgroupBarrier(unsigned subgroup, Time now) {
+  advance(clocks[subgroup], subgroup, now);
+}
+
+void Signals::onBlockBarrier() {
+  Signal::Clock all;
+  for (const Signal::Clock &clock : clocks)
+    join(all, clock);
+  llvm::fill(clocks, all);
+}

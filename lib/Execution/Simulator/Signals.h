@@ -1,0 +1,70 @@
+//===- Signals.h - Barriers that order part of a block ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_EXECUTION_SIMULATOR_SIGNALS_H
+#define KILN_LIB_EXECUTION_SIMULATOR_SIGNALS_H
+
+#include "../Memory.h"
+
+#include <map>
+
+namespace kiln::exec {
+
+/// A barrier that counts arrivals and bytes, phase after phase.
+struct Signal {
+  /// For each source, the time before which its accesses are ordered.
+  using Clock = llvm::SmallVector<Time, 0>;
+
+  /// The copies that signal it are a source of their own.
+  unsigned source;
+  int64_t count, missingArrivals;
+  int64_t missingBytes = 0;
+  unsigned phase = 0;
+  /// What the arrivals so far have seen, and those up to the last phase's end.
+  Clock arrived = {}, published = {};
+};
+
+/// Holds a block's signals, and the order that they give to its accesses. The
+/// sources of accesses are the subgroups, and after them the signals.
+class Signals {
+public:
+  void start(unsigned subgroups);
+
+  /// Makes a signal at `key`, or resets it.
+  Signal &define(Word key, unsigned count);
+  Signal *find(Word key);
+
+  /// `count` threads of `subgroup` arrive, and announce `bytes`. Fails if the
+  /// phase has had all its arrivals.
+  bool arrive(Signal &signal, unsigned subgroup, unsigned count, int64_t bytes,
+              Time now);
+  void deliver(Signal &signal, int64_t bytes, Time now);
+  /// `subgroup` has seen a phase of `signal` end.
+  void observe(const Signal &signal, unsigned subgroup);
+
+  void onSubgroupBarrier(unsigned subgroup, Time now);
+  void onBlockBarrier();
+
+  bool isCopy(unsigned source) const { return source >= clocks.size(); }
+  /// Whether what `source` did at `time` comes before what `subgroup` does now.
+  bool orders(unsigned source, Time time, unsigned subgroup) const {
+    return source < clocks[subgroup].size() && time < clocks[subgroup][source];
+  }
+
+  /// Changes whenever a phase ends.
+  uint64_t getVersion() const { return version; }
+
+private:
+  void endPhaseIfComplete(Signal &signal);
+
+  std::map<Word, Signal> signals;
+  std::vector<Signal::Clock> clocks;
+  uint64_t version = 0;
+};
+
+} // namespace kiln::exec
+
+#endif // KILN_LIB_EXECUTION_SIMULATOR_SIGNALS_H
