@@ -9,7 +9,7 @@ from typing import Any
 import triton
 from triton.backends.compiler import GPUTarget
 
-from benchmarks import kernels
+from benchmarks import kernels, matrix_kernels
 from utils import tools
 from utils.cases import Json
 from utils.dtypes import bit_width
@@ -22,10 +22,12 @@ class Recipe:
     grid: Sequence[int]
     arguments: Sequence[Json | int]
     constants: Sequence[int]
+    flops: int = 0
+    library: Sequence[object] | None = None
 
 
-def random(count: int) -> Json:
-    return {"dtype": "bf16", "count": count, "fill": "normal"}
+def random(count: int, dtype: str = "bf16") -> Json:
+    return {"dtype": dtype, "count": count, "fill": "normal"}
 
 
 def filled(count: int, dtype: str = "bf16", fill: int = 0) -> Json:
@@ -55,11 +57,63 @@ def recipes() -> Iterator[Recipe]:
         yield Recipe(f"transpose-{m}", kernels.transpose, grid, arguments, [64])
 
 
+def matmul(
+    dtype: str,
+    sizes: Sequence[int],
+    tile: Sequence[int],
+    transposed: bool = False,
+    wraps: bool = False,
+) -> Recipe:
+    m, n, k = sizes
+    name = "-".join(["matmul", dtype, *("x".join(map(str, each)) for each in (sizes, tile))])
+    grid = [triton.cdiv(m, tile[0]) * triton.cdiv(n, tile[1])]
+    result = filled(m * n, "i32" if dtype == "i8" else dtype)
+    arguments: list[Json | int] = [random(m * k, dtype), random(k * n, dtype), result, m, n, k]
+    library = ["matmul", dtype, m, n, k, transposed] if bit_width(dtype) == 16 else None
+    constants = [*tile, transposed, wraps]
+    return Recipe(name, matrix_kernels.matmul, grid, arguments, constants, 2 * m * n * k, library)
+
+
+def attention(heads: int, n: int, width: int, tile: Sequence[int], causal: bool = False) -> Recipe:
+    name = f"attention-{n}x{width}-{tile[0]}x{tile[1]}" + "-causal" * causal
+    count = heads * n * width
+    arguments: list[Json | int] = [random(count), random(count), random(count), filled(count), n]
+    flops = (2 if causal else 4) * count * n
+    library = ["attention", heads, n, width, causal]
+    grid, constants = [triton.cdiv(n, tile[0]), heads], [width, *tile, causal]
+    return Recipe(name, matrix_kernels.attention, grid, arguments, constants, flops, library)
+
+
+def matrix_recipes() -> Iterator[Recipe]:
+    yield matmul("f16", [1024, 1024, 1024], [64, 64, 32])
+    yield matmul("f16", [4096, 4096, 4096], [128, 128, 32], wraps=True)
+    yield matmul("f16", [4000, 3008, 2000], [128, 256, 64], wraps=True)
+    yield matmul("bf16", [8192, 3072, 768], [128, 128, 64], transposed=True)
+    yield matmul("bf16", [5120, 5120, 2048], [256, 128, 64])
+    yield matmul("bf16", [2048, 2048, 8192], [64, 256, 32])
+    yield matmul("bf16", [16, 14336, 4096], [16, 64, 128], transposed=True)
+    yield matmul("f16", [2047, 2049, 1023], [128, 64, 32])
+    yield matmul("f32", [4096, 4096, 2048], [128, 128, 32], transposed=True)
+    yield matmul("f32", [2048, 2048, 2048], [128, 64, 32])
+    yield matmul("i8", [4096, 4096, 4096], [128, 256, 128], transposed=True)
+    m, n, k = 8192, 4096, 1024
+    arguments: list[Json | int] = [random(m * k), random(n * k), filled(m * n), random(n), m, n, k]
+    kernel = matrix_kernels.resident_linear
+    yield Recipe("resident-linear", kernel, [132], arguments, [128, 256, 64], 2 * m * n * k)
+    yield attention(64, 4096, 64, [128, 64])
+    yield attention(192, 1024, 64, [64, 64], causal=True)
+    yield attention(32, 4096, 128, [128, 64], causal=True)
+    yield attention(32, 2048, 128, [64, 128])
+    yield attention(16, 4096, 256, [128, 64])
+
+
 def dump_ir(recipe: Recipe) -> str:
     """The IR of a launch with these arguments, with the hints that Triton would give them."""
     names = recipe.kernel.arg_names
     types = [
-        "*" + argument["dtype"].replace("f32", "fp32") if isinstance(argument, dict) else "i32"
+        "*" + argument["dtype"].replace("f32", "fp32").replace("f16", "fp16").replace("bfp", "bf")
+        if isinstance(argument, dict)
+        else "i32"
         for argument in recipe.arguments
     ]
     hints = {
@@ -84,11 +138,11 @@ def write_case(recipe: Recipe) -> None:
     (folder / "kernel.ttir").write_text(dump_ir(recipe))
     for name, contents in {
         "launch.json": {"grid": recipe.grid, "args": recipe.arguments},
-        "case.json": {"bytes": traffic, "flops": 0, "library": None},
+        "case.json": {"bytes": traffic, "flops": recipe.flops, "library": recipe.library},
     }.items():
         (folder / name).write_text(json.dumps(contents) + "\n")
 
 
 if __name__ == "__main__":
-    for each in recipes():
+    for each in *recipes(), *matrix_recipes():
         write_case(each)
