@@ -26,6 +26,11 @@ add_kiln_library(KilnExecution
   Simulator/ThreadBlock.cpp
   Simulator/ThreadDecoder.cpp
   Simulator/Vectors.cpp
+  VISA/Arithmetic.cpp
+  VISA/Executor.cpp
+  VISA/Messages.cpp
+  VISA/Parser.cpp
+  VISA/Thread.cpp
 
   LINK
   KilnLaunch
