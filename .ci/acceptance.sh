@@ -8,7 +8,7 @@ PATH=$PWD/build/bin:$(llvm-config-22 --bindir):$PATH
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
-for device in cpu sim:sm_90a sim:gfx942 sim:gfx1100 sim:pvc sim:dg2; do
+for device in cpu sim:sm_90a sim:gfx942 sim:gfx1100 sim:pvc sim:dg2 visa:pvc visa:xe3p; do
   echo "-- cases on $device"
   .venv/bin/python "$shared/conformance.py" "$shared/cases" --jobs "$(nproc)" \
     --run "kiln run {kernel} --launch {launch} --device $device --out {out}"
@@ -27,7 +27,14 @@ echo "-- every case compiles to a zebin, and its SPIR-V is valid and right on Po
 PATH=$PATH:$PWD/build/opencl/bin OCL_ICD_VENDORS=$PWD/build/opencl/etc/OpenCL/vendors \
   POCL_CACHE_DIR=$PWD/build/test/pocl-cache .venv/bin/python -m utils.opencl_check "$shared/cases"
 
+echo "-- Intel's tools take every case's vISA, and the executor takes some of theirs"
+.venv/bin/python -m utils.visa_check assemble "$shared/cases" --allow-spills
+.venv/bin/python -m utils.visa_check load "$shared/cases/language"
+.venv/bin/python -m utils.visa_check foreign "$shared/cases/language" --only 'reduce-s*' 'scan-*'
+
 echo "-- reference files"
+kiln compile "$shared/reference/genx_bdpas.ll" --target xe3p --emit visa -o - |
+  FileCheck "$shared/reference/genx_bdpas.ll"
 kiln compile "$shared/reference/log_softmax.ttir" --target sm_90a -o "$scratch/log_softmax.cubin"
 reductions=$shared/reference/gpu_reduce_minmax.mlir
 kiln compile "$reductions" --target sm_90a,$amd -o "$scratch/reductions.kiln"

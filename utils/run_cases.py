@@ -9,7 +9,7 @@ from pathlib import Path
 from utils import tools
 from utils.cases import Case, find_cases, judge, report
 
-DEVICES = ["cpu", "sim:sm_90a", "sim:gfx942", "sim:pvc"]
+DEVICES = ["cpu", "sim:sm_90a", "sim:gfx942", "sim:pvc", "visa:pvc"]
 WARPS = ["1", "2", "4", "8", "16"]
 
 

@@ -12,6 +12,8 @@ packages=(
   rocm-device-libs
   # The HIP and Level Zero runtimes, and Intel's driver for their tests.
   intel-opencl-icd libamdhip64-dev libze-dev
+  # Math in vISA, and Intel's assembler for its tests.
+  libclc-22 libigc-tools
   # The test tool that runs SPIR-V on a CPU.
   ocl-icd-opencl-dev
 )

@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
@@ -28,12 +28,23 @@ def find(program: str) -> str:
     return path
 
 
-def run(program: str, *arguments: object, timeout: float = 120) -> str:
-    """Runs a program and returns its standard output."""
+def run(
+    program: str,
+    *arguments: object,
+    timeout: float = 120,
+    environment: Mapping[str, str] | None = None,
+) -> str:
+    """Runs a program, with `environment` added to this one's, and returns its standard output."""
     command = [find(program), *map(str, arguments)]
     try:
         done = subprocess.run(
-            command, capture_output=True, text=True, errors="replace", timeout=timeout, check=False
+            command,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+            check=False,
+            env={**os.environ, **(environment or {})},
         )
     except subprocess.TimeoutExpired:
         raise ToolError(f"{program} did not finish in {timeout} s") from None

@@ -133,6 +133,8 @@ static constexpr Chip chips[] = {
     intel("dg2", 2048, 64, 64, /*hasFloat64=*/false),
     intel("pvc", 1024, 128, 128, /*hasFloat64=*/true),
     intel("bmg", 1024, 128, 128, /*hasFloat64=*/true),
+    // These figures are bmg's, and have not been checked against a document.
+    intel("xe3p", 1024, 128, 128, /*hasFloat64=*/true),
 };
 
 llvm::ArrayRef<Chip> kiln::getChips() { return chips; }

@@ -28,6 +28,7 @@ static constexpr Format formats[] = {
     {"amdgcn", ".amdgcn", OutputKind::AMDGCN},
     {"hsaco", ".hsaco", OutputKind::HSACO},
     {"spirv", ".spv", OutputKind::SPIRV},
+    {"visa", ".visaasm", OutputKind::VISA},
     {"zebin", ".zebin", OutputKind::Zebin},
 };
 
@@ -65,6 +66,7 @@ static bool *findSwitch(CompileOptions &options, StringRef name) {
       .Case("plain-abi", &options.plainABI)
       .Case("remarks", &options.remarks)
       .Case("tune", &options.tune)
+      .Case("via-visa", &options.target.viaVISA)
       .Default(nullptr);
 }
 
@@ -74,6 +76,7 @@ static std::string *findText(Request &request, StringRef name) {
       .Case("name", &request.name)
       .Case("prefix", &request.prefix)
       .Case("device-libs", &target.deviceLibsPath)
+      .Case("libclc", &target.libclcPath)
       .Case("libdevice", &target.libdevicePath)
       .Case("lld", &target.lldPath)
       .Case("ocloc", &target.oclocPath)

@@ -11,9 +11,12 @@
 #include "kiln/Conversion/SIMTToSPIRV/SIMTToSPIRV.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
+#include "kiln/Dialect/VISA/Transforms/Passes.h"
 #include "kiln/Target/AMDGPU/AMDGPU.h"
 #include "kiln/Target/NVPTX/NVPTX.h"
 #include "kiln/Target/SPIRV/SPIRV.h"
+#include "kiln/Target/VISA/Printer.h"
+#include "kiln/Target/VISA/VISA.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -39,6 +42,8 @@ StringRef kiln::stringifyOutputKind(OutputKind kind) {
     return "hsaco";
   case OutputKind::SPIRV:
     return "spirv";
+  case OutputKind::VISA:
+    return "visa";
   case OutputKind::Zebin:
     return "zebin";
   }
@@ -46,6 +51,7 @@ StringRef kiln::stringifyOutputKind(OutputKind kind) {
 }
 
 void kiln::registerBackendDialects(DialectRegistry &registry) {
+  registry.insert<visa::VISADialect>();
   registerGPUDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
 }
@@ -91,8 +97,8 @@ static constexpr OutputKind nvptxKinds[] = {OutputKind::LLVM, OutputKind::PTX,
                                             OutputKind::Cubin};
 static constexpr OutputKind amdgpuKinds[] = {
     OutputKind::LLVM, OutputKind::AMDGCN, OutputKind::HSACO};
-static constexpr OutputKind spirvKinds[] = {OutputKind::LLVM, OutputKind::SPIRV,
-                                            OutputKind::Zebin};
+static constexpr OutputKind spirvKinds[] = {
+    OutputKind::LLVM, OutputKind::SPIRV, OutputKind::VISA, OutputKind::Zebin};
 
 static constexpr Backend backends[] = {
     {Vendor::NVIDIA, "simt-lower-to-nvvm", registerSIMTToNVVMPasses,
@@ -106,6 +112,8 @@ static constexpr Backend backends[] = {
 };
 
 void kiln::registerBackendPasses() {
+  visa::registerVISAPasses();
+  visa::registerPrintPass();
   for (const Backend &backend : backends) {
     backend.registerPasses();
     PassPipelineRegistration<>(
@@ -132,27 +140,68 @@ static const Backend *requireBackend(gpu::GPUModuleOp module) {
   return chip ? &getBackend(*chip) : nullptr;
 }
 
+/// A copy of `module` after the pipeline, in a builtin module; null on failure.
+static OwningOpRef<ModuleOp>
+lowerCopy(gpu::GPUModuleOp module,
+          function_ref<void(OpPassManager &)> buildPipeline) {
+  // Upstream's verifiers look for a data layout in an enclosing builtin module.
+  OwningOpRef<ModuleOp> holder = ModuleOp::create(module.getLoc());
+  gpu::GPUModuleOp copy = module.clone();
+  holder->push_back(copy);
+  simt::setChip(copy, *simt::getChip(module));
+  auto pm = PassManager::on<gpu::GPUModuleOp>(module.getContext());
+  buildPipeline(pm);
+  return succeeded(pm.run(copy)) ? std::move(holder) : nullptr;
+}
+
+/// Intel's second route, which shares the first one's way to LLVM IR.
+static OwningOpRef<ModuleOp> selectVISA(gpu::GPUModuleOp module,
+                                        const TargetOptions &options) {
+  WalkResult search = module.walk([](simt::PrintOp op) {
+    emitError(op.getLoc(), "Kiln's vISA cannot print; go through SPIR-V");
+    return WalkResult::interrupt();
+  });
+  if (search.wasInterrupted())
+    return nullptr;
+  OwningOpRef<ModuleOp> lowered = lowerCopy(module, [](OpPassManager &pm) {
+    addLowering(pm, createConvertSIMTToSPIRVPass({.keepPredicates = true}));
+  });
+  if (!lowered)
+    return nullptr;
+  return visa::selectKernels(&lowered->front(), *simt::getChip(module),
+                             options);
+}
+
+static FailureOr<TargetOutput> assembleVISA(gpu::GPUModuleOp module,
+                                            const TargetOptions &options) {
+  OwningOpRef<ModuleOp> kernels = selectVISA(module, options);
+  if (!kernels)
+    return failure();
+  llvm::Expected<TargetOutput> zebin =
+      visa::assemble(*kernels, *simt::getChip(module), options);
+  if (!zebin)
+    return emitError(module.getLoc(), llvm::toString(zebin.takeError()));
+  // The plan has these bytes already.
+  for (EntryResources &entry : zebin->resources)
+    entry.staticSharedBytes -=
+        simt::getSharedBytes(module.lookupSymbol(entry.entry));
+  return std::move(*zebin);
+}
+
 /// Lowers a copy of `module`, and has `generate` make code of it.
 template <typename Output>
 static FailureOr<Output>
 compile(gpu::GPUModuleOp module, const Backend &backend,
         function_ref<llvm::Expected<Output>(const Source &)> generate) {
-  const Chip &chip = *simt::getChip(module);
-  // Upstream's verifiers look for a data layout in an enclosing builtin module.
-  OwningOpRef<ModuleOp> holder = ModuleOp::create(module.getLoc());
-  gpu::GPUModuleOp copy = module.clone();
-  holder->push_back(copy);
-  simt::setChip(copy, chip);
-  auto pm = PassManager::on<gpu::GPUModuleOp>(module.getContext());
-  backend.buildPipeline(pm);
-  if (failed(pm.run(copy)))
+  OwningOpRef<ModuleOp> lowered = lowerCopy(module, backend.buildPipeline);
+  if (!lowered)
     return failure();
 
   WalkResult search =
       module.walk([](simt::InlineAsmOp) { return WalkResult::interrupt(); });
   llvm::Expected<Output> output =
-      generate({.module = copy,
-                .chip = chip,
+      generate({.module = &lowered->front(),
+                .chip = *simt::getChip(module),
                 .hasUserAssembly = search.wasInterrupted()});
   if (!output)
     return emitError(module.getLoc(), llvm::toString(output.takeError()));
@@ -170,6 +219,18 @@ FailureOr<std::string> kiln::emit(gpu::GPUModuleOp module, OutputKind kind,
            << simt::getChip(module)->name << ", whose kinds of code are "
            << llvm::join(llvm::map_range(backend->kinds, stringifyOutputKind),
                          ", ");
+  if (kind == OutputKind::VISA) {
+    OwningOpRef<ModuleOp> kernels = selectVISA(module, options);
+    if (!kernels)
+      return failure();
+    return visa::printAssembly(*kernels);
+  }
+  if (kind == OutputKind::Zebin && options.viaVISA) {
+    FailureOr<TargetOutput> zebin = assembleVISA(module, options);
+    if (failed(zebin))
+      return failure();
+    return std::move(zebin->bytes);
+  }
   return compile<std::string>(module, *backend, [&](const Source &source) {
     return backend->emit(source, kind, options);
   });
@@ -180,6 +241,12 @@ kiln::emitBinaries(gpu::GPUModuleOp module, const TargetOptions &options) {
   const Backend *backend = requireBackend(module);
   if (!backend)
     return failure();
+  if (backend->vendor == Vendor::Intel && options.viaVISA) {
+    FailureOr<TargetOutput> zebin = assembleVISA(module, options);
+    if (failed(zebin))
+      return failure();
+    return SmallVector<TargetOutput>{std::move(*zebin)};
+  }
   return compile<SmallVector<TargetOutput>>(
       module, *backend, [&](const Source &source) {
         return backend->emitBinaries(source, options);

@@ -2,6 +2,7 @@ add_subdirectory(LLVM)
 add_subdirectory(AMDGPU)
 add_subdirectory(NVPTX)
 add_subdirectory(SPIRV)
+add_subdirectory(VISA)
 
 add_kiln_library(KilnTarget
   Backend.cpp
@@ -12,6 +13,7 @@ add_kiln_library(KilnTarget
   KilnTargetAMDGPU
   KilnTargetNVPTX
   KilnTargetSPIRV
+  KilnTargetVISA
   MLIRGPUToLLVMIRTranslation
   MLIRLLVMToLLVMIRTranslation
   MLIRReconcileUnrealizedCasts

@@ -7,6 +7,7 @@
 #include "Driver.h"
 #include "kiln/Bundle/Files.h"
 #include "kiln/Compiler/Request.h"
+#include "kiln/Target/VISA/Printer.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -86,18 +87,43 @@ static SmallString<128> getAbsolutePath(StringRef given) {
   return path;
 }
 
+static LogicalResult compileGenX(const Request &request) {
+  if (inputs.size() > 1 || request.chips.size() > 1 ||
+      request.format->code != OutputKind::VISA || !planPath.empty() || tune)
+    return refuse("GenX LLVM IR compiles with --emit visa, from one file, for "
+                  "one target and without a plan");
+  Reader reader;
+  OwningOpRef<ModuleOp> module =
+      reader.readGenX(inputs[0], *request.chips[0], request.options.target);
+  if (!module)
+    return failure();
+  if (!kernelName.empty()) {
+    auto kernels = module->getOps<visa::KernelOp>();
+    if (!llvm::hasSingleElement(kernels))
+      return refuse("--name needs one kernel, but there are several");
+    visa::KernelOp kernel = *kernels.begin();
+    kernel.setKernelName(kernelName);
+    if (failed(kernel.verify()))
+      return failure();
+  }
+  return report(writeFile(output, visa::printAssembly(*module)));
+}
+
 LogicalResult driver::compileMain() {
   FailureOr<Request> request = getRequest();
   if (failed(request))
     return failure();
   if (getAbsolutePath(planPath) == getAbsolutePath(output))
     return refuse("--plan and -o name the same file");
+  for (StringRef path : inputs)
+    if (isSameFile(output, path) || isSameFile(planPath, path))
+      return refuse("the output would overwrite the input '" + path + "'");
+  if (llvm::any_of(inputs, isLLVMFile))
+    return compileGenX(*request);
 
   Reader reader;
   Program program(reader.getContext());
   for (StringRef path : inputs) {
-    if (isSameFile(output, path) || isSameFile(planPath, path))
-      return refuse("the output would overwrite the input '" + path + "'");
     OwningOpRef<ModuleOp> module = reader.read(path);
     if (!module || failed(program.add(std::move(module))))
       return failure();

@@ -31,12 +31,19 @@ mlir::LogicalResult refuse(const llvm::Twine &message);
 /// The flags that both `compile` and `run` take.
 mlir::FailureOr<CompileOptions> getCompileOptions();
 
+/// Whether `path` names LLVM IR, which Kiln takes to be GenX's.
+bool isLLVMFile(llvm::StringRef path);
+
 /// A context whose diagnostics quote the files that it has read.
 class Reader {
 public:
   Reader();
 
   mlir::OwningOpRef<mlir::ModuleOp> read(llvm::StringRef path);
+  /// Yields vISA kernels.
+  mlir::OwningOpRef<mlir::ModuleOp> readGenX(llvm::StringRef path,
+                                             const Chip &chip,
+                                             const TargetOptions &options);
   mlir::MLIRContext *getContext() { return &context; }
 
 private:

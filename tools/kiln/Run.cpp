@@ -10,7 +10,11 @@
 #include "kiln/Bundle/Files.h"
 #include "kiln/Execution/Interpreter.h"
 #include "kiln/Execution/Simulator.h"
+#include "kiln/Execution/VISAExecutor.h"
 #include "kiln/Launch/Check.h"
+#include "kiln/Target/Backend.h"
+#include "kiln/Target/VISA/Printer.h"
+#include "kiln/Target/VISA/VISA.h"
 
 #include "llvm/Support/WithColor.h"
 
@@ -29,7 +33,7 @@ static cl::opt<std::string> launchPath("launch", cl::Required,
                                        cl::sub(getRunCommand()));
 static cl::opt<std::string> deviceName(
     "device",
-    cl::desc("cpu, sim:T, cuda, hip or ze (default: a GPU, else cpu)"),
+    cl::desc("cpu, sim:T, visa:T, cuda, hip or ze (default: a GPU, else cpu)"),
     cl::value_desc("D"), cl::cat(getCategory()), cl::sub(getRunCommand()));
 static cl::opt<std::string>
     outDirectory("out", cl::desc("Write each buffer to DIR/argN.npy"),
@@ -40,6 +44,76 @@ static cl::opt<bool>
     check("check",
           cl::desc("Compare with expectedN.npy beside the launch file"),
           cl::cat(getCategory()), cl::sub(getRunCommand()));
+
+static cl::opt<std::string> assemblyPath(
+    "assembly", cl::desc("On visa:T, run this text in place of Kiln's own"),
+    cl::value_desc("FILE"), cl::cat(getCategory()), cl::sub(getRunCommand()));
+
+/// `write` yields Kiln's own text for `kernel`.
+static LogicalResult runVISA(const Kernel &kernel, Launch &launch,
+                             function_ref<FailureOr<std::string>()> write) {
+  if (!assemblyPath.empty()) {
+    auto file = readFile(assemblyPath);
+    return report(file ? executeVISA(**file, kernel, launch)
+                       : file.takeError());
+  }
+  FailureOr<std::string> text = write();
+  if (failed(text))
+    return failure();
+  return report(executeVISA({*text, "<vISA>"}, kernel, launch));
+}
+
+/// With --check, `initial` gets the buffers as they start.
+static LogicalResult bindLaunch(const LaunchFile &file,
+                                ArrayRef<Argument> arguments, Launch &initial,
+                                Launch &launch) {
+  if (check && failed(report(file.bind(arguments).moveInto(initial))))
+    return failure();
+  return report(file.bind(arguments).moveInto(launch));
+}
+
+static LogicalResult showResults(const Launch &initial, const Launch &launch) {
+  if (outDirectory.empty())
+    launch.printSummary(llvm::outs());
+  else if (failed(report(launch.writeBuffers(outDirectory))))
+    return failure();
+  if (!check)
+    return success();
+  llvm::outs().flush();
+  if (failed(report(checkResults(initial, launch, launchPath))))
+    return failure();
+  llvm::outs() << "the results are as expected\n";
+  return success();
+}
+
+static LogicalResult runGenX(const TargetOptions &options) {
+  StringRef target = deviceName;
+  if (!target.consume_front("visa:"))
+    return refuse("GenX LLVM IR runs on a device such as visa:xe3p");
+  llvm::Expected<const Chip &> chip = lookupChip(target);
+  if (!chip)
+    return report(chip.takeError());
+  Reader reader;
+  OwningOpRef<ModuleOp> module = reader.readGenX(input, *chip, options);
+  if (!module)
+    return failure();
+  llvm::Expected<LaunchFile> file = LaunchFile::read(launchPath);
+  if (!file)
+    return report(file.takeError());
+  std::vector<Kernel> kernels = visa::describeGenXKernels(*module);
+  llvm::Expected<size_t> index = selectKernel(
+      llvm::map_to_vector(
+          kernels, [](const Kernel &kernel) { return StringRef(kernel.name); }),
+      file->getKernelName());
+  if (!index)
+    return refuse(input + ": " + llvm::toString(index.takeError()));
+  Launch initial, launch;
+  if (failed(bindLaunch(*file, kernels[*index].arguments, initial, launch)) ||
+      failed(runVISA(kernels[*index], launch,
+                     [&] { return visa::printAssembly(*module); })))
+    return failure();
+  return showResults(initial, launch);
+}
 
 namespace {
 
@@ -60,7 +134,7 @@ private:
 
   LogicalResult runOnAnyDevice();
   LogicalResult runOnCPU();
-  LogicalResult runOnSimulator(StringRef target);
+  LogicalResult runOnSimulator(StringRef target, bool asVISA);
   LogicalResult runOnGPU(Device &device);
 
   OwningOpRef<ModuleOp> module;
@@ -96,9 +170,7 @@ LogicalResult Job::selectEntry() {
 }
 
 LogicalResult Job::bind(ArrayRef<Argument> arguments) {
-  if (check && failed(report(file.bind(arguments).moveInto(initial))))
-    return failure();
-  return report(file.bind(arguments).moveInto(launch));
+  return bindLaunch(file, arguments, initial, launch);
 }
 
 LogicalResult Job::prepare(Program &program) {
@@ -119,7 +191,7 @@ LogicalResult Job::runOnCPU() {
   return interpret(kernel, launch, llvm::outs());
 }
 
-LogicalResult Job::runOnSimulator(StringRef target) {
+LogicalResult Job::runOnSimulator(StringRef target, bool asVISA) {
   llvm::Expected<const Chip &> chip = lookupChip(target);
   if (!chip)
     return report(chip.takeError());
@@ -136,6 +208,10 @@ LogicalResult Job::runOnSimulator(StringRef target) {
   if (failed(plan))
     return failure();
   kernel.targets.push_back(std::move(*plan));
+  if (asVISA)
+    return runVISA(kernel, launch, [&] {
+      return emit(lowered->getModule(), OutputKind::VISA, options.target);
+    });
   return simulate(lowered->getModule(), kernel, launch, llvm::outs());
 }
 
@@ -169,32 +245,28 @@ LogicalResult Job::run() {
     if (name == "cpu")
       return runOnCPU();
     if (name.consume_front("sim:"))
-      return runOnSimulator(name);
+      return runOnSimulator(name, /*asVISA=*/false);
+    if (name.consume_front("visa:"))
+      return runOnSimulator(name, /*asVISA=*/true);
     if (!Device::isRuntime(name))
       return refuse("unknown device '" + name +
-                    "'; the devices are cpu, sim:T, cuda, hip and ze");
+                    "'; the devices are cpu, sim:T, visa:T, cuda, hip and ze");
     llvm::Expected<std::unique_ptr<Device>> gpu = Device::open(name);
     return gpu ? runOnGPU(**gpu) : report(gpu.takeError());
   };
   if (failed(selectEntry()) || failed(runOnNamedDevice(deviceName)))
     return failure();
-  if (outDirectory.empty())
-    launch.printSummary(llvm::outs());
-  else if (failed(report(launch.writeBuffers(outDirectory))))
-    return failure();
-  if (!check)
-    return success();
-  llvm::outs().flush();
-  if (failed(report(checkResults(initial, launch, launchPath))))
-    return failure();
-  llvm::outs() << "the results are as expected\n";
-  return success();
+  return showResults(initial, launch);
 }
 
 LogicalResult driver::runMain() {
   FailureOr<CompileOptions> options = getCompileOptions();
   if (failed(options))
     return failure();
+  if (!assemblyPath.empty() && !deviceName.starts_with("visa:"))
+    return refuse("--assembly needs a device such as visa:pvc");
+  if (isLLVMFile(input))
+    return runGenX(options->target);
   Reader reader;
   OwningOpRef<ModuleOp> module = reader.read(input);
   if (!module)

@@ -8,6 +8,7 @@
 #include "kiln/Bundle/Files.h"
 #include "kiln/Compiler/Registration.h"
 #include "kiln/Import/Import.h"
+#include "kiln/Target/VISA/VISA.h"
 
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
@@ -79,6 +80,10 @@ static SharedFlag<std::string>
                    cl::value_desc("DIR"));
 static SharedFlag<std::string> oclocPath("ocloc", "Intel's offline compiler",
                                          cl::value_desc("PATH"));
+static SharedFlag<std::string> libclcPath("libclc", "The math library for vISA",
+                                          cl::value_desc("PATH"));
+static SharedFlag<bool>
+    viaVISA("via-visa", "Make zebins from Kiln's own vISA, not from SPIR-V");
 static SharedFlag<E4M3Format>
     e4m3("e4m3", "What f8E4M3FNUZ means in IR from Triton 3.1 or older",
          cl::values(clEnumValN(E4M3Format::FN, "fn", "NVIDIA's f8E4M3FN"),
@@ -113,6 +118,8 @@ FailureOr<CompileOptions> driver::getCompileOptions() {
   options.target.lldPath = lldPath;
   options.target.deviceLibsPath = deviceLibsPath;
   options.target.oclocPath = oclocPath;
+  options.target.libclcPath = libclcPath;
+  options.target.viaVISA = viaVISA;
   options.target.allowFma = !noFMA;
   return options;
 }
@@ -142,6 +149,20 @@ OwningOpRef<ModuleOp> Reader::read(StringRef path) {
   if (e4m3.getNumOccurrences())
     options.e4m3 = e4m3;
   return importModule(input, &context, options);
+}
+
+bool driver::isLLVMFile(StringRef path) {
+  return path.ends_with_insensitive(".ll") || path.ends_with_insensitive(".bc");
+}
+
+OwningOpRef<ModuleOp> Reader::readGenX(StringRef path, const Chip &chip,
+                                       const TargetOptions &options) {
+  auto file = readFile(path);
+  if (failed(report(file.takeError())))
+    return nullptr;
+  llvm::MemoryBufferRef text = **file;
+  sources.AddNewSourceBuffer(std::move(*file), {});
+  return visa::selectGenXKernels(text, chip, options, &context);
 }
 
 int main(int argc, char **argv) {

@@ -24,6 +24,8 @@ enum class OutputKind : uint8_t {
   AMDGCN,
   HSACO,
   SPIRV,
+  /// Intel's virtual instruction set, as text.
+  VISA,
   Zebin,
 };
 
@@ -38,6 +40,10 @@ struct TargetOptions {
   /// The folder of ocml.bc and ockl.bc.
   std::string deviceLibsPath;
   std::string oclocPath;
+  std::string libclcPath;
+
+  /// A zebin is made from Kiln's own vISA, not from SPIR-V.
+  bool viaVISA = false;
   /// A multiplication and an addition may fuse, and round only once.
   bool allowFma = true;
 };

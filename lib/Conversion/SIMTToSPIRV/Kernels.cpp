@@ -245,14 +245,16 @@ static void expandAssertions(gpu::GPUFuncOp kernel) {
   }
 }
 
-LogicalResult spirv::prepareKernels(gpu::GPUModuleOp module, const Chip &chip) {
+LogicalResult spirv::prepareKernels(gpu::GPUModuleOp module, const Chip &chip,
+                                    bool keepPredicates) {
   if (failed(legalizeFloatsAgain(module, chip)))
     return failure();
   replaceTypes(module);
   if (module.walk(restoreSpaces).wasInterrupted())
     return failure();
 
-  unpredicateLoads(module);
+  if (!keepPredicates)
+    unpredicateLoads(module);
   SymbolTable symbols(module);
   for (gpu::GPUFuncOp function : module.getOps<gpu::GPUFuncOp>()) {
     if (!function.isKernel())

@@ -14,7 +14,7 @@ namespace kiln::spirv {
 /// Brings types, parameters, shared memory and assertions into the forms that
 /// an OpenCL kernel can have.
 mlir::LogicalResult prepareKernels(mlir::gpu::GPUModuleOp module,
-                                   const Chip &chip);
+                                   const Chip &chip, bool keepPredicates);
 
 /// Removes the predicates of loads from global memory.
 void unpredicateLoads(mlir::gpu::GPUModuleOp module);

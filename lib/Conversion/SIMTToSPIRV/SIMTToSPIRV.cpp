@@ -367,6 +367,8 @@ static void describeCall(LLVM::CallOp call) {
 namespace {
 struct ConvertSIMTToSPIRVPass
     : kiln::impl::ConvertSIMTToSPIRVPassBase<ConvertSIMTToSPIRVPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
     const Chip *chip = simt::requireChip(module);
@@ -377,7 +379,7 @@ struct ConvertSIMTToSPIRVPass
       return signalPassFailure();
     }
     module.walk(allowContraction);
-    if (failed(spirv::prepareKernels(module, *chip)) ||
+    if (failed(spirv::prepareKernels(module, *chip, keepPredicates)) ||
         failed(convertSIMTToLLVM(module, SPIRVHooks(&getContext(), *chip))))
       return signalPassFailure();
     module.walk(describeCall);

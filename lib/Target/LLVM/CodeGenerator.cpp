@@ -50,13 +50,17 @@ static void listTargets() {
   LLVMInitializeSPIRVTargetInfo();
 }
 
+CodeGenerator::CodeGenerator(StringRef dataLayout)
+    : dataLayout(dataLayout), context(std::make_unique<LLVMContext>()) {
+  context->setDiagnosticHandlerCallBack(collectError, &errors);
+}
+
 CodeGenerator::CodeGenerator(StringRef triple, StringRef processor,
                              StringRef features, bool allowFma,
                              CodeGenOptLevel level)
-    : context(std::make_unique<LLVMContext>()) {
+    : CodeGenerator("") {
   static std::once_flag listed;
   std::call_once(listed, listTargets);
-  context->setDiagnosticHandlerCallBack(collectError, &errors);
   TargetOptions options;
   options.AllowFPOpFusion = allowFma ? FPOpFusion::Fast : FPOpFusion::Strict;
   Triple parsed(triple);
@@ -75,13 +79,15 @@ Error CodeGenerator::takeErrors() {
 }
 
 Error CodeGenerator::translate(mlir::Operation *source) {
-  if (!machine)
-    return takeErrors();
+  if (Error error = takeErrors())
+    return error;
   module = mlir::translateModuleToLLVMIR(source, *context, "kiln");
   if (!module)
     return createStringError("cannot translate the module to LLVM IR");
-  module->setTargetTriple(machine->getTargetTriple());
-  module->setDataLayout(machine->createDataLayout());
+  if (machine)
+    module->setTargetTriple(machine->getTargetTriple());
+  module->setDataLayout(machine ? machine->createDataLayout()
+                                : DataLayout(dataLayout));
 
   // The LLVM dialect cannot say these things of inline assembly. A statement
   // may talk to other lanes, and one without side effects may be merged.
@@ -99,6 +105,10 @@ Error CodeGenerator::translate(mlir::Operation *source) {
     }
   }
   return Error::success();
+}
+
+void CodeGenerator::adopt(std::unique_ptr<Module> source) {
+  module = std::move(source);
 }
 
 bool CodeGenerator::needsLibrary(StringRef prefix) const {

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Ocloc.h"
+#include "kiln/Target/SPIRV/Ocloc.h"
 
 #include "kiln/Bundle/SPIRV.h"
 #include "kiln/Target/LLVM/ExternalTool.h"
@@ -124,14 +124,20 @@ Expected<std::string> spirv::findOcloc(const TargetOptions &options) {
   return createStringError("cannot find ocloc at '" + options.oclocPath + "'");
 }
 
-Expected<std::optional<TargetOutput>>
-spirv::compileToZebin(StringRef ocloc, StringRef spirv, const Chip &chip) {
+Expected<std::optional<TargetOutput>> spirv::compileToZebin(StringRef ocloc,
+                                                            StringRef source,
+                                                            const Chip &chip,
+                                                            Language language) {
+  std::string buildOptions = getIntelBuildOptions();
+  SmallVector<StringRef> arguments = {
+      "compile",     "-device",  chip.name,    "--format",         "zebin",
+      "-exclude_ir", "-options", buildOptions, "-output_no_suffix"};
+  if (language == Language::SPIRV)
+    arguments.push_back("-spirv_input");
+  arguments.push_back("-file");
   Expected<ToolOutput> output =
-      runExternalTool(ocloc,
-                      {"compile", "-device", chip.name, "--format", "zebin",
-                       "-exclude_ir", "-options", getIntelBuildOptions(),
-                       "-output_no_suffix", "-spirv_input", "-file"},
-                      spirv, "spv", "-output");
+      runExternalTool(ocloc, arguments, source,
+                      language == Language::SPIRV ? "spv" : "cl", "-output");
   if (!output) {
     std::string message = toString(output.takeError());
     if (StringRef(message).contains("Cannot get HW Info for device"))

@@ -7,7 +7,7 @@
 #include "kiln/Target/SPIRV/SPIRV.h"
 
 #include "Legalize.h"
-#include "Ocloc.h"
+#include "kiln/Target/SPIRV/Ocloc.h"
 
 #include "kiln/Target/LLVM/CodeGenerator.h"
 #include "llvm-c/Target.h"

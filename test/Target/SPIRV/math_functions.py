@@ -1,5 +1,6 @@
 """Runs the SPIR-V of the math functions with OpenCL, and compares it with the simulator.
 
+Given a device of `kiln run`, it compares that instead.
 The simulator uses the host's library, and shares no formula with a back end.
 """
 
@@ -18,6 +19,9 @@ TYPES = {"i": "i32", "l": "i64", "f": "f32", "d": "f64"}
 THREADS = 256
 # The relative error allowed outside the group "exact", in multiples of the type's epsilon.
 EPSILONS = 16
+# Where docs/visa.md says that libclc is less accurate than that.
+LIBCLC_EPSILONS = {"tgamma": 1000}
+LIBCLC_FLUSHES = {"expf", "erfcf"}
 
 # Names by the types of the result and the operands. With `x` there is a function on f64, and one on
 # f32 whose name ends in `f`. A name that ends in `_` takes each rounding mode.
@@ -131,13 +135,21 @@ def check(group: str, folder: Path) -> dict[str, str | None]:
     kernel, bundle = folder / "kernel.mlir", folder / "kernel.kiln"
     launch = ["--launch", folder / "launch.json", "--out"]
     tools.run("kiln", "run", kernel, "--device", "sim:pvc", *launch, folder / "want")
-    tools.run("kiln", "compile", kernel, "--target", "pvc", "-o", bundle)
-    tools.run("kiln-opencl", bundle, *launch, folder / "got", timeout=600)
-    tools.run("spirv-val", folder / "got" / "kernel.spv")
+    if sys.argv[1:]:
+        tools.run("kiln", "run", kernel, "--device", sys.argv[1], *launch, folder / "got")
+    else:
+        tools.run("kiln", "compile", kernel, "--target", "pvc", "-o", bundle)
+        tools.run("kiln-opencl", bundle, *launch, folder / "got", timeout=600)
+        tools.run("spirv-val", folder / "got" / "kernel.spv")
     faults = {}
     for index, (name, _) in enumerate(functions(group), first_output):
         got, want = (np.load(folder / side / f"arg{index}.npy") for side in ("got", "want"))
-        faults[name] = compare(name, got, want, 0 if group == "exact" else EPSILONS)
+        epsilons = 0 if group == "exact" else EPSILONS
+        if sys.argv[1:]:
+            epsilons = LIBCLC_EPSILONS.get(name, epsilons)
+            if name in LIBCLC_FLUSHES:
+                want[(got == 0) & (abs(want) < np.finfo(want.dtype).tiny)] = 0
+        faults[name] = compare(name, got, want, epsilons)
     return faults
 
 

@@ -20,6 +20,10 @@ def ConvertSIMTToSPIRVPass
     A kernel with assertions gains a last parameter, the address of an `i32`
     that it sets if one fails.
   }];
+  let options = [
+    Option<"keepPredicates", "keep-predicates", "bool", "false",
+           "Leave masked loads in branches, for a back end that predicates them">
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
     "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",

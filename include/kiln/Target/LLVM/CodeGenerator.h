@@ -34,11 +34,17 @@ public:
   CodeGenerator(llvm::StringRef triple, llvm::StringRef processor,
                 llvm::StringRef features, bool allowFma,
                 llvm::CodeGenOptLevel level = llvm::CodeGenOptLevel::Default);
+  /// For a back end that is not LLVM's, and does not call generate().
+  explicit CodeGenerator(llvm::StringRef dataLayout);
   ~CodeGenerator();
   CodeGenerator(const CodeGenerator &) = delete;
   CodeGenerator &operator=(const CodeGenerator &) = delete;
 
   llvm::Error translate(mlir::Operation *source);
+
+  /// In place of translate(), takes a module that was made in getContext().
+  void adopt(std::unique_ptr<llvm::Module> source);
+  llvm::LLVMContext &getContext() { return *context; }
 
   /// For what the LLVM dialect cannot say.
   llvm::Module &getModule() { return *module; }
@@ -65,6 +71,7 @@ private:
   llvm::Error takeErrors();
 
   std::string errors;
+  std::string dataLayout;
   std::unique_ptr<llvm::TargetMachine> machine;
   std::unique_ptr<llvm::LLVMContext> context;
   std::unique_ptr<llvm::Module> module;

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef KILN_LIB_TARGET_SPIRV_OCLOC_H
-#define KILN_LIB_TARGET_SPIRV_OCLOC_H
+#ifndef KILN_TARGET_SPIRV_OCLOC_H
+#define KILN_TARGET_SPIRV_OCLOC_H
 
 #include "kiln/Chip/Chip.h"
 #include "kiln/Target/Options.h"
@@ -16,11 +16,14 @@ namespace kiln::spirv {
 /// The path of ocloc; empty if none was named and none is on the PATH.
 llvm::Expected<std::string> findOcloc(const TargetOptions &options);
 
+enum class Language : uint8_t { SPIRV, OpenCL };
+
 /// The zebin; nothing if this ocloc does not know the chip. Its resources count
 /// all shared memory as static.
 llvm::Expected<std::optional<TargetOutput>>
-compileToZebin(llvm::StringRef ocloc, llvm::StringRef spirv, const Chip &chip);
+compileToZebin(llvm::StringRef ocloc, llvm::StringRef source, const Chip &chip,
+               Language language = Language::SPIRV);
 
 } // namespace kiln::spirv
 
-#endif // KILN_LIB_TARGET_SPIRV_OCLOC_H
+#endif // KILN_TARGET_SPIRV_OCLOC_H

@@ -1,0 +1,24 @@
+add_kiln_library(KilnTargetVISA
+  Builtins.cpp
+  Division.cpp
+  Emitter.cpp
+  GenX.cpp
+  Globals.cpp
+  Intrinsics.cpp
+  Legalize.cpp
+  OpenCL.cpp
+  Pressure.cpp
+  Printer.cpp
+  SelectArithmetic.cpp
+  SelectMemory.cpp
+  SelectVectors.cpp
+  Selector.cpp
+  Uniformity.cpp
+  VISA.cpp
+  Zebin.cpp
+  LINK
+  KilnBundle
+  KilnTargetSPIRV
+  KilnVISATransforms
+  LLVMIRReader
+  )

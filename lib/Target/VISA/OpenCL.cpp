@@ -1,0 +1,277 @@
+//===- OpenCL.cpp - Tile kernels, from their OpenCL form ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Legalize.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+using namespace kiln;
+using namespace kiln::visa;
+
+static constexpr unsigned subgroupSize = 16;
+
+std::optional<SmallVector<int32_t>> visa::getBlockSize(const Function &kernel) {
+  MDNode *sizes = kernel.getMetadata("reqd_work_group_size");
+  if (!sizes || sizes->getNumOperands() != 3)
+    return std::nullopt;
+  return map_to_vector(sizes->operands(), [](const MDOperand &size) {
+    auto *known = mdconst::dyn_extract_or_null<ConstantInt>(size);
+    return known ? static_cast<int32_t>(known->getLimitedValue(INT32_MAX)) : 0;
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Builtin functions
+//===----------------------------------------------------------------------===//
+
+static Value *readIndex(IRBuilderBase &b, Builtin builtin, uint32_t limit,
+                        ArrayRef<Value *> axis = {}) {
+  CallInst *index = callBuiltin(b, builtin, b.getInt32Ty(), axis);
+  index->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, limit)));
+  return index;
+}
+
+static Value *createReduce(IRBuilderBase &b, Value *value, Opcode opcode,
+                           bool isSigned, bool neighboursFirst) {
+  return callBuiltin(b, Builtin::Reduce, value->getType(),
+                     {value, b.getInt32(to_underlying(opcode)),
+                      b.getInt1(isSigned), b.getInt1(neighboursFirst)});
+}
+
+/// Mends the corners that libclc 22 gets wrong; null for other functions.
+static Value *correctMath(IRBuilderBase &b, CallInst &call, StringRef name) {
+  if (name != "ldexp" && name != "lgamma" && name != "tgamma")
+    return nullptr;
+  Value *x = call.getArgOperand(0);
+  Type *type = x->getType();
+  if (name == "ldexp")
+    return b.CreateLdexp(x, call.getArgOperand(1));
+  if (name == "lgamma")
+    return b.CreateSelect(b.createIsFPClass(x, fcInf),
+                          ConstantFP::getInfinity(type),
+                          b.Insert(call.clone()));
+  // It is the exponential of lgamma, which loses too many of an f32's bits.
+  FunctionCallee gamma = call.getModule()->getOrInsertFunction(
+      "_Z6tgammad", b.getDoubleTy(), b.getDoubleTy());
+  Value *result = b.CreateCall(gamma, b.CreateFPExt(x, b.getDoubleTy()));
+  return b.CreateSelect(b.CreateFCmpOEQ(x, ConstantFP::getZero(type)),
+                        b.CreateCopySign(ConstantFP::getInfinity(type), x),
+                        b.CreateFPTrunc(result, type));
+}
+
+/// What replaces a call of OpenCL's function `name`, whose parameters are
+/// mangled as `types`; null if it is the math library's.
+static Value *translate(IRBuilderBase &b, CallInst &call, StringRef name,
+                        StringRef types) {
+  SmallVector<Value *> args(call.args());
+  if (std::optional builtin = StringSwitch<std::optional<Builtin>>(name)
+                                  .Case("get_local_id", Builtin::LocalId)
+                                  .Case("get_group_id", Builtin::GroupId)
+                                  .Case("get_local_size", Builtin::LocalSize)
+                                  .Case("get_num_groups", Builtin::GroupCount)
+                                  .Default(std::nullopt)) {
+    uint32_t limit = 1U << 31;
+    if (auto size = getBlockSize(*call.getFunction());
+        size && builtin == Builtin::LocalId)
+      limit = (*size)[getConstantArgument(call, 0)];
+    return b.CreateZExt(readIndex(b, *builtin, limit, args), call.getType());
+  }
+  if (name == "get_sub_group_local_id")
+    return readIndex(b, Builtin::LaneId, subgroupSize);
+  if (name == "barrier")
+    return callBuiltin(b, Builtin::Barrier, b.getVoidTy());
+  if (name == "sub_group_shuffle_xor")
+    args[1] = b.CreateXor(readIndex(b, Builtin::LaneId, subgroupSize), args[1]);
+  if (name.starts_with("sub_group_shuffle"))
+    return callBuiltin(b, Builtin::Shuffle, call.getType(), args);
+  if (name.consume_front("sub_group_reduce_"))
+    return createReduce(b, args[0], *symbolizeOpcode(name), types == "i",
+                        false);
+  if (name == "mul_hi" && call.getType()->isIntegerTy(32))
+    return callInstruction(b, Opcode::MULH, args, types == "ii");
+
+  std::optional opcode = StringSwitch<std::optional<Opcode>>(name)
+                             .Case("native_exp2", Opcode::EXP)
+                             .Case("native_recip", Opcode::INV)
+                             .Case("native_rsqrt", Opcode::RSQRT)
+                             .Case("native_sqrt", Opcode::SQRT)
+                             .Default(std::nullopt);
+  return opcode ? callInstruction(b, *opcode, args)
+                : correctMath(b, call, name);
+}
+
+static void translateCalls(Function &callee) {
+  StringRef mangled = callee.getName();
+  size_t length = 0;
+  // Only assertions print, and they also set the kernel's flag.
+  bool isPrint = mangled == "printf";
+  if (!isPrint &&
+      (!mangled.consume_front("_Z") || mangled.consumeInteger(10, length)))
+    return;
+  for (User *user : make_early_inc_range(callee.users())) {
+    auto *call = cast<CallInst>(user);
+    IRBuilder<> b(call);
+    if (!isPrint) {
+      Value *replacement = translate(b, *call, mangled.take_front(length),
+                                     mangled.drop_front(length));
+      if (!replacement)
+        return;
+      call->replaceAllUsesWith(replacement);
+    }
+    call->eraseFromParent();
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Idioms
+//===----------------------------------------------------------------------===//
+
+/// Level 3 rounds to bf16 in integers, where one move would do.
+static void recognizeBF16(Instruction &narrow) {
+  Value *x = nullptr;
+  auto bits = m_BitCast(m_Deferred(x));
+  auto isOdd = m_And(m_LShr(bits, m_SpecificInt(16)), m_One());
+  auto rounded = m_LShr(m_Add(m_Add(bits, isOdd), m_SpecificInt(0x7FFF)),
+                        m_SpecificInt(16));
+  if (!narrow.getType()->isIntegerTy(16) ||
+      !match(&narrow,
+             m_Trunc(m_Select(
+                 m_SpecificFCmp(CmpInst::FCMP_UNO, m_Value(x), m_Deferred(x)),
+                 m_SpecificInt(0x7FFF), rounded))))
+    return;
+  IRBuilder<> b(&narrow);
+  narrow.replaceAllUsesWith(
+      b.CreateBitCast(b.CreateFPTrunc(x, b.getBFloatTy()), narrow.getType()));
+}
+
+/// Takes a load or a store out of the branch around it, and predicates it.
+static void predicateAccess(BasicBlock &block) {
+  BasicBlock *before = block.getSinglePredecessor();
+  BasicBlock *after = block.getSingleSuccessor();
+  Value *condition = nullptr;
+  if (!before || !after || !after->hasNPredecessors(2) ||
+      !match(
+          before->getTerminator(),
+          m_Br(m_Value(condition), m_SpecificBB(&block), m_SpecificBB(after))))
+    return;
+  auto effects = to_vector(make_pointer_range(
+      make_filter_range(drop_end(block), [](Instruction &instruction) {
+        return !isa<BitCastInst>(instruction);
+      })));
+  if (effects.size() != 1 || !isa<LoadInst, StoreInst>(effects[0]) ||
+      effects[0]->isVolatile() || effects[0]->isAtomic())
+    return;
+  Instruction *access = effects[0];
+  bool isLoad = isa<LoadInst>(access);
+  if (range_size(after->phis()) != isLoad)
+    return;
+
+  IRBuilder<> b(access);
+  Value *data = access->getOperand(0);
+  if (isLoad) {
+    PHINode &phi = *after->phis().begin();
+    if (!match(phi.getIncomingValueForBlock(&block),
+               m_CombineOr(m_Specific(access), m_BitCast(m_Specific(access)))))
+      return;
+    data = b.CreateBitCast(phi.getIncomingValueForBlock(before),
+                           access->getType());
+  }
+  access->replaceAllUsesWith(
+      callBuiltin(b, isLoad ? Builtin::Load : Builtin::Store, access->getType(),
+                  {getLoadStorePointerOperand(access), condition,
+                   b.getInt32(getLoadStoreAlignment(access).value()), data}));
+  access->eraseFromParent();
+  before->getTerminator()->setOperand(0, b.getTrue());
+}
+
+void visa::importOpenCL(Module &module) {
+  for (Function &function : make_early_inc_range(module)) {
+    if (!function.isDeclaration())
+      continue;
+    translateCalls(function);
+    if (function.use_empty())
+      function.eraseFromParent();
+  }
+  for (Function &function : module) {
+    for_each(instructions(function), recognizeBF16);
+    for_each(function, predicateAccess);
+  }
+}
+
+namespace {
+/// `value op shuffle(value, lane ^ mask)`.
+struct ButterflyStep {
+  Value *value;
+  uint64_t mask;
+  Opcode opcode;
+};
+} // namespace
+
+static std::optional<Opcode> getCombiner(const Instruction &combination) {
+  if (const auto *call = dyn_cast<IntrinsicInst>(&combination)) {
+    if (call->getIntrinsicID() == Intrinsic::maxnum)
+      return Opcode::MAX;
+    if (call->getIntrinsicID() == Intrinsic::minnum)
+      return Opcode::MIN;
+  }
+  if (!combination.isCommutative() || !isa<BinaryOperator>(combination))
+    return std::nullopt;
+  StringRef name = combination.getOpcodeName();
+  name.consume_front("f");
+  return symbolizeOpcode(name);
+}
+
+static std::optional<ButterflyStep> matchStep(Value *result) {
+  auto *combination = dyn_cast<Instruction>(result);
+  if (!combination || result->getType()->getPrimitiveSizeInBits() != 32 ||
+      result->getType()->isVectorTy() || !getCombiner(*combination))
+    return std::nullopt;
+  auto withoutCast = [](Value *value) {
+    match(value, m_BitCast(m_Value(value)));
+    return value;
+  };
+  for (unsigned side : {0, 1}) {
+    ButterflyStep step{combination->getOperand(side), 0,
+                       *getCombiner(*combination)};
+    Value *partner = withoutCast(combination->getOperand(1 - side));
+    Value *lane = nullptr;
+    if (getBuiltin(partner) != Builtin::Shuffle)
+      continue;
+    auto *shuffle = cast<CallInst>(partner);
+    if (shuffle->getParent() == combination->getParent() &&
+        withoutCast(shuffle->getArgOperand(0)) == withoutCast(step.value) &&
+        match(shuffle->getArgOperand(1),
+              m_Xor(m_Value(lane), m_ConstantInt(step.mask))) &&
+        getBuiltin(lane) == Builtin::LaneId)
+      return step;
+  }
+  return std::nullopt;
+}
+
+void visa::recognizeReductions(Function &kernel) {
+  for (Instruction &last : instructions(kernel)) {
+    SmallVector<uint64_t, 4> masks;
+    Value *value = &last;
+    std::optional<Opcode> opcode = getCombiner(last);
+    for (std::optional<ButterflyStep> step;
+         masks.size() < Log2_32(subgroupSize) && (step = matchStep(value)) &&
+         step->opcode == opcode;
+         value = step->value)
+      masks.push_back(step->mask);
+    bool neighboursFirst = equal(masks, ArrayRef<uint64_t>{8, 4, 2, 1});
+    if (!neighboursFirst && !equal(masks, ArrayRef<uint64_t>{1, 2, 4, 8}))
+      continue;
+    // Halves are cheaper to combine, but rounding makes the order matter.
+    bool rounds = last.getType()->isFloatTy() && isa<BinaryOperator>(last);
+    IRBuilder<> b(&last);
+    last.replaceAllUsesWith(
+        createReduce(b, value, *opcode, true, neighboursFirst && rounds));
+  }
+}
