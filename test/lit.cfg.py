@@ -22,5 +22,6 @@ if "CUDA_HOME" in os.environ:
 venv = os.path.join(config.kiln_source_dir, ".venv", "bin")
 config.substitutions += [
     ("%python", shutil.which("python3", path=venv) or "python3"),
+    ("%with_stand_ins", f"env LD_LIBRARY_PATH={config.test_exec_root}/stand-ins"),
     ("%kiln_source_dir", config.kiln_source_dir),
 ]

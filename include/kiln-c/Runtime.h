@@ -129,7 +129,8 @@ const char *kiln_device_target(const kiln_device *device);
 /**
  * Memory, for a program that has no other way to it. Copies wait for launches
  * on the null stream, and so does kiln_device_synchronize, which reports the
- * faults and failed assertions of kernels.
+ * faults and failed assertions of kernels. No other thread may launch on that
+ * stream meanwhile.
  */
 kiln_error *kiln_device_allocate(kiln_device *device, size_t size,
                                  void **address);

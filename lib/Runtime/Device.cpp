@@ -14,27 +14,15 @@
 using namespace kiln;
 using namespace llvm;
 
-Error Module::launch(const HardwareLaunch &launch) {
-  const std::string &name = launch.variant->entry;
-  void *&entry = entries[name];
-  if (!entry)
-    if (Error error = findEntry(name).moveInto(entry))
-      return addPlace("entry '" + name + "'", std::move(error));
-  if (Error error = launchEntry(entry, launch))
-    return makeError("cannot launch [{0}] blocks of [{1}] threads: {2}",
-                     iterator_range(launch.grid), iterator_range(launch.block),
-                     toString(std::move(error)));
-  return Error::success();
-}
-
 namespace {
 struct Runtime {
   StringLiteral name;
-  Expected<std::unique_ptr<Device>> (*open)();
+  Expected<std::unique_ptr<Device>> (*open)(std::optional<HostContext>);
 };
 } // namespace
 
-[[maybe_unused]] static Expected<std::unique_ptr<Device>> openAbsentRuntime() {
+[[maybe_unused]] static Expected<std::unique_ptr<Device>>
+openAbsentRuntime(std::optional<HostContext>) {
   return makeError("Kiln was built without this runtime's headers");
 }
 
@@ -61,12 +49,13 @@ bool Device::isRuntime(StringRef runtime) {
   return is_contained(getRuntimeNames(), runtime);
 }
 
-Expected<std::unique_ptr<Device>> Device::open(StringRef name) {
+Expected<std::unique_ptr<Device>>
+Device::open(StringRef name, std::optional<HostContext> host) {
   std::string causes;
   for (const Runtime &runtime : runtimes) {
     if (!name.empty() && name != runtime.name)
       continue;
-    auto device = addPlace(runtime.name, runtime.open());
+    auto device = addPlace(runtime.name, runtime.open(host));
     if (device || !name.empty())
       return device;
     causes += "\n  " + toString(device.takeError());

@@ -11,9 +11,12 @@
 
 namespace kiln {
 
-llvm::Expected<std::unique_ptr<Device>> openCUDADevice();
-llvm::Expected<std::unique_ptr<Device>> openHIPDevice();
-llvm::Expected<std::unique_ptr<Device>> openLevelZeroDevice();
+llvm::Expected<std::unique_ptr<Device>>
+openCUDADevice(std::optional<HostContext> host);
+llvm::Expected<std::unique_ptr<Device>>
+openHIPDevice(std::optional<HostContext> host);
+llvm::Expected<std::unique_ptr<Device>>
+openLevelZeroDevice(std::optional<HostContext> host);
 
 /// A driver's shared library. It is never unloaded, as drivers start threads.
 class DriverLibrary {

@@ -16,7 +16,8 @@ using namespace kiln;
 using namespace llvm;
 
 Expected<LoadedKernel> LoadedKernel::load(Device &device, const Bundle &bundle,
-                                          const Kernel &kernel) {
+                                          const Kernel &kernel,
+                                          Modules &modules) {
   std::multimap<unsigned, std::pair<const KernelTarget *, const Binary *>,
                 std::greater<>>
       candidates;
@@ -47,21 +48,58 @@ Expected<LoadedKernel> LoadedKernel::load(Device &device, const Bundle &bundle,
   // the portable form.
   SmallVector<std::string> causes;
   for (auto [target, binary] : make_second_range(candidates)) {
-    Expected<std::unique_ptr<Module>> module = device.load(*binary);
-    if (module)
-      return LoadedKernel(kernel, *target, std::move(*module),
-                          device.getUnits());
-    causes.push_back("cannot load the " + describe(*binary) + ": " +
-                     toString(module.takeError()));
+    std::shared_ptr<Module> &module = modules[binary - bundle.binaries.data()];
+    if (Error error =
+            module ? Error::success() : device.load(*binary).moveInto(module)) {
+      causes.push_back("cannot load the " + describe(*binary) + ": " +
+                       toString(std::move(error)));
+      continue;
+    }
+    LoadedKernel loaded;
+    loaded.kernel = &kernel;
+    loaded.target = target;
+    loaded.module = module;
+    loaded.units = device.getUnits();
+    for (const Variant &variant : target->variants)
+      if (Error error = module->findEntry(variant.entry)
+                            .moveInto(loaded.entries.emplace_back()))
+        return addPlace("entry '" + variant.entry + "'", std::move(error));
+    return loaded;
   }
   return createStringError(join(causes, "\n"));
 }
 
-Error LoadedKernel::launch(LaunchRequest request) {
+Expected<LoadedKernel> LoadedKernel::load(Device &device, const Bundle &bundle,
+                                          const Kernel &kernel) {
+  Modules modules(bundle.binaries.size());
+  return load(device, bundle, kernel, modules);
+}
+
+Expected<std::vector<LoadedKernel>>
+LoadedKernel::loadAll(Device &device, const Bundle &bundle) {
+  Modules modules(bundle.binaries.size());
+  std::vector<LoadedKernel> kernels;
+  for (const Kernel &kernel : bundle.kernels) {
+    Expected<LoadedKernel> loaded = load(device, bundle, kernel, modules);
+    if (!loaded)
+      return addPlace("kernel '" + kernel.name + "'", loaded.takeError());
+    kernels.push_back(std::move(*loaded));
+  }
+  return kernels;
+}
+
+Error LoadedKernel::launch(LaunchRequest request, void *stream) const {
   request.units = units;
-  return planLaunch(
-      kernel->arguments, target->variants, request,
-      [&](const HardwareLaunch &launch) { return module->launch(launch); });
+  auto enqueue = [&](const HardwareLaunch &launch) -> Error {
+    void *entry = entries[launch.variant - target->variants.data()];
+    if (Error error = module->launch(entry, launch, stream))
+      return makeError("cannot launch [{0}] blocks of [{1}] threads: {2}",
+                       iterator_range(launch.grid),
+                       iterator_range(launch.block),
+                       toString(std::move(error)));
+    return Error::success();
+  };
+  return planLaunch(kernel->arguments, target->variants, request, enqueue);
 }
 
 static Error run(Device &device, const Bundle &bundle, const Kernel &kernel,

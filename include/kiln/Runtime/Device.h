@@ -9,7 +9,6 @@
 
 #include "kiln/Bundle/LaunchPlan.h"
 #include "kiln/Chip/Chip.h"
-#include "llvm/ADT/StringMap.h"
 
 #include <memory>
 
@@ -20,29 +19,37 @@ class Module {
 public:
   virtual ~Module() = default;
 
-  /// Queues a launch of one of the module's entry points.
-  llvm::Error launch(const HardwareLaunch &launch);
-
-private:
-  /// The driver's handle for an entry point, valid as long as the module.
+  /// A handle for an entry point, valid as long as the module.
   virtual llvm::Expected<void *> findEntry(const std::string &name) = 0;
-  virtual llvm::Error launchEntry(void *entry,
-                                  const HardwareLaunch &launch) = 0;
 
-  llvm::StringMap<void *> entries;
+  /// Queues a launch on one of the driver's streams, or with null on the
+  /// device's queue. It allocates nothing, and threads may call it at once.
+  virtual llvm::Error launch(void *entry, const HardwareLaunch &launch,
+                             void *stream) = 0;
 };
 
-/// A GPU, for use by the thread that opened it. Launches, copies, clears and
-/// events join one queue and take effect in order; uploads and downloads wait
-/// for that queue.
+/// A driver's objects that belong to the program which embeds the runtime.
+struct HostContext {
+  /// A CUcontext, null for the current one; or a ze_context_handle_t.
+  void *context = nullptr;
+  /// A ze_device_handle_t.
+  void *device = nullptr;
+  /// HIP's number for a GPU.
+  int ordinal = 0;
+};
+
+/// A GPU. Launches, copies, clears and events join one queue and take effect in
+/// order; uploads and downloads wait for that queue. One thread at a time may
+/// use it, and finds the driver's current context as it left it.
 class Device {
 public:
   /// Whether `runtime` is one that `open` takes: "cuda", "hip" or "ze".
   static bool isRuntime(llvm::StringRef runtime);
   /// Loads the runtime's driver and opens its first GPU. With an empty name,
-  /// tries each runtime in turn. The error says what is missing.
+  /// tries each runtime in turn. The error says what is missing. With `host`,
+  /// the GPU and the context are that program's.
   static llvm::Expected<std::unique_ptr<Device>>
-  open(llvm::StringRef runtime = "");
+  open(llvm::StringRef runtime = "", std::optional<HostContext> host = {});
 
   virtual ~Device() = default;
 

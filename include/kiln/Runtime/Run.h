@@ -19,21 +19,30 @@ public:
   static llvm::Expected<LoadedKernel> load(Device &device, const Bundle &bundle,
                                            const Kernel &kernel);
 
+  /// Loads every kernel of `bundle`, and each binary only once.
+  static llvm::Expected<std::vector<LoadedKernel>>
+  loadAll(Device &device, const Bundle &bundle);
+
   const KernelTarget &getTarget() const { return *target; }
 
-  /// Queues a call whose addresses are the device's.
-  llvm::Error launch(LaunchRequest request);
+  /// Queues a call whose addresses are the device's, as `Module::launch` does.
+  llvm::Error launch(LaunchRequest request, void *stream = nullptr) const;
 
 private:
-  LoadedKernel(const Kernel &kernel, const KernelTarget &target,
-               std::unique_ptr<Module> module, unsigned units)
-      : kernel(&kernel), target(&target), module(std::move(module)),
-        units(units) {}
+  /// For each of a bundle's binaries, null until it is loaded.
+  using Modules = std::vector<std::shared_ptr<Module>>;
 
-  const Kernel *kernel;
-  const KernelTarget *target;
-  std::unique_ptr<Module> module;
-  unsigned units;
+  LoadedKernel() = default;
+  static llvm::Expected<LoadedKernel> load(Device &device, const Bundle &bundle,
+                                           const Kernel &kernel,
+                                           Modules &modules);
+
+  const Kernel *kernel = nullptr;
+  const KernelTarget *target = nullptr;
+  std::shared_ptr<Module> module;
+  /// For each of the target's variants.
+  std::vector<void *> entries;
+  unsigned units = 1;
 };
 
 /// Copies the buffers to the device, runs the kernel, and copies them back.

@@ -4,13 +4,19 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// All work goes to the default stream of the device's primary context.
+// Unless the host gives its own, work goes to the default stream of the
+// device's primary context.
 //
 //===----------------------------------------------------------------------===//
 
 #include "../Drivers.h"
 #include "DriverAPI.h"
 #include "kiln/Bundle/Errors.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <atomic>
+#include <map>
+#include <mutex>
 
 using namespace kiln;
 using namespace kiln::cuda;
@@ -20,51 +26,68 @@ namespace {
 class CUDADevice final : public Device {
 public:
   ~CUDADevice() override {
-    if (context)
+    if (isRetained)
       api.cuDevicePrimaryCtxRelease_v2(device);
   }
 
-  Error open();
+  Error open(std::optional<HostContext> host);
   Error check(Result result) const;
+
+  /// Calls one of the driver's functions with this device's context current.
+  Result call(auto *function, auto... arguments) const {
+    Handle previous = nullptr;
+    api.cuCtxGetCurrent(&previous);
+    if (previous == context)
+      return function(arguments...);
+    if (Result refused = api.cuCtxSetCurrent(context))
+      return refused;
+    Result result = function(arguments...);
+    api.cuCtxSetCurrent(previous);
+    return result;
+  }
 
   unsigned rateBinary(StringRef chip, BinaryKind kind) const override;
   Expected<std::unique_ptr<Module>> load(const Binary &binary) override;
 
   Expected<uint64_t> allocate(size_t size) override {
     uint64_t address = 0;
-    if (Error error = check(api.cuMemAlloc_v2(&address, size)))
+    if (Error error = check(call(api.cuMemAlloc_v2, &address, size)))
       return error;
     return address;
   }
-  void free(uint64_t address) override { api.cuMemFree_v2(address); }
+  void free(uint64_t address) override { call(api.cuMemFree_v2, address); }
   Error upload(uint64_t address, ArrayRef<uint8_t> bytes) override {
-    return check(api.cuMemcpyHtoD_v2(address, bytes.data(), bytes.size()));
+    return check(
+        call(api.cuMemcpyHtoD_v2, address, bytes.data(), bytes.size()));
   }
   Error download(llvm::MutableArrayRef<uint8_t> bytes,
                  uint64_t address) override {
-    return check(api.cuMemcpyDtoH_v2(bytes.data(), address, bytes.size()));
+    return check(
+        call(api.cuMemcpyDtoH_v2, bytes.data(), address, bytes.size()));
   }
   Error copy(uint64_t to, uint64_t from, size_t size) override {
-    return check(api.cuMemcpyDtoDAsync_v2(to, from, size, nullptr));
+    return check(call(api.cuMemcpyDtoDAsync_v2, to, from, size, nullptr));
   }
   Error clear(uint64_t address, size_t size) override {
-    return check(api.cuMemsetD8Async(address, 0, size, nullptr));
+    return check(call(api.cuMemsetD8Async, address, 0, size, nullptr));
   }
-  Error synchronize() override { return check(api.cuCtxSynchronize()); }
+  Error synchronize() override { return check(call(api.cuCtxSynchronize)); }
 
   Expected<Event> createEvent() override {
     Event event = nullptr;
-    if (Error error = check(api.cuEventCreate(&event, 0)))
+    if (Error error = check(call(api.cuEventCreate, &event, 0)))
       return error;
     return event;
   }
-  void destroyEvent(Event event) override { api.cuEventDestroy_v2(event); }
+  void destroyEvent(Event event) override {
+    call(api.cuEventDestroy_v2, event);
+  }
   Error record(Event event) override {
-    return check(api.cuEventRecord(event, nullptr));
+    return check(call(api.cuEventRecord, event, nullptr));
   }
   Expected<double> getMilliseconds(Event start, Event end) override {
     float time = 0;
-    if (Error error = check(api.cuEventElapsedTime(&time, start, end)))
+    if (Error error = check(call(api.cuEventElapsedTime, &time, start, end)))
       return error;
     return time;
   }
@@ -74,33 +97,40 @@ public:
   unsigned capability = 0;
 
 private:
+  Error usePrimaryContext();
+  Error useContext(Handle given);
   Error identify();
 
   int device = 0;
   Handle context = nullptr;
+  bool isRetained = false;
 };
 
 class CUDAModule final : public Module {
 public:
   CUDAModule(CUDADevice &device, Handle module)
       : device(device), api(device.api), module(module) {}
-  ~CUDAModule() override { api.cuModuleUnload(module); }
+  ~CUDAModule() override { device.call(api.cuModuleUnload, module); }
 
 private:
-  Expected<void *> findEntry(const std::string &name) override {
+  struct Entry {
     Handle function = nullptr;
-    if (Error error = device.check(
-            api.cuModuleGetFunction(&function, module, name.c_str())))
-      return error;
-    return function;
-  }
-  Error launchEntry(Handle function, const HardwareLaunch &launch) override;
-  Error allowSharedBytes(Handle function, int bytes);
+    /// The dynamic shared memory that the function may have. It only grows.
+    std::atomic<int> allowedBytes = 0;
+  };
+
+  Expected<void *> findEntry(const std::string &name) override;
+  Error launch(void *entry, const HardwareLaunch &launch,
+               void *stream) override;
+  Error allowSharedBytes(Entry &entry, int bytes);
   Error encodeTensorMap(llvm::MutableArrayRef<uint8_t> param);
 
   CUDADevice &device;
   const DriverAPI &api;
   Handle module;
+  /// By name, since variants may share an entry point and so its allowance.
+  std::map<std::string, Entry> entries;
+  std::mutex raisingAllowance;
 };
 } // namespace
 
@@ -116,7 +146,7 @@ Error CUDADevice::check(Result result) const {
   return makeError("{0} ({1})", text, name);
 }
 
-Error CUDADevice::open() {
+Error CUDADevice::open(std::optional<HostContext> host) {
   Expected<DriverLibrary> library = DriverLibrary::open({"libcuda.so.1"});
   if (!library)
     return library.takeError();
@@ -131,23 +161,35 @@ Error CUDADevice::open() {
     return makeError("the driver finds no device");
   if (Error error = check(started))
     return addPlace("the driver does not start", std::move(error));
-  if (Error error = identify())
+  if (Error error = host ? useContext(host->context) : usePrimaryContext())
+    return error;
+  return identify();
+}
+
+Error CUDADevice::useContext(Handle given) {
+  context = given;
+  if (!context)
+    api.cuCtxGetCurrent(&context);
+  if (!context)
+    return makeError("no context is current in this thread");
+  return check(call(api.cuCtxGetDevice, &device));
+}
+
+Error CUDADevice::usePrimaryContext() {
+  if (Error error = check(api.cuDeviceGet(&device, 0)))
     return error;
   if (Error error = check(api.cuDevicePrimaryCtxRetain(&context, device)))
     return addPlace("cannot create a context", std::move(error));
-  if (Error error = check(api.cuCtxSetCurrent(context)))
-    return error;
+  isRetained = true;
   // A full buffer drops the oldest lines, and kernels print one per element.
   // Without the larger one they still run.
-  api.cuCtxSetLimit(PrintfBufferSize, size_t(32) << 20);
+  call(api.cuCtxSetLimit, PrintfBufferSize, size_t(32) << 20);
   return Error::success();
 }
 
 Error CUDADevice::identify() {
   char name[256] = {};
   int major = 0, minor = 0, multiprocessors = 0;
-  if (Error error = check(api.cuDeviceGet(&device, 0)))
-    return error;
   for (Result result :
        {api.cuDeviceGetName(name, sizeof(name) - 1, device),
         api.cuDeviceGetAttribute(&major, CapabilityMajor, device),
@@ -185,25 +227,42 @@ Expected<std::unique_ptr<Module>> CUDADevice::load(const Binary &binary) {
   void *values[] = {log, toPointer(sizeof(log) - 1)};
   Handle module = nullptr;
   // PTX must end in a zero byte.
-  if (Error error = check(api.cuModuleLoadDataEx(
-          &module, binary.bytes.c_str(), std::size(options), options, values)))
+  if (Error error =
+          check(call(api.cuModuleLoadDataEx, &module, binary.bytes.c_str(),
+                     std::size(options), options, values)))
     return appendLog(std::move(error), log);
   return std::make_unique<CUDAModule>(*this, module);
 }
 
+Expected<void *> CUDAModule::findEntry(const std::string &name) {
+  Entry &entry = entries[name];
+  int allowed = 0;
+  if (Error error = device.check(device.call(
+          api.cuModuleGetFunction, &entry.function, module, name.c_str())))
+    return error;
+  if (Error error =
+          device.check(device.call(api.cuFuncGetAttribute, &allowed,
+                                   MaxDynamicSharedBytes, entry.function)))
+    return error;
+  entry.allowedBytes = allowed;
+  return &entry;
+}
+
 /// A function has 48 KiB, less its static shared memory, until it asks for
 /// more.
-Error CUDAModule::allowSharedBytes(Handle function, int bytes) {
-  int allowed = 0;
-  if (Error error = device.check(
-          api.cuFuncGetAttribute(&allowed, MaxDynamicSharedBytes, function)))
-    return error;
-  if (bytes <= allowed)
+Error CUDAModule::allowSharedBytes(Entry &entry, int bytes) {
+  if (bytes <= entry.allowedBytes)
     return Error::success();
-  return addPlace(
-      "cannot have " + llvm::Twine(bytes) + " bytes of shared memory",
-      device.check(
-          api.cuFuncSetAttribute(function, MaxDynamicSharedBytes, bytes)));
+  std::scoped_lock lock(raisingAllowance);
+  bytes = std::max(bytes, entry.allowedBytes.load());
+  if (Error error =
+          device.check(device.call(api.cuFuncSetAttribute, entry.function,
+                                   MaxDynamicSharedBytes, bytes)))
+    return addPlace("cannot have " + llvm::Twine(bytes) +
+                        " bytes of shared memory",
+                    std::move(error));
+  entry.allowedBytes = bytes;
+  return Error::success();
 }
 
 Error CUDAModule::encodeTensorMap(llvm::MutableArrayRef<uint8_t> param) {
@@ -216,26 +275,29 @@ Error CUDAModule::encodeTensorMap(llvm::MutableArrayRef<uint8_t> param) {
       map.swizzle ? Swizzle(llvm::Log2_32(map.swizzle / TensorMap::alignment))
                   : NoSwizzle;
   EncodedTensorMap encoded;
-  if (Error error = device.check(api.cuTensorMapEncodeTiled(
-          &encoded, type, map.rank, toPointer(map.address), map.sizes.data(),
-          map.strides.data(), map.box.data(), everyElement, NoInterleave,
-          swizzle, Promote128, FillWithZero)))
+  if (Error error = device.check(
+          device.call(api.cuTensorMapEncodeTiled, &encoded, type, map.rank,
+                      toPointer(map.address), map.sizes.data(),
+                      map.strides.data(), map.box.data(), everyElement,
+                      NoInterleave, swizzle, Promote128, FillWithZero)))
     return addPlace("cannot make a tensor map", std::move(error));
   llvm::copy(encoded.bytes, param.begin());
   return Error::success();
 }
 
-Error CUDAModule::launchEntry(Handle function, const HardwareLaunch &launch) {
-  if (launch.sharedBytes != 0)
-    if (Error error =
-            allowSharedBytes(function, static_cast<int>(launch.sharedBytes)))
-      return error;
+Error CUDAModule::launch(void *entry, const HardwareLaunch &launch,
+                         void *stream) {
+  auto &callee = *static_cast<Entry *>(entry);
+  if (Error error =
+          allowSharedBytes(callee, static_cast<int>(launch.sharedBytes)))
+    return error;
 
   LaunchAttribute attributes[2];
   LaunchConfig config = {};
   llvm::copy(launch.grid, config.grid);
   llvm::copy(launch.block, config.block);
   config.sharedBytes = launch.sharedBytes;
+  config.stream = stream;
   config.attributes = attributes;
   if (launch.variant->cooperative)
     attributes[config.numAttributes++] = {Cooperative, {1}};
@@ -248,13 +310,14 @@ Error CUDAModule::launchEntry(Handle function, const HardwareLaunch &launch) {
       if (Error error = encodeTensorMap(launch.getParam(index)))
         return error;
   auto params = getParamPointers(launch);
-  return device.check(
-      api.cuLaunchKernelEx(&config, function, params.data(), nullptr));
+  return device.check(device.call(api.cuLaunchKernelEx, &config,
+                                  callee.function, params.data(), nullptr));
 }
 
-Expected<std::unique_ptr<Device>> kiln::openCUDADevice() {
+Expected<std::unique_ptr<Device>>
+kiln::openCUDADevice(std::optional<HostContext> host) {
   auto device = std::make_unique<CUDADevice>();
-  if (Error error = device->open())
+  if (Error error = device->open(host))
     return error;
   return device;
 }

@@ -66,6 +66,8 @@ struct LaunchConfig {
   X(cuDeviceGetAttribute, int *, DeviceAttribute, int)                         \
   X(cuDevicePrimaryCtxRetain, Handle *, int)                                   \
   X(cuDevicePrimaryCtxRelease_v2, int)                                         \
+  X(cuCtxGetCurrent, Handle *)                                                 \
+  X(cuCtxGetDevice, int *)                                                     \
   X(cuCtxSetCurrent, Handle)                                                   \
   X(cuCtxSetLimit, Limit, size_t)                                              \
   X(cuCtxSynchronize, void)                                                    \

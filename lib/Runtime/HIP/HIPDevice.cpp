@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// All work goes to the default stream.
+// Unless the host gives its own, work goes to the default stream.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,6 +19,7 @@ using llvm::ArrayRef, llvm::Error, llvm::Expected, llvm::StringRef;
 #define KILN_HIP_FUNCTIONS(X)                                                  \
   X(hipGetErrorString)                                                         \
   X(hipGetDeviceCount)                                                         \
+  X(hipGetDevice)                                                              \
   X(hipSetDevice)                                                              \
   X(hipGetDeviceProperties)                                                    \
   X(hipDeviceSynchronize)                                                      \
@@ -49,8 +50,21 @@ struct DriverAPI {
 
 class HIPDevice final : public Device {
 public:
-  Error open();
+  Error open(std::optional<HostContext> host);
   Error check(hipError_t result) const;
+
+  /// Calls one of the driver's functions with this GPU as the current one.
+  hipError_t call(auto *function, auto... arguments) const {
+    int previous = ordinal;
+    (void)api.hipGetDevice(&previous);
+    if (previous == ordinal)
+      return function(arguments...);
+    if (hipError_t refused = api.hipSetDevice(ordinal))
+      return refused;
+    hipError_t result = function(arguments...);
+    (void)api.hipSetDevice(previous);
+    return result;
+  }
 
   unsigned rateBinary(StringRef chip, BinaryKind kind) const override {
     return kind == BinaryKind::HSACO && chip == processor;
@@ -59,49 +73,51 @@ public:
 
   Expected<uint64_t> allocate(size_t size) override {
     void *address = nullptr;
-    if (Error error = check(api.hipMalloc(&address, size)))
+    if (Error error = check(call(api.hipMalloc, &address, size)))
       return error;
     return reinterpret_cast<uint64_t>(address);
   }
   void free(uint64_t address) override {
-    (void)api.hipFree(toPointer(address));
+    (void)call(api.hipFree, toPointer(address));
   }
   Error upload(uint64_t address, ArrayRef<uint8_t> bytes) override {
-    return check(api.hipMemcpy(toPointer(address), bytes.data(), bytes.size(),
-                               hipMemcpyHostToDevice));
+    return check(call(api.hipMemcpy, toPointer(address), bytes.data(),
+                      bytes.size(), hipMemcpyHostToDevice));
   }
   Error download(llvm::MutableArrayRef<uint8_t> bytes,
                  uint64_t address) override {
-    return check(api.hipMemcpy(bytes.data(), toPointer(address), bytes.size(),
-                               hipMemcpyDeviceToHost));
+    return check(call(api.hipMemcpy, bytes.data(), toPointer(address),
+                      bytes.size(), hipMemcpyDeviceToHost));
   }
   Error copy(uint64_t to, uint64_t from, size_t size) override {
-    return check(api.hipMemcpy(toPointer(to), toPointer(from), size,
-                               hipMemcpyDeviceToDevice));
+    return check(call(api.hipMemcpy, toPointer(to), toPointer(from), size,
+                      hipMemcpyDeviceToDevice));
   }
   Error clear(uint64_t address, size_t size) override {
-    return check(api.hipMemsetAsync(toPointer(address), 0, size, nullptr));
+    return check(
+        call(api.hipMemsetAsync, toPointer(address), 0, size, nullptr));
   }
-  Error synchronize() override { return check(api.hipDeviceSynchronize()); }
+  Error synchronize() override { return check(call(api.hipDeviceSynchronize)); }
 
   Expected<Event> createEvent() override {
     hipEvent_t event = nullptr;
     if (Error error =
-            check(api.hipEventCreateWithFlags(&event, hipEventDefault)))
+            check(call(api.hipEventCreateWithFlags, &event, hipEventDefault)))
       return error;
     return event;
   }
   void destroyEvent(Event event) override {
-    (void)api.hipEventDestroy(static_cast<hipEvent_t>(event));
+    (void)call(api.hipEventDestroy, static_cast<hipEvent_t>(event));
   }
   Error record(Event event) override {
-    return check(api.hipEventRecord(static_cast<hipEvent_t>(event), nullptr));
+    return check(
+        call(api.hipEventRecord, static_cast<hipEvent_t>(event), nullptr));
   }
   Expected<double> getMilliseconds(Event start, Event end) override {
     float time = 0;
-    if (Error error =
-            check(api.hipEventElapsedTime(&time, static_cast<hipEvent_t>(start),
-                                          static_cast<hipEvent_t>(end))))
+    if (Error error = check(call(api.hipEventElapsedTime, &time,
+                                 static_cast<hipEvent_t>(start),
+                                 static_cast<hipEvent_t>(end))))
       return error;
     return time;
   }
@@ -111,23 +127,25 @@ public:
 private:
   /// Such as "gfx942".
   std::string processor;
+  int ordinal = 0;
 };
 
 class HIPModule final : public Module {
 public:
   HIPModule(HIPDevice &device, hipModule_t module)
       : device(device), api(device.api), module(module) {}
-  ~HIPModule() override { (void)api.hipModuleUnload(module); }
+  ~HIPModule() override { (void)device.call(api.hipModuleUnload, module); }
 
 private:
   Expected<void *> findEntry(const std::string &name) override {
     hipFunction_t function = nullptr;
-    if (Error error = device.check(
-            api.hipModuleGetFunction(&function, module, name.c_str())))
+    if (Error error = device.check(device.call(
+            api.hipModuleGetFunction, &function, module, name.c_str())))
       return error;
     return function;
   }
-  Error launchEntry(void *entry, const HardwareLaunch &launch) override;
+  Error launch(void *entry, const HardwareLaunch &launch,
+               void *stream) override;
 
   HIPDevice &device;
   const DriverAPI &api;
@@ -144,7 +162,7 @@ Error HIPDevice::check(hipError_t result) const {
                    static_cast<int>(result));
 }
 
-Error HIPDevice::open() {
+Error HIPDevice::open(std::optional<HostContext> host) {
   Expected<DriverLibrary> library =
       DriverLibrary::open({"libamdhip64.so.7", "libamdhip64.so.6",
                            "libamdhip64.so.5", "libamdhip64.so"});
@@ -163,12 +181,14 @@ Error HIPDevice::open() {
     return makeError("the driver finds no device");
   if (Error error = check(started))
     return addPlace("the driver does not start", std::move(error));
-  if (Error error = check(api.hipSetDevice(0)))
-    return error;
+  ordinal = host ? host->ordinal : 0;
+  if (ordinal < 0 || ordinal >= count)
+    return makeError("there is no GPU {0}: the driver finds {1}", ordinal,
+                     count);
 
   // A driver newer than the header may fill more fields.
   hipDeviceProp_t properties[2] = {};
-  if (Error error = check(api.hipGetDeviceProperties(properties, 0)))
+  if (Error error = check(api.hipGetDeviceProperties(properties, ordinal)))
     return error;
   // Features follow the name, as in "gfx942:sramecc+:xnack-".
   processor = StringRef(properties->gcnArchName).split(':').first;
@@ -178,29 +198,34 @@ Error HIPDevice::open() {
 
 Expected<std::unique_ptr<Module>> HIPDevice::load(const Binary &binary) {
   hipModule_t module = nullptr;
-  if (Error error = check(api.hipModuleLoadData(&module, binary.bytes.data())))
+  if (Error error =
+          check(call(api.hipModuleLoadData, &module, binary.bytes.data())))
     return error;
   return std::make_unique<HIPModule>(*this, module);
 }
 
-Error HIPModule::launchEntry(void *entry, const HardwareLaunch &launch) {
+Error HIPModule::launch(void *entry, const HardwareLaunch &launch,
+                        void *stream) {
   auto *function = static_cast<hipFunction_t>(entry);
   const Dim3 &grid = launch.grid, &block = launch.block;
   auto params = getParamPointers(launch);
   if (!launch.variant->cooperative)
-    return device.check(api.hipModuleLaunchKernel(
-        function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-        launch.sharedBytes, nullptr, params.data(), nullptr));
+    return device.check(
+        device.call(api.hipModuleLaunchKernel, function, grid[0], grid[1],
+                    grid[2], block[0], block[1], block[2], launch.sharedBytes,
+                    static_cast<hipStream_t>(stream), params.data(), nullptr));
   if (!api.hipModuleLaunchCooperativeKernel)
     return makeError("a cooperative launch needs ROCm 5.5 or later");
-  return device.check(api.hipModuleLaunchCooperativeKernel(
-      function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-      launch.sharedBytes, nullptr, params.data()));
+  return device.check(device.call(
+      api.hipModuleLaunchCooperativeKernel, function, grid[0], grid[1], grid[2],
+      block[0], block[1], block[2], launch.sharedBytes,
+      static_cast<hipStream_t>(stream), params.data()));
 }
 
-Expected<std::unique_ptr<Device>> kiln::openHIPDevice() {
+Expected<std::unique_ptr<Device>>
+kiln::openHIPDevice(std::optional<HostContext> host) {
   auto device = std::make_unique<HIPDevice>();
-  if (Error error = device->open())
+  if (Error error = device->open(host))
     return error;
   return device;
 }

@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // Commands gather in one list, with a barrier after each since Level Zero does
-// not order them, and `synchronize` submits it.
+// not order them, and `synchronize` submits it. A launch on one of the
+// host's lists is only appended to it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,6 +16,8 @@
 #include "llvm/Support/MathExtras.h"
 
 #include <level_zero/ze_api.h>
+
+#include <mutex>
 
 using namespace kiln;
 using llvm::ArrayRef, llvm::Error, llvm::Expected, llvm::StringRef;
@@ -120,7 +123,7 @@ class LevelZeroDevice final : public Device {
 public:
   ~LevelZeroDevice() override;
 
-  Error open();
+  Error open(std::optional<HostContext> host);
   /// Takes the result of appending a command, and orders later ones after it.
   Error endCommand(ze_result_t appended);
 
@@ -172,9 +175,14 @@ public:
   ze_command_list_handle_t list = nullptr;
   /// The word of host memory that a kernel sets when an assertion fails.
   uint32_t *failureFlag = nullptr;
+  /// A kernel holds its arguments until it is appended, and the list takes one
+  /// thread at a time.
+  std::mutex appending;
 
 private:
   void chooseDevice();
+  void useDevice(ze_device_handle_t gpu);
+  Error createContext();
   Error createQueue();
   Error transfer(void *to, const void *from, size_t size);
   /// Eight zero bytes that the device can write.
@@ -185,6 +193,7 @@ private:
   ze_device_properties_t properties = {};
   ze_context_handle_t context = nullptr;
   ze_command_queue_handle_t queue = nullptr;
+  bool ownsContext = false;
   bool hasCommands = false;
 };
 
@@ -200,7 +209,8 @@ public:
 
 private:
   Expected<void *> findEntry(const std::string &name) override;
-  Error launchEntry(void *entry, const HardwareLaunch &launch) override;
+  Error launch(void *entry, const HardwareLaunch &launch,
+               void *stream) override;
   Error setArguments(ze_kernel_handle_t kernel, const HardwareLaunch &launch);
 
   LevelZeroDevice &device;
@@ -229,8 +239,16 @@ LevelZeroDevice::~LevelZeroDevice() {
     api.zeCommandListDestroy(list);
   if (queue)
     api.zeCommandQueueDestroy(queue);
-  if (context)
+  if (ownsContext)
     api.zeContextDestroy(context);
+}
+
+void LevelZeroDevice::useDevice(ze_device_handle_t gpu) {
+  device = gpu;
+  // With this tag, the timer's resolution is in nanoseconds.
+  properties =
+      tagged<ze_device_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
+  api.zeDeviceGetProperties(device, &properties);
 }
 
 /// Takes the first GPU that Kiln has a target for, since an integrated one may
@@ -241,22 +259,26 @@ void LevelZeroDevice::chooseDevice() {
     for (ze_device_handle_t gpu : listAll<ze_device_handle_t>(
              std::bind_front(api.zeDeviceGet, candidate))) {
       driver = candidate;
-      device = gpu;
-      // With this tag, the timer's resolution is in nanoseconds.
-      properties =
-          tagged<ze_device_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
-      api.zeDeviceGetProperties(device, &properties);
+      useDevice(gpu);
       if (!getChipName(properties).empty())
         return;
     }
   }
 }
 
-Error LevelZeroDevice::createQueue() {
-  auto contextDesc = tagged<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
-  if (Error error = check(api.zeContextCreate(driver, &contextDesc, &context)))
-    return error;
+Error LevelZeroDevice::createContext() {
+  if (api.zeInit(ZE_INIT_FLAG_GPU_ONLY) == ZE_RESULT_SUCCESS)
+    chooseDevice();
+  if (!device)
+    return makeError("the driver finds no device");
+  auto desc = tagged<ze_context_desc_t>(ZE_STRUCTURE_TYPE_CONTEXT_DESC);
+  if (Error error = check(api.zeContextCreate(driver, &desc, &context)))
+    return addPlace("cannot create a context", std::move(error));
+  ownsContext = true;
+  return Error::success();
+}
 
+Error LevelZeroDevice::createQueue() {
   auto groups = listAll(
       std::bind_front(api.zeDeviceGetCommandQueueGroupProperties, device),
       tagged<ze_command_queue_group_properties_t>(
@@ -276,7 +298,7 @@ Error LevelZeroDevice::createQueue() {
   return check(api.zeCommandListCreate(context, device, &listDesc, &list));
 }
 
-Error LevelZeroDevice::open() {
+Error LevelZeroDevice::open(std::optional<HostContext> host) {
   Expected<DriverLibrary> library = DriverLibrary::open({"libze_loader.so.1"});
   if (!library)
     return library.takeError();
@@ -284,10 +306,15 @@ Error LevelZeroDevice::open() {
   if (Error error = library->checkComplete())
     return error;
 
-  if (api.zeInit(ZE_INIT_FLAG_GPU_ONLY) == ZE_RESULT_SUCCESS)
-    chooseDevice();
-  if (!device)
-    return makeError("the driver finds no device");
+  if (!host) {
+    if (Error error = createContext())
+      return error;
+  } else if (host->context && host->device) {
+    context = static_cast<ze_context_handle_t>(host->context);
+    useDevice(static_cast<ze_device_handle_t>(host->device));
+  } else {
+    return makeError("both a context and a device are needed");
+  }
   StringRef chip = getChipName(properties);
   description = llvm::formatv("{0} (ze, {1})", properties.name,
                               chip.empty() ? "unknown chip" : chip);
@@ -308,14 +335,15 @@ Error LevelZeroDevice::endCommand(ze_result_t appended) {
 }
 
 Error LevelZeroDevice::synchronize() {
-  if (!std::exchange(hasCommands, false))
-    return check(api.zeCommandQueueSynchronize(queue, UINT64_MAX));
-  ze_result_t result = api.zeCommandListClose(list);
-  if (result == ZE_RESULT_SUCCESS)
-    result = api.zeCommandQueueExecuteCommandLists(queue, 1, &list, nullptr);
-  if (result == ZE_RESULT_SUCCESS)
-    result = api.zeCommandQueueSynchronize(queue, UINT64_MAX);
-  ze_result_t reset = api.zeCommandListReset(list);
+  ze_result_t result = ZE_RESULT_SUCCESS, reset = ZE_RESULT_SUCCESS;
+  if (std::exchange(hasCommands, false)) {
+    result = api.zeCommandListClose(list);
+    if (result == ZE_RESULT_SUCCESS)
+      result = api.zeCommandQueueExecuteCommandLists(queue, 1, &list, nullptr);
+    if (result == ZE_RESULT_SUCCESS)
+      result = api.zeCommandQueueSynchronize(queue, UINT64_MAX);
+    reset = api.zeCommandListReset(list);
+  }
   if (std::exchange(*failureFlag, 0))
     return makeError("an assertion failed");
   return check(result == ZE_RESULT_SUCCESS ? reset : result);
@@ -425,8 +453,10 @@ Error LevelZeroModule::setArguments(ze_kernel_handle_t kernel,
   return Error::success();
 }
 
-Error LevelZeroModule::launchEntry(void *entry, const HardwareLaunch &launch) {
+Error LevelZeroModule::launch(void *entry, const HardwareLaunch &launch,
+                              void *stream) {
   auto *kernel = static_cast<ze_kernel_handle_t>(entry);
+  std::scoped_lock lock(device.appending);
   if (Error error = setArguments(kernel, launch))
     return error;
   if (Error error = check(api.zeKernelSetGroupSize(
@@ -436,13 +466,17 @@ Error LevelZeroModule::launchEntry(void *entry, const HardwareLaunch &launch) {
   auto append = launch.variant->cooperative
                     ? api.zeCommandListAppendLaunchCooperativeKernel
                     : api.zeCommandListAppendLaunchKernel;
+  if (stream)
+    return check(append(static_cast<ze_command_list_handle_t>(stream), kernel,
+                        &grid, nullptr, 0, nullptr));
   return device.endCommand(
       append(device.list, kernel, &grid, nullptr, 0, nullptr));
 }
 
-Expected<std::unique_ptr<Device>> kiln::openLevelZeroDevice() {
+Expected<std::unique_ptr<Device>>
+kiln::openLevelZeroDevice(std::optional<HostContext> host) {
   auto device = std::make_unique<LevelZeroDevice>();
-  if (Error error = device->open())
+  if (Error error = device->open(host))
     return error;
   return device;
 }

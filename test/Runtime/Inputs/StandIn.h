@@ -43,6 +43,13 @@ inline llvm::StringRef getSetting(const char *variable, const char *fallback) {
   return value ? value : fallback;
 }
 
+inline std::string describeStream(const void *stream) {
+  char text[32] = {};
+  if (stream)
+    std::snprintf(text, sizeof(text), " stream=%p", stream);
+  return text;
+}
+
 struct Function {
   std::string name;
   std::vector<size_t> paramSizes;

@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // It takes PTX text for a cubin too, and reads only the entry points'
-// signatures. STAND_IN_CHIP is the compute capability, or 0 for no device.
+// signatures. STAND_IN_CHIP is the compute capability, or 0 for no device. The
+// entry `store(ptr, value)` does that silently, and on any number of threads.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +14,7 @@
 #include "StandIn.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <atomic>
 #include <list>
 
 using namespace kiln::cuda;
@@ -21,7 +23,8 @@ using standin::require;
 
 namespace {
 struct Function : standin::Function {
-  int maxSharedBytes = 48 * 1024;
+  /// Used with no ordering, so that it hides no race from ThreadSanitizer.
+  std::atomic<int> maxSharedBytes = 48 * 1024;
 };
 using Module = std::list<Function>;
 } // namespace
@@ -32,7 +35,7 @@ static constexpr auto notFound = static_cast<Result>(500);
 
 static standin::GPU gpu;
 static bool isInitialized = false;
-static Handle currentContext = nullptr;
+static thread_local Handle currentContext = nullptr;
 
 static int getCapability() {
   return std::stoi(standin::getSetting("STAND_IN_CHIP", "90").str());
@@ -109,6 +112,16 @@ Result cuDevicePrimaryCtxRelease_v2(int) {
   return Success;
 }
 
+Result cuCtxGetCurrent(Handle *context) {
+  *context = currentContext;
+  return Success;
+}
+
+Result cuCtxGetDevice(int *device) {
+  *device = 0;
+  return getStatus();
+}
+
 Result cuCtxSetCurrent(Handle context) {
   currentContext = context;
   return Success;
@@ -166,7 +179,8 @@ Result cuFuncGetAttribute(int *value, FunctionAttribute, Handle function) {
 Result cuFuncSetAttribute(Handle function, FunctionAttribute, int value) {
   if (value > 227 * 1024)
     return invalidValue;
-  static_cast<Function *>(function)->maxSharedBytes = value;
+  static_cast<Function *>(function)->maxSharedBytes.store(
+      value, std::memory_order_relaxed);
   return getStatus();
 }
 
@@ -176,11 +190,18 @@ Result cuLaunchKernelEx(const LaunchConfig *config, Handle handle,
     return status;
   const Function &function = *static_cast<Function *>(handle);
   auto grid = std::to_array(config->grid), block = std::to_array(config->block);
-  if (extra || config->sharedBytes > unsigned(function.maxSharedBytes) ||
+  if (extra ||
+      config->sharedBytes >
+          unsigned(function.maxSharedBytes.load(std::memory_order_relaxed)) ||
       llvm::is_contained(grid, 0U) || grid[1] > 65535 || grid[2] > 65535 ||
       block[0] * block[1] * block[2] > 1024)
     return invalidValue;
-  std::string flags;
+  if (function.name == "store") {
+    **static_cast<int32_t **>(params[0]) = *static_cast<int32_t *>(params[1]);
+    return Success;
+  }
+
+  std::string flags = standin::describeStream(config->stream);
   for (const LaunchAttribute &attribute :
        llvm::ArrayRef(config->attributes, config->numAttributes))
     if (attribute.value[0])

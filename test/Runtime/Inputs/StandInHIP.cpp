@@ -84,6 +84,11 @@ hipError_t hipGetDeviceCount(int *count) {
   return *count ? hipSuccess : hipErrorNoDevice;
 }
 
+hipError_t hipGetDevice(int *ordinal) {
+  *ordinal = 0;
+  return hipSuccess;
+}
+
 hipError_t hipSetDevice(int) { return hipSuccess; }
 hipError_t hipDeviceSynchronize() { return getStatus(); }
 
@@ -140,10 +145,11 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gridX,
                                  unsigned gridY, unsigned gridZ,
                                  unsigned blockX, unsigned blockY,
                                  unsigned blockZ, unsigned sharedBytes,
-                                 hipStream_t, void **params, void **extra) {
+                                 hipStream_t stream, void **params,
+                                 void **extra) {
   require(!extra, "parameters are given twice");
   return launch(function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ},
-                sharedBytes, "", params);
+                sharedBytes, standin::describeStream(stream).c_str(), params);
 }
 
 extern "C" hipError_t hipModuleLaunchCooperativeKernel(
