@@ -1,0 +1,186 @@
+"""Launches the kernels of a bundle on PyTorch's tensors."""
+
+import ctypes
+import functools
+import operator
+import os
+import struct
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kiln import _dtypes
+from kiln._library import Descriptor, Dim3, Error, check, create, library
+
+_KINDS = ["pointer", "scalar", "vector", "descriptor"]
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    kind: str
+    """"pointer", "scalar", "vector" or "descriptor"."""
+    dtype: str
+    """Of the scalar or the elements, as "f32"; empty for a pointer to anything."""
+    length: int
+    """A vector's lanes, or a descriptor's dimensions."""
+    _sizes: tuple[int, int] = field(repr=False)
+
+
+def _pack_number(value: Any, dtype: _dtypes.DType) -> bytes:
+    if not dtype.is_float:
+        number, bits = operator.index(value), 1 if dtype.name == "i1" else 8 * dtype.size
+        # The IR does not say whether an integer is signed.
+        if not -(1 << bits - 1) <= number < 1 << bits:
+            raise ValueError(f"{number} does not fit {dtype.name}")
+        return (number % (1 << bits)).to_bytes(dtype.size, "little")
+    if dtype.storage in "efd":
+        return struct.pack("<" + dtype.storage, value)
+    import torch
+
+    rounded = torch.tensor([value], dtype=getattr(torch, _dtypes.TORCH_NAMES[dtype]))
+    return bytes(rounded.view(torch.uint8).tolist())
+
+
+def _get_address(tensor: Any, argument: Argument, devices: set[Any]) -> int:
+    if not _dtypes.is_tensor(tensor):
+        raise TypeError(f"the kernel takes a tensor, not {type(tensor).__name__}")
+    if tensor.device.type != "cuda":
+        raise ValueError(f"the tensor is on {tensor.device}, not on a GPU of NVIDIA or AMD")
+    given = _dtypes.of_tensor(tensor)
+    if argument.dtype and not given.stands_for(_dtypes.BY_NAME.get(argument.dtype, given)):
+        raise TypeError(f"the kernel takes {argument.dtype}, but the tensor holds {given.name}")
+    size = tensor.untyped_storage().nbytes() - tensor.storage_offset() * given.size
+    least, most = argument._sizes
+    if not least <= size <= most:
+        raise ValueError(f"the kernel assumes {least} to {most} bytes, but the tensor has {size}")
+    devices.add(tensor.device.index)
+    return int(tensor.data_ptr())
+
+
+def _pack(value: Any, argument: Argument, devices: set[Any]) -> Any:
+    """What kiln_launch takes the address of."""
+    if argument.kind == "pointer":
+        return ctypes.c_void_p(None if value is None else _get_address(value, argument, devices))
+    if argument.kind == "descriptor":
+        is_view = _dtypes.is_descriptor(value)
+        address = _get_address(value.base if is_view else value, argument, devices)
+        shape, strides = value.shape, value.strides if is_view else value.stride()
+        if not len(shape) == len(strides) == argument.length:
+            raise ValueError(f"the kernel takes {argument.length} dimensions, not {len(shape)}")
+        array = ctypes.c_int64 * argument.length
+        return Descriptor(address, array(*shape), array(*strides))
+    lanes = [value] if argument.kind == "scalar" else value
+    if argument.kind == "vector" and len(lanes) != argument.length:
+        raise ValueError(f"the kernel takes {argument.length} values, not {len(lanes)}")
+    dtype = _dtypes.BY_NAME[argument.dtype]
+    return ctypes.create_string_buffer(b"".join(_pack_number(lane, dtype) for lane in lanes))
+
+
+def _as_dim3(sizes: int | Sequence[int]) -> Dim3:
+    axes = [operator.index(size) for size in (sizes if isinstance(sizes, Sequence) else [sizes])]
+    if not 1 <= len(axes) <= 3 or not all(0 <= size < 1 << 31 for size in axes):
+        raise ValueError(f"a grid or a block has one to three sizes below 2^31, not {sizes}")
+    return Dim3(*[*axes, 1, 1][:3])
+
+
+@functools.cache
+def _open_device(index: int) -> ctypes.c_void_p:
+    """The GPU in the context that PyTorch uses, for the rest of the process."""
+    import torch
+
+    if torch.version.hip:
+        return create(library().kiln_device_from_hip, index)
+    driver, device, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_int(), ctypes.c_void_p()
+    if code := (
+        driver.cuInit(0)
+        or driver.cuDeviceGet(ctypes.byref(device), index)
+        or driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), device)
+    ):
+        raise Error(f"cannot use GPU {index}: CUDA error {code}")
+    return create(library().kiln_device_from_cuda, context)
+
+
+class _Code:
+    """A bundle in the runtime. Its modules stay loaded, as a graph may still launch them."""
+
+    def __init__(self, handle: ctypes.c_void_p) -> None:
+        self.handle = handle
+        self.modules: dict[int, ctypes.c_void_p] = {}
+        weakref.finalize(self, library().kiln_bundle_destroy, handle)
+
+    def get_module(self, gpu: int) -> ctypes.c_void_p:
+        if gpu not in self.modules:
+            self.modules[gpu] = create(library().kiln_module_load, _open_device(gpu), self.handle)
+        return self.modules[gpu]
+
+
+class Kernel:
+    """`kernel[grid](*arguments)` queues it on PyTorch's current stream, on its tensors' GPU."""
+
+    def __init__(self, code: _Code, index: int) -> None:
+        self._code, self._index = code, index
+        info = library().kiln_bundle_kernel(code.handle, index).contents
+        self.name: str = info.name.decode(errors="replace")
+        self.arguments = tuple(map(self._describe, range(info.argument_count)))
+
+    def _describe(self, position: int) -> Argument:
+        info = library().kiln_bundle_argument(self._code.handle, self._index, position).contents
+        name, sizes = info.name.decode(errors="replace"), (info.min_bytes, info.max_bytes)
+        return Argument(name, _KINDS[info.kind], info.type.decode(), info.length, sizes)
+
+    def __getitem__(self, grid: int | Sequence[int]) -> Callable[..., None]:
+        return functools.partial(self._launch, _as_dim3(grid))
+
+    def _launch(self, grid: Dim3, *values: Any, block: int | Sequence[int] | None = None) -> None:
+        import torch
+
+        if len(values) != len(self.arguments):
+            names = ", ".join(argument.name or argument.kind for argument in self.arguments)
+            raise TypeError(
+                f"{self.name} takes {len(self.arguments)} arguments ({names}), not {len(values)}"
+            )
+        devices: set[int] = set()
+        packed = []
+        for index, (value, argument) in enumerate(zip(values, self.arguments, strict=True)):
+            try:
+                packed.append(_pack(value, argument, devices))
+            except (TypeError, ValueError, OverflowError, struct.error) as error:
+                kind = ValueError if isinstance(error, ValueError | OverflowError) else TypeError
+                raise kind(f"{self.name}, argument {index} ('{argument.name}'): {error}") from None
+        if len(devices) > 1:
+            raise ValueError(f"{self.name} has tensors on several GPUs: {sorted(devices)}")
+        gpu = devices.pop() if devices else torch.cuda.current_device()
+        module, stream = self._code.get_module(gpu), torch.cuda.current_stream(gpu).cuda_stream
+        addresses = (ctypes.c_void_p * len(packed))(*map(ctypes.addressof, packed))
+        threads = None if block is None else _as_dim3(block)
+        launch = library().kiln_launch
+        check(launch(module, self._index, stream, grid, threads, addresses, len(packed)))
+
+
+class Bundle(Mapping[str, Kernel]):
+    """Compiled kernels, by name. `load` makes one."""
+
+    def __init__(self, code: _Code) -> None:
+        count = library().kiln_bundle_kernel_count(code.handle)
+        kernels = [Kernel(code, index) for index in range(count)]
+        self._kernels = {kernel.name: kernel for kernel in kernels}
+
+    def __getitem__(self, name: str) -> Kernel:
+        if name not in self._kernels:
+            raise KeyError(f"no kernel '{name}'; the bundle has {', '.join(self._kernels)}")
+        return self._kernels[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._kernels)
+
+    def __len__(self) -> int:
+        return len(self._kernels)
+
+
+def load(source: str | os.PathLike[str] | bytes) -> Bundle:
+    """Reads a bundle from a file, or from its bytes. A GPU is first needed at a launch."""
+    if isinstance(source, bytes):
+        return Bundle(_Code(create(library().kiln_bundle_from_memory, source, len(source))))
+    return Bundle(_Code(create(library().kiln_bundle_from_file, os.fsencode(source))))

@@ -1,0 +1,96 @@
+"""get_ir and capture with the real Triton and PyTorch, but no GPU."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from unittest import mock
+
+import kiln
+
+try:
+    import torch
+    import triton
+    import triton.language as tl
+    from triton.backends.compiler import GPUTarget
+except ImportError as error:
+    print(f"skipped: {error}")
+    sys.exit()
+
+
+@triton.jit
+def scale(buffers, factor, n, stride, BLOCK: tl.constexpr = 64):
+    index = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    values = tl.load(buffers[0] + index * stride, index < n)
+    tl.store(buffers[1] + index, values * factor, index < n)
+
+
+@triton.jit
+def fill(x, n, value, BLOCK: tl.constexpr = 64):
+    index = tl.arange(0, BLOCK)
+    tl.store(x + index, value, index < n)
+
+
+def run_scale(*arguments):
+    (source, destination), factor, n, stride, _ = arguments[9:]
+    destination[:n] = source[: n * stride : stride] * factor
+
+
+def mock_driver():
+    """One that compiles for real, and has PyTorch do what `scale` does."""
+    driver = mock.Mock()
+    driver.get_current_target.return_value = GPUTarget("cuda", 80, 32)
+    driver.get_current_device.return_value = 0
+    driver.launcher_cls.return_value = run_scale
+    driver.utils.get_device_properties.return_value = {"max_shared_mem": 1 << 16}
+    driver.utils.load_binary.return_value = 1, 2, 32, 0, 1024
+    return driver
+
+
+class Test(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def test_ir_keeps_sizes_dynamic(self):
+        ir = kiln.get_ir(fill, {"x": "*fp32:16", "n": "i32", "value": 2.5})
+        self.assertRegex(ir, r"@fill\(%x: !tt.ptr<f32> {tt.divisibility = 16[^,]*, %n: i32 loc")
+        launch = self.folder / "launch.json"
+        launch.write_text('{"grid": [1], "args": [{"dtype": "f32", "count": 3}, 2]}')
+        command = ["kiln", "run", "-", "--launch", launch, "--device", "cpu"]
+        self.assertIn("2.5 2.5 0", subprocess.check_output(command, input=ir, text=True))
+
+    def test_bad_signatures(self):
+        good = {"x": "*fp32", "n": "i32", "value": "fp32"}
+        for signature, message in [
+            ({"x": "*fp32"}, "lacks fill's parameter 'n'"),
+            (good | {"y": 1}, "no parameter 'y'"),
+            (good | {"n": "i32:3"}, "a power of two"),
+            (good | {"n": "int"}, "'n'.*'int'"),
+        ]:
+            with self.subTest(message), self.assertRaisesRegex((TypeError, ValueError), message):
+                kiln.get_ir(fill, signature)
+
+    def test_capture(self):
+        triton.runtime.driver.set_active(mock_driver())
+        x = torch.randn(300)
+        with kiln.capture(self.folder) as cases:
+            for _ in range(2):
+                scale[2,]((x[201:], x[3:]), 2.5, 99, 1, enable_fp_fusion=False)
+        with kiln.capture(self.folder) as more:
+            scale[1,]((x, torch.zeros(50)), -1.0, 50, 2)
+        scale[1,]((x, x), 2.0, 5, 1)
+        self.assertEqual(cases + more, sorted(self.folder.iterdir()))
+        self.assertEqual([case.name for case in cases + more], ["001-scale", "002-scale"])
+        facts = json.loads((cases[0] / "case.json").read_text())
+        self.assertEqual(facts["folded"], {"stride": 1, "BLOCK": 64})
+        self.assertEqual(facts["flags"], ["--no-fma"])
+        for case in cases + more:
+            self.assertEqual(len(list(case.glob("expected*.npy"))), 1)
+            command = ["kiln", "run", "kernel.ttir", "--launch", "launch.json", "--device", "cpu"]
+            subprocess.run([*command, "--check"], cwd=case, check=True)
+
+
+if __name__ == "__main__":
+    unittest.main()
