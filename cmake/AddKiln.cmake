@@ -113,7 +113,26 @@ function(add_kiln_unittest name)
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unittests/bin)
 endfunction()
 
+add_custom_target(kiln-reference ALL)
+
+# Writes reference/<folder>-<subject>.md, where the folder is the dialect's or the conversion's.
+function(_kiln_document source subject generator)
+  string(REGEX REPLACE "/(IR|Transforms)$" "" folder ${CMAKE_CURRENT_SOURCE_DIR})
+  cmake_path(GET folder FILENAME folder)
+  set(page ${PROJECT_BINARY_DIR}/reference/${folder}-${subject}.md)
+  set(depfile ${CMAKE_CURRENT_BINARY_DIR}/${subject}.d)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/reference)
+  get_directory_property(includes INCLUDE_DIRECTORIES)
+  list(TRANSFORM includes PREPEND -I)
+  add_custom_command(OUTPUT ${page} DEPFILE ${depfile} DEPENDS ${source} VERBATIM
+    COMMAND ${MLIR_TABLEGEN_EXE} ${generator} ${includes} -I${CMAKE_CURRENT_SOURCE_DIR}
+      ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${page} -d ${depfile})
+  add_custom_target(kiln-reference-${folder}-${subject} DEPENDS ${page})
+  add_dependencies(kiln-reference kiln-reference-${folder}-${subject})
+endfunction()
+
 # kiln_tablegen(<file.td> "<output> <option>..." ...)
+# A file of ops or of passes also gets a page of the reference.
 function(kiln_tablegen source)
   set(LLVM_TARGET_DEFINITIONS ${source})
   foreach(rule IN LISTS ARGN)
@@ -124,4 +143,11 @@ function(kiln_tablegen source)
   string(MAKE_C_IDENTIFIER ${name} name)
   add_custom_target(${name} DEPENDS ${TABLEGEN_OUTPUT})
   add_dependencies(kiln-generated-headers ${name})
+  if(ARGN MATCHES -gen-op-decls)
+    string(REGEX MATCH " -dialect=[a-z_]+" dialect "${ARGN}")
+    separate_arguments(generator UNIX_COMMAND "-gen-dialect-doc${dialect}")
+    _kiln_document(${source} ops "${generator}")
+  elseif(ARGN MATCHES -gen-pass-decls)
+    _kiln_document(${source} passes -gen-pass-doc)
+  endif()
 endfunction()

@@ -14,6 +14,8 @@ packages=(
   intel-opencl-icd libamdhip64-dev libze-dev
   # Math in vISA, and Intel's assembler for its tests.
   libclc-22 libigc-tools
+  # Packages, and their checks.
+  dpkg-dev file libclang-rt-22-dev pkgconf
   # The test tool that runs SPIR-V on a CPU.
   ocl-icd-opencl-dev
 )
