@@ -114,7 +114,8 @@ private:
       return error;
     return kernel;
   }
-  Error launchEntry(void *entry, const HardwareLaunch &launch) override;
+  Error launch(void *entry, const HardwareLaunch &launch,
+               void *stream) override;
   cl_int setArgument(cl_kernel kernel, cl_uint index,
                      const HardwareLaunch &launch) const;
 
@@ -188,7 +189,8 @@ cl_int OpenCLModule::setArgument(cl_kernel kernel, cl_uint index,
       kernel, index, toPointer(llvm::support::endian::read64le(bytes.data())));
 }
 
-Error OpenCLModule::launchEntry(void *entry, const HardwareLaunch &launch) {
+Error OpenCLModule::launch(void *entry, const HardwareLaunch &launch,
+                           void *stream) {
   auto *kernel = static_cast<cl_kernel>(entry);
   cl_uint count = launch.slots.size(), declared = 0;
   for (cl_uint i = 0; i < count; ++i)
