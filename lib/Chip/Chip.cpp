@@ -75,14 +75,15 @@ static constexpr Chip amd(StringRef name, unsigned generation,
 /// Shared memory per block and f64 are those of `hw_info_*.cpp` in Intel's
 /// compute-runtime, and the blocks per unit are its count of barriers. Threads
 /// and shared memory per unit are those of `device_info.cpp` in oneDNN. A
-/// thread here is one of a hardware thread's 16 lanes.
-static constexpr Chip intel(StringRef name, unsigned threadsPerUnit,
-                            unsigned registersPerThread,
+/// thread here is a lane of a hardware thread, which has as many as `dpas`
+/// needs: one for each word of a register.
+static constexpr Chip intel(StringRef name, unsigned subgroupSize,
                             unsigned sharedKiBPerBlock, bool hasFloat64) {
   constexpr uint32_t maxBlocks = UINT32_MAX / 1024;
+  constexpr unsigned threadsPerUnit = 1024, registersPerThread = 128;
   return {.name = name,
           .vendor = Vendor::Intel,
-          .subgroupSize = 16,
+          .subgroupSize = subgroupSize,
           .maxBlockThreads = 1024,
           .maxGrid = {maxBlocks, 65535, 65535},
           .maxThreadsPerUnit = threadsPerUnit,
@@ -130,11 +131,11 @@ static constexpr Chip chips[] = {
     amd("gfx950", 950, 64, 512, 160, 160, 64),
     amd("gfx1100", 1100, 32, 768, 128, 64, 32),
     amd("gfx1201", 1201, 32, 768, 128, 64, 32),
-    intel("dg2", 2048, 64, 64, /*hasFloat64=*/false),
-    intel("pvc", 1024, 128, 128, /*hasFloat64=*/true),
-    intel("bmg", 1024, 128, 128, /*hasFloat64=*/true),
+    intel("dg2", 8, 64, /*hasFloat64=*/false),
+    intel("pvc", 16, 128, /*hasFloat64=*/true),
+    intel("bmg", 16, 128, /*hasFloat64=*/true),
     // These figures are bmg's, and have not been checked against a document.
-    intel("xe3p", 1024, 128, 128, /*hasFloat64=*/true),
+    intel("xe3p", 16, 128, /*hasFloat64=*/true),
 };
 
 llvm::ArrayRef<Chip> kiln::getChips() { return chips; }

@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <vector>
 
@@ -84,10 +85,64 @@ static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
   return list;
 }
 
+// The other vendors' instructions spread a row of the sums over the lanes. Kiln
+// passes them B as the first factor and A as the second, which transposes every
+// fragment. Then a lane holds runs of one row, to store as vectors or to reduce
+// by itself, and the sums lie as the next product's A does.
+
+/// Deals out the bits of `order`: `run` elements to a lane's registers, then
+/// one such run to each lane, and the rest to further registers.
+static MatrixFragment deal(unsigned columns, Layout::Bases order, unsigned run,
+                           unsigned lanes) {
+  auto *first = order.begin() + llvm::Log2_32(run);
+  auto *last = first + llvm::Log2_32(lanes);
+  Layout::Bases laneBases(first, last);
+  order.erase(first, last);
+  return {columns, order, laneBases};
+}
+
+/// The index bits of the rows of a matrix, and then those of its columns.
+static Layout::Bases byColumns(unsigned rows, unsigned columns) {
+  Layout::Bases order(eachBit((rows - 1) * columns));
+  llvm::append_range(order, eachBit(columns - 1));
+  return order;
+}
+
+/// `dpas` with a repeat count of eight, from `DPAS.md` in the vISA
+/// specification. Its factors have 256 bits along k.
+static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
+  constexpr unsigned n = 8, depthBits = 256;
+  unsigned m = chip.subgroupSize;
+  std::vector<MatrixInstruction> list;
+  auto add = [&](StringRef factor, unsigned bits, StringRef sum) {
+    unsigned k = depthBits / bits;
+    list.push_back({m, n, k, factor, factor, sum,
+                    deal(k, byColumns(m, k), 1, m),
+                    deal(n, byColumns(k, n), std::max(k / m, 1U), m),
+                    deal(n, byColumns(m, n), 1, m)});
+  };
+  add("f16", 16, "f32");
+  add("bf16", 16, "f32");
+  add("i8", 8, "i32");
+  // The chips whose instruction is eight lanes wide have no tf32.
+  if (m > 8)
+    add("f32", 32, "f32");
+  return list;
+}
+
+static std::vector<MatrixInstruction> list(const Chip &chip) {
+  switch (chip.vendor) {
+  case Vendor::NVIDIA:
+    return listNVIDIA(chip);
+  case Vendor::AMD:
+    return {};
+  case Vendor::Intel:
+    return listIntel(chip);
+  }
+  llvm_unreachable("unknown vendor");
+}
+
 ArrayRef<MatrixInstruction> kiln::getMatrixInstructions(const Chip &chip) {
-  static const auto lists = llvm::map_to_vector(getChips(), [](const Chip &c) {
-    return c.vendor == Vendor::NVIDIA ? listNVIDIA(c)
-                                      : std::vector<MatrixInstruction>();
-  });
+  static const auto lists = llvm::map_to_vector(getChips(), list);
   return lists[findChip(chip.name) - getChips().data()];
 }

@@ -20,9 +20,23 @@ std::string spirv::mangleBuiltin(StringRef name, TypeRange parameters,
                                  Signedness signedness) {
   std::string symbol = llvm::formatv("_Z{0}{1}", name.size(), name);
   bool isSigned = signedness == Signedness::Signed;
+  SmallVector<Type> vectors;
   for (Type type : parameters) {
+    // A vector type is spelled once, and then referred to.
+    if (const Type *known = llvm::find(vectors, type); known != vectors.end()) {
+      size_t position = known - vectors.begin();
+      symbol += "S" + (position ? std::to_string(position - 1) : "") + "_";
+      continue;
+    }
+    if (auto vector = dyn_cast<VectorType>(type)) {
+      vectors.push_back(vector);
+      symbol += llvm::formatv("Dv{0}_", vector.getNumElements());
+      type = vector.getElementType();
+    }
     if (type.isFloat())
       symbol += type.isF32() ? 'f' : 'd';
+    else if (type.isInteger(16))
+      symbol += isSigned ? 's' : 't';
     else if (type.isInteger(32))
       symbol += isSigned ? 'i' : 'j';
     else

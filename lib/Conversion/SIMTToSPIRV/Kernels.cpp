@@ -217,7 +217,7 @@ static void expandAssertions(gpu::GPUFuncOp kernel) {
     if (auto assertion = dyn_cast<simt::AssertOp>(op))
       assertions.push_back(assertion);
     mayReturn &= !isa<gpu::BarrierOp, gpu::ShuffleOp, gpu::SubgroupReduceOp,
-                      simt::AtomicCASOp, CallOpInterface>(op);
+                      simt::MmaOp, simt::AtomicCASOp, CallOpInterface>(op);
   });
   if (assertions.empty())
     return;

@@ -37,6 +37,9 @@ std::string getMathBuiltin(mlir::MLIRContext *context,
 /// Whether populateMathPatterns() has a formula for `function`.
 bool hasMathFormula(llvm::StringRef function);
 
+void populateMatrixPatterns(const mlir::LLVMTypeConverter &converter,
+                            mlir::RewritePatternSet &patterns,
+                            const Chip &chip);
 void populateMathPatterns(const mlir::LLVMTypeConverter &converter,
                           mlir::RewritePatternSet &patterns, const Chip &chip);
 

@@ -393,4 +393,5 @@ void kiln::populateSIMTToSPIRVConversionPatterns(
   patterns.add<BarrierLowering, ShuffleLowering, SubgroupReduceLowering,
                PrintLowering>(converter, chip);
   spirv::populateMathPatterns(converter, patterns, chip);
+  spirv::populateMatrixPatterns(converter, patterns, chip);
 }

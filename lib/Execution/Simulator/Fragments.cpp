@@ -24,7 +24,30 @@ static MatrixPlace locateInPTX(const FragmentShape &shape, unsigned lane,
   return {word * 4 * packed + k, group};
 }
 
+/// `DPAS.md` in the vISA specification. The first factor and the sums fill their
+/// registers row by row, and a lane has one column of the second factor.
+/// cl_intel_subgroup_matrix_multiply_accumulate passes the first factor in one
+/// number for each row and lane, or for each two rows of tf32.
+static MatrixPlace locateInDPAS(const FragmentShape &shape, unsigned lane,
+                                unsigned element) {
+  if (shape.role != MatrixRole::A)
+    return {element, lane};
+  unsigned lanes = shape.n, packed = std::max(shape.k / lanes, 1U);
+  unsigned position =
+      (element / packed * lanes + lane) * packed + element % packed;
+  return {position / shape.k, position % shape.k};
+}
+
 MatrixPlace exec::locateElement(const Chip &chip, const FragmentShape &shape,
                                 unsigned lane, unsigned element) {
-  return locateInPTX(shape, lane, element);
+  if (chip.vendor == Vendor::NVIDIA)
+    return locateInPTX(shape, lane, element);
+
+  // The other back ends exchange the factors, to compute the transpose.
+  FragmentShape issued = shape;
+  std::swap(issued.m, issued.n);
+  if (shape.role != MatrixRole::Sum)
+    issued.role = shape.role == MatrixRole::A ? MatrixRole::B : MatrixRole::A;
+  MatrixPlace place = locateInDPAS(issued, lane, element);
+  return {place.column, place.row};
 }
