@@ -45,6 +45,38 @@ static Value *createReduce(IRBuilderBase &b, Value *value, Opcode opcode,
                       b.getInt1(isSigned), b.getInt1(neighboursFirst)});
 }
 
+/// Intel's functions for products of eight rows; null for any other.
+static Value *translateProduct(IRBuilderBase &b, CallInst &call,
+                               StringRef name) {
+  SmallVector<Value *> args(call.args());
+  SmallVector<StringRef> words;
+  if (name.consume_front("intel_sub_group_") && name.contains("_matrix_mad_")) {
+    // Such as `bf16_bf16_matrix_mad_k16(a, b, sums)`.
+    std::ranges::rotate(args, args.end() - 1);
+    name.split(words, '_');
+  } else if (name.consume_front("__builtin_IB_sub_group16_") &&
+             name.contains("dpas_f_f_")) {
+    // Such as `bdpas_f_f_hf8_bf8_8_8(sums, a, b, a's scales, b's scales)`.
+    name.split(words, '_');
+    words.erase(words.begin(), words.begin() + 3);
+  } else {
+    return nullptr;
+  }
+  auto getPrecision = [&](StringRef word) {
+    StringRef precision = StringSwitch<StringRef>(word)
+                              .Case("bf16", "bf")
+                              .Case("f16", "hf")
+                              .Case("i8", "s8")
+                              .Default(word);
+    return b.getInt32(to_underlying(*symbolizePrecision(precision)));
+  };
+  args.resize(5, b.getInt8(unitScale));
+  return callBuiltin(b, Builtin::Product, call.getType(),
+                     {args[0], args[2], args[1], args[4], args[3],
+                      getPrecision(words[1]), getPrecision(words[0]),
+                      b.getInt32(ProductShape::maxRows)});
+}
+
 /// Mends the corners that libclc 22 gets wrong; null for other functions.
 static Value *correctMath(IRBuilderBase &b, CallInst &call, StringRef name) {
   if (name != "ldexp" && name != "lgamma" && name != "tgamma")
@@ -83,6 +115,8 @@ static Value *translate(IRBuilderBase &b, CallInst &call, StringRef name,
       limit = (*size)[getConstantArgument(call, 0)];
     return b.CreateZExt(readIndex(b, *builtin, limit, args), call.getType());
   }
+  if (Value *product = translateProduct(b, call, name))
+    return product;
   if (name == "get_sub_group_local_id")
     return readIndex(b, Builtin::LaneId, subgroupSize);
   if (name == "barrier")
@@ -109,12 +143,11 @@ static Value *translate(IRBuilderBase &b, CallInst &call, StringRef name,
 
 static void translateCalls(Function &callee) {
   StringRef mangled = callee.getName();
-  size_t length = 0;
+  size_t length = mangled.size();
   // Only assertions print, and they also set the kernel's flag.
   bool isPrint = mangled == "printf";
-  if (!isPrint &&
-      (!mangled.consume_front("_Z") || mangled.consumeInteger(10, length)))
-    return;
+  if (mangled.consume_front("_Z"))
+    mangled.consumeInteger(10, length);
   for (User *user : make_early_inc_range(callee.users())) {
     auto *call = cast<CallInst>(user);
     IRBuilder<> b(call);
