@@ -32,6 +32,9 @@ echo "-- Intel's tools take every case's vISA, and the executor takes some of th
 .venv/bin/python -m utils.visa_check load "$shared/cases/language"
 .venv/bin/python -m utils.visa_check foreign "$shared/cases/language" --only 'reduce-s*' 'scan-*'
 
+echo "-- dots reach Intel's matrix units"
+.venv/bin/python -m utils.visa_check dpas "$shared/cases/language" --only 'dot-matmul-*f16' dot-attention
+
 echo "-- reference files"
 kiln compile "$shared/reference/genx_bdpas.ll" --target xe3p --emit visa -o - |
   FileCheck "$shared/reference/genx_bdpas.ll"

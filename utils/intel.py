@@ -1,6 +1,7 @@
 """Reads what Intel's compiler makes of a kernel, from the files that it dumps."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from pathlib import Path
 from utils import tools
 
 REGISTER_BYTES = 64
+# What Intel's disassembler calls the chips.
+PLATFORMS = {"dg2": "xehpg", "pvc": "xehpc"}
 # What docs/visa.md calls the arguments of a zebin.
 INPUT_KINDS = {
     "arg_bypointer": "buffer",
@@ -62,6 +65,19 @@ def finalize(kernel: Path, folder: Path, *flags: str) -> list[Finalized]:
         next(dump for dump in dumps if dump.entry == variant["entry"])
         for variant in plan["variants"]
     ]
+
+
+def disassemble(zebin: Path, chip: str) -> list[str]:
+    """The machine code of each entry point."""
+    sections = re.findall(r" (\.text\.\w+) ", tools.run("llvm-readelf", "--sections", zebin))
+    code = zebin.with_suffix(".bin")
+    entries = []
+    for section in sections:
+        # The compiler adds this kernel to hold the addresses of constants.
+        if section != ".text.Intel_Symbol_Table_Void_Program":
+            tools.run("llvm-objcopy", f"--dump-section={section}={code}", zebin, os.devnull)
+            entries.append(tools.run("iga64", "-d", f"-p={PLATFORMS[chip]}", code))
+    return entries
 
 
 def _read_payload(zebin: bytes, entry: str) -> Iterator[dict[str, str]]:

@@ -3,6 +3,7 @@
 assemble   GenX_IR takes Kiln's vISA without an error or a warning.
 load       That vISA becomes a zebin, which Intel's Level Zero driver loads and launches.
 foreign    Kiln's executor gets the right results from the vISA of Intel's own compiler.
+dpas       The machine code has that instruction, whether it is made from vISA or from SPIR-V.
 """
 
 import argparse
@@ -61,7 +62,17 @@ def foreign(case: Case, folder: Path) -> str | None:
     return run_cases.run(case, ["--device", "visa:pvc", "--assembly", str(assembly)])
 
 
-CHECKS = {check.__name__: check for check in (assemble, load, foreign)}
+def dpas(case: Case, folder: Path) -> str | None:
+    zebin = folder / "k.zebin"
+    for chip, *flags in (["pvc", "--via-visa"], ["pvc"], ["dg2"]):
+        tools.run("kiln", "compile", case.kernel, "--target", chip, *flags, "-o", zebin)
+        entries = intel.disassemble(zebin, chip)
+        if not entries or not all(" dpas." in entry for entry in entries):
+            return f"no dpas for {chip} {' '.join(flags)}"
+    return None
+
+
+CHECKS = {check.__name__: check for check in (assemble, load, foreign, dpas)}
 
 
 def main() -> int:

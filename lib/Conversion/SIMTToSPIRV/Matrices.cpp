@@ -21,7 +21,9 @@ static Value multiplyPacked(ImplicitLocOpBuilder &b, Value first, Value second,
                             Value sums, unsigned depth) {
   Type element = getElementTypeOrSelf(first);
   // By now integers hold the bits of bf16.
-  StringRef type = element.isF16() ? "f16" : element.isInteger(8) ? "i8" : "bf16";
+  StringRef type = element.isF16()        ? "f16"
+                   : element.isInteger(8) ? "i8"
+                                          : "bf16";
   auto pack = [&](Value factor) {
     constexpr unsigned length = 8;
     Type word = b.getIntegerType(simt::getBitWidth(factor.getType()) / length);

@@ -24,8 +24,8 @@ static MatrixPlace locateInPTX(const FragmentShape &shape, unsigned lane,
   return {word * 4 * packed + k, group};
 }
 
-/// `DPAS.md` in the vISA specification. The first factor and the sums fill their
-/// registers row by row, and a lane has one column of the second factor.
+/// `DPAS.md` in the vISA specification. The first factor and the sums fill
+/// their registers row by row, and a lane has one column of the second factor.
 /// cl_intel_subgroup_matrix_multiply_accumulate passes the first factor in one
 /// number for each row and lane, or for each two rows of tf32.
 static MatrixPlace locateInDPAS(const FragmentShape &shape, unsigned lane,
