@@ -69,6 +69,8 @@ void Box::applyUpperBound(const Polynomial &negative) {
     algebra.fail();
   address = address - dimension->stride * (start - dimension->start);
   dimension->start = start;
+  if (dimension == dimensions.begin())
+    rowEnds.push_back(size * elementBytes);
   Expr bound = algebra.getHighest(size);
   dimension->size =
       dimension->size ? Expr::min(*dimension->size, bound) : bound;
@@ -152,6 +154,22 @@ void Box::requireValid() {
   }
 }
 
+/// The engine stores whole chunks, also past the end of a row, and takes no
+/// negative coordinates for that.
+void Box::requireStorable() {
+  for (const Polynomial &end : rowEnds)
+    requireMultiple(end, TensorMap::alignment);
+  for (const Dimension &dimension : dimensions)
+    if (dimension.isClamped)
+      algebra.requireAtLeast(dimension.start, 0);
+}
+
+bool Box::hasAlignedEnds() const {
+  return llvm::all_of(rowEnds, [](const Polynomial &end) {
+    return end.getAlignment() >= llvm::Log2_32(TensorMap::alignment);
+  });
+}
+
 std::unique_ptr<Box> Box::find(Operation *access, unsigned inner,
                                unsigned outer,
                                const AddressAnalysis &analysis) {
@@ -195,6 +213,8 @@ std::unique_ptr<Box> Box::find(Operation *access, unsigned inner,
     box->applyLowerBound(Polynomial(-1) - negative);
 
   box->requireValid();
+  if (isa<tt::StoreOp>(access))
+    box->requireStorable();
   return algebra.getConditions() ? std::move(box) : nullptr;
 }
 

@@ -29,6 +29,9 @@ public:
   llvm::ArrayRef<Expr> getConditions() const {
     return *algebra.getConditions();
   }
+  /// Whether the mask ends each row at a multiple of the maps' alignment, in
+  /// every launch. For a store, that is otherwise one of the conditions.
+  bool hasAlignedEnds() const;
   /// Computes where the box starts, as i32s.
   llvm::SmallVector<mlir::Value>
   buildCoordinates(mlir::ImplicitLocOpBuilder &b) const;
@@ -54,12 +57,15 @@ private:
   void placeOffset(const Polynomial::Term &term);
   void requireMultiple(const Polynomial &polynomial, unsigned factor);
   void requireValid();
+  void requireStorable();
 
   LaunchAlgebra algebra;
   unsigned elementBytes = 0;
   /// The part of the address that no dimension accounts for.
   Polynomial address;
   llvm::SmallVector<Dimension, 0> dimensions;
+  /// The bounds that the mask puts on a row, in bytes.
+  llvm::SmallVector<Polynomial, 0> rowEnds;
 };
 
 } // namespace kiln

@@ -76,6 +76,8 @@ SharedTile::Transfer SharedTile::planVectors() const {
 std::optional<SharedTile::Transfer>
 SharedTile::planMatrices(bool isTransposed) const {
   constexpr unsigned rowBytes = 16, wordBytes = 4, matrixBits = 2;
+  if (element.isInteger(16)) // No fragment has that type.
+    return std::nullopt;
   ArrayRef<IndexBits> lanes = layout[Level::Lane];
   Transfer matrices{planVectors().bits, {}, true, isTransposed};
   Layout::Bases alongRow, rows;

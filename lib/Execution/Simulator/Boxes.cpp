@@ -151,6 +151,9 @@ public:
   forEachChunk(Operation *op, Frame &frame, unsigned lane,
                function_ref<LogicalResult(Word, ArrayRef<Word>)> copy) const;
 
+  /// Checks what the hardware demands of stores alone.
+  LogicalResult checkStore(Operation *op, Frame &frame, unsigned lane) const;
+
 private:
   Word locate(Frame &frame, unsigned lane, unsigned element) const;
 
@@ -203,6 +206,18 @@ LogicalResult Box::forEachChunk(
   return success();
 }
 
+LogicalResult Box::checkStore(Operation *op, Frame &frame,
+                              unsigned lane) const {
+  if (map.sizes.front() * map.elementBytes % chunkBytes != 0)
+    return op->emitError("ragged box: a store writes ")
+           << chunkBytes << " bytes at once, and so past the end of these rows";
+  if (llvm::any_of(coordinates, [&](Slot slot) {
+        return llvm::SignExtend64<32>(frame[slot][lane]) < 0;
+      }))
+    return op->emitError("a store's box must not start before its array");
+  return success();
+}
+
 TensorMapValue ThreadDecoder::getTensorMap(Value map) {
   TensorMapValue value;
   std::memcpy(
@@ -251,6 +266,8 @@ LogicalResult ThreadDecoder::decode(simt::StoreBoxOp op) {
   return emitWhere(op.getPredicate(), [op,
                                        box](Frame &frame, BlockMemory &memory,
                                             unsigned lane, unsigned thread) {
+    if (failed(box.checkStore(op, frame, lane)))
+      return failure();
     unsigned bytes = box.getElementBytes();
     LogicalResult result = box.forEachChunk(
         op, frame, lane, [&](Word chunk, ArrayRef<Word> addresses) {

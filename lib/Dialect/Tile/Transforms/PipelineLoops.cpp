@@ -221,7 +221,8 @@ static void addWaits(tt::FuncOp kernel) {
         getReaders(fill->getOperand(1), *fill->getBlock()).first;
     bool isFetch = isa<FetchOp>(fill);
     Operation *place = fill->getNextNode();
-    while (place != reader && !isa<AwaitTilesOp>(place) &&
+    // A team that waited in its turn would keep the others from the wait.
+    while (place != reader && !isa<AwaitTilesOp, TakeTurnOp>(place) &&
            !place->hasTrait<OpTrait::IsTerminator>() &&
            !(isFetch && hasEffects(place)))
       place = place->getNextNode();

@@ -79,6 +79,7 @@ private:
   QueueOp chooseQueue(FetchOp fetch, Operation *lastReader);
   LogicalResult convert(FetchOp fetch);
   void convert(tt::StoreOp store);
+  bool mayFollowOtherThreads(StoreBoxesOp store);
   void keepProductsInFlight(scf::ForOp loop);
   void require(const Expr &condition);
 
@@ -93,6 +94,7 @@ private:
   SmallVector<Queue> queues;
   DenseMap<Attribute, Value> maps;
   DenseMap<Type, Value> stagings;
+  SmallVector<StoreBoxesOp> storesToOrder;
   /// What belongs to the block, and not to one of its programs.
   SmallVector<Operation *> blockWide;
 };
@@ -185,8 +187,10 @@ LogicalResult VariantBuilder::convert(FetchOp fetch) {
 }
 
 void VariantBuilder::keepProductsInFlight(scf::ForOp loop) {
+  // Only an innermost loop's queues are sure to hold two iterations' tiles.
   auto waits = detachProducts(loop, [](Value tile) {
-    return isa_and_present<TakeOp>(tile.getDefiningOp());
+    auto take = tile.getDefiningOp<TakeOp>();
+    return take && getInnermostLoop(take);
   });
   if (!waits)
     return;
@@ -206,6 +210,21 @@ void VariantBuilder::keepProductsInFlight(scf::ForOp loop) {
 // Stores
 //===----------------------------------------------------------------------===//
 
+/// Whether another subgroup may have touched what `store` writes: in an earlier
+/// iteration, or by loading from an argument that is updated in place.
+bool VariantBuilder::mayFollowOtherThreads(StoreBoxesOp store) {
+  RankedTensorType stored = store.getSource().getType();
+  WalkResult search = kernel.walk([&](tt::LoadOp load) {
+    return getStorageBytes(getElementTypeOrSelf(load)) ==
+                       getStorageBytes(stored.getElementType()) &&
+                   getLayout(load.getType(), partition) !=
+                       getLayout(stored, partition)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return search.wasInterrupted() || store->getParentOfType<scf::ForOp>();
+}
+
 void VariantBuilder::convert(tt::StoreOp store) {
   constexpr int64_t boxRows = 16;
   auto conversion = store.getValue().getDefiningOp<ConvertLayoutOp>();
@@ -216,9 +235,10 @@ void VariantBuilder::convert(tt::StoreOp store) {
       element.getIntOrFloatBitWidth() < 8 ||
       !canReadEarly(store, kernel, analysis))
     return;
-  WalkResult reads = kernel.walk([&](tt::LoadOp load) {
-    return mayShareRoot(analysis.getForm(load.getPtr()),
-                        analysis.getForm(store.getPtr()))
+  WalkResult reads = kernel.walk([&](Operation *op) {
+    return isa<tt::LoadOp, FetchOp>(op) &&
+                   mayShareRoot(analysis.getForm(getAccessedPointers(op)),
+                                analysis.getForm(store.getPtr()))
                ? WalkResult::interrupt()
                : WalkResult::advance();
   });
@@ -244,8 +264,9 @@ void VariantBuilder::convert(tt::StoreOp store) {
       return input.op == Expr::Op::Stride;
     });
   };
-  if (access.elementBytes << access.getVector(TensorMap::alignment).size() <
-          TensorMap::alignment &&
+  if ((access.elementBytes << access.getVector(TensorMap::alignment).size() <
+           TensorMap::alignment ||
+       !box->hasAlignedEnds()) &&
       !isDescriptors(box->getMap().strides.front()))
     return;
 
@@ -262,10 +283,12 @@ void VariantBuilder::convert(tt::StoreOp store) {
     blockWide.push_back(staging.getDefiningOp());
   }
   b = TileBuilder(store);
-  StoreBoxesOp::create(
+  auto boxes = StoreBoxesOp::create(
       b, source, staging,
       addMap(*box, columns, boxRows, columns * access.elementBytes),
       box->buildCoordinates(b));
+  if (mayFollowOtherThreads(boxes))
+    storesToOrder.push_back(boxes);
   store.erase();
 }
 
@@ -322,6 +345,11 @@ LogicalResult VariantBuilder::run(unsigned stagesOption) {
     simt::SetRegistersOp::create(b, worker, /*more=*/true);
     b.setInsertionPointToStart(roles->elseBlock());
     simt::SetRegistersOp::create(b, feeder, /*more=*/false);
+  }
+  for (StoreBoxesOp store : storesToOrder) {
+    b.setInsertionPoint(store);
+    simt::AwaitBoxesOp::create(b, /*pending=*/0, /*landed=*/true);
+    gpu::BarrierOp::create(b);
   }
   // Shared memory must outlast the stores that read it.
   b.setInsertionPointAfter(programs);
