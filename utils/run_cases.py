@@ -29,11 +29,17 @@ def settings(case: Case, devices: list[str], warps: list[str] | None) -> list[li
 
 def run(case: Case, flags: list[str]) -> str | None:
     command = ["run", case.kernel, "--launch", case.launch_file, *flags]
+    # A launch that falls back on the general variant is right too, but tests something else.
+    wants_maps = case.facts.get("tensor_maps") if flags == ["--device", "sim:sm_90a"] else None
+    if wants_maps is not None:
+        command.append("--remarks")
     with tempfile.TemporaryDirectory() as out:
         try:
-            tools.run("kiln", *command, "--out", out)
+            printed = tools.run("kiln", *command, "--out", out)
         except tools.ToolError as error:
             return str(error)
+        if wants_maps is not None and wants_maps == ("with 0 tensor maps" in printed):
+            return f"the wrong variant ran: {printed.strip()}"
         return judge(case, Path(out))
 
 

@@ -49,7 +49,9 @@ def run(
     except subprocess.TimeoutExpired:
         raise ToolError(f"{program} did not finish in {timeout} s") from None
     if done.returncode:
-        raise ToolError(f"{program} exited with {done.returncode}: {done.stderr.strip()[:400]}")
+        # Remarks and warnings may come before the error.
+        errors = done.stderr[done.stderr.rfind("\n", 0, done.stderr.find("error:") + 1) + 1 :]
+        raise ToolError(f"{program} exited with {done.returncode}: {errors.strip()[:400]}")
     return done.stdout
 
 

@@ -86,6 +86,13 @@ static LogicalResult showResults(const Launch &initial, const Launch &launch) {
   return success();
 }
 
+static void printVariant(const Variant &variant) {
+  llvm::outs() << "running " << variant.entry << ", with "
+               << std::ranges::count(variant.params, Param::Kind::TensorMap,
+                                     &Param::kind)
+               << " tensor maps\n";
+}
+
 static LogicalResult runGenX(const TargetOptions &options) {
   StringRef target = deviceName;
   if (!target.consume_front("visa:"))
@@ -212,7 +219,11 @@ LogicalResult Job::runOnSimulator(StringRef target, bool asVISA) {
     return runVISA(kernel, launch, [&] {
       return emit(lowered->getModule(), OutputKind::VISA, options.target);
     });
-  return simulate(lowered->getModule(), kernel, launch, llvm::outs());
+  return simulate(lowered->getModule(), kernel, launch, llvm::outs(),
+                  [&](const Variant &variant) {
+                    if (options.remarks)
+                      printVariant(variant);
+                  });
 }
 
 LogicalResult Job::runOnGPU(Device &device) {

@@ -19,10 +19,12 @@ namespace kiln {
 ///
 /// Fails with a diagnostic at the op that races, reads unwritten shared memory,
 /// diverges at a barrier or a shuffle, deadlocks, makes a misaligned or stray
-/// access, or fails an assertion. Prints go to `prints`.
-mlir::LogicalResult simulate(mlir::gpu::GPUModuleOp module,
-                             const Kernel &kernel, Launch &launch,
-                             llvm::raw_ostream &prints);
+/// access, or fails an assertion. Prints go to `prints`, and `onLaunch` hears
+/// which variant the plan chose.
+mlir::LogicalResult
+simulate(mlir::gpu::GPUModuleOp module, const Kernel &kernel, Launch &launch,
+         llvm::raw_ostream &prints,
+         llvm::function_ref<void(const Variant &)> onLaunch = {});
 
 } // namespace kiln
 

@@ -81,7 +81,8 @@ static LogicalResult run(gpu::GPUModuleOp module, const Chip &chip,
 }
 
 LogicalResult kiln::simulate(gpu::GPUModuleOp module, const Kernel &kernel,
-                             Launch &launch, raw_ostream &prints) {
+                             Launch &launch, raw_ostream &prints,
+                             function_ref<void(const Variant &)> onLaunch) {
   const Chip *chip = simt::requireChip(module);
   if (!chip)
     return failure();
@@ -101,6 +102,8 @@ LogicalResult kiln::simulate(gpu::GPUModuleOp module, const Kernel &kernel,
           planLaunch(kernel.arguments, target->variants,
                      {launch.grid, launch.block, values, units},
                      [&](const HardwareLaunch &hardware) -> llvm::Error {
+                       if (onLaunch)
+                         onLaunch(*hardware.variant);
                        if (succeeded(result))
                          result = run(module, *chip, hardware, memory, prints);
                        return llvm::Error::success();

@@ -8,11 +8,11 @@ import shutil
 from pathlib import Path
 from random import Random
 
-from fuzz import rows, tiles
+from fuzz import products, rows, tiles
 from suite import case
 from utils import tools
 
-GENERATORS = {"rows": rows.generate, "tiles": tiles.generate}
+GENERATORS = {"products": products.generate, "rows": rows.generate, "tiles": tiles.generate}
 
 
 def record_results(folder: Path) -> None:

@@ -22,14 +22,15 @@ FAMILIES = [
     "rows",
     "shapes",
 ]
-GPU_FAMILIES = ["large"]
+# These take gigabytes, or minutes in the vendors' compilers.
+GPU_FAMILIES = ["attention", "large", "matmuls"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m suite", description=__doc__)
     parser.add_argument("out", type=Path, help="each family replaces its folder in this one")
     parser.add_argument("--family", nargs="+", choices=FAMILIES + GPU_FAMILIES, default=FAMILIES)
-    parser.add_argument("--gpu", action="store_true", help="add the cases that only suit a GPU")
+    parser.add_argument("--gpu", action="store_true", help="add the costly families")
     options = parser.parse_args()
 
     np.seterr(over="ignore")  # Integers wrap, as in a kernel.

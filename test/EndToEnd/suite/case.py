@@ -26,6 +26,15 @@ class Buffer:
 
 
 @dataclass
+class Descriptor(Buffer):
+    """A buffer that the kernel takes as a tensor descriptor."""
+
+    tile: ir.Shape = ()
+    shape: ir.Shape = ()
+    strides: ir.Shape = ()
+
+
+@dataclass
 class Alias:
     """A pointer into another argument's buffer."""
 
@@ -79,11 +88,12 @@ class Case:
         grid: int | tuple[int, int, int],
         *arguments: Argument,
         precision: str | None = None,
+        tensor_maps: bool | None = None,
     ) -> None:
         self.kernel = kernel
         self.grid = (grid, 1, 1) if isinstance(grid, int) else grid
         self.arguments = [self._typed(argument) for argument in arguments]
-        self.precision = precision
+        self.facts = {"num_warps": 4, "precision": precision, "tensor_maps": tensor_maps}
 
     @staticmethod
     def _typed(argument: Argument) -> Buffer | Alias | Scalar:
@@ -92,6 +102,8 @@ class Case:
         return argument
 
     def _parameter(self, argument: Buffer | Alias | Scalar) -> tuple[str, str]:
+        if isinstance(argument, Descriptor):
+            return f"!tt.tensordesc<{ir.type_of(argument.dtype, argument.tile)}>", ""
         if isinstance(argument, Buffer):
             return f"!tt.ptr<{argument.dtype}>", ALIGNED
         if isinstance(argument, Alias):
@@ -110,10 +122,13 @@ class Case:
         dtype, initial = argument.dtype, np.asarray(argument.initial)
         if argument.expected is not None:
             np.save(folder / f"expected{index}.npy", encode(argument.expected, dtype))
+        entry: dict[str, object] = {"dtype": dtype}
+        if isinstance(argument, Descriptor):
+            entry |= {"shape": argument.shape, "strides": argument.strides}
         if not any(initial.strides):  # A broadcast constant.
-            return {"dtype": dtype, "count": initial.size, "fill": initial.flat[0].item()}
+            return entry | {"count": initial.size, "fill": initial.flat[0].item()}
         np.save(folder / f"input{index}.npy", encode(initial, dtype))
-        return {"dtype": dtype, "file": f"input{index}.npy"}
+        return entry | {"file": f"input{index}.npy"}
 
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True)
@@ -122,7 +137,7 @@ class Case:
         (folder / "kernel.ttir").write_text(ir.trace(name, parameters, self.kernel))
         entries = [self._entry(argument, i, folder) for i, argument in enumerate(self.arguments)]
         (folder / "launch.json").write_text(json.dumps({"grid": self.grid, "args": entries}))
-        facts = {"num_warps": 4} | ({"precision": self.precision} if self.precision else {})
+        facts = {key: value for key, value in self.facts.items() if value is not None}
         (folder / "case.json").write_text(json.dumps(facts))
 
 

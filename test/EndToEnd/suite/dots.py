@@ -8,11 +8,6 @@ from suite.ir import Value
 from utils.dtypes import Array
 
 
-def _dot(a: Value, b: Value, c: Value, precision: str = "ieee") -> Value:
-    text = f"tt.dot {a}, {b}, {c}, inputPrecision = {precision} : {a.type} * {b.type} -> $"
-    return ir.op(text, c.dtype, c.shape)
-
-
 @cases(
     ["f16", "f32", (40, 50, 70), (32, 32, 16)],
     ["bf16", "f32", (64, 32, 64), (64, 32, 32)],
@@ -36,7 +31,7 @@ def matmul(random: Random, kind: str, result: str, sizes: ir.Shape, tile: ir.Sha
             left = ir.load(a + (row * k + depth), (row < m) & (depth < k), 0)
             depth = depth.expand(1)
             right = ir.load(b + (depth * n + column), (depth < k) & (column < n), 0)
-            return _dot(left, right, total, precision)
+            return ir.dot(left, right, total, precision)
 
         (total,) = ir.loop(0, k, tile[2], step, ir.full(tile[:2], 0, result))
         ir.store(c + (row * n + column), total, (row < m) & (column < n))
@@ -55,7 +50,7 @@ def batched(random: Random) -> Case:
     def kernel(a: Value, b: Value, c: Value) -> None:
         left, right = ir.load(a + ir.offsets(2, 16, 32)), ir.load(b + ir.offsets(2, 32, 16))
         at = c + ir.offsets(2, 16, 16)
-        ir.store(at, _dot(left, right, ir.load(at)))
+        ir.store(at, ir.dot(left, right, ir.load(at)))
 
     a, b = random.values("f16", 2, 16, 32), random.values("f16", 2, 32, 16)
     c = random.values("f32", 2, 16, 16)
@@ -68,10 +63,10 @@ def attention(random: Random) -> Case:
 
     def kernel(q: Value, k: Value, v: Value, y: Value) -> None:
         queries, keys, values = (ir.load(p + ir.offsets(32, 16)) for p in (q, k, v))
-        scores = _dot(queries, keys.permute(1, 0), ir.full((32, 32), 0, "f32")) * 0.25
+        scores = ir.dot(queries, keys.permute(1, 0), ir.full((32, 32), 0, "f32")) * 0.25
         scores = ir.where(ir.arange(32).expand(1) >= ir.arange(32), scores, -np.inf)
         weights = ir.exp(scores - ir.reduce(scores, 1, ir.maximum).expand(1))
-        mixed = _dot(weights.to("f16"), values, ir.full((32, 16), 0, "f32"))
+        mixed = ir.dot(weights.to("f16"), values, ir.full((32, 16), 0, "f32"))
         ir.store(y + ir.offsets(32, 16), mixed / ir.reduce(weights, 1).expand(1))
 
     q, k, v = random.values("f16", 3, 32, 16)

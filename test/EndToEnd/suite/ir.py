@@ -230,6 +230,12 @@ def exp(value: Value) -> Value:
     return elementwise("math.exp", value)
 
 
+def dot(a: Value, b: Value, c: Value, precision: str = "ieee", imprecise_sums: int = 0) -> Value:
+    text = f"tt.dot {a}, {b}, {c}, inputPrecision = {precision}"
+    text += f" {{maxNumImpreciseAcc = {imprecise_sums} : i32}}"
+    return op(f"{text} : {a.type} * {b.type} -> $", c.dtype, c.shape)
+
+
 def program_id(axis: str = "x") -> Value:
     return op(f"tt.get_program_id {axis} : $", "i32")
 

@@ -1,0 +1,182 @@
+"""Kernels whose loops feed matrix units: plain, chained and conditional dots of small integers."""
+
+from collections.abc import Callable
+from random import Random
+
+import numpy as np
+
+from suite import case, ir
+from suite.case import Buffer, Case, output
+from suite.ir import Operand, Shape, Value
+from suite.matrix import Matrix, small, sum_type
+
+SIDE = 256  # No tile of the input goes past this row or column.
+ROWS, COLUMNS = 192, 64  # Of the room for one result.
+RESULTS = 2
+
+# Takes the number of a trip.
+Factor = Callable[[Operand], Value]
+
+
+class Writer:
+    """One odd detail costs a kernel its tensor maps, so `oddness` keeps them rare in some."""
+
+    def __init__(self, random: Random, x: Value, scratch: Value, *scalars: Value) -> None:
+        self.random, self.x, self.dtype = random, x, x.pointee
+        self.scratch = scratch + ir.program_id() * (ROWS * COLUMNS)
+        self.pitch, self.size, self.trips = scalars
+        self.oddness = random.choice([0, 0, 0.05, 0.2])
+        self.height = random.choice([64, 64, 64, 128, 128, 16, 32])
+        self.places = [ir.program_id()]  # Each between 0 and 4.
+
+    def chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+    def extent(self) -> int:
+        return self.random.choice([32] if self.dtype == "i8" else [16, 16, 32])
+
+    def zeros(self, *shape: int) -> Value:
+        return ir.full(shape, 0, sum_type(self.dtype))
+
+    def shrunk(self, sums: Value) -> Value:
+        return ((sums.to("i32") & 3) - 1).to(self.dtype)
+
+    # Factors
+
+    def origin(self) -> Operand:
+        if self.chance(self.oddness):
+            loaded = ir.load(self.x + self.random.choice(self.places)).to("i32")
+            return self.random.choice([3, (loaded + 2) * 8, 32 - self.places[-1] * 8])
+        return self.random.choice([0, 16, self.random.choice(self.places) * 16])
+
+    def window(self, shape: Shape, trip: Operand) -> Value:
+        """A tile of the input. Each trip moves it along its shorter axis."""
+        corner = [self.origin(), self.origin()]
+        axis = min(self.random.sample([0, 1], 2), key=lambda axis: shape[axis])
+        corner[axis] = corner[axis] + trip * min(shape[axis], 16)
+        style = self.random.choice(["masks", "masks", "blocks", "descriptors"])
+        matrix = Matrix(self.x, (self.size, self.size), self.pitch, shape, style)
+        if self.chance(0.6):
+            return matrix.load(*corner)
+        pointers, mask = matrix.pointers(*corner)
+        return ir.load(pointers, mask, 1) if self.chance(self.oddness) else ir.load(pointers)
+
+    def read(self, shape: Shape, trip: Operand, depth_axis: int) -> Value:
+        runs_along_depth = self.chance(0.5 if self.dtype in ("f16", "bf16") else 1 - self.oddness)
+        is_transposed = runs_along_depth == (depth_axis == 0)
+        tile = self.window(shape[::-1] if is_transposed else shape, trip)
+        if self.chance(0.1):
+            tile = 0 - tile
+        return tile.permute(1, 0) if is_transposed else tile
+
+    def factor(self, shape: Shape, depth_axis: int) -> Factor:
+        if self.chance(0.8):
+            return lambda trip: self.read(shape, trip, depth_axis)
+        if self.chance(0.5):
+            kept = self.read(shape, 0, depth_axis)
+        else:
+            kept = ir.load(self.scratch + ir.offsets(*shape))
+        return lambda _: kept
+
+    def product(self, rows: int, columns: int) -> Callable[[Operand, Value], Value]:
+        """What adds a trip's product to some sums."""
+        depth = self.extent()
+        left, right = self.factor((rows, depth), 1), self.factor((depth, columns), 0)
+        return lambda trip, sums: ir.dot(left(trip), right(trip), sums, "tf32")
+
+    # Loops
+
+    def body(self, columns: int) -> Callable[[Value, Value], Value]:
+        rows, width = self.height, self.extent()
+        kind = self.random.choice(
+            ["plain"] * 4 + ["left"] * 4 + ["right", "added", "twice", "sometimes", "beside"]
+        )
+        if kind == "left":
+            scores, values = self.product(rows, width), self.factor((width, columns), 0)
+
+            def attend(trip: Value, sums: Value) -> Value:
+                weights = scores(trip, self.zeros(rows, width))
+                if self.chance(0.5):
+                    signs = (ir.reduce(weights, 1, ir.maximum).to("i32") & 2) - 1
+                    sums = sums * signs.to(sums.dtype).expand(1)
+                return ir.dot(self.shrunk(weights), values(trip), sums, "tf32")
+
+            return attend
+        if kind == "right":
+            left, right = self.factor((rows, 64), 1), self.product(64, columns)
+            zeros = self.zeros(64, columns)
+            return lambda trip, sums: ir.dot(
+                left(trip), self.shrunk(right(trip, zeros)), sums, "tf32"
+            )
+        add = self.product(rows, columns)
+        if kind == "added":
+            return lambda trip, sums: add(trip, self.zeros(rows, columns)) - sums
+        if kind == "twice":
+            again = self.product(rows, columns)
+            return lambda trip, sums: again(trip, add(trip, sums))
+        if kind == "sometimes":
+            return lambda trip, sums: ir.when((trip & 1) < 1, lambda: add(trip, sums), sums)[0]
+        if kind == "beside":
+            return lambda trip, sums: add(self.counted(trip), sums)
+        return add
+
+    def counted(self, number: Value) -> Value:
+        """`number`, by way of a loop that stores each count."""
+        last = self.scratch + (ROWS * COLUMNS - 1)
+        ir.loop(0, number, 1, lambda count: ir.store(last, count))
+        return number
+
+    def sweep(self, sums: Value) -> Value:
+        body = self.body(sums.shape[1])
+        if self.chance(0.1):
+            return body(self.random.choice(self.places), sums)
+        stop = self.random.choice([self.trips, self.trips, 3, self.random.choice(self.places)])
+        return ir.loop(self.random.choice([0, 0, 0, 1]), stop, 1, body, sums)[0]
+
+    def store(self, base: Value, row: Operand, sums: Value) -> None:
+        style = self.random.choice(["masks", "masks", "descriptors"])
+        shape = self.random.choice([(ROWS, COLUMNS), (self.size, COLUMNS), (ROWS, self.size)])
+        Matrix(base, shape, COLUMNS, sums.shape, style).store(row, 0, sums.to("i32"))
+
+    def result(self, base: Value) -> None:
+        zeros = self.zeros(self.height, self.random.choice([8, 16, 32, 32, 64]))
+
+        def finish(row: Operand, sums: Value) -> Value:
+            sums = self.sweep(sums)
+            if self.chance(0.2):
+                ir.store(self.scratch + ir.offsets(*sums.shape), self.shrunk(sums))
+            self.store(base, row, sums)
+            return sums
+
+        def repeat(count: Value, sums: Value) -> Value:
+            self.places.append(count)
+            sums = finish(count * 16, self.random.choice([sums, zeros]))
+            self.places.pop()
+            return sums
+
+        if self.chance(0.25):
+            ir.loop(0, ir.minimum(self.trips, 2), 1, repeat, zeros)
+        elif self.chance(0.15):
+            ir.when((ir.program_id() & 1) < 1, lambda: finish(0, zeros), zeros)
+        else:
+            finish(0, zeros)
+
+
+def generate(random: Random, data: case.Random) -> Case:
+    def kernel(x: Value, scratch: Value, *arguments: Value) -> None:
+        writer = Writer(random, x, scratch, *arguments[RESULTS:])
+        for y in arguments[: random.choice([1, 1, RESULTS])]:
+            writer.result(y + ir.program_id() * (ROWS * COLUMNS))
+
+    dtype, programs = random.choice(["f16", "f16", "bf16", "f32", "i8"]), random.choice([1, 3, 5])
+    pitch, room = random.choice([SIDE] * 6 + [SIDE + 8, SIDE + 1]), programs * ROWS * COLUMNS
+    return Case(
+        kernel,
+        programs,
+        Buffer(dtype, small(data, SIDE * pitch)),
+        Buffer(dtype, small(data, room)),
+        *(output(random.choice(["i8", "i16", "i32"]), np.zeros(room)) for _ in range(RESULTS)),
+        pitch,
+        random.choice([SIDE, 112, 80, 75, 27]),
+        random.choice([0, 1, 2, 3, 4, 4]),
+    )

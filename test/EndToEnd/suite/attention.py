@@ -1,0 +1,136 @@
+"""Loops in which one product feeds another."""
+
+import numpy as np
+
+from suite import ir
+from suite.case import Buffer, Case, Random, cases, ceil_div, output
+from suite.ir import Value
+from suite.matrix import Matrix, small
+from utils.dtypes import Array
+
+SCALE = 0.25
+
+
+def _weights(q: Array, k: Array, is_causal: bool) -> tuple[Array, Array]:
+    """The softmax of the scores, and the logarithm of each row's divisor."""
+    powers = np.exp(q @ k.swapaxes(-1, -2) * SCALE)
+    powers = np.tril(powers) if is_causal else powers
+    totals = powers.sum(-1, keepdims=True)
+    return powers / totals, np.log(totals)
+
+
+def _product(a: Value, b: Value) -> Value:
+    return ir.dot(a, b, ir.full((a.shape[0], b.shape[1]), 0, "f32"))
+
+
+@cases(
+    ["full", "masks", (64, 32, 16), 20],
+    ["full", "masks", (128, 16, 32), 150],
+    ["full", "descriptors", (64, 32, 64), 100],
+    ["causal", "masks", (64, 32, 16), 150],
+    ["causal", "blocks", (128, 64, 16), 260],
+)
+def forward(random: Random, kind: str, style: str, tile: ir.Shape, length: int) -> Case:
+    """`tile` counts queries, keys and features. A causal kernel has a loop for the diagonal."""
+    height, width, depth = tile
+    heads = 2
+
+    def kernel(q: Value, k: Value, v: Value, y: Value, n: Value) -> None:
+        def head(base: Value, rows: int) -> Matrix:
+            start = base + ir.program_id("y") * n * depth
+            return Matrix(start, (n, depth), depth, (rows, depth), style)
+
+        first = ir.program_id("x") * height
+        queries = head(q, height).load(first, 0)
+
+        def sweep(
+            start: ir.Operand, stop: Value, limit: Value | None, *state: Value
+        ) -> list[Value]:
+            def step(at: Value, peak: Value, total: Value, mixed: Value) -> list[Value]:
+                scores = _product(queries, head(k, width).load(at, 0).permute(1, 0)) * SCALE
+                if limit:
+                    scores = ir.where(at + ir.arange(width) < limit, scores, -np.inf)
+                higher = ir.maximum(peak, ir.reduce(scores, 1, ir.maximum))
+                powers, decay = ir.exp(scores - higher.expand(1)), ir.exp(peak - higher)
+                mixed = ir.dot(
+                    powers.to("f16"), head(v, width).load(at, 0), mixed * decay.expand(1)
+                )
+                return [higher, total * decay + ir.reduce(powers, 1), mixed]
+
+            return ir.loop(start, stop, width, step, *state)
+
+        state = [ir.full((height,), value, "f32") for value in (-np.inf, 0)]
+        state.append(ir.full((height, depth), 0, "f32"))
+        if kind == "causal":
+            state = sweep(0, first, None, *state)
+            state = sweep(first, first + height, (first + 1 + ir.arange(height)).expand(1), *state)
+        else:
+            state = sweep(0, n, n, *state)
+        head(y, height).store(first, 0, state[2] / state[1].expand(1))
+
+    q, k, v = random.values("f16", 3, heads, length, depth)
+    y = output("f16", _weights(q, k, kind == "causal")[0] @ v)
+    inputs = (Buffer("f16", values) for values in (q, k, v))
+    return Case(kernel, (ceil_div(length, height), heads, 1), *inputs, y, length, tensor_maps=True)
+
+
+@cases("queries", "keys")
+def backward(random: Random, held: str) -> Case:
+    """A program holds queries and sums their gradient, or keys and sums theirs and the values'."""
+    length, depth, height, width = 128, 16, 64, 32
+
+    def kernel(*arguments: Value) -> None:
+        q, k, v, dy, logs, means, n, *gradients = arguments
+        first = ir.program_id() * height
+
+        def rows(base: Value, count: int) -> Matrix:
+            return Matrix(base, (n, depth), depth, (count, depth))
+
+        mine, theirs = ((q, dy), (k, v)) if held == "queries" else ((k, v), (q, dy))
+        kept = [rows(base, height).load(first, 0) for base in mine]
+
+        def step(at: Value, *sums: Value) -> list[Value]:
+            other = [rows(base, width).load(at, 0) for base in theirs]
+            query = (
+                (first + ir.arange(height)).expand(1)
+                if held == "queries"
+                else at + ir.arange(width)
+            )
+            weights = ir.exp(
+                _product(kept[0], other[0].permute(1, 0)) * SCALE - ir.load(logs + query)
+            )
+            slopes = weights * (_product(kept[1], other[1].permute(1, 0)) - ir.load(means + query))
+            lefts = slopes * SCALE, weights
+            return [ir.dot(lefts[i].to("f16"), other[i], total) for i, total in enumerate(sums)]
+
+        zeros = [ir.full((height, depth), 0, "f32") for _ in gradients]
+        for base, total in zip(gradients, ir.loop(0, n, width, step, *zeros), strict=True):
+            rows(base, height).store(first, 0, total)
+
+    q, k, v, dy = random.values("f16", 4, length, depth)
+    weights, logs = _weights(q, k, is_causal=False)
+    means = (weights @ v * dy).sum(1, keepdims=True)
+    slopes = weights * (dy @ v.T - means) * SCALE
+    gradients = [slopes @ k] if held == "queries" else [slopes.T @ q, weights.T @ dy]
+    inputs = [Buffer("f16", values) for values in (q, k, v, dy)]
+    inputs += [Buffer("f32", logs), Buffer("f32", means)]
+    outputs = (output("f16", values) for values in gradients)
+    return Case(kernel, length // height, *inputs, length, *outputs, tensor_maps=True)
+
+
+@cases()
+def computed_keys(random: Random) -> Case:
+    """Two teams take turns at the matrix units, and wait for each other to negate the keys."""
+
+    def kernel(q: Value, k: Value, v: Value, y: Value, n: Value) -> None:
+        queries = ir.load(q + ir.offsets(128, 16))
+
+        def step(at: Value, total: Value) -> Value:
+            keys, values = (Matrix(base, (n, 16), 16, (16, 16)).load(at, 0) for base in (k, v))
+            return ir.dot(_product(queries, (0 - keys).permute(1, 0)).to("f16"), values, total)
+
+        ir.store(y + ir.offsets(128, 16), ir.loop(0, n, 16, step, ir.full((128, 16), 0, "f32"))[0])
+
+    q, k, v = small(random, 128, 16), small(random, 48, 16), small(random, 48, 16)
+    inputs = (Buffer("f16", values) for values in (q, k, v))
+    return Case(kernel, 1, *inputs, output("f32", q @ -k.T @ v), 48, tensor_maps=True)
