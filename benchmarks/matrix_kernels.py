@@ -1,11 +1,13 @@
 # mypy: allow-untyped-decorators
 """The Triton sources of the matrix-bound cases that benchmarks/dump_cases.py writes."""
 
+from typing import TypeAlias
+
 import triton
 import triton.language as tl
 
-Tile = tl.tensor
-Size = tl.constexpr
+Tile: TypeAlias = tl.tensor
+Size: TypeAlias = tl.constexpr
 
 
 @triton.jit

@@ -20,7 +20,8 @@ inline testing::AssertionResult succeeds(llvm::Error error) {
 }
 
 /// Whether it is an error whose message contains `text`.
-inline testing::AssertionResult failsWith(llvm::Error error, llvm::StringRef text) {
+inline testing::AssertionResult failsWith(llvm::Error error,
+                                          llvm::StringRef text) {
   std::string message = error ? toString(std::move(error)) : "success";
   if (llvm::StringRef(message).contains(text))
     return testing::AssertionSuccess();
@@ -28,12 +29,14 @@ inline testing::AssertionResult failsWith(llvm::Error error, llvm::StringRef tex
 }
 
 template <typename T>
-testing::AssertionResult failsWith(llvm::Expected<T> value, llvm::StringRef text) {
+testing::AssertionResult failsWith(llvm::Expected<T> value,
+                                   llvm::StringRef text) {
   return failsWith(value.takeError(), text);
 }
 
 /// The value; an error ends the test program with its message.
-template <typename T> decltype(auto) valueOf(llvm::Expected<T> value) {
+template <typename T>
+decltype(auto) valueOf(llvm::Expected<T> value) {
   return llvm::ExitOnError("unexpected error: ")(std::move(value));
 }
 

@@ -16,10 +16,16 @@ namespace kiln {
 
 class TemporaryDirectory {
 public:
-  TemporaryDirectory() { EXPECT_FALSE(llvm::sys::fs::createUniqueDirectory("kiln", path)); }
-  ~TemporaryDirectory() { EXPECT_FALSE(llvm::sys::fs::remove_directories(path)); }
+  TemporaryDirectory() {
+    EXPECT_FALSE(llvm::sys::fs::createUniqueDirectory("kiln", path));
+  }
+  ~TemporaryDirectory() {
+    EXPECT_FALSE(llvm::sys::fs::remove_directories(path));
+  }
 
-  std::string operator/(llvm::StringRef name) const { return (path + "/" + name).str(); }
+  std::string operator/(llvm::StringRef name) const {
+    return (path + "/" + name).str();
+  }
 
 private:
   llvm::SmallString<128> path;

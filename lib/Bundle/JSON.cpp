@@ -7,7 +7,6 @@
 #include "kiln/Bundle/JSON.h"
 
 #include "kiln/Bundle/Errors.h"
-#include "llvm/ADT/StringExtras.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -56,7 +56,7 @@ def printed_by(function):
 class Launches(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        command = "kiln compile - --target sm_80 --plain-abi --num-warps 1 -o -".split()
+        command = ["kiln", "compile", "-", "--target=sm_80", "--plain-abi", "--num-warps=1", "-o=-"]
         cls.bundle = kiln.load(subprocess.check_output(command, input=SOURCE))
         cls.mixed = cls.bundle["mixed"]
 

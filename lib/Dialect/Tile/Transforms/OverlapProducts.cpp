@@ -1,5 +1,4 @@
-//===- OverlapProducts.cpp - Work between two products, hidden behind the second
-//-===//
+//===- OverlapProducts.cpp - Hiding the work between two products ---------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

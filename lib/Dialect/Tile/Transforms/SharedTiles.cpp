@@ -1,5 +1,4 @@
-//===- SharedTiles.cpp - Who reads a shared tile, and how early it may fill
-//-===//
+//===- SharedTiles.cpp - Readers and fills of shared tiles ----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -1,5 +1,4 @@
-//===- SharedTiles.h - Who reads a shared tile, and how early it may fill -*-
-// C++ -*-===//
+//===- SharedTiles.h - Readers and fills of shared tiles --------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
