@@ -25,3 +25,33 @@ tt.func @outside_a_reduction(%a: f32, %b: f32) -> f32 {
   %max = arith.select %wins, %a, %b : f32
   tt.return %max : f32
 }
+
+// CHECK-LABEL: @scaled(
+// CHECK-SAME: %[[T:.*]]: tensor
+// CHECK: %[[MAX:.*]] = "tt.reduce"(%[[T]])
+// CHECK: %[[SCALED:.*]] = arith.mulf %[[MAX]]
+// CHECK: tt.return %[[SCALED]]
+tt.func @scaled(%t: tensor<4x64xf32>) -> tensor<4xf32> {
+  %scale = arith.constant dense<0.125> : tensor<4x64xf32>
+  %scaled = arith.mulf %t, %scale : tensor<4x64xf32>
+  %0 = "tt.reduce"(%scaled) <{axis = 1 : i32}> ({
+  ^bb0(%a: f32, %b: f32):
+    %max = arith.maxnumf %a, %b : f32
+    tt.reduce.return %max : f32
+  }) : (tensor<4x64xf32>) -> tensor<4xf32>
+  tt.return %0 : tensor<4xf32>
+}
+
+// CHECK-LABEL: @scaled_by_a_negative
+// CHECK: %[[SCALED:.*]] = arith.mulf
+// CHECK: "tt.reduce"(%[[SCALED]])
+tt.func @scaled_by_a_negative(%t: tensor<64xf32>) -> f32 {
+  %scale = arith.constant dense<-0.125> : tensor<64xf32>
+  %scaled = arith.mulf %t, %scale : tensor<64xf32>
+  %0 = "tt.reduce"(%scaled) <{axis = 0 : i32}> ({
+  ^bb0(%a: f32, %b: f32):
+    %max = arith.maxnumf %a, %b : f32
+    tt.reduce.return %max : f32
+  }) : (tensor<64xf32>) -> f32
+  tt.return %0 : f32
+}

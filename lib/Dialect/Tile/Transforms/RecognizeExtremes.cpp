@@ -11,6 +11,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 namespace kiln::tile {
 #define GEN_PASS_DEF_RECOGNIZEEXTREMESPASS
@@ -73,11 +74,36 @@ static void recognize(arith::SelectOp select) {
   select.erase();
 }
 
+/// max(x * c) -> max(x) * c for a constant c > 0. Rounding keeps the order, so
+/// that is exact. The product's other users can then fuse it with a sum.
+static void hoistScale(tt::ReduceOp reduce) {
+  using enum arith::AtomicRMWKind;
+  auto product = reduce->getOperand(0).getDefiningOp<arith::MulFOp>();
+  APFloat scale(0.0);
+  if (!product || !matchPattern(product.getRhs(), m_ConstantFloat(&scale)) ||
+      !scale.isNormal() || scale.isNegative() ||
+      !llvm::is_contained({maximumf, maxnumf, minimumf, minnumf},
+                          getCombiningKind(reduce->getRegion(0))))
+    return;
+  reduce->setOperand(0, product.getLhs());
+  Value extreme = reduce->getResult(0);
+  TileBuilder b(reduce->getNextNode());
+  b.setLoc(product.getLoc());
+  Value factor = arith::ConstantOp::create(
+      b, b.getFloatAttr(getElementTypeOrSelf(extreme), scale));
+  auto scaled = arith::MulFOp::create(
+      b, extreme, b.stretch(factor, tt::getShape(extreme.getType())));
+  extreme.replaceAllUsesExcept(scaled, scaled);
+}
+
 namespace {
 
 struct RecognizeExtremes
     : tile::impl::RecognizeExtremesPassBase<RecognizeExtremes> {
-  void runOnOperation() override { getOperation().walk(recognize); }
+  void runOnOperation() override {
+    getOperation().walk(recognize);
+    getOperation().walk(hoistScale);
+  }
 };
 
 } // namespace
