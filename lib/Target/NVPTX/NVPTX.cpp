@@ -11,9 +11,11 @@
 #include "kiln/Conversion/SIMTToNVVM/SIMTToNVVM.h"
 #include "kiln/Target/LLVM/CodeGenerator.h"
 #include "llvm-c/Target.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -61,14 +63,26 @@ static unsigned getPTXVersion(const Source &source) {
                   source.hasUserAssembly ? versionForUserAssembly : 0);
 }
 
-/// Adds the attributes that the LLVM dialect lacks.
+static void prepareTensorMap(llvm::Argument &map) {
+  // The copy engine needs the parameter's own address, not that of a copy.
+  map.addAttr(llvm::Attribute::get(map.getContext(), "nvvm.grid_constant"));
+  // Its first copy would otherwise wait for the map to come from memory.
+  llvm::IRBuilder<> b(&map.getParent()->front().front());
+  llvm::Value *isFirst = b.CreateIsNull(
+      b.CreateIntrinsic(llvm::Intrinsic::nvvm_read_ptx_sreg_tid_x, {}));
+  auto *type = llvm::FunctionType::get(
+      b.getVoidTy(), {b.getInt1Ty(), map.getType()}, /*isVarArg=*/false);
+  b.CreateCall(llvm::InlineAsm::get(type, "@$0 prefetch.tensormap [$1];", "b,l",
+                                    /*hasSideEffects=*/true),
+               {isFirst, &map});
+}
+
+/// Adds what the LLVM dialect lacks.
 static void annotate(llvm::Module &module) {
   for (llvm::Function &function : module) {
-    // The copy engine needs a tensor map's own address, not that of a copy.
     for (llvm::Argument &argument : function.args())
       if (argument.hasByValAttr())
-        argument.addAttr(
-            llvm::Attribute::get(module.getContext(), "nvvm.grid_constant"));
+        prepareTensorMap(argument);
     for (llvm::Instruction &instruction : llvm::instructions(function))
       if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
           call && call->isInlineAsm() &&

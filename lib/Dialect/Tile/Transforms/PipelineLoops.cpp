@@ -226,8 +226,9 @@ static void addWaits(tt::FuncOp kernel) {
            !place->hasTrait<OpTrait::IsTerminator>() &&
            !(isFetch && hasEffects(place)))
       place = place->getNextNode();
-    TileBuilder b(place);
     auto wait = dyn_cast<AwaitTilesOp>(place);
+    // The wait's fence would also wait for the loads of the next iteration.
+    TileBuilder b(wait || isFetch ? place : fill->getNextNode());
     if (!wait)
       b.setInsertionPoint(wait = AwaitTilesOp::create(b, IntegerAttr()));
     if (isFetch && wait.getPending() != 0U) {
