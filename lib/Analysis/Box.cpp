@@ -215,7 +215,7 @@ std::unique_ptr<Box> Box::find(Operation *access, unsigned inner,
   box->requireValid();
   if (isa<tt::StoreOp>(access))
     box->requireStorable();
-  return algebra.getConditions() ? std::move(box) : nullptr;
+  return algebra.getCondition() ? std::move(box) : nullptr;
 }
 
 TensorMap Box::getMap() const {

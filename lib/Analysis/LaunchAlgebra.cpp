@@ -85,8 +85,8 @@ bool LaunchAlgebra::isNatural(const Polynomial &polynomial) const {
 }
 
 Expr LaunchAlgebra::bound(const Polynomial &polynomial, bool isUpper) const {
-  Expr sum = 0;
-  for (const Term &term : llvm::reverse(polynomial.getTerms())) {
+  SmallVector<std::pair<std::string, Expr>, 0> products;
+  for (const Term &term : polynomial.getTerms()) {
     auto coefficient = static_cast<int64_t>(term.coefficient);
     if (!isBounded(Polynomial(term)))
       coefficient =
@@ -100,8 +100,13 @@ Expr LaunchAlgebra::bound(const Polynomial &polynomial, bool isUpper) const {
                     ? 0
                     : product * factor;
     }
-    sum = sum + product;
+    products.emplace_back(product.str(), product);
   }
+  // In one order, equal conditions are seen to be equal.
+  llvm::sort(products, llvm::less_first());
+  Expr sum = 0;
+  for (const Expr &product : llvm::make_second_range(llvm::reverse(products)))
+    sum = sum + product;
   return sum;
 }
 
@@ -121,7 +126,7 @@ void LaunchAlgebra::require(const Expr &condition) {
   if (condition.getConstant() == 0)
     fail();
   else if (!condition.getConstant())
-    conditions.push_back(condition);
+    required = required && condition;
 }
 
 void LaunchAlgebra::requireAtLeast(const Polynomial &polynomial,
@@ -150,8 +155,8 @@ Polynomial LaunchAlgebra::fail() {
   return 0;
 }
 
-std::optional<ArrayRef<Expr>> LaunchAlgebra::getConditions() const {
-  return stepsLeft ? std::optional<ArrayRef<Expr>>(conditions) : std::nullopt;
+std::optional<Expr> LaunchAlgebra::getCondition() const {
+  return stepsLeft ? std::optional(required) : std::nullopt;
 }
 
 //===----------------------------------------------------------------------===//

@@ -90,6 +90,25 @@ Expr Expr::stride(unsigned argument, unsigned axis) {
   return Expr(Input{Op::Stride, argument, axis});
 }
 
+/// What a chain `a && b && c` in postfix order is made of.
+template <typename Node>
+static SmallVector<ArrayRef<Node>> getConjuncts(ArrayRef<Node> nodes) {
+  SmallVector<ArrayRef<Node>> conjuncts;
+  while (nodes.back().op == Op::And) {
+    nodes = nodes.drop_back();
+    size_t start = nodes.size();
+    for (int missing = 1; missing > 0;) {
+      Op op = nodes[--start].op;
+      missing += op > Op::Not ? 1 : op == Op::Not ? 0 : -1;
+    }
+    conjuncts.push_back(nodes.drop_front(start));
+    nodes = nodes.take_front(start);
+  }
+  conjuncts.push_back(nodes);
+  std::ranges::reverse(conjuncts);
+  return conjuncts;
+}
+
 Expr Expr::binary(Op op, Expr lhs, const Expr &rhs) {
   Value a = lhs.getConstant(), b = rhs.getConstant();
   if (Value folded = apply(op, a, b))
@@ -106,8 +125,24 @@ Expr Expr::binary(Op op, Expr lhs, const Expr &rhs) {
       ((op == Op::Div || op == Op::CeilDiv) && b == 1))
     return lhs;
 
-  lhs.nodes.append(rhs.nodes);
-  lhs.nodes.push_back({{op}});
+  auto append = [&](ArrayRef<Node> operand) {
+    lhs.nodes.append(operand.begin(), operand.end());
+    lhs.nodes.push_back({{op}});
+  };
+  if (op != Op::And || !givesBoolean(lhs.nodes.back().op)) {
+    append(rhs.nodes);
+    return lhs;
+  }
+  // Every launch evaluates its guards, so each condition stands once.
+  auto isSame = [](const Node &x, const Node &y) {
+    return std::tie(x.op, x.argument, x.axis, x.constant) ==
+           std::tie(y.op, y.argument, y.axis, y.constant);
+  };
+  for (ArrayRef<Node> condition : getConjuncts<Node>(rhs.nodes))
+    if (none_of(getConjuncts<Node>(lhs.nodes), [&](ArrayRef<Node> known) {
+          return std::ranges::equal(known, condition, isSame);
+        }))
+      append(condition);
   return lhs;
 }
 

@@ -26,9 +26,7 @@ public:
   /// The array. The size of a copy and the swizzle are left to the caller.
   TensorMap getMap() const;
   /// When a launch makes it a box.
-  llvm::ArrayRef<Expr> getConditions() const {
-    return *algebra.getConditions();
-  }
+  Expr getCondition() const { return *algebra.getCondition(); }
   /// Whether the mask ends each row at a multiple of the maps' alignment, in
   /// every launch. For a store, that is otherwise one of the conditions.
   bool hasAlignedEnds() const;

@@ -52,8 +52,8 @@ public:
   /// Gives up: no launch is to keep the promise.
   Polynomial fail();
 
-  /// The conditions so far, unless they cannot hold.
-  std::optional<llvm::ArrayRef<Expr>> getConditions() const;
+  /// All that is required so far, unless it cannot hold.
+  std::optional<Expr> getCondition() const;
 
   /// Computes a polynomial without coordinates as an i32.
   mlir::Value build(mlir::ImplicitLocOpBuilder &b,
@@ -89,7 +89,7 @@ private:
   std::vector<Fact> facts;
   llvm::DenseMap<mlir::Value, Polynomial> scalars;
   llvm::DenseMap<mlir::Operation *, Polynomial> iterations;
-  std::vector<Expr> conditions;
+  Expr required = 1;
   /// Tiles are expanded once for each path to them, so there must be an end.
   unsigned stepsLeft = 2000;
 };

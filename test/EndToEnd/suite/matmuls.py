@@ -242,8 +242,7 @@ def wrapped(random: Random, sizes: ir.Shape) -> Case:
     m, n, k = sizes
     a, b = small(random, m, 80), small(random, 72, n)
     buffers = Buffer("f16", a), Buffer("f16", b), output("f16", a[:, :k] @ b[:k])
-    is_whole = m % M == 0 and n % N == 0 and k > 0
-    return Case(kernel, ceil_div(m, M) * ceil_div(n, N), *buffers, *sizes, 80, tensor_maps=is_whole)
+    return Case(kernel, ceil_div(m, M) * ceil_div(n, N), *buffers, *sizes, 80, tensor_maps=k > 0)
 
 
 @cases("aligned", "pitch", "base", "backwards", "repeated", "columns", "overflow", "empty")

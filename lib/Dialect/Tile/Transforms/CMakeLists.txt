@@ -23,6 +23,7 @@ add_kiln_library(KilnTileTransforms
   StageRows.cpp
   Sweeps.cpp
   UnrollLoads.cpp
+  Unwrap.cpp
   UseCopyEngine.cpp
   UseMatrixUnits.cpp
 

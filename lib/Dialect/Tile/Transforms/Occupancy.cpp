@@ -1,4 +1,4 @@
-//===- Occupancy.cpp - What a block with feeders gets of a compute unit ---===//
+//===- Occupancy.cpp - Blocks to a compute unit ---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -21,9 +21,14 @@ static RegisterSplit splitRegisters(tt::FuncOp kernel, unsigned blocks) {
     return llvm::alignDown(std::min(count, chip.maxRegistersPerThread),
                            granule);
   };
+  // Subgroups are dealt to the schedulers, and each has its own registers.
+  constexpr unsigned schedulers = 4;
+  unsigned subgroups = llvm::alignTo(blocks * (workers + feeders), schedulers);
   unsigned atEntry =
-      roundDown(chip.registersPerUnit /
-                (blocks * (workers + feeders) * chip.subgroupSize));
+      roundDown(chip.registersPerUnit / (subgroups * chip.subgroupSize));
+  // Only a whole team can give registers away.
+  if (feeders == 1)
+    return {atEntry, atEntry, atEntry};
   auto leave = [&](unsigned feeder) {
     return RegisterSplit{
         atEntry, feeder,
@@ -41,26 +46,30 @@ struct Demand {
   unsigned atEntry = 0;
   /// The most that the products of one block hold at once.
   unsigned held = 0;
+  /// The part of that which is sums.
+  unsigned sums = 0;
   bool hasSeveralProducts = false;
 };
 } // namespace
 
 Demand::Demand(tt::FuncOp kernel) {
-  DenseMap<Block *, unsigned> counts;
+  DenseMap<Block *, std::pair<unsigned, unsigned>> counts;
   kernel.walk([&](MmaOp product) {
-    unsigned &count = counts[product->getBlock()];
-    hasSeveralProducts |= count != 0;
-    count += product.getSumLayout().size(Level::Register);
+    auto &[forSums, forFactors] = counts[product->getBlock()];
+    hasSeveralProducts |= forSums != 0;
+    forSums += product.getSumLayout().size(Level::Register);
     if (auto left = dyn_cast<RankedTensorType>(product.getA().getType()))
-      count += product.getALayout().size(Level::Register) *
-               left.getElementTypeBitWidth() / 32;
-    held = std::max(held, count);
+      forFactors += product.getALayout().size(Level::Register) *
+                    left.getElementTypeBitWidth() / 32;
+    sums = std::max(sums, forSums);
+    held = std::max(held, forSums + forFactors);
     atEntry = std::max(atEntry, getLeastRegisters(product.getInstruction()));
   });
 }
 
 std::optional<Occupancy>
-tile::chooseOccupancy(tt::FuncOp kernel, ArrayRef<PlannedQueue> queues,
+tile::chooseOccupancy(tt::FuncOp kernel, unsigned teamSize,
+                      ArrayRef<PlannedQueue> queues,
                       std::optional<unsigned> mostStages) {
   constexpr unsigned otherRegisters = 40, enoughStages = 8;
   constexpr int64_t overheadPerBlock = 1024, forBarriers = 1024,
@@ -71,11 +80,19 @@ tile::chooseOccupancy(tt::FuncOp kernel, ArrayRef<PlannedQueue> queues,
   for (PlannedQueue queue : queues)
     (queue.isStreaming ? streamed : kept) += queue.op.getBytes();
 
-  // A second block works while the first one stores its results.
+  // A second block works while the first one stores its results, and a third
+  // fills the gaps between chained products. A lone feeder leaves a block more
+  // registers at entry than a team of them.
+  SmallVector<std::pair<unsigned, unsigned>> shares{
+      {2, teamSize}, {2, 1}, {1, teamSize}};
+  if (demand.hasSeveralProducts)
+    shares.insert(shares.begin(), {3, teamSize});
   unsigned usualScratch = getScratchBytes(kernel);
-  for (unsigned blocks : {2, 1}) {
+  for (auto [blocks, feeders] : shares) {
+    setFeeders(kernel, feeders);
     RegisterSplit registers = splitRegisters(kernel, blocks);
-    bool isRoomy = demand.held + otherRegisters <= registers.worker;
+    bool isRoomy = demand.sums + otherRegisters <= registers.worker;
+    bool canOverlap = demand.held + otherRegisters <= registers.worker;
     setScratchBytes(kernel, blocks == 1 ? usualScratch : leanScratch);
     int64_t room =
         std::min<int64_t>(chip.maxSharedBytesPerBlock,
@@ -93,7 +110,7 @@ tile::chooseOccupancy(tt::FuncOp kernel, ArrayRef<PlannedQueue> queues,
     unsigned keptStages = room - stages * streamed >= kept ? 2 : 1;
     for (PlannedQueue queue : queues)
       queue.op.setStages(queue.isStreaming ? stages : keptStages);
-    return Occupancy{blocks, registers, isRoomy};
+    return Occupancy{blocks, registers, canOverlap};
   }
   return std::nullopt;
 }

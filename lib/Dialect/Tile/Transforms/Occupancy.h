@@ -1,5 +1,4 @@
-//===- Occupancy.h - What a block with feeders gets of a compute unit -*- C++
-//-*-===//
+//===- Occupancy.h - Blocks to a compute unit -------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -30,9 +29,9 @@ struct Occupancy {
   bool canOverlap;
 };
 
-/// Decides how many blocks share a compute unit, and gives the `queues` their
-/// stages. Fails if a block does not fit.
-std::optional<Occupancy> chooseOccupancy(tt::FuncOp kernel,
+/// Decides how many blocks share a compute unit, and gives `kernel` its feeders
+/// and the `queues` their stages. Fails if a block does not fit.
+std::optional<Occupancy> chooseOccupancy(tt::FuncOp kernel, unsigned teamSize,
                                          llvm::ArrayRef<PlannedQueue> queues,
                                          std::optional<unsigned> mostStages);
 

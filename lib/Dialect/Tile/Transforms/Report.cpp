@@ -139,6 +139,15 @@ static void describeConversion(ConvertLayoutOp op, Partition partition) {
   addRemark(op, text);
 }
 
+static void describeProduct(MmaOp op) {
+  const MatrixInstruction &instruction = op.getInstruction();
+  addRemark(op, formatv("multiplies {0} on the matrix units, {1}x{2}x{3} at a "
+                        "time{4}",
+                        instruction.aType, instruction.m, instruction.n,
+                        instruction.k,
+                        op.getDetached() ? ", beside other work" : ""));
+}
+
 namespace {
 struct Report : tile::impl::ReportPassBase<Report> {
   void runOnOperation() override;
@@ -156,12 +165,20 @@ void Report::runOnOperation() {
 
   AddressAnalysis analysis(kernel);
   kernel.walk([&](Operation *op) {
-    if (isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp>(op) &&
+    if (isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp, FetchOp>(op) &&
         isGlobal(getAccessedPointers(op)))
       describeAccess(op, chip, *partition, analysis);
     else if (auto conversion = dyn_cast<ConvertLayoutOp>(op);
              conversion && !op->use_empty())
       describeConversion(conversion, *partition);
+    else if (auto product = dyn_cast<MmaOp>(op))
+      describeProduct(product);
+    else if (auto push = dyn_cast<PushOp>(op))
+      addRemark(op,
+                formatv("is left to the copy engine, with {0} stages",
+                        push.getQueue().getDefiningOp<QueueOp>().getStages()));
+    else if (isa<StoreBoxesOp>(op))
+      addRemark(op, "is left to the copy engine");
   });
 
   auto name = kernel->getAttrOfType<StringAttr>(simt::kernelName);

@@ -6,6 +6,7 @@
 
 #include "Misalignment.h"
 #include "Rereads.h"
+#include "Unwrap.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Bundle/Expr.h"
@@ -190,8 +191,9 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
   };
 
   OwningOpRef<tt::FuncOp> wide = kernel.clone();
-  Expr aligned = assumeAlignment(*wide, chip);
-  Expr guard = aligned && assumeSmallGrid(*wide, chip);
+  Expr guard = unwrapIndices(*wide);
+  guard = guard && assumeAlignment(*wide, chip);
+  guard = guard && assumeSmallGrid(*wide, chip);
   auto refine = [&](function_ref<std::optional<Expr>(tt::FuncOp)> assume) {
     OwningOpRef<tt::FuncOp> variant = wide->clone();
     std::optional<Expr> holds = assume(*variant);

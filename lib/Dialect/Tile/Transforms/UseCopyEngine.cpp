@@ -13,8 +13,6 @@
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Layout/Swizzle.h"
 
-#include "llvm/ADT/StringSet.h"
-
 namespace kiln::tile {
 #define GEN_PASS_DEF_USECOPYENGINEPASS
 #include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
@@ -63,7 +61,7 @@ public:
     });
   }
 
-  LogicalResult run(unsigned stagesOption);
+  llvm::Error run(unsigned stagesOption);
 
 private:
   /// A first and a last position in the kernel's text.
@@ -81,7 +79,6 @@ private:
   void convert(tt::StoreOp store);
   bool mayFollowOtherThreads(StoreBoxesOp store);
   void keepProductsInFlight(scf::ForOp loop);
-  void require(const Expr &condition);
 
   tt::FuncOp kernel;
   unsigned teamSize;
@@ -90,7 +87,6 @@ private:
   DenseMap<Operation *, Span> extents;
 
   Expr guard = 1;
-  llvm::StringSet<> conditions;
   SmallVector<Queue> queues;
   DenseMap<Attribute, Value> maps;
   DenseMap<Type, Value> stagings;
@@ -101,15 +97,9 @@ private:
 
 } // namespace
 
-void VariantBuilder::require(const Expr &condition) {
-  if (conditions.insert(condition.str()).second)
-    guard = guard && condition;
-}
-
 Value VariantBuilder::addMap(const Box &box, unsigned columns, unsigned rows,
                              unsigned swizzle) {
-  for (const Expr &condition : box.getConditions())
-    require(condition);
+  guard = guard && box.getCondition();
   TensorMap map = box.getMap();
   map.box[0] = columns;
   map.box[1] = rows;
@@ -296,12 +286,13 @@ void VariantBuilder::convert(tt::StoreOp store) {
 // The variant
 //===----------------------------------------------------------------------===//
 
-LogicalResult VariantBuilder::run(unsigned stagesOption) {
+llvm::Error VariantBuilder::run(unsigned stagesOption) {
   constexpr int64_t mostPrograms = 1 << 30;
   if (auto given = kernel->getAttrOfType<StringAttr>(simt::guardName))
-    if (llvm::errorToBool(Expr::parse(given).moveInto(guard)))
-      return failure();
-  require(Expr::grid(0) * Expr::grid(1) * Expr::grid(2) <= mostPrograms);
+    if (llvm::Error error = Expr::parse(given).moveInto(guard))
+      return error;
+  guard =
+      guard && Expr::grid(0) * Expr::grid(1) * Expr::grid(2) <= mostPrograms;
 
   // Those in loops choose their queues first.
   SmallVector<FetchOp> fetches;
@@ -311,15 +302,18 @@ LogicalResult VariantBuilder::run(unsigned stagesOption) {
         fetches.push_back(fetch);
     });
   if (fetches.empty() || !getInnermostLoop(fetches.front()))
-    return failure();
+    return llvm::createStringError("no loop loads a factor as it is");
   std::optional<unsigned> stages =
       getWishedStages(fetches.front()->getParentOp(), stagesOption);
+  if (stages == 1U)
+    return llvm::createStringError("the loop is to have one stage");
   SmallVector<FetchOp> converted;
   for (FetchOp fetch : fetches) {
     if (succeeded(convert(fetch)))
       converted.push_back(fetch);
     else if (getInnermostLoop(fetch))
-      return failure();
+      return llvm::createStringError("a factor is not a box of a strided array "
+                                     "that the kernel only reads");
   }
   for (FetchOp fetch : converted)
     fetch.erase();
@@ -329,13 +323,15 @@ LogicalResult VariantBuilder::run(unsigned stagesOption) {
   for (Operation *op : blockWide)
     op->moveBefore(programs);
   FailureOr<scf::IfOp> roles = separateRoles(programs, analysis);
+  if (failed(roles))
+    return llvm::createStringError("an address depends on the loop's own work");
   eraseDeadOps(kernel);
-  setFeeders(kernel, teamSize);
   auto plans = llvm::map_to_vector(
       queues, [](const Queue &queue) { return queue.plan; });
-  std::optional<Occupancy> occupancy = chooseOccupancy(kernel, plans, stages);
-  if (failed(roles) || !occupancy || stages == 1U)
-    return failure();
+  std::optional<Occupancy> occupancy =
+      chooseOccupancy(kernel, teamSize, plans, stages);
+  if (!occupancy)
+    return llvm::createStringError("the tiles are too large for two stages");
   setResidentBlocks(kernel, occupancy->blocks);
   kernel->setAttr(simt::guardName,
                   StringAttr::get(kernel.getContext(), guard.str()));
@@ -359,18 +355,18 @@ LogicalResult VariantBuilder::run(unsigned stagesOption) {
   Value turns;
   auto getTurns = [&] {
     b.setInsertionPoint(blockWide.front());
-    if (!turns && partition.subgroups > teamSize && !getenv("NO_TURNS"))
+    if (!turns && partition.subgroups > teamSize)
       turns = TurnsOp::create(b, b.getType<TurnsType>(), teamSize);
     return turns;
   };
   programs.getBody()->walk([&](scf::ForOp loop) {
     keepProductsInFlight(loop);
-    if (occupancy->canOverlap && !getenv("NO_OVERLAP") &&
+    if (occupancy->canOverlap &&
         llvm::none_of(loop.getOps<MmaOp>(),
                       [](MmaOp product) { return product.getDetached(); }))
       overlapProducts(loop, getTurns);
   });
-  return success();
+  return llvm::Error::success();
 }
 
 namespace {
@@ -406,8 +402,13 @@ struct UseCopyEngine : tile::impl::UseCopyEnginePassBase<UseCopyEngine> {
       variant.setSymName((kernel.getName() + "_fed").str());
       variant->setAttr(simt::kernelName, name);
       symbols.insert(variant, kernel->getIterator());
-      if (failed(VariantBuilder(variant, *teamSize).run(stages)))
+      if (llvm::Error obstacle =
+              VariantBuilder(variant, *teamSize).run(stages)) {
         symbols.erase(variant);
+        std::string text =
+            "is not fed by the copy engine: " + toString(std::move(obstacle));
+        kernel.walk([&](MmaOp product) { addRemark(product, text); });
+      }
     }
   }
 };

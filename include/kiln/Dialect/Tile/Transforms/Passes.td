@@ -27,6 +27,9 @@ def SpecializePass : Pass<"tile-specialize", "::mlir::ModuleOp"> {
     A kernel that reads a row again, up to a length that an argument gives, gets
     a variant for the lengths that fit in shared memory. Any other, if odd strides put
     its rows out of step with each other, gets variants for rounder ones.
+
+    In all of these, masks replace indices that wrap around on their way to a
+    dot, if no store lets the wrapped rows or columns out.
   }];
   let dependentDialects = ["::kiln::tile::TileDialect"];
 }
@@ -36,7 +39,8 @@ def RecognizeExtremesPass : KernelPass<"tile-recognize-extremes"> {
   let description = [{
     The two differ only in the sign of a zero, which the order of a reduction
     leaves open anyway. So this applies only in combiners, and to accumulators
-    that end in a reduction.
+    that end in a reduction. A constant positive factor moves from the operand
+    of such a reduction to its result.
   }];
 }
 
