@@ -241,6 +241,15 @@ public:
         call && !hasMathFunction(call.getFunction()))
       return emitError(op->getLoc(), "the math function '")
              << call.getFunction() << "' is not available on " << chip.name;
+    using enum arith::AtomicRMWKind;
+    if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op);
+        atomic && (simt::getBitWidth(atomic.getType()) < 32 ||
+                   llvm::is_contained({maximumf, maxnumf, minimumf, minnumf},
+                                      atomic.getKind())))
+      return emitError(op->getLoc())
+             << chip.name << " has no atomic '"
+             << stringifyEnum(atomic.getKind()) << "' of "
+             << simt::getBitWidth(atomic.getType()) << " bits";
     if (auto function = dyn_cast<FunctionOpInterface>(op))
       if (failed(checkFunction(function)))
         return failure();
