@@ -116,8 +116,10 @@ Error Request::set(StringRef option, StringRef value) {
     return require(llvm::isPowerOf2_32(number) && number <= 1024,
                    "a power of two that fits a block");
   }
-  if (option == "num-stages")
+  if (option == "num-stages") {
+    options.numStages = std::max(number, 1U);
     return require(isNumber, "a number");
+  }
   if (option == "e4m3") {
     import.e4m3 = value == "fn" ? E4M3Format::FN : E4M3Format::FNUZ;
     return require(value == "fn" || value == "fnuz", "fn or fnuz");
