@@ -1,6 +1,7 @@
 add_kiln_library(KilnImport
   CheckKernels.cpp
   Import.cpp
+  Limits.cpp
   OpText.cpp
   Respell.cpp
   RespellOps.cpp

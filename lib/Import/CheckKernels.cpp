@@ -6,6 +6,7 @@
 
 #include "CheckKernels.h"
 
+#include "Limits.h"
 #include "Respell.h"
 
 #include "kiln/Dialect/TT/IR/TT.h"
@@ -14,9 +15,6 @@
 
 using namespace mlir;
 using namespace kiln;
-
-/// Triton's own limit.
-static constexpr int64_t kMaxTileElements = 1 << 20;
 
 /// Hints that a kernel's result does not depend on, and Kiln's own attributes.
 static bool isKnown(NamedAttribute attribute) {
@@ -86,10 +84,7 @@ static LogicalResult checkType(Type type, Location loc) {
   if (!tt::isTile(tensor))
     return emitError(loc) << type << " is not a tile: it needs at least one "
                           << "dimension, and each must be a power of two";
-  if (tensor.getNumElements() > kMaxTileElements)
-    return emitError(loc) << type << " has more than " << kMaxTileElements
-                          << " elements";
-  return success();
+  return checkTileSize(tensor.getShape(), loc);
 }
 
 static LogicalResult checkOp(Operation *op) {

@@ -7,6 +7,7 @@
 #include "kiln/Import/Import.h"
 
 #include "CheckKernels.h"
+#include "Limits.h"
 #include "Respell.h"
 #include "ThreadKernels.h"
 
@@ -140,6 +141,9 @@ kiln::upgradeSource(llvm::SourceMgr &sourceMgr, MLIRContext *context,
 OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
                                          MLIRContext *context,
                                          const ImportOptions &options) {
+  if (llvm::MemoryBufferRef saved = getMainFile(sourceMgr);
+      failed(checkFileSize(saved.getBufferSize(), getFileLoc(saved, context))))
+    return nullptr;
   convertToUTF8(sourceMgr);
   llvm::MemoryBufferRef file = getMainFile(sourceMgr);
   // Verification waits until the locations are final.
@@ -152,7 +156,7 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
   } else {
     SourceEditor editor(sourceMgr, context);
     if (failed(checkLanguage(file, context)) ||
-        failed(respell(editor, options)) ||
+        failed(respell(editor, options)) || failed(checkTileSizes(editor)) ||
         failed(parseEdited(editor, &block, config)))
       return nullptr;
   }
@@ -167,7 +171,8 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
 
 LogicalResult kiln::importModule(ModuleOp module) {
   MLIRContext *context = module.getContext();
-  if (failed(verify(module)) || failed(checkKernels(module)))
+  if (failed(verify(module)) || failed(checkFunctionSizes(module)) ||
+      failed(checkKernels(module)))
     return failure();
 
   context->loadDialect<scf::SCFDialect>();

@@ -6,22 +6,10 @@
 
 #include "Respell.h"
 
+#include "Limits.h"
+
 using namespace mlir;
 using namespace kiln;
-
-/// Far beyond any kernel, and far short of what exhausts the parser's stack.
-static constexpr int kMaxNesting = 256;
-
-static LogicalResult checkNesting(const SourceEditor &editor) {
-  int depth = 0;
-  for (Token token : editor.getTokens()) {
-    depth = std::max(0, depth + getNesting(token));
-    if (depth > kMaxNesting)
-      return emitError(editor.locate(token))
-             << "brackets are nested more than " << kMaxNesting << " deep";
-  }
-  return success();
-}
 
 static LogicalResult refuseTTGIR(const SourceEditor &editor) {
   for (Token token : editor.getTokens())

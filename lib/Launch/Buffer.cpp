@@ -57,7 +57,8 @@ Expected<Buffer> Buffer::allocate(const DType &dtype,
   for (uint64_t extent : shape)
     size = SaturatingMultiply(size, extent);
   if (size > maxBytes)
-    return makeError("the buffer passes the limit of {0} GiB", maxBytes >> 30);
+    return makeError("the buffer passes the limit of {0} GiB; make it smaller",
+                     maxBytes >> 30);
 
   // Pages from calloc cost nothing until they are touched.
   Buffer buffer;

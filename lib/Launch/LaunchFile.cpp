@@ -34,6 +34,11 @@ Expected<LaunchFile> LaunchFile::parse(StringRef text, StringRef path) {
   LaunchFile file;
   file.path = path;
   auto readFields = [&]() -> Error {
+    constexpr size_t maxMiB = 16;
+    if (text.size() > maxMiB << 20)
+      return makeError("the file passes the limit of {0} MiB; a buffer's data "
+                       "belongs in a .npy file",
+                       maxMiB);
     Expected<json::Value> json = parseJSON(text);
     if (!json)
       return json.takeError();

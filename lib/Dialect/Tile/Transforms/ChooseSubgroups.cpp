@@ -65,6 +65,21 @@ uint64_t Workload::chooseThreads() const {
                     std::max(usual, elements / mostPerThread));
 }
 
+/// The code grows with the elements that each of the `threads` holds.
+static LogicalResult checkShares(tt::FuncOp kernel, unsigned threads) {
+  constexpr int64_t mostPerThread = 4096;
+  WalkResult search = kernel.walk([&](Operation *op) -> WalkResult {
+    for (Type type : op->getResultTypes())
+      if (int64_t share = llvm::product_of(tt::getShape(type)) / threads;
+          share > mostPerThread)
+        return emitError(op->getLoc(), "each thread's ")
+               << share << " elements of this tile pass the limit of "
+               << mostPerThread << "; give --num-warps a larger value";
+    return success();
+  });
+  return failure(search.wasInterrupted());
+}
+
 namespace {
 
 struct ChooseSubgroups : tile::impl::ChooseSubgroupsPassBase<ChooseSubgroups> {
@@ -76,8 +91,11 @@ struct ChooseSubgroups : tile::impl::ChooseSubgroupsPassBase<ChooseSubgroups> {
 
     unsigned most = chip->maxBlockThreads / chip->subgroupSize;
     if (std::optional<unsigned> given = getSubgroups(kernel)) {
-      if (*given <= most)
+      if (*given <= most) {
+        if (failed(checkShares(kernel, *given * chip->subgroupSize)))
+          signalPassFailure();
         return;
+      }
       kernel.emitError("cannot run with ")
           << *given << " warps: a block on " << chip->name << " has at most "
           << most;

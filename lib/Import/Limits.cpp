@@ -1,0 +1,148 @@
+//===- Limits.cpp - How large an input may be -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Limits.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace kiln;
+
+static constexpr size_t kMaxFileMiB = 32;
+static constexpr int kMaxNesting = 256;
+/// Triton's own limit.
+static constexpr uint64_t kMaxTileElements = 1 << 20;
+static constexpr unsigned kMaxArguments = 512;
+static constexpr unsigned kMaxOps = 1 << 17;
+/// Each may become a level of nesting.
+static constexpr unsigned kMaxBranches = 1024;
+
+LogicalResult kiln::checkFileSize(size_t bytes, Location loc) {
+  if (bytes <= kMaxFileMiB << 20)
+    return success();
+  return emitError(loc, "the file passes the limit of ")
+         << kMaxFileMiB << " MiB; give each kernel a file of its own";
+}
+
+static LogicalResult refuseNesting(Location loc, StringRef what) {
+  return emitError(loc, what) << " nest deeper than the limit of "
+                              << kMaxNesting << "; flatten the kernel";
+}
+
+LogicalResult kiln::checkNesting(const SourceEditor &editor) {
+  int depth = 0;
+  for (Token token : editor.getTokens()) {
+    depth = std::max(0, depth + getNesting(token));
+    if (depth > kMaxNesting)
+      return refuseNesting(editor.locate(token), "brackets");
+  }
+  return success();
+}
+
+static bool isTooLarge(ArrayRef<int64_t> shape) {
+  uint64_t elements = 1;
+  for (int64_t size : shape)
+    elements = llvm::SaturatingMultiply<uint64_t>(elements, size);
+  return elements > kMaxTileElements;
+}
+
+LogicalResult kiln::checkTileSize(ArrayRef<int64_t> shape, Location loc) {
+  if (!isTooLarge(shape))
+    return success();
+  InFlightDiagnostic error = emitError(loc, "a tile of ");
+  llvm::interleave(shape, error, "x");
+  return error << " elements passes the limit of " << kMaxTileElements
+               << "; loop over smaller tiles";
+}
+
+LogicalResult kiln::checkTileSizes(const SourceEditor &editor) {
+  for (Tokens rest = editor.getTokens(); rest.size() > 2;
+       rest = rest.drop_front()) {
+    if (rest[0] != "tensor" || rest[1] != "<")
+      continue;
+    SmallVector<int64_t> shape;
+    int64_t size = 0;
+    for (StringRef text = rest[2];
+         !text.consumeInteger(10, size) && size > 0 && text.consume_front("x");)
+      shape.push_back(size);
+    // Finding a place in the file takes time.
+    if (isTooLarge(shape))
+      return checkTileSize(shape, editor.locate(rest[0]));
+  }
+  return success();
+}
+
+namespace {
+
+/// Measures ops as if their calls were inlined.
+class Ruler {
+public:
+  struct Size {
+    unsigned ops = 0, branches = 0;
+    int depth = 0;
+  };
+
+  /// `depth` counts the regions and calls around `op`.
+  FailureOr<Size> measure(Operation *op, int depth);
+
+private:
+  SymbolTableCollection symbols;
+  DenseMap<Operation *, Size> functions;
+};
+
+} // namespace
+
+FailureOr<Ruler::Size> Ruler::measure(Operation *op, int depth) {
+  if (depth + functions.lookup(op).depth > kMaxNesting)
+    return refuseNesting(op->getLoc(), "regions and calls");
+  // A recursive call counts as empty here. The inliners refuse it.
+  bool isFunction = isa<FunctionOpInterface>(op);
+  if (isFunction && !functions.try_emplace(op).second)
+    return functions.at(op);
+
+  SmallVector<Operation *> parts;
+  for (Region &region : op->getRegions())
+    llvm::append_range(parts, llvm::make_pointer_range(region.getOps()));
+  if (auto call = dyn_cast<CallOpInterface>(op))
+    if (Operation *callee = call.resolveCallableInTable(&symbols))
+      parts.push_back(callee);
+
+  Size size{.ops = 1, .branches = op->getNumSuccessors() > 1};
+  for (Operation *part : parts) {
+    // A call and its callee make one level.
+    int step = isa<FunctionOpInterface>(part) ? 0 : 1;
+    FailureOr<Size> inner = measure(part, depth + step);
+    if (failed(inner))
+      return failure();
+    size = {size.ops + inner->ops, size.branches + inner->branches,
+            std::max(size.depth, inner->depth + step)};
+    if (size.ops > kMaxOps)
+      return emitError(op->getLoc(),
+                       "with its calls inlined, this passes the limit of ")
+             << kMaxOps << " ops; use loops in place of repeated code";
+    if (size.branches > kMaxBranches)
+      return emitError(op->getLoc(),
+                       "with its calls inlined, this passes the limit of ")
+             << kMaxBranches
+             << " conditional branches; use fewer early returns";
+  }
+  if (isFunction)
+    functions[op] = size;
+  return size;
+}
+
+LogicalResult kiln::checkFunctionSizes(ModuleOp module) {
+  Ruler ruler;
+  auto check = [&](FunctionOpInterface function) -> WalkResult {
+    if (function.isPublic() && function.getNumArguments() > kMaxArguments)
+      return emitError(function.getLoc())
+             << function.getNumArguments() << " arguments pass the limit of "
+             << kMaxArguments << "; put some of them in a buffer";
+    return failed(ruler.measure(function, 0)) ? WalkResult::interrupt()
+                                              : WalkResult::skip();
+  };
+  return failure(module.walk<WalkOrder::PreOrder>(check).wasInterrupted());
+}

@@ -1,0 +1,38 @@
+//===- Limits.h - How large an input may be ---------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each limit is far beyond any kernel, and short of what exhausts the stack or
+// the memory. docs/limits.md lists them.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_IMPORT_LIMITS_H
+#define KILN_LIB_IMPORT_LIMITS_H
+
+#include "SourceEditor.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace kiln {
+
+mlir::LogicalResult checkFileSize(size_t bytes, mlir::Location loc);
+
+/// The parser recurses once for each bracket.
+mlir::LogicalResult checkNesting(const SourceEditor &editor);
+
+mlir::LogicalResult checkTileSize(llvm::ArrayRef<int64_t> shape,
+                                  mlir::Location loc);
+/// Checks the tensor types in the text, before a verifier can refuse a huge one
+/// for a more obscure reason.
+mlir::LogicalResult checkTileSizes(const SourceEditor &editor);
+
+/// Checks each function of a valid module, as it will be with its calls
+/// inlined.
+mlir::LogicalResult checkFunctionSizes(mlir::ModuleOp module);
+
+} // namespace kiln
+
+#endif // KILN_LIB_IMPORT_LIMITS_H
