@@ -15,6 +15,7 @@ add_kiln_library(KilnCompiler
   KilnTTTransforms
   KilnSIMTDialect
   KilnSignature
+  KilnSupport
   KilnTarget
   KilnTileToGPU
   KilnTileTransforms

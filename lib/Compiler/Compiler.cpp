@@ -11,6 +11,7 @@
 #include "kiln/Conversion/TileToGPU/TileToGPU.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
+#include "kiln/Support/Reproducer.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
@@ -56,19 +57,19 @@ FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
   if (options.remarks)
     llvm::for_each(root->getOps<tt::FuncOp>(), tile::requestRemarks);
 
-  PassManager pm(context);
+  auto pm = PassManager::on<ModuleOp>(context);
   buildTTToTilePipeline(pm, options.plainABI, options.numStages);
   buildTileToGPUPipeline(pm, options.plainABI);
-  if (failed(pm.run(*root)))
+  if (failed(runPasses(pm, *root)))
     return failure();
   nameEntryPoints(*root);
   return LoweredProgram(std::move(root), chip, options);
 }
 
 LogicalResult LoweredProgram::finish() {
-  PassManager pm(root->getContext());
+  auto pm = PassManager::on<ModuleOp>(root->getContext());
   buildFinishGPUPipeline(pm);
-  return pm.run(*root);
+  return runPasses(pm, *root);
 }
 
 gpu::GPUModuleOp LoweredProgram::getModule() const {

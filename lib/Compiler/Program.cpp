@@ -11,6 +11,7 @@
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/TT/IR/TT.h"
 #include "kiln/Dialect/TT/Transforms/Passes.h"
+#include "kiln/Support/Reproducer.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/PassManager.h"
@@ -105,9 +106,9 @@ LogicalResult Program::add(OwningOpRef<ModuleOp> input) {
     if (failed(describe(entry)))
       return failure();
 
-  PassManager pm(module->getContext());
+  auto pm = PassManager::on<ModuleOp>(module->getContext());
   tt::buildNormalizePipeline(pm);
-  if (failed(pm.run(*input)))
+  if (failed(runPasses(pm, *input)))
     return failure();
 
   if (kernels.size() == entries.size())

@@ -86,15 +86,16 @@ struct SetTargetPass : PassWrapper<SetTargetPass, OperationPass<ModuleOp>> {
       return signalPassFailure();
     }
     std::optional<unsigned> subgroups;
-    if (numWarps.hasValue())
+    if (numWarps != 0U)
       subgroups = numWarps;
     if (failed(setTarget(getOperation(), *chip, subgroups)))
       signalPassFailure();
   }
 
   Option<std::string> chipName{*this, "chip", llvm::cl::desc("The target")};
-  Option<unsigned> numWarps{*this, "num-warps",
-                            llvm::cl::desc("Subgroups for each program")};
+  Option<unsigned> numWarps{
+      *this, "num-warps",
+      llvm::cl::desc("Subgroups for each program; 0 leaves it to the passes")};
 };
 
 } // namespace

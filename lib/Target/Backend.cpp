@@ -12,6 +12,7 @@
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 #include "kiln/Dialect/VISA/Transforms/Passes.h"
+#include "kiln/Support/Reproducer.h"
 #include "kiln/Target/AMDGPU/AMDGPU.h"
 #include "kiln/Target/NVPTX/NVPTX.h"
 #include "kiln/Target/SPIRV/SPIRV.h"
@@ -112,6 +113,8 @@ static constexpr Backend backends[] = {
 };
 
 void kiln::registerBackendPasses() {
+  registerPass([] { return createSCFToControlFlowPass(); });
+  registerPass([] { return createReconcileUnrealizedCastsPass(); });
   visa::registerVISAPasses();
   visa::registerPrintPass();
   for (const Backend &backend : backends) {
@@ -149,9 +152,9 @@ lowerCopy(gpu::GPUModuleOp module,
   gpu::GPUModuleOp copy = module.clone();
   holder->push_back(copy);
   simt::setChip(copy, *simt::getChip(module));
-  auto pm = PassManager::on<gpu::GPUModuleOp>(module.getContext());
-  buildPipeline(pm);
-  return succeeded(pm.run(copy)) ? std::move(holder) : nullptr;
+  auto pm = PassManager::on<ModuleOp>(module.getContext());
+  buildPipeline(pm.nest<gpu::GPUModuleOp>());
+  return succeeded(runPasses(pm, *holder)) ? std::move(holder) : nullptr;
 }
 
 /// Intel's second route, which shares the first one's way to LLVM IR.

@@ -10,6 +10,7 @@ add_kiln_library(KilnTarget
   LINK
   KilnSIMTToSPIRV
   KilnSIMTTransforms
+  KilnSupport
   KilnTargetAMDGPU
   KilnTargetNVPTX
   KilnTargetSPIRV

@@ -6,6 +6,8 @@
 
 #include "TestPasses.h"
 
+#include "kiln/Support/Reproducer.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
@@ -13,6 +15,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
@@ -75,9 +78,60 @@ struct TestSubgroupReduceLoweringPass
       *this, "expand-to-shuffles",
       llvm::cl::desc("Go on from word-sized reductions to shuffles")};
 };
+
+struct TestInternalErrorPass
+    : PassWrapper<TestInternalErrorPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TestInternalErrorPass)
+
+  TestInternalErrorPass() = default;
+  TestInternalErrorPass(const TestInternalErrorPass &other)
+      : PassWrapper(other) {}
+
+  StringRef getArgument() const override { return "test-internal-error"; }
+  StringRef getDescription() const override {
+    return "Make the IR invalid, or crash";
+  }
+  void runOnOperation() override {
+    if (crash)
+      llvm::reportFatalInternalError("the pass crashes, as asked");
+    getOperation().getBody()->addArgument(IndexType::get(&getContext()),
+                                          getOperation().getLoc());
+  }
+
+  Option<bool> crash{*this, "crash", llvm::cl::desc("Abort the program")};
+};
+
+struct TestReproducerPass
+    : PassWrapper<TestReproducerPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TestReproducerPass)
+
+  TestReproducerPass() = default;
+  TestReproducerPass(const TestReproducerPass &other) : PassWrapper(other) {}
+
+  StringRef getArgument() const override { return "test-reproducer"; }
+  StringRef getDescription() const override {
+    return "Run passes as the compiler does, with reproducers";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    OpPassManager pm(ModuleOp::getOperationName());
+    if (succeeded(parsePassPipeline(passes, pm)))
+      pm.getDependentDialects(registry);
+  }
+  void runOnOperation() override {
+    kiln::enableReproducers();
+    auto pm = PassManager::on<ModuleOp>(&getContext());
+    if (failed(parsePassPipeline(passes, pm)) ||
+        failed(kiln::runPasses(pm, getOperation())))
+      signalPassFailure();
+  }
+
+  Option<std::string> passes{*this, "passes", llvm::cl::desc("The pipeline")};
+};
 } // namespace
 
 void kiln::registerTestPasses() {
   PassRegistration<TestGpuRewritePass>();
   PassRegistration<TestSubgroupReduceLoweringPass>();
+  PassRegistration<TestInternalErrorPass>();
+  PassRegistration<TestReproducerPass>();
 }

@@ -10,7 +10,7 @@
 namespace kiln {
 
 /// Registers passes that expose upstream's reduction patterns, under the names
-/// that upstream's tests use.
+/// that upstream's tests use, and passes that provoke a reproducer.
 void registerTestPasses();
 
 } // namespace kiln

@@ -8,9 +8,11 @@
 #include "kiln/Bundle/Files.h"
 #include "kiln/Compiler/Registration.h"
 #include "kiln/Import/Import.h"
+#include "kiln/Support/Reproducer.h"
 #include "kiln/Target/VISA/VISA.h"
 
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace kiln;
@@ -167,6 +169,9 @@ OwningOpRef<ModuleOp> Reader::readGenX(StringRef path, const Chip &chip,
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  llvm::setBugReportMsg(
+      "kiln: this crash is a bug in Kiln; please report it\n");
+  enableReproducers();
   for (cl::SubCommand *command : cl::getRegisteredSubcommands())
     cl::HideUnrelatedOptions(getCategory(), *command);
   cl::SetVersionPrinter(

@@ -1,0 +1,29 @@
+//===- Reproducer.h - What an internal error leaves behind ------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_SUPPORT_REPRODUCER_H
+#define KILN_SUPPORT_REPRODUCER_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir {
+class PassManager;
+} // namespace mlir
+
+namespace kiln {
+
+/// Installs a signal handler, which is why only programs call it, and the
+/// libraries never do.
+void enableReproducers();
+
+/// Runs `pm` on `module`. With reproducers enabled, a pass that crashes or
+/// makes invalid IR leaves a file that `kiln-opt --run-reproducer` replays.
+/// MLIR's own reproducers would also take each error in the input for a bug.
+mlir::LogicalResult runPasses(mlir::PassManager &pm, mlir::ModuleOp module);
+
+} // namespace kiln
+
+#endif // KILN_SUPPORT_REPRODUCER_H

@@ -1,0 +1,7 @@
+add_kiln_library(KilnSupport
+  Reproducer.cpp
+
+  LINK
+  MLIRIR
+  MLIRPass
+  )
