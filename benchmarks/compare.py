@@ -24,6 +24,9 @@ from utils.cases import Case, Json, find_cases, report
 
 Buffers = dict[int, torch.Tensor]
 
+# A shorter time is largely the launch's.
+LONG_MS = 0.02
+
 
 @dataclass
 class Row:
@@ -43,12 +46,21 @@ def attempt(contestant: str, detail: str, measure: Callable[[], float]) -> Row:
 
 
 def kernel_arguments(case: Case, buffers: Buffers) -> list[object]:
-    def convert(index: int, argument: object) -> object:
-        if isinstance(argument, dict):
-            return buffers[argument.get("same_as", index)][argument.get("offset", 0) :]
-        return float(argument) if isinstance(argument, str) else argument
+    entries = case.launch["args"]
 
-    return [convert(*entry) for entry in enumerate(case.launch["args"])]
+    def locate(index: int) -> tuple[int, int]:
+        """A pointer's buffer, and its offset there."""
+        entry = entries[index]
+        buffer, offset = locate(entry["same_as"]) if "same_as" in entry else (index, 0)
+        return buffer, offset + entry.get("offset", 0)
+
+    def convert(index: int, entry: object) -> object:
+        if isinstance(entry, dict):
+            buffer, offset = locate(index)
+            return buffers[buffer][offset:]
+        return float(entry) if isinstance(entry, str) else entry
+
+    return [convert(*entry) for entry in enumerate(entries)]
 
 
 def run_once(case: Case, launch: Callable[..., None], initial: Buffers) -> Buffers:
@@ -111,6 +123,29 @@ def print_rows(case: Case, rows: Sequence[Row]) -> None:
         else:
             line += f"FAILED: {' '.join(str(row.error).split())[:200]}"
         print(line, flush=True)
+
+
+def print_totals(results: Json) -> None:
+    """Adds up the cases that are the launches of one program, if all have both times."""
+    counts = {name: case["launches"] for name, case in results.items() if "launches" in case}
+    times = {
+        (name, row["contestant"]): row["ms"]
+        for name in counts
+        for row in results[name]["rows"]
+        if row["ms"] and not (row["contestant"] == "Kiln" and row["detail"])
+    }
+    if not counts or any((name, "Kiln") not in times for name in counts):
+        return
+    ours, theirs = (
+        sum(count * times[name, contestant] for name, count in counts.items())
+        for contestant in ("Kiln", "Triton")
+    )
+    print(f"{sum(counts.values())} launches of {len(counts)} kernels:", end=" ")
+    print(f"Kiln {ours:.3f} ms, Triton {theirs:.3f} ms")
+    long = [name for name in counts if max(times[name, "Kiln"], times[name, "Triton"]) > LONG_MS]
+    if ratios := {name: times[name, "Kiln"] / times[name, "Triton"] for name in long}:
+        worst = max(ratios, key=ratios.__getitem__)
+        print(f"Kiln's worst above {LONG_MS} ms: {worst}, {ratios[worst]:.3f} of Triton's time")
 
 
 def compile_with_triton(cases: Sequence[Case], capability: int) -> dict[Case, list[Config]]:
@@ -182,6 +217,7 @@ def main() -> int:
             # Written after each case, so that a run that is cut short leaves its results.
             results[case.name] = case.facts | {"rows": [asdict(row) for row in rows]}
             options.json.write_text(json.dumps(machine | {"cases": results}, indent=1) + "\n")
+    print_totals(results)
     return 1 if failed else 0
 
 

@@ -35,11 +35,15 @@ def launcher(case: Case, bundle: Path) -> Callable[..., None]:
     _check(_library().openLauncher(bytes(bundle), name.encode(), ctypes.byref(handle)))
     grid = (ctypes.c_uint32 * 3)(*(*case.launch["grid"], 1, 1)[:3])
 
-    def launch(*arguments: object) -> None:
+    # Hundreds of arguments take longer to pack than their kernel takes to run.
+    @functools.lru_cache(maxsize=1)
+    def pack(*arguments: object) -> tuple[object, ...]:
         count = len(arguments)
         integers = (ctypes.c_uint64 * count)(*map(_as_integer, arguments))
         numbers = (argument if isinstance(argument, int | float) else 0 for argument in arguments)
-        reals = (ctypes.c_double * count)(*numbers)
-        _check(_library().launch(handle, grid, ctypes.c_size_t(count), integers, reals))
+        return ctypes.c_size_t(count), integers, (ctypes.c_double * count)(*numbers)
+
+    def launch(*arguments: object) -> None:
+        _check(_library().launch(handle, grid, *pack(*arguments)))
 
     return launch

@@ -31,6 +31,8 @@ class Config:
 
 def configs(case: Case) -> list[Config]:
     """Triton pipelines only loops with a dot or a descriptor, so others get one stage count."""
+    if captured := case.facts.get("options"):
+        return [Config(captured["num_warps"], captured["num_stages"])]
     text = case.kernel.read_text()
     has_dot = "tt.dot" in text
     pipelined = "scf.for" in text and (has_dot or "tt.descriptor_" in text)
@@ -41,7 +43,8 @@ def configs(case: Case) -> list[Config]:
 
 def _compile(case: Case, config: Config, capability: int) -> Any:
     target = GPUTarget("cuda", capability, 32)
-    kernel = triton.compile(str(case.kernel), target=target, options=vars(config))
+    options = case.facts.get("options", {}) | vars(config)
+    kernel = triton.compile(str(case.kernel), target=target, options=options)
     signature = kernel.src.signature
     kernel.src.signature = {i: LAUNCHER_TYPES.get(t, t) for i, t in signature.items()}
     return kernel

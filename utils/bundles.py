@@ -17,9 +17,9 @@ def compile_bundles(
     for case in cases:  # An earlier build's bundle must not be taken for this one's.
         for old in find_bundles(case, folder).values():
             old.unlink()
-    jobs = {case.name: (case, list[str]()) for case in cases}
+    jobs = {case.name: (case, case.flags) for case in cases}
     for label, flags in variants.items():
-        jobs |= {f"{case.name}.{label}": (case, list(flags)) for case in cases}
+        jobs |= {f"{case.name}.{label}": (case, [*case.flags, *flags]) for case in cases}
 
     def compile_one(name: str) -> str | None:
         case, flags = jobs[name]

@@ -47,6 +47,11 @@ class Case:
     def facts(self) -> Json:
         return _read_json(self.folder / "case.json")
 
+    @property
+    def flags(self) -> list[str]:
+        """Those of Kiln's that the kernel's meaning depends on."""
+        return list(self.facts.get("flags", []))
+
     def buffers(self) -> Iterator[tuple[int, Json]]:
         """The arguments that own memory, with their positions."""
         for index, argument in enumerate(self.launch["args"]):

@@ -27,13 +27,9 @@ _FLAGS = [
 _OPTIONS = ["num_warps", "num_stages", "num_ctas", "maxnreg", "debug", "triton_version"]
 
 
-def get_flags(call: Call) -> list[str]:
+def _get_flags(call: Call) -> list[str]:
     """The flags with which Kiln keeps the meaning that Triton's options gave the kernel."""
     return [flag for option, value, flag in _FLAGS if call.options.get(option) == value]
-
-
-def get_precision(call: Call) -> str | None:
-    return "tf32" if re.search(r"inputPrecision = tf32\b", call.ir) else None
 
 
 def _as_json(value: Any) -> Any:
@@ -42,6 +38,21 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     return value if value is None or isinstance(value, int | float | str) else str(value)
+
+
+def describe_kernel(call: Call) -> dict[str, Any]:
+    """The contents of case.json."""
+    names = [*_OPTIONS, *(option for option, _, _ in _FLAGS)]
+    facts = {
+        "name": call.name,
+        "num_warps": call.options.get("num_warps"),
+        "flags": _get_flags(call),
+        "options": {name: call.options[name] for name in names if name in call.options},
+        "folded": {name: _as_json(value) for name, value in call.folded.items()},
+    }
+    if re.search(r"inputPrecision = tf32\b", call.ir):
+        facts["precision"] = "tf32"
+    return facts
 
 
 def describe_launch(call: Call) -> tuple[dict[str, Any], dict[int, Any]]:
@@ -106,7 +117,7 @@ def identify(call: Call, launch: dict[str, Any], tensors: dict[int, Any]) -> Has
     """Equal for launches that differ only in their data, and in floats."""
     integers = [entry for entry in launch["args"] if not isinstance(entry, float)]
     sizes = [tensor.untyped_storage().nbytes() for tensor in tensors.values()]
-    return call.ir, json.dumps([launch["grid"], integers, sizes, get_flags(call)])
+    return call.ir, json.dumps([launch["grid"], integers, sizes, _get_flags(call)])
 
 
 def _write_json(path: Path, value: dict[str, Any]) -> None:
@@ -161,18 +172,8 @@ def _save(call: Call, launch: dict[str, Any], tensors: dict[int, Any], folder: P
         if not np.array_equal(before.view(np.uint8), after.view(np.uint8)):
             np.save(folder / f"expected{index}.npy", after)
 
-    names = [*_OPTIONS, *(option for option, _, _ in _FLAGS)]
-    facts = {
-        "name": call.name,
-        "num_warps": call.options.get("num_warps"),
-        "flags": get_flags(call),
-        "options": {name: call.options[name] for name in names if name in call.options},
-        "folded": {name: _as_json(value) for name, value in call.folded.items()},
-    }
-    if precision := get_precision(call):
-        facts["precision"] = precision
     (folder / "kernel.ttir").write_text(call.ir, encoding="utf-8")
-    _write_json(folder / "case.json", facts)
+    _write_json(folder / "case.json", describe_kernel(call))
     _write_json(folder / "launch.json", launch)
 
 
