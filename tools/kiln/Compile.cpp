@@ -6,7 +6,6 @@
 
 #include "Driver.h"
 #include "kiln/Bundle/Files.h"
-#include "kiln/Compiler/Request.h"
 #include "kiln/Target/VISA/Printer.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -58,21 +57,19 @@ static cl::opt<bool>
          cl::cat(getCategory()), cl::sub(getCompileCommand()));
 
 static FailureOr<Request> getRequest() {
-  Request request;
-  request.format = &getFormatOfFile(output);
-  request.name = kernelName;
+  FailureOr<Request> request = readSharedFlags();
+  if (failed(request))
+    return failure();
+  request->format = &getFormatOfFile(output);
+  request->name = kernelName;
+  request->options.tune = tune;
   if (!prefix.empty())
-    request.prefix = prefix;
+    request->prefix = prefix;
   else if (output != "-")
-    request.prefix = llvm::sys::path::stem(output);
-  if (failed(report(request.set("target", llvm::join(targets, ",")))) ||
-      (!emitName.empty() && failed(report(request.set("emit", emitName)))))
+    request->prefix = llvm::sys::path::stem(output);
+  if (failed(report(request->set("target", llvm::join(targets, ",")))) ||
+      (!emitName.empty() && failed(report(request->set("emit", emitName)))))
     return failure();
-  FailureOr<CompileOptions> options = getCompileOptions();
-  if (failed(options))
-    return failure();
-  request.options = std::move(*options);
-  request.options.tune = tune;
   return request;
 }
 
@@ -124,7 +121,7 @@ LogicalResult driver::compileMain() {
   Reader reader;
   Program program(reader.getContext());
   for (StringRef path : inputs) {
-    OwningOpRef<ModuleOp> module = reader.read(path);
+    OwningOpRef<ModuleOp> module = reader.read(path, request->import);
     if (!module || failed(program.add(std::move(module))))
       return failure();
   }

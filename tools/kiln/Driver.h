@@ -7,7 +7,7 @@
 #ifndef KILN_TOOLS_KILN_DRIVER_H
 #define KILN_TOOLS_KILN_DRIVER_H
 
-#include "kiln/Compiler/Compiler.h"
+#include "kiln/Compiler/Request.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/CommandLine.h"
@@ -28,8 +28,8 @@ mlir::LogicalResult inspectMain();
 mlir::LogicalResult report(llvm::Error error);
 mlir::LogicalResult refuse(const llvm::Twine &message);
 
-/// The flags that both `compile` and `run` take.
-mlir::FailureOr<CompileOptions> getCompileOptions();
+/// What the flags that both `compile` and `run` take ask for.
+mlir::FailureOr<Request> readSharedFlags();
 
 /// Whether `path` names LLVM IR, which Kiln takes to be GenX's.
 bool isLLVMFile(llvm::StringRef path);
@@ -39,7 +39,8 @@ class Reader {
 public:
   Reader();
 
-  mlir::OwningOpRef<mlir::ModuleOp> read(llvm::StringRef path);
+  mlir::OwningOpRef<mlir::ModuleOp> read(llvm::StringRef path,
+                                         const ImportOptions &options);
   /// Yields vISA kernels.
   mlir::OwningOpRef<mlir::ModuleOp> readGenX(llvm::StringRef path,
                                              const Chip &chip,

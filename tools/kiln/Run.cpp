@@ -271,19 +271,19 @@ LogicalResult Job::run() {
 }
 
 LogicalResult driver::runMain() {
-  FailureOr<CompileOptions> options = getCompileOptions();
-  if (failed(options))
+  FailureOr<Request> request = readSharedFlags();
+  if (failed(request))
     return failure();
   if (!assemblyPath.empty() && !deviceName.starts_with("visa:"))
     return refuse("--assembly needs a device such as visa:pvc");
   if (isLLVMFile(input))
-    return runGenX(options->target);
+    return runGenX(request->options.target);
   Reader reader;
-  OwningOpRef<ModuleOp> module = reader.read(input);
+  OwningOpRef<ModuleOp> module = reader.read(input, request->import);
   if (!module)
     return failure();
   llvm::Expected<LaunchFile> file = LaunchFile::read(launchPath);
   if (!file)
     return report(file.takeError());
-  return Job(std::move(module), *file, *options).run();
+  return Job(std::move(module), *file, request->options).run();
 }

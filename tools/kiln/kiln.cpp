@@ -7,10 +7,10 @@
 #include "Driver.h"
 #include "kiln/Bundle/Files.h"
 #include "kiln/Compiler/Registration.h"
-#include "kiln/Import/Import.h"
 #include "kiln/Support/Reproducer.h"
 #include "kiln/Target/VISA/VISA.h"
 
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/WithColor.h"
@@ -40,9 +40,13 @@ cl::OptionCategory &driver::getCategory() {
   return category;
 }
 
+/// The shared flags that were given, in order, with their values.
+static SmallVector<std::pair<StringRef, std::string>> settings;
+
 namespace {
 
-/// A flag of both `compile` and `run`.
+/// A flag of both `compile` and `run`. Its meaning is `Request::set`'s, as it
+/// is for the libraries' options.
 template <typename T>
 struct SharedFlag : cl::opt<T> {
   template <typename... Modifiers>
@@ -50,7 +54,11 @@ struct SharedFlag : cl::opt<T> {
              const Modifiers &...modifiers)
       : cl::opt<T>(name, cl::desc(description), cl::cat(getCategory()),
                    cl::sub(getCompileCommand()), cl::sub(getRunCommand()),
-                   modifiers...) {}
+                   modifiers...) {
+    this->setCallback([name](const T &value) {
+      settings.emplace_back(name, llvm::formatv("{0}", value));
+    });
+  }
 };
 
 } // namespace
@@ -86,10 +94,9 @@ static SharedFlag<std::string> libclcPath("libclc", "The math library for vISA",
                                           cl::value_desc("PATH"));
 static SharedFlag<bool>
     viaVISA("via-visa", "Make zebins from Kiln's own vISA, not from SPIR-V");
-static SharedFlag<E4M3Format>
+static SharedFlag<std::string>
     e4m3("e4m3", "What f8E4M3FNUZ means in IR from Triton 3.1 or older",
-         cl::values(clEnumValN(E4M3Format::FN, "fn", "NVIDIA's f8E4M3FN"),
-                    clEnumValN(E4M3Format::FNUZ, "fnuz", "What it says")));
+         cl::value_desc("fn|fnuz"));
 
 LogicalResult driver::refuse(const Twine &message) {
   llvm::WithColor::error(llvm::errs(), "kiln") << message << "\n";
@@ -100,30 +107,12 @@ LogicalResult driver::report(llvm::Error error) {
   return error ? refuse(llvm::toString(std::move(error))) : success();
 }
 
-FailureOr<CompileOptions> driver::getCompileOptions() {
-  CompileOptions options;
-  if (numWarps.getNumOccurrences()) {
-    if (!llvm::isPowerOf2_32(numWarps) || numWarps > 1024)
-      return refuse(
-          "--num-warps must be a power of two that fits a block, not " +
-          Twine(numWarps));
-    options.numWarps = numWarps;
-  }
-  if (numStages.getNumOccurrences())
-    options.numStages = std::max<unsigned>(numStages, 1);
-  options.plainABI = plainABI;
-  options.pdl = pdl;
-  options.remarks = remarks;
-  options.cooperative = cooperative;
-  options.target.ptxasPath = ptxasPath;
-  options.target.libdevicePath = libdevicePath;
-  options.target.lldPath = lldPath;
-  options.target.deviceLibsPath = deviceLibsPath;
-  options.target.oclocPath = oclocPath;
-  options.target.libclcPath = libclcPath;
-  options.target.viaVISA = viaVISA;
-  options.target.allowFma = !noFMA;
-  return options;
+FailureOr<Request> driver::readSharedFlags() {
+  Request request;
+  for (const auto &[name, value] : settings)
+    if (failed(report(request.set(name, value))))
+      return failure();
+  return request;
 }
 
 Reader::Reader()
@@ -134,7 +123,8 @@ Reader::Reader()
   context.printOpOnDiagnostic(false);
 }
 
-OwningOpRef<ModuleOp> Reader::read(StringRef path) {
+OwningOpRef<ModuleOp> Reader::read(StringRef path,
+                                   const ImportOptions &options) {
   auto file = readFile(path);
   if (failed(report(file.takeError())))
     return nullptr;
@@ -146,10 +136,6 @@ OwningOpRef<ModuleOp> Reader::read(StringRef path) {
   llvm::SourceMgr input;
   input.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(**file, false), {});
   sources.AddNewSourceBuffer(std::move(*file), {});
-
-  ImportOptions options;
-  if (e4m3.getNumOccurrences())
-    options.e4m3 = e4m3;
   return importModule(input, &context, options);
 }
 
