@@ -49,6 +49,22 @@ static cuda::DriverAPI openDriver() {
   return api;
 }
 
+/// The first of the target's binaries that the driver takes.
+static cuda::Handle load(const cuda::DriverAPI &api, const Bundle &bundle,
+                         const KernelTarget &target) {
+  char log[256] = {};
+  cuda::JITOption options[] = {cuda::ErrorLog, cuda::ErrorLogSize};
+  void *values[] = {log, bit_cast<void *>(sizeof(log) - 1)};
+  cuda::Handle module = nullptr;
+  for (unsigned index : target.binaries)
+    if (api.cuModuleLoadDataEx(&module, bundle.binaries[index].bytes.c_str(),
+                               std::size(options), options,
+                               values) == cuda::Success)
+      return module;
+  orExit(createStringError("the driver takes no binary: %s", log));
+  return nullptr;
+}
+
 /// A round is short enough never to fill the driver's queue.
 static double timeRound(const cuda::DriverAPI &api, auto launch) {
   constexpr int launches = 200;
@@ -93,9 +109,7 @@ int main(int argc, char **argv) {
   kiln_dim3 grid = {call.grid[0], call.grid[1], call.grid[2]};
 
   const KernelTarget &target = kernel.targets.front();
-  const std::string &code = bundle.binaries[target.binaries.front()].bytes;
-  cuda::Handle bareModule = nullptr, function = nullptr;
-  check(api.cuModuleLoadDataEx(&bareModule, code.c_str(), 0, nullptr, nullptr));
+  cuda::Handle bareModule = load(api, bundle, target), function = nullptr;
 
   auto compare = [&](const HardwareLaunch &launch) {
     check(api.cuModuleGetFunction(&function, bareModule,
@@ -126,4 +140,12 @@ int main(int argc, char **argv) {
   };
   orExit(planLaunch(kernel.arguments, target.variants,
                     {call.grid, call.block, values}, compare));
+
+  kiln_module_destroy(module);
+  kiln_device_destroy(device);
+  kiln_bundle_destroy(opened);
+  check(api.cuModuleUnload(bareModule));
+  for (uint64_t address : addresses)
+    check(api.cuMemFree_v2(address));
+  check(api.cuDevicePrimaryCtxRelease_v2(0));
 }

@@ -32,14 +32,14 @@ def host_us(launch: Callable[[], object]) -> float:
 def main() -> None:
     function, n = kernels.layer_norm, 1000
     tensors = [torch.randn(n, dtype=torch.bfloat16, device=gpu.DEVICE) for _ in range(4)]
-    arguments = [*tensors, n, n, n]
-    types = ["*bf16:16"] * 4 + ["i32"] * 3 + [1024]
+    arguments = [*tensors, n]
+    types = ["*bf16:16"] * 4 + ["i32", 1024]
     major, minor = torch.cuda.get_device_capability()
 
     with tempfile.TemporaryDirectory() as scratch:
         source, bundle, launch = (Path(scratch, name) for name in ("k.ttir", "k.kiln", "k.json"))
         source.write_text(kiln.get_ir(function, dict(zip(function.arg_names, types, strict=True))))
-        entries = [{"dtype": "bf16", "count": n}] * 4 + [n] * 3
+        entries = [{"dtype": "bf16", "count": n}] * 4 + [n]
         launch.write_text(json.dumps({"grid": [1], "args": entries}))
         tools.run("kiln", "compile", source, "--target", f"sm_{major}{minor}", "-o", bundle)
         rows = json.loads(tools.run("kiln-launch-cost", bundle, launch))
