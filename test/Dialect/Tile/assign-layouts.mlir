@@ -57,3 +57,61 @@ tt.func @carried(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %n: i32) {
   tt.store %p, %total : !ptrs
   tt.return
 }
+
+// Both loads are under way before a thread waits for the first.
+// CHECK-LABEL: @loads_first
+// CHECK: tt.load
+// CHECK: tt.load
+// CHECK: tile.convert_layout
+// CHECK: tt.store
+// CHECK: tt.store
+tt.func @loads_first(%x: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %y: !tt.ptr<f32>) {
+  %flat = tt.make_range {start = 0 : i32, end = 4096 : i32} : tensor<4096xi32>
+  %i = tt.reshape %flat : tensor<4096xi32> -> tensor<64x64xi32>
+  %j = tt.trans %i {order = array<i32: 1, 0>} : tensor<64x64xi32> -> tensor<64x64xi32>
+  %xs = tt.splat %x : !tt.ptr<f32> -> tensor<64x64x!tt.ptr<f32>>
+  %rows = tt.addptr %xs, %i : tensor<64x64x!tt.ptr<f32>>, tensor<64x64xi32>
+  %columns = tt.addptr %xs, %j : tensor<64x64x!tt.ptr<f32>>, tensor<64x64xi32>
+  %tile = tt.load %rows : tensor<64x64x!tt.ptr<f32>>
+  %scalar = tt.load %y : !tt.ptr<f32>
+  tt.store %columns, %tile : tensor<64x64x!tt.ptr<f32>>
+  tt.store %x, %scalar : !tt.ptr<f32>
+  tt.return
+}
+
+// Bytes alone would be stored in another layout than words, but the chain is
+// too long to compute in both.
+// CHECK-LABEL: @long_chain
+// CHECK-COUNT-17: tt.mulhiui
+// CHECK-NOT: tt.mulhiui
+!bytes = tensor<1024x!tt.ptr<i8>>
+!words = tensor<1024x!tt.ptr<i32>>
+!t = tensor<1024xi32>
+tt.func @long_chain(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %y: !tt.ptr<i8> {tt.divisibility = 16 : i32}) {
+  %0 = tt.make_range {start = 0 : i32, end = 1024 : i32} : !t
+  %1 = tt.mulhiui %0, %0 : !t
+  %2 = tt.mulhiui %1, %0 : !t
+  %3 = tt.mulhiui %2, %0 : !t
+  %4 = tt.mulhiui %3, %0 : !t
+  %5 = tt.mulhiui %4, %0 : !t
+  %6 = tt.mulhiui %5, %0 : !t
+  %7 = tt.mulhiui %6, %0 : !t
+  %8 = tt.mulhiui %7, %0 : !t
+  %9 = tt.mulhiui %8, %0 : !t
+  %10 = tt.mulhiui %9, %0 : !t
+  %11 = tt.mulhiui %10, %0 : !t
+  %12 = tt.mulhiui %11, %0 : !t
+  %13 = tt.mulhiui %12, %0 : !t
+  %14 = tt.mulhiui %13, %0 : !t
+  %15 = tt.mulhiui %14, %0 : !t
+  %16 = tt.mulhiui %15, %0 : !t
+  %17 = tt.mulhiui %16, %0 : !t
+  %xs = tt.splat %x : !tt.ptr<i32> -> !words
+  %p = tt.addptr %xs, %0 : !words, !t
+  tt.store %p, %17 : !words
+  %ys = tt.splat %y : !tt.ptr<i8> -> !bytes
+  %q = tt.addptr %ys, %0 : !bytes, !t
+  %narrow = arith.trunci %17 : !t to tensor<1024xi8>
+  tt.store %q, %narrow : !bytes
+  tt.return
+}

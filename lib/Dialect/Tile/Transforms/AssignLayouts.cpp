@@ -12,6 +12,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Iterators.h"
 
 namespace kiln::tile {
 #define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
@@ -23,6 +24,20 @@ using namespace kiln::tile;
 using namespace mlir;
 
 static bool isTile(Value value) { return isa<TensorType>(value.getType()); }
+
+/// Lets the loads before its first use start before `conversion`, which waits
+/// for its operand and for other threads.
+static void sinkPastLoads(ConvertLayoutOp conversion) {
+  Operation *last = nullptr;
+  for (Operation *op = conversion->getNextNode();
+       op && op->getNumRegions() == 0 &&
+       !llvm::is_contained(op->getOperands(), conversion.getResult());
+       op = op->getNextNode())
+    if (isa<tt::LoadOp>(op))
+      last = op;
+  if (last)
+    conversion->moveAfter(last);
+}
 
 namespace {
 
@@ -58,6 +73,7 @@ struct AssignLayouts : tile::impl::AssignLayoutsPassBase<AssignLayouts> {
     }
     LayoutChoice choice(kernel, *simt::getChip(kernel), *partition);
     LayoutRewriter(choice).rewrite(kernel);
+    kernel.walk<WalkOrder::PostOrder, ReverseIterator>(sinkPastLoads);
   }
 };
 

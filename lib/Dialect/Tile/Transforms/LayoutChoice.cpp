@@ -101,20 +101,51 @@ static uint64_t getWeight(Operation *op) {
 // Groups and links
 //===----------------------------------------------------------------------===//
 
+/// The pointers and masks of all accesses, and what they are computed from.
+static llvm::SetVector<Value> findAddressing(tt::FuncOp kernel) {
+  llvm::SetVector<Value> values;
+  kernel.walk([&](Operation *op) {
+    if (Value pointers = getAccessedPointers(op))
+      for (Value operand : op->getOperands())
+        if (operand == pointers || getElementTypeOrSelf(operand).isInteger(1))
+          values.insert(operand);
+  });
+  for (size_t next = 0; next < values.size(); ++next)
+    if (Operation *op = values[next].getDefiningOp())
+      values.insert_range(op->getOperands());
+  return values;
+}
+
+static bool isRecomputable(Operation *op) {
+  return isa<arith::ConstantOp, ub::PoisonOp, tt::SplatOp, tt::MakeRangeOp,
+             tt::ExpandDimsOp, tt::ReshapeOp, tt::BroadcastOp, tt::TransOp,
+             tt::JoinOp>(op) ||
+         (op->hasTrait<OpTrait::Elementwise>() && isPure(op) &&
+          !isa<tt::ElementwiseInlineAsmOp, tt::MapElementwiseOp>(op));
+}
+
 void LayoutChoice::findFreeTiles(tt::FuncOp kernel) {
+  // A longer chain, such as a random number generator's, costs more than a
+  // conversion. That of an address mostly folds into offsets.
+  constexpr unsigned longestChain = 16;
+  llvm::SetVector<Value> addressing = findAddressing(kernel);
+  llvm::DenseMap<Value, unsigned> chains;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    bool isRecomputable =
-        isa<arith::ConstantOp, ub::PoisonOp, tt::SplatOp, tt::MakeRangeOp,
-            tt::ExpandDimsOp, tt::ReshapeOp, tt::BroadcastOp, tt::TransOp,
-            tt::JoinOp>(op) ||
-        (op->hasTrait<OpTrait::Elementwise>() && isPure(op) &&
-         !isa<tt::ElementwiseInlineAsmOp, tt::MapElementwiseOp>(op));
-    if (isRecomputable && op->getNumResults() == 1 &&
-        isTile(op->getResult(0)) &&
-        llvm::all_of(op->getOperands(), [&](Value operand) {
-          return !isTile(operand) || isFree(operand);
-        }))
-      freeTiles.insert(op->getResult(0));
+    if (!isRecomputable(op) || op->getNumResults() != 1 ||
+        !isTile(op->getResult(0)))
+      return;
+    unsigned chain = 0;
+    for (Value operand : llvm::make_filter_range(op->getOperands(), isTile)) {
+      if (!isFree(operand))
+        return;
+      chain = std::max(chain, chains.lookup(operand));
+    }
+    Value tile = op->getResult(0);
+    if (op->hasTrait<OpTrait::Elementwise>() && ++chain > longestChain &&
+        !addressing.contains(tile))
+      return;
+    chains[tile] = chain;
+    freeTiles.insert(tile);
   });
 }
 

@@ -32,8 +32,8 @@ class LayoutChoice {
 public:
   LayoutChoice(tt::FuncOp kernel, const Chip &chip, Partition partition);
 
-  /// Whether `tile` is computed from indices and scalars alone. Such a tile has
-  /// no layout of its own, for it is as cheap to compute in any.
+  /// Whether `tile` is cheaply computed from indices and scalars alone. Such a
+  /// tile has no layout of its own, and is computed in each that is needed.
   bool isFree(mlir::Value tile) const { return freeTiles.contains(tile); }
 
   /// The layout of the group of `tile`, or any for a free tile.
