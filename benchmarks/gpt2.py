@@ -11,7 +11,8 @@ import torch
 import transformers
 
 from benchmarks import gpu
-from kiln._capture import describe_kernel, describe_launch, identify, view_storage
+from kiln._capture import describe_kernel, describe_launch, identify
+from kiln._dtypes import view_bytes
 from kiln._intercept import Call, intercept
 from utils.cases import Json
 
@@ -68,7 +69,7 @@ def save_case(call: Call, folder: Path) -> Json:
     """Returns the contents of case.json."""
     folder.mkdir(parents=True)
     launch, tensors = describe_launch(call)
-    buffers = {index: view_storage(tensor) for index, tensor in tensors.items()}
+    buffers = {index: view_bytes(tensor).view(tensor.dtype) for index, tensor in tensors.items()}
     for index, values in buffers.items():
         describe_buffer(values, launch["args"][index], folder)
     (folder / "kernel.ttir").write_text(call.ir)

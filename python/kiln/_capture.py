@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from kiln import _dtypes
 from kiln._intercept import Call, intercept
+from kiln._ir import find_inputs
 
 # Triton's options that its IR omits, and that change what a kernel does.
 _FLAGS = [
@@ -74,7 +75,7 @@ def describe_launch(call: Call) -> tuple[dict[str, Any], dict[int, Any]]:
         entry: dict[str, Any]
         if owner == index:
             tensors[index] = tensor
-            entry = {"dtype": _dtypes.of_tensor(tensor).name, "file": f"arg{index}.npy"}
+            entry = {"dtype": _dtypes.of_torch(tensor.dtype).name, "file": f"arg{index}.npy"}
             offset, rest = tensor.storage_offset(), 0
         else:
             entry = {"same_as": owner}
@@ -96,21 +97,14 @@ def _address(tensor: Any) -> int:
     return int(start + tensor.storage_offset() * tensor.element_size())
 
 
-def view_storage(tensor: Any) -> Any:
-    """All the elements of the tensor's storage."""
-    import torch
-
-    return torch.empty(0, dtype=tensor.dtype, device=tensor.device).set_(tensor.untyped_storage())
-
-
 def _read_buffer(tensor: Any) -> NDArray[Any]:
     import torch
 
     # The kernel may be on any stream.
     if tensor.device.type != "cpu":
         torch.accelerator.synchronize(tensor.device)
-    copy: NDArray[Any] = view_storage(tensor).view(torch.uint8).to("cpu", copy=True).numpy()
-    return copy.view(_dtypes.of_tensor(tensor).storage)
+    copy: NDArray[Any] = _dtypes.view_bytes(tensor).to("cpu", copy=True).numpy()
+    return copy.view(_dtypes.of_torch(tensor.dtype).storage)
 
 
 def identify(call: Call, launch: dict[str, Any], tensors: dict[int, Any]) -> Hashable:
@@ -164,12 +158,20 @@ class _Recorder:
 
 
 def _save(call: Call, launch: dict[str, Any], tensors: dict[int, Any], folder: Path) -> None:
-    inputs = {index: _read_buffer(tensor) for index, tensor in tensors.items()}
+    # An output that already held its results must not be taken for an input, which is checked
+    # bit for bit.
+    inputs = find_inputs(call.ir, len(call.arguments))
+    outputs = {
+        entry.get("same_as", index)
+        for index, entry in enumerate(launch["args"])
+        if isinstance(entry, dict) and index not in inputs
+    }
+    initial = {index: _read_buffer(tensor) for index, tensor in tensors.items()}
     call.run()
-    for index, before in inputs.items():
+    for index, before in initial.items():
         np.save(folder / f"arg{index}.npy", before)
         after = _read_buffer(tensors[index])
-        if not np.array_equal(before.view(np.uint8), after.view(np.uint8)):
+        if index in outputs or not np.array_equal(before.view(np.uint8), after.view(np.uint8)):
             np.save(folder / f"expected{index}.npy", after)
 
     (folder / "kernel.ttir").write_text(call.ir, encoding="utf-8")

@@ -1,5 +1,6 @@
-"""The element types that PyTorch and Kiln share."""
+"""PyTorch's tensors, and the element types that it shares with Kiln."""
 
+import functools
 from typing import Any, NamedTuple
 
 
@@ -43,10 +44,11 @@ BY_NAME = {dtype.name: dtype for dtype in _BY_TORCH_NAME.values()}
 TORCH_NAMES = {dtype: name for name, dtype in _BY_TORCH_NAME.items()}
 
 
-def of_tensor(tensor: Any) -> DType:
-    name = str(tensor.dtype).removeprefix("torch.")
+@functools.cache
+def of_torch(dtype: object) -> DType:
+    name = str(dtype).removeprefix("torch.")
     if name not in _BY_TORCH_NAME:
-        raise TypeError(f"Kiln has no type for a tensor of {tensor.dtype}")
+        raise TypeError(f"Kiln has no type for a tensor of {dtype}")
     return _BY_TORCH_NAME[name]
 
 
@@ -57,3 +59,10 @@ def is_tensor(value: object) -> bool:
 def is_descriptor(value: object) -> bool:
     """Whether `value` is laid out as Triton's TensorDescriptor is."""
     return hasattr(value, "strides") and is_tensor(getattr(value, "base", None))
+
+
+def view_bytes(tensor: Any) -> Any:
+    """All of the tensor's storage."""
+    import torch
+
+    return torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(tensor.untyped_storage())

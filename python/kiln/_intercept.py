@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from kiln._dtypes import is_descriptor, is_tensor
+from kiln._dtypes import is_descriptor, is_tensor, view_bytes
 
 
 @dataclass
@@ -42,6 +42,12 @@ def _flatten(value: Any, ir: str) -> list[Any]:
         return [value.base, *view, value.padding == "nan", *view]
     # `triton.reinterpret` wraps a tensor.
     return [getattr(value, "base", value) if is_tensor(value) else value]
+
+
+def _find_tensors(value: Any) -> list[Any]:
+    if isinstance(value, tuple):
+        return [tensor for item in value for tensor in _find_tensors(item)]
+    return [getattr(value, "base", value)] if is_tensor(value) or is_descriptor(value) else []
 
 
 def _describe_compiled(kernel: Any, arguments: Sequence[Any], run: Callable[[], object]) -> Call:
@@ -109,6 +115,20 @@ class _Interceptor:
 
         return call
 
+    def undone(self, trial: Callable[..., Any]) -> Callable[..., Any]:
+        """An autotuner's `trial`, which must not leave the results that the launch is to write."""
+
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            buffers = list(map(view_bytes, _find_tensors((*arguments, *keywords.values()))))
+            originals = [buffer.clone() for buffer in buffers]
+            try:
+                return self.paused(trial)(*arguments, **keywords)
+            finally:
+                for buffer, original in zip(buffers, originals, strict=True):
+                    buffer.copy_(original)
+
+        return call
+
     def wrap(self, runner: Callable[..., Any], describe: Callable[..., Call]) -> Callable[..., Any]:
         def run(*arguments: Any) -> Any:
             import torch
@@ -134,7 +154,7 @@ class _Interceptor:
             return self.wrap(get_runner(kernel), functools.partial(_describe_compiled, kernel))
 
         yield mock.patch.object(CompiledKernel, "run", property(get_wrapped))
-        yield mock.patch.object(Autotuner, "_bench", self.paused(Autotuner._bench))
+        yield mock.patch.object(Autotuner, "_bench", self.undone(Autotuner._bench))
 
     def patch_launcher(self, tuner: Any, launcher: Any) -> Any:
         """Inductor's launchers are generated functions that call a global `runner`."""
@@ -172,7 +192,7 @@ class _Interceptor:
             return launcher
 
         yield mock.patch.object(CachingAutotuner, "run", run_watched)
-        yield mock.patch.object(CachingAutotuner, "bench", self.paused(CachingAutotuner.bench))
+        yield mock.patch.object(CachingAutotuner, "bench", self.undone(CachingAutotuner.bench))
         yield mock.patch.object(CompileResult, "_gen_launcher_code", generate_watched)
 
 

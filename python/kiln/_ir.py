@@ -1,7 +1,35 @@
-"""A @triton.jit function's IR, without a launch."""
+"""Triton IR as text."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
+
+_VALUE = r"%[\w.$-]+"
+_READS = re.compile(rf"\s*{_VALUE} = tt\.(descriptor_)?load ")
+_DERIVES = re.compile(
+    rf"\s*({_VALUE}) = tt\.(addptr|bitcast|broadcast|expand_dims|reshape|splat|trans) "
+)
+
+
+def find_inputs(ir: str, count: int) -> set[int]:
+    """Those of the kernel's `count` arguments that it surely does nothing with but load."""
+    header, _, body = ir.partition("tt.func public")[2].partition("\n")
+    names = re.findall(f"({_VALUE}): ", header)
+    uses: dict[str, list[str]] = {}
+    for line in body.splitlines():
+        for name in re.findall(f"{_VALUE}(?![\\w.$-]| = )", line):
+            uses.setdefault(name, []).append(line)
+
+    def is_input(name: str) -> bool:
+        reached = [name]
+        for line in (line for value in reached for line in uses.get(value, [])):
+            if derived := _DERIVES.match(line):
+                reached += {derived[1]}.difference(reached)
+            elif not _READS.match(line):
+                return False
+        return True
+
+    return {index for index, name in enumerate(names) if len(names) == count and is_input(name)}
 
 
 def get_ir(function: Any, signature: Mapping[str, object], *, debug: bool = False) -> str:

@@ -14,6 +14,7 @@ from kiln import _dtypes
 from kiln._library import Descriptor, Dim3, Error, check, create, library
 
 _KINDS = ["pointer", "scalar", "vector", "descriptor"]
+_ANY_SIZE = 0, (1 << 64) - 1
 
 
 @dataclass(frozen=True)
@@ -28,38 +29,46 @@ class Argument:
     _sizes: tuple[int, int] = field(repr=False)
 
 
-def _pack_number(value: Any, dtype: _dtypes.DType) -> bytes:
+def _get_bits(value: Any, dtype: _dtypes.DType) -> int:
     if not dtype.is_float:
         number, bits = operator.index(value), 1 if dtype.name == "i1" else 8 * dtype.size
         # The IR does not say whether an integer is signed.
         if not -(1 << bits - 1) <= number < 1 << bits:
             raise ValueError(f"{number} does not fit {dtype.name}")
-        return (number % (1 << bits)).to_bytes(dtype.size, "little")
+        return number % (1 << bits)
     if dtype.storage in "efd":
-        return struct.pack("<" + dtype.storage, value)
+        return int.from_bytes(struct.pack("<" + dtype.storage, value), "little")
     import torch
 
     rounded = torch.tensor([value], dtype=getattr(torch, _dtypes.TORCH_NAMES[dtype]))
-    return bytes(rounded.view(torch.uint8).tolist())
+    return int.from_bytes(rounded.view(torch.uint8).tolist(), "little")
 
 
-def _get_address(tensor: Any, argument: Argument, devices: set[Any]) -> int:
+@functools.cache
+def _check_dtype(tensor_dtype: object, wanted: str) -> None:
+    given = _dtypes.of_torch(tensor_dtype)
+    if not given.stands_for(_dtypes.BY_NAME.get(wanted, given)):
+        raise TypeError(f"the kernel takes {wanted}, but the tensor holds {given.name}")
+
+
+def _get_address(tensor: Any, argument: Argument, devices: set[int]) -> int:
     if not _dtypes.is_tensor(tensor):
         raise TypeError(f"the kernel takes a tensor, not {type(tensor).__name__}")
-    if tensor.device.type != "cuda":
+    if not tensor.is_cuda:
         raise ValueError(f"the tensor is on {tensor.device}, not on a GPU of NVIDIA or AMD")
-    given = _dtypes.of_tensor(tensor)
-    if argument.dtype and not given.stands_for(_dtypes.BY_NAME.get(argument.dtype, given)):
-        raise TypeError(f"the kernel takes {argument.dtype}, but the tensor holds {given.name}")
-    size = tensor.untyped_storage().nbytes() - tensor.storage_offset() * given.size
-    least, most = argument._sizes
-    if not least <= size <= most:
-        raise ValueError(f"the kernel assumes {least} to {most} bytes, but the tensor has {size}")
-    devices.add(tensor.device.index)
+    _check_dtype(tensor.dtype, argument.dtype)
+    if argument._sizes != _ANY_SIZE:
+        size = tensor.untyped_storage().nbytes() - tensor.storage_offset() * tensor.element_size()
+        least, most = argument._sizes
+        if not least <= size <= most:
+            raise ValueError(
+                f"the kernel assumes {least} to {most} bytes, but the tensor has {size}"
+            )
+    devices.add(tensor.get_device())
     return int(tensor.data_ptr())
 
 
-def _pack(value: Any, argument: Argument, devices: set[Any]) -> Any:
+def _pack(value: Any, argument: Argument, devices: set[int]) -> Any:
     """What kiln_launch takes the address of."""
     if argument.kind == "pointer":
         return ctypes.c_void_p(None if value is None else _get_address(value, argument, devices))
@@ -71,16 +80,18 @@ def _pack(value: Any, argument: Argument, devices: set[Any]) -> Any:
             raise ValueError(f"the kernel takes {argument.length} dimensions, not {len(shape)}")
         array = ctypes.c_int64 * argument.length
         return Descriptor(address, array(*shape), array(*strides))
-    lanes = [value] if argument.kind == "scalar" else value
-    if argument.kind == "vector" and len(lanes) != argument.length:
-        raise ValueError(f"the kernel takes {argument.length} values, not {len(lanes)}")
     dtype = _dtypes.BY_NAME[argument.dtype]
-    return ctypes.create_string_buffer(b"".join(_pack_number(lane, dtype) for lane in lanes))
+    if argument.kind == "scalar":
+        return ctypes.c_uint64(_get_bits(value, dtype))
+    if len(value) != argument.length:
+        raise ValueError(f"the kernel takes {argument.length} values, not {len(value)}")
+    lanes = (_get_bits(lane, dtype).to_bytes(dtype.size, "little") for lane in value)
+    return ctypes.create_string_buffer(b"".join(lanes))
 
 
 def _as_dim3(sizes: int | Sequence[int]) -> Dim3:
-    axes = [operator.index(size) for size in (sizes if isinstance(sizes, Sequence) else [sizes])]
-    if not 1 <= len(axes) <= 3 or not all(0 <= size < 1 << 31 for size in axes):
+    axes = list(map(operator.index, sizes if isinstance(sizes, Sequence) else [sizes]))
+    if not 1 <= len(axes) <= 3 or min(axes) < 0 or max(axes) >= 1 << 31:
         raise ValueError(f"a grid or a block has one to three sizes below 2^31, not {sizes}")
     return Dim3(*[*axes, 1, 1][:3])
 
@@ -143,16 +154,17 @@ class Kernel:
             )
         devices: set[int] = set()
         packed = []
-        for index, (value, argument) in enumerate(zip(values, self.arguments, strict=True)):
+        for index, argument in enumerate(self.arguments):
             try:
-                packed.append(_pack(value, argument, devices))
+                packed.append(_pack(values[index], argument, devices))
             except (TypeError, ValueError, OverflowError, struct.error) as error:
                 kind = ValueError if isinstance(error, ValueError | OverflowError) else TypeError
                 raise kind(f"{self.name}, argument {index} ('{argument.name}'): {error}") from None
         if len(devices) > 1:
             raise ValueError(f"{self.name} has tensors on several GPUs: {sorted(devices)}")
         gpu = devices.pop() if devices else torch.cuda.current_device()
-        module, stream = self._code.get_module(gpu), torch.cuda.current_stream(gpu).cuda_stream
+        # The public way to the stream takes longer than the launch.
+        module, stream = self._code.get_module(gpu), torch._C._cuda_getCurrentRawStream(gpu)
         addresses = (ctypes.c_void_p * len(packed))(*map(ctypes.addressof, packed))
         threads = None if block is None else _as_dim3(block)
         launch = library().kiln_launch

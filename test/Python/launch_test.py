@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import kiln
 from kiln._capture import describe_launch
 from kiln._intercept import Call
+from kiln._ir import find_inputs
 
 SOURCE = b"""
 tt.func public @mixed(
@@ -22,16 +23,17 @@ GOOD = [True, -2, 1, 1.5]
 
 sys.modules["torch"] = SimpleNamespace(
     version=SimpleNamespace(hip=None),
-    cuda=SimpleNamespace(
-        current_device=lambda: 0, current_stream=lambda gpu: SimpleNamespace(cuda_stream=0x57)
-    ),
+    cuda=SimpleNamespace(current_device=lambda: 0),
+    _C=SimpleNamespace(_cuda_getCurrentRawStream=lambda gpu: 0x57),
 )
 
 
 def tensor(start=0x1000, offset=0, dtype="float32", size=4, device="cuda", nbytes=64):
     return SimpleNamespace(
         dtype=f"torch.{dtype}",
-        device=SimpleNamespace(type=device, index=0),
+        device=device,
+        is_cuda=device == "cuda",
+        get_device=lambda: 0,
         data_ptr=lambda: start + offset * size,
         element_size=lambda: size,
         storage_offset=lambda: offset,
@@ -119,6 +121,22 @@ class LaunchFiles(unittest.TestCase):
             self.describe(tensor(), tensor(offset=1, dtype="int8", size=1))
         with self.assertRaisesRegex(TypeError, "complex64"):
             self.describe(tensor(dtype="complex64"))
+
+
+class Inputs(unittest.TestCase):
+    def test_only_pointers_that_are_just_loaded_count(self):
+        ir = """
+        tt.func public @k(%in: !tt.ptr<f32> {tt.divisibility = 16 : i32} loc("in"(#loc)),
+                          %n: i32, %in_out: !tt.ptr<f32>, %carried: !tt.ptr<f32>) {
+          %in_0 = tt.addptr %in, %n : !tt.ptr<f32>, i32
+          %0 = tt.load %in_0 : !tt.ptr<f32>
+          %1 = tt.addptr %in_out, %n : !tt.ptr<f32>, i32
+          %2 = tt.load %1 : !tt.ptr<f32>
+          tt.store %1, %0 : !tt.ptr<f32>
+          %3 = scf.for %i = %n to %n step %n iter_args(%p = %carried) -> (!tt.ptr<f32>) : i32 {
+        """.replace(",\n", ", ")
+        self.assertEqual(find_inputs(ir, 4), {0})
+        self.assertEqual(find_inputs(ir, 5), set())
 
 
 if __name__ == "__main__":

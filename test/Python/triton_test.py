@@ -8,6 +8,8 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
+
 import kiln
 
 try:
@@ -90,6 +92,24 @@ class Test(unittest.TestCase):
             self.assertEqual(len(list(case.glob("expected*.npy"))), 1)
             command = ["kiln", "run", "kernel.ttir", "--launch", "launch.json", "--device", "cpu"]
             subprocess.run([*command, "--check"], cwd=case, check=True)
+
+    def test_outputs_that_already_hold_their_results(self):
+        triton.runtime.driver.set_active(mock_driver())
+        x, y = torch.randn(50), torch.zeros(50)
+        y.copy_(x * 3)
+        with kiln.capture(self.folder) as cases:
+            scale[1,]((x, y), 3.0, 50, 1)
+        self.assertEqual([path.name for path in cases[0].glob("expected*")], ["expected1.npy"])
+
+    def test_trials_leave_no_results(self):
+        triton.runtime.driver.set_active(mock_driver())
+        configs = [triton.Config({"BLOCK": size}) for size in (64, 128)]
+        tuned = triton.autotune(configs, key=[], do_bench=lambda run, **_: (run(), [1])[1])(scale)
+        with kiln.capture(self.folder) as cases:
+            tuned[1,]((torch.ones(50), torch.zeros(50)), 3.0, 50, 1)
+        self.assertEqual(len(cases), 1)
+        self.assertEqual(np.load(cases[0] / "arg1.npy").max(), 0)
+        self.assertEqual(np.load(cases[0] / "expected1.npy").min(), 3)
 
 
 if __name__ == "__main__":
