@@ -25,10 +25,6 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// Caches hold lines of sectors. To write part of a sector is slow, and an
-/// access takes time for each line that it touches.
-static constexpr int64_t sectorBytes = 32, lineBytes = 128;
-
 namespace {
 
 /// Decides what to do with one axis, and does it.
@@ -42,7 +38,7 @@ public:
 
 private:
   const Access *chooseLeader() const;
-  Value buildShift(const Access *leader, int64_t bytes) const;
+  Value buildShift(const Access *leader) const;
   bool rotate(const Access *leader);
   bool retileAll(ArrayRef<scf::ForOp> sweeps, const Access *leader);
 
@@ -124,13 +120,15 @@ const Access *RowShaper::chooseLeader() const {
       ->leader;
 }
 
-/// How many elements `leader` starts past a multiple of `bytes`.
-Value RowShaper::buildShift(const Access *leader, int64_t bytes) const {
+/// How many elements `leader` starts past the start of a cache line.
+Value RowShaper::buildShift(const Access *leader) const {
+  // An access takes time for each line that it touches.
+  constexpr int64_t lineBytes = 128;
   if (!leader)
     return buildMisalignment(0, vectorLength, kernel);
   auto root = dyn_cast_if_present<BlockArgument>(leader->address.root);
   int64_t length =
-      std::max(root ? bytes / leader->elementBytes : 0, vectorLength);
+      std::max(root ? lineBytes / leader->elementBytes : 0, vectorLength);
   Value shift = buildMisalignment(
       getMisalignment(*leader, length, chip).value_or(0), length, kernel);
   if (length == vectorLength)
@@ -163,7 +161,7 @@ bool RowShaper::rotate(const Access *leader) {
                getMisalignment(access, vectorLength, chip) == Polynomial(0);
       }))
     return false;
-  Value shift = buildShift(leader, sectorBytes);
+  Value shift = buildShift(leader);
 
   // Bounds are easier to see through before the rotation.
   llvm::SetVector<Block *> loops;
@@ -186,7 +184,7 @@ bool RowShaper::retileAll(ArrayRef<scf::ForOp> sweeps, const Access *leader) {
   if (!leader && width == axis.getSize())
     return false;
 
-  Value shift = buildShift(leader, lineBytes);
+  Value shift = buildShift(leader);
   if (DominanceInfo().properlyDominates(shift, sweeps.front())) {
     auto endTests = llvm::map_to_vector(sweeps, [&](scf::ForOp sweep) {
       return findEndTests(sweep, axis, analysis);
