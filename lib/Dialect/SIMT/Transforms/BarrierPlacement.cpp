@@ -55,7 +55,8 @@ SmallVector<Operation *> Placer::getAccessesIn(Operation *op) const {
 
 void Placer::separate(Operation *access, Operation *place,
                       Pending &pending) const {
-  if (llvm::none_of(pending, [&](auto earlier) {
+  if (pending.size() <= policy.getMostPending() &&
+      llvm::none_of(pending, [&](auto earlier) {
         return policy.conflicts(earlier.first, access, earlier.second);
       }))
     return;

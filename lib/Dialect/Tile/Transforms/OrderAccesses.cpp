@@ -47,6 +47,7 @@ public:
   ProgramOrder(tt::FuncOp kernel, Partition partition);
 
   bool isAccess(Operation *op) const override { return effects.contains(op); }
+  size_t getMostPending() const override { return 64; }
   bool synchronizes(Operation *op) const override;
   bool conflicts(Operation *earlier, Operation *later,
                  Operation *loop) const override;

@@ -27,6 +27,10 @@ public:
   /// All threads of the block must reach an op for which this can be true.
   virtual bool conflicts(mlir::Operation *earlier, mlir::Operation *later,
                          mlir::Operation *loop) const = 0;
+
+  /// After more accesses than this, a barrier is placed unasked. Otherwise the
+  /// time to compare them grows with the square of their number.
+  virtual size_t getMostPending() const { return SIZE_MAX; }
 };
 
 /// Adds a gpu.barrier before each op in `body` that can run after one that it
