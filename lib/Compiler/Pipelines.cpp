@@ -32,6 +32,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
     pm.addPass(tile::createSpecializePass());
 
   OpPassManager &variants = pm.nest<tt::FuncOp>();
+  variants.addPass(tile::createRollAxesPass());
   variants.addPass(tile::createStageRowsPass());
   variants.addPass(tile::createShapeRowsPass());
   variants.addPass(createCSEPass());

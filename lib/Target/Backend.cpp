@@ -20,7 +20,10 @@
 #include "kiln/Target/VISA/VISA.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/Utils/Utils.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -143,18 +146,41 @@ static const Backend *requireBackend(gpu::GPUModuleOp module) {
   return chip ? &getBackend(*chip) : nullptr;
 }
 
-/// A copy of `module` after the pipeline, in a builtin module; null on failure.
-static OwningOpRef<ModuleOp>
-lowerCopy(gpu::GPUModuleOp module,
-          function_ref<void(OpPassManager &)> buildPipeline) {
-  // Upstream's verifiers look for a data layout in an enclosing builtin module.
+/// Upstream's verifiers look for a data layout in an enclosing builtin module.
+static OwningOpRef<ModuleOp> copyModule(gpu::GPUModuleOp module) {
   OwningOpRef<ModuleOp> holder = ModuleOp::create(module.getLoc());
   gpu::GPUModuleOp copy = module.clone();
   holder->push_back(copy);
   simt::setChip(copy, *simt::getChip(module));
-  auto pm = PassManager::on<ModuleOp>(module.getContext());
+  return holder;
+}
+
+/// Runs a pipeline on what `copyModule` made. Null on failure.
+static OwningOpRef<ModuleOp>
+lower(OwningOpRef<ModuleOp> holder,
+      function_ref<void(OpPassManager &)> buildPipeline) {
+  auto pm = PassManager::on<ModuleOp>(holder->getContext());
   buildPipeline(pm.nest<gpu::GPUModuleOp>());
   return succeeded(runPasses(pm, *holder)) ? std::move(holder) : nullptr;
+}
+
+/// Unrolls the loops that walk a private array, so that it can be registers.
+static void unrollOverPrivateArrays(gpu::GPUModuleOp module) {
+  llvm::SetVector<scf::ForOp> loops;
+  module.walk([&](memref::AllocaOp array) {
+    for (Operation *user : array->getUsers()) {
+      auto loop = user->getParentOfType<scf::ForOp>();
+      std::optional<APInt> trips =
+          loop ? loop.getStaticTripCount() : std::nullopt;
+      if (trips && array.getType().hasStaticShape() &&
+          trips->ule(array.getType().getNumElements()))
+        loops.insert(loop);
+    }
+  });
+  module.walk([&](scf::ForOp loop) {
+    if (loops.remove(loop))
+      (void)loopUnrollFull(loop);
+  });
 }
 
 /// Intel's second route, which shares the first one's way to LLVM IR.
@@ -166,7 +192,9 @@ static OwningOpRef<ModuleOp> selectVISA(gpu::GPUModuleOp module,
   });
   if (search.wasInterrupted())
     return nullptr;
-  OwningOpRef<ModuleOp> lowered = lowerCopy(module, [](OpPassManager &pm) {
+  OwningOpRef<ModuleOp> lowered = copyModule(module);
+  unrollOverPrivateArrays(cast<gpu::GPUModuleOp>(lowered->front()));
+  lowered = lower(std::move(lowered), [](OpPassManager &pm) {
     addLowering(pm, createConvertSIMTToSPIRVPass({.keepPredicates = true}));
   });
   if (!lowered)
@@ -196,7 +224,8 @@ template <typename Output>
 static FailureOr<Output>
 compile(gpu::GPUModuleOp module, const Backend &backend,
         function_ref<llvm::Expected<Output>(const Source &)> generate) {
-  OwningOpRef<ModuleOp> lowered = lowerCopy(module, backend.buildPipeline);
+  OwningOpRef<ModuleOp> lowered =
+      lower(copyModule(module), backend.buildPipeline);
   if (!lowered)
     return failure();
 

@@ -19,4 +19,5 @@ add_kiln_library(KilnTarget
   MLIRLLVMToLLVMIRTranslation
   MLIRReconcileUnrealizedCasts
   MLIRSCFToControlFlow
+  MLIRSCFUtils
   )

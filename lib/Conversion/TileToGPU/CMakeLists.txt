@@ -10,6 +10,7 @@ add_kiln_library(KilnTileToGPU
   QueuePatterns.cpp
   ShapePatterns.cpp
   SharedTile.cpp
+  StashPatterns.cpp
   ThreadBuilder.cpp
   TileToGPU.cpp
 

@@ -55,6 +55,8 @@ void populateShapePatterns(const Distribution &distribution,
                            mlir::RewritePatternSet &patterns);
 void populateMemoryPatterns(const Distribution &distribution,
                             mlir::RewritePatternSet &patterns);
+void populateStashPatterns(const Distribution &distribution,
+                           mlir::RewritePatternSet &patterns);
 void populateAtomicPatterns(const Distribution &distribution,
                             mlir::RewritePatternSet &patterns);
 void populateCombiningPatterns(const Distribution &distribution,

@@ -52,6 +52,7 @@ void kiln::populateTileToGPUPatterns(const Distribution &distribution,
   populateElementwisePatterns(distribution, patterns);
   populateShapePatterns(distribution, patterns);
   populateMemoryPatterns(distribution, patterns);
+  populateStashPatterns(distribution, patterns);
   populateAtomicPatterns(distribution, patterns);
   populateCombiningPatterns(distribution, patterns);
   populateMatrixPatterns(distribution, patterns);

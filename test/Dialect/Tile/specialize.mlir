@@ -28,3 +28,23 @@ tt.func @scalar(%x: !tt.ptr<i32>, %v: i32) {
   tt.store %x, %v : !tt.ptr<i32>
   tt.return
 }
+
+// Only a grid of millions makes these offsets wrap around.
+// CHECK: tt.func @blocks_guarded(
+// CHECK-SAME: simt.guard = "grid(0) <= {{.*}}"
+// CHECK-NOT: tile.rare
+// CHECK: tt.func @blocks({{.*}}tile.rare
+tt.func @blocks(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}) {
+  %size = arith.constant 512 : i32
+  %width = arith.constant dense<1536> : !ints
+  %program = tt.get_program_id x : i32
+  %first = arith.muli %program, %size : i32
+  %firsts = tt.splat %first : i32 -> !ints
+  %range = tt.make_range {start = 0 : i32, end = 512 : i32} : !ints
+  %i = arith.addi %firsts, %range : !ints
+  %column = arith.remsi %i, %width : !ints
+  %xs = tt.splat %x : !tt.ptr<i32> -> !ptrs
+  %p = tt.addptr %xs, %column : !ptrs, !ints
+  tt.store %p, %i : !ptrs
+  tt.return
+}

@@ -23,7 +23,7 @@ FAMILIES = [
     "shapes",
 ]
 # These take gigabytes, or minutes in the vendors' compilers.
-GPU_FAMILIES = ["attention", "large", "matmuls"]
+GPU_FAMILIES = ["attention", "huge", "large", "matmuls"]
 
 
 def main() -> None:

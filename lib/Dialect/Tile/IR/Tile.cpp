@@ -32,6 +32,7 @@ static constexpr StringLiteral scratchBytesName = "tile.scratch_bytes";
 static constexpr StringLiteral maxProgramsName = "tile.max_programs";
 static constexpr StringLiteral maxValueName = "tile.max_value";
 static constexpr StringLiteral remarksName = "tile.remarks";
+static constexpr StringLiteral rareName = "tile.rare";
 
 namespace {
 
@@ -85,6 +86,8 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
              << maxProgramsName << " must be three positive 32-bit counts";
     return success();
   }
+  if (attribute.getName() == rareName)
+    return success();
   if (attribute.getName() == remarksName) {
     auto remarks = dyn_cast<ArrayAttr>(attribute.getValue());
     if (!remarks || !llvm::all_of(remarks, llvm::IsaPred<NameLoc>))
@@ -157,6 +160,12 @@ void tile::setMaxValue(tt::FuncOp kernel, unsigned argument, int64_t bound) {
   kernel.setArgAttr(
       argument, maxValueName,
       IntegerAttr::get(kernel.getArgument(argument).getType(), bound));
+}
+
+bool tile::isRare(tt::FuncOp kernel) { return kernel->hasAttr(rareName); }
+
+void tile::setRare(tt::FuncOp kernel) {
+  kernel->setAttr(rareName, UnitAttr::get(kernel.getContext()));
 }
 
 void tile::requestRemarks(tt::FuncOp kernel) {

@@ -15,6 +15,7 @@ add_kiln_library(KilnTileTransforms
   Report.cpp
   Rereads.cpp
   Roles.cpp
+  RollAxes.cpp
   ShapeRows.cpp
   SharedTiles.cpp
   SimplifyIndices.cpp

@@ -102,7 +102,9 @@ struct ChooseSubgroups : tile::impl::ChooseSubgroupsPassBase<ChooseSubgroups> {
       return signalPassFailure();
     }
 
-    uint64_t threads = Workload(kernel, *chip).chooseThreads();
+    Workload workload(kernel, *chip);
+    uint64_t threads =
+        isRare(kernel) ? workload.elements : workload.chooseThreads();
     setSubgroups(kernel,
                  std::clamp<uint64_t>(threads / chip->subgroupSize, 1, most));
   }

@@ -28,6 +28,9 @@ mlir::BlockArgument getLengthArgument(tt::LoadOp load);
 /// What the launch plan calls an argument of a kernel.
 Expr getParameter(mlir::BlockArgument argument);
 
+/// The cache keeps a shorter row as well as shared memory would.
+inline constexpr int64_t shortestStagedBytes = 4096;
+
 /// The bytes of rows that a block may keep.
 int64_t getStagingBudget(const Chip &chip);
 

@@ -152,9 +152,6 @@ static std::optional<Expr> assumeEvenStrides(tt::FuncOp kernel,
 /// Promises that the rows which `kernel` reads again fit on chip. Returns the
 /// condition for that, if it can be met.
 static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, const Chip &chip) {
-  // Shorter rows stay in the cache, however many are being read.
-  constexpr int64_t shortestBytes = 12 * 1024;
-
   BlockArgument length;
   int64_t bytesPerPosition = 0, step = 1;
   for (const Rereads &loads : findRereads(kernel, AddressAnalysis(kernel))) {
@@ -171,7 +168,7 @@ static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, const Chip &chip) {
 
   int64_t longest =
       llvm::alignDown(getStagingBudget(chip) / bytesPerPosition, step);
-  int64_t shortest = std::max(shortestBytes / bytesPerPosition, step);
+  int64_t shortest = std::max(shortestStagedBytes / bytesPerPosition, step);
   if (longest <= shortest)
     return std::nullopt;
   setMaxValue(kernel, length.getArgNumber(), longest);
@@ -193,6 +190,7 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
   OwningOpRef<tt::FuncOp> wide = kernel.clone();
   Expr guard = unwrapIndices(*wide);
   guard = guard && assumeAlignment(*wide, chip);
+  bool takesAllArguments = guard.getConstant().has_value();
   guard = guard && assumeSmallGrid(*wide, chip);
   auto refine = [&](function_ref<std::optional<Expr>(tt::FuncOp)> assume) {
     OwningOpRef<tt::FuncOp> variant = wide->clone();
@@ -206,8 +204,13 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
     for (unsigned bytes : {chip.maxAccessBytes, 4U})
       refine([&](tt::FuncOp f) { return assumeEvenStrides(f, chip, bytes); });
   }
-  if (!guard.getConstant())
-    add(std::move(wide), guard);
+  if (guard.getConstant())
+    return;
+  // What is left for grids of millions of programs should compile quickly.
+  constexpr int64_t rareGrid = 1 << 22;
+  if (takesAllArguments && getMaxPrograms(*wide, 0) >= rareGrid)
+    setRare(kernel);
+  add(std::move(wide), guard);
 }
 
 namespace {

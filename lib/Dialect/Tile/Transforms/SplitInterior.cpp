@@ -214,6 +214,8 @@ struct SplitInterior : tile::impl::SplitInteriorPassBase<SplitInterior> {
     const Chip *chip = simt::requireChip(kernel);
     if (!chip)
       return signalPassFailure();
+    if (isRare(kernel))
+      return;
 
     AddressAnalysis analysis(kernel);
     llvm::SetVector<Block *> blocks;

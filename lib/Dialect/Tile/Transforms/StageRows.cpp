@@ -204,9 +204,6 @@ namespace {
 
 struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
   void runOnOperation() override {
-    // The cache keeps a shorter row as well as shared memory would.
-    constexpr int64_t shortestBytes = 4096;
-
     tt::FuncOp kernel = getOperation();
     const Chip *chip = simt::requireChip(kernel);
     if (!chip)
@@ -221,9 +218,9 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
       int64_t extent = getExtent(first, analysis).value_or(0);
       int64_t bytes =
           extent * getStorageBytes(getElementTypeOrSelf(first.getType()));
-      if (bytes >= shortestBytes)
+      if (bytes >= shortestStagedBytes)
         total += bytes;
-      if (bytes >= shortestBytes && bytes <= budget) {
+      if (bytes >= shortestStagedBytes && bytes <= budget) {
         budget -= bytes;
         stage(loads, extent, pool, *chip, analysis);
         continue;

@@ -53,6 +53,11 @@ void setMaxPrograms(tt::FuncOp kernel, llvm::ArrayRef<int64_t> counts);
 std::optional<int64_t> getMaxValue(tt::FuncOp kernel, unsigned argument);
 void setMaxValue(tt::FuncOp kernel, unsigned argument, int64_t bound);
 
+/// Whether `kernel` is a variant that so few launches take that small code
+/// matters more than fast code.
+bool isRare(tt::FuncOp kernel);
+void setRare(tt::FuncOp kernel);
+
 /// Makes `kernel` collect remarks.
 void requestRemarks(tt::FuncOp kernel);
 bool wantsRemarks(tt::FuncOp kernel);

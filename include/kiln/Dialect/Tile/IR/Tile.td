@@ -28,6 +28,7 @@ def Tile_Dialect : Dialect {
     - `tile.scratch_bytes` limits the buffer of a layout conversion.
     - `tile.max_programs` promises a bound on the grid along each axis.
     - `tile.max_value`, on an integer argument, promises a bound on it.
+    - `tile.rare` asks for small code in place of fast code.
     - `tile.remarks`, if present, collects what passes have to tell the user.
   }];
   let dependentDialects = ["::kiln::simt::SIMTDialect", "::kiln::tt::TTDialect"];
@@ -85,6 +86,42 @@ def Tile_SharedAllocOp : Tile_Op<"shared_alloc"> {
   let results = (outs Res<TT_Ptr, "", [MemAlloc]>:$result);
   let assemblyFormat = "$count attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
+}
+
+def Tile_StashAllocOp : Tile_Op<"stash_alloc"> {
+  let summary = "Room for some tiles in the private memory of their threads";
+  let description = [{
+    The result has the tiles' type, so that it shares their layout. Only
+    `tile.stash` and `tile.unstash` may use it.
+
+    ```mlir
+    %chunks = tile.stash_alloc 32 : tensor<8192xf32>
+    tile.stash %tile, %chunks[%k] : tensor<8192xf32>
+    %again = tile.unstash %chunks[%k] : tensor<8192xf32>
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$count);
+  let results = (outs Res<TT_Tile, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$count attr-dict `:` type($result)";
+}
+
+def Tile_UsesStash : PredOpTrait<"its stash comes from tile.stash_alloc",
+    CPred<"getStash().getDefiningOp<StashAllocOp>()">>;
+
+def Tile_StashOp : Tile_Op<"stash", [AllTypesMatch<["tile", "stash"]>,
+                                     Tile_UsesStash]> {
+  let summary = "Puts a tile in a slot of a `tile.stash_alloc`";
+  let arguments = (ins TT_Tile:$tile, Arg<TT_Tile, "", [MemWrite]>:$stash,
+                       I32:$slot);
+  let assemblyFormat = "$tile `,` $stash `[` $slot `]` attr-dict `:` type($tile)";
+}
+
+def Tile_UnstashOp : Tile_Op<"unstash", [AllTypesMatch<["stash", "result"]>,
+                                         Tile_UsesStash]> {
+  let summary = "The tile that was last put in a slot of a `tile.stash_alloc`";
+  let arguments = (ins Arg<TT_Tile, "", [MemRead]>:$stash, I32:$slot);
+  let results = (outs TT_Tile:$result);
+  let assemblyFormat = "$stash `[` $slot `]` attr-dict `:` type($result)";
 }
 
 def Tile_CopyAsyncOp : Tile_Op<"copy_async", [TT_MaskOf<"source">]> {

@@ -44,6 +44,18 @@ def RecognizeExtremesPass : KernelPass<"tile-recognize-extremes"> {
   }];
 }
 
+def RollAxesPass : KernelPass<"tile-roll-axes"> {
+  let summary = "Walk tiles that are too large for registers in loops";
+  let description = [{
+    Applies to an axis of straight-line code that meets only elementwise ops,
+    memory accesses and reductions. What one loop leaves for a later one waits in
+    private memory.
+  }];
+  let dependentDialects = [
+    "::kiln::tile::TileDialect", "::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect", "::mlir::ub::UBDialect"];
+}
+
 def StageRowsPass : KernelPass<"tile-stage-rows"> {
   let summary = "Keep a row that several loops read in shared memory";
   let description = [{
