@@ -60,7 +60,7 @@ FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
   auto pm = PassManager::on<ModuleOp>(context);
   buildTTToTilePipeline(pm, options.plainABI, options.numStages);
   buildTileToGPUPipeline(pm, options.plainABI);
-  if (failed(runPasses(pm, *root)))
+  if (failed(runPasses(pm, *root, options.verifyEach)))
     return failure();
   nameEntryPoints(*root);
   return LoweredProgram(std::move(root), chip, options);
@@ -69,7 +69,7 @@ FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
 LogicalResult LoweredProgram::finish() {
   auto pm = PassManager::on<ModuleOp>(root->getContext());
   buildFinishGPUPipeline(pm);
-  return runPasses(pm, *root);
+  return runPasses(pm, *root, options.verifyEach);
 }
 
 gpu::GPUModuleOp LoweredProgram::getModule() const {

@@ -85,14 +85,16 @@ void kiln::enableReproducers() {
     llvm::sys::AddSignalHandler(onCrash, nullptr);
 }
 
-LogicalResult kiln::runPasses(PassManager &pm, ModuleOp module) {
-  if (!getRegistry().isEnabled)
-    return pm.run(module);
-  Run run(pm, module);
-  if (succeeded(pm.run(module)))
-    return success();
+LogicalResult kiln::runPasses(PassManager &pm, ModuleOp module, bool verifyEach) {
+  std::optional<Run> run;
+  if (getRegistry().isEnabled)
+    run.emplace(pm, module);
+  pm.enableVerifier(verifyEach);
+  LogicalResult result = pm.run(module);
   // A pass that refuses its input leaves valid IR.
-  if (failed(verify(module)))
-    run.writeReproducer();
+  if (succeeded(verify(module)))
+    return result;
+  if (run)
+    run->writeReproducer();
   return failure();
 }

@@ -9,5 +9,7 @@ add_kiln_tool(kiln
   KilnExecution
   KilnRuntime
   )
+# Relocating LLVM's tables at each start takes as long as a small kernel's passes.
+target_link_options(kiln PRIVATE -no-pie -static-libstdc++ -static-libgcc)
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 add_executable(Kiln::kiln ALIAS kiln)

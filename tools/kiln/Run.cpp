@@ -205,6 +205,8 @@ LogicalResult Job::runOnSimulator(StringRef target, bool asVISA) {
   Program program(module->getContext());
   if (failed(prepare(program)))
     return failure();
+  // A simulation is there to find faults, and is in no hurry.
+  options.verifyEach = true;
   FailureOr<LoweredProgram> lowered =
       LoweredProgram::lower(program, *chip, options);
   if (failed(lowered) || failed(lowered->finish()))

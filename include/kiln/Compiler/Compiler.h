@@ -33,6 +33,8 @@ struct CompileOptions {
   bool remarks = false;
   /// A bundle also gets the candidates that might be faster than the default.
   bool tune = false;
+  /// The IR is verified after each pass, and not only at level 3.
+  bool verifyEach = false;
   TargetOptions target;
 };
 
