@@ -103,13 +103,23 @@ static void proposeCandidates(const Job &done, std::vector<Job> &candidates) {
 
   constexpr unsigned reach = 4;
   unsigned threads = done.targets.front().variants.front().block->front();
-  unsigned chosen = threads / done.chip->subgroupSize;
+  // Subgroups that only fetch tiles for the others are not counted.
+  unsigned chosen = llvm::bit_floor(threads / done.chip->subgroupSize);
   unsigned most = std::min(chosen * reach, done.chip->maxBlockThreads /
                                                done.chip->subgroupSize);
   if (!done.options.numWarps)
     for (unsigned warps = llvm::bit_ceil(chosen / reach); warps <= most;
          warps *= 2)
       propose(llvm::formatv("--num-warps {0}", warps)).numWarps = warps;
+
+  constexpr unsigned fewestStages = 2, mostStages = 6;
+  auto stopInLoop = [](tt::DotOp dot) -> WalkResult {
+    return success(!dot->getParentOfType<LoopLikeOpInterface>());
+  };
+  if (!done.options.numStages &&
+      done.part->getModule().walk(stopInLoop).wasInterrupted())
+    for (unsigned stages = fewestStages; stages <= mostStages; ++stages)
+      propose(llvm::formatv("--num-stages {0}", stages)).numStages = stages;
 }
 
 /// Compiles candidates for tuning. One that the chip cannot hold is left out,
