@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "SharedTiles.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
@@ -28,14 +29,27 @@ using namespace kiln::tile;
 using namespace mlir;
 using llvm::formatv;
 
+/// The innermost call in the kernel's own file: a library's lines would tell
+/// the user little. Null if `loc` has no line.
+static FileLineColLoc findOwnLine(Location loc) {
+  auto call = loc->findInstanceOf<CallSiteLoc>();
+  if (!call)
+    return loc->findInstanceOf<FileLineColLoc>();
+  FileLineColLoc inner = findOwnLine(call.getCallee()),
+                 outer = findOwnLine(call.getCaller());
+  return !outer || (inner && inner.getFilename() == outer.getFilename())
+             ? inner
+             : outer;
+}
+
 /// The line of the user's source that `loc` stands for, or else that of the IR,
 /// which the importer puts first.
 static Location findSource(Location loc) {
   if (auto fused = dyn_cast<FusedLoc>(loc))
     for (Location part : llvm::drop_begin(fused.getLocations()))
-      if (auto place = part->findInstanceOf<FileLineColLoc>())
+      if (FileLineColLoc place = findOwnLine(part))
         return place;
-  auto place = loc->findInstanceOf<FileLineColLoc>();
+  FileLineColLoc place = findOwnLine(loc);
   return place ? place : loc;
 }
 
@@ -123,6 +137,44 @@ static void describeAccess(Operation *op, const Chip &chip, Partition partition,
     addRemark(op, "goes element by element where the mask cuts such a piece");
 }
 
+static void describeStages(FetchOp fetch) {
+  auto ring = getViewed(fetch.getDestination()).getDefiningOp<AllocOp>();
+  if (ring && ring.getStages() > 1)
+    addRemark(fetch, formatv("runs ahead of its dot, through {0} stages",
+                             ring.getStages()));
+  else if (fetch->getParentOfType<scf::ForOp>())
+    addRemark(fetch, "does not run ahead of its dot: that takes two stages, "
+                     "and addresses that are known an iteration early");
+}
+
+static void describeProduct(MmaOp product, const Chip &chip,
+                            Partition partition) {
+  const MatrixInstruction &used = product.getInstruction();
+  addRemark(product,
+            formatv("multiplies {0} by {1} on the matrix units, {2}x{3}x{4} at "
+                    "a time{5}",
+                    used.aType, used.bType, used.m, used.n, used.k,
+                    product.getDetached() ? ", beside other work" : ""));
+  if (llvm::is_contained(product.getSubgroups(), 0))
+    addRemark(product, "has warps that repeat the work of others: the tile is "
+                       "too small for all of them");
+
+  ArrayRef<MatrixInstruction> all = getMatrixInstructions(chip);
+  const auto *faster = llvm::find_if(all, [&](const MatrixInstruction &other) {
+    return other.isAsync && other.aType == used.aType;
+  });
+  if (used.isAsync || faster == all.end())
+    return;
+  std::string need = "more registers, or a larger tile";
+  if (faster->m > tt::getShape(product.getType()).drop_back().back())
+    need = formatv("a tile of {0} rows", faster->m);
+  else if (faster->subgroups > partition.subgroups)
+    need = formatv("{0} warps", faster->subgroups);
+  else if (faster->isImprecise)
+    need = "a larger max_num_imprecise_acc";
+  addRemark(product, "would be faster with the asynchronous instruction, which takes " + need);
+}
+
 static void describeConversion(ConvertLayoutOp op, Partition partition) {
   Route route = planConversion(getLayout(op.getSrc().getType(), partition),
                                getLayout(op.getType(), partition))
@@ -137,15 +189,6 @@ static void describeConversion(ConvertLayoutOp op, Partition partition) {
   if (auto place = dyn_cast<FileLineColLoc>(findSource(user->getLoc())))
     text += formatv(" at line {0}", place.getLine());
   addRemark(op, text);
-}
-
-static void describeProduct(MmaOp op) {
-  const MatrixInstruction &instruction = op.getInstruction();
-  addRemark(op, formatv("multiplies {0} on the matrix units, {1}x{2}x{3} at a "
-                        "time{4}",
-                        instruction.aType, instruction.m, instruction.n,
-                        instruction.k,
-                        op.getDetached() ? ", beside other work" : ""));
 }
 
 namespace {
@@ -168,17 +211,21 @@ void Report::runOnOperation() {
     if (isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp, FetchOp>(op) &&
         isGlobal(getAccessedPointers(op)))
       describeAccess(op, chip, *partition, analysis);
-    else if (auto conversion = dyn_cast<ConvertLayoutOp>(op);
-             conversion && !op->use_empty())
-      describeConversion(conversion, *partition);
-    else if (auto product = dyn_cast<MmaOp>(op))
-      describeProduct(product);
-    else if (auto push = dyn_cast<PushOp>(op))
-      addRemark(op,
-                formatv("is left to the copy engine, with {0} stages",
-                        push.getQueue().getDefiningOp<QueueOp>().getStages()));
-    else if (isa<StoreBoxesOp>(op))
-      addRemark(op, "is left to the copy engine");
+    llvm::TypeSwitch<Operation *>(op)
+        .Case([](FetchOp fetch) { describeStages(fetch); })
+        .Case([&](PushOp push) {
+          if (auto queue = push.getQueue().getDefiningOp<QueueOp>())
+            addRemark(op,
+                      formatv("loads by the copy engine, through {0} stages",
+                              queue.getStages()));
+        })
+        .Case([&](StoreBoxesOp) { addRemark(op, "stores by the copy engine"); })
+        .Case(
+            [&](MmaOp product) { describeProduct(product, chip, *partition); })
+        .Case([&](ConvertLayoutOp conversion) {
+          if (!op->use_empty())
+            describeConversion(conversion, *partition);
+        });
   });
 
   auto name = kernel->getAttrOfType<StringAttr>(simt::kernelName);
