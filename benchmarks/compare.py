@@ -15,7 +15,7 @@ from pathlib import Path
 import torch
 import triton
 
-from benchmarks import gpu, kiln_peer, library, triton_peer
+from benchmarks import chart, gpu, kiln_peer, library, triton_peer
 from benchmarks.isolation import Failure, call_all, call_in_turn, call_one
 from benchmarks.triton_peer import Config
 from utils import tools
@@ -184,6 +184,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--bundles", type=Path, help="what utils.bundles wrote; else compile")
     parser.add_argument("--only", nargs="+", default=[], metavar="GLOB", help="cases to keep")
     parser.add_argument("--json", type=Path, default=Path("benchmarks.json"))
+    parser.add_argument("--chart", type=Path, help="an SVG file for the cases that memory limits")
     parser.add_argument("--timeout", type=float, default=120, help="seconds for each case")
     return parser.parse_args()
 
@@ -218,6 +219,8 @@ def main() -> int:
             results[case.name] = case.facts | {"rows": [asdict(row) for row in rows]}
             options.json.write_text(json.dumps(machine | {"cases": results}, indent=1) + "\n")
     print_totals(results)
+    if options.chart:
+        options.chart.write_text(chart.draw(chart.read_results(results), machine["gpu"]))
     return 1 if failed else 0
 
 

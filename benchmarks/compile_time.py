@@ -6,91 +6,80 @@ Kiln starts afresh for each kernel. Triton stays in one warm process, with an em
 import argparse
 import os
 import resource
-import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import triton
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia.compiler import CUDABackend
 
 from utils import tools
 from utils.cases import Case, find_cases
+from utils.dtypes import Array
+
+CLOCKS = "wall", "processor"
 
 
-@dataclass
-class Times:
-    """Seconds for each case: to PTX, and to a cubin."""
-
-    ptx: list[float]
-    cubin: list[float]
-
-
-def processor_time() -> float:
-    """Of this process and its children. Other work on the machine disturbs it little."""
+def read_clocks() -> Array:
+    """Processor time counts child processes too. Other work on the machine disturbs it less."""
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    return np.array([time.perf_counter(), sum(each.ru_utime + each.ru_stime for each in usages)])
 
 
-def seconds(clock: Callable[[], float], call: Callable[[], object]) -> float:
-    start = clock()
-    call()
-    return clock() - start
+def time_kiln(case: Case, kind: str) -> Array:
+    start = read_clocks()
+    tools.run("kiln", "compile", case.kernel, "--target=sm_90a", "--emit", kind, "-o", os.devnull)
+    return read_clocks() - start
 
 
-def time_kiln(case: Case, kind: str, clock: Callable[[], float]) -> float:
-    command = ("compile", case.kernel, "--target", "sm_90a", "--emit", kind, "-o", os.devnull)
-    return seconds(clock, partial(tools.run, "kiln", *command))
-
-
-def time_triton(case: Case, clock: Callable[[], float]) -> tuple[float, float]:
-    """The time in all, and that of its last stage, which runs ptxas."""
+def time_triton(case: Case) -> dict[str, Array]:
+    """The time to a cubin, and the same without the last stage, which runs ptxas."""
     assemble, assembling = CUDABackend.make_cubin, []
 
     def timed_assemble(*arguments: Any) -> Any:
-        start = clock()
+        start = read_clocks()
         cubin = assemble(*arguments)
-        assembling.append(clock() - start)
+        assembling.append(read_clocks() - start)
         return cubin
 
     target, options = GPUTarget("cuda", 90, 32), {"num_warps": case.facts.get("num_warps", 4)}
     CUDABackend.make_cubin = timed_assemble
     with tempfile.TemporaryDirectory() as os.environ["TRITON_CACHE_DIR"]:
-        total = seconds(clock, partial(triton.compile, str(case.kernel), target, options))
+        start = read_clocks()
+        triton.compile(str(case.kernel), target, options)
+        total = read_clocks() - start
     CUDABackend.make_cubin = assemble
-    return total, assembling[0]
+    return {"cubin": total, "ptx": total - assembling[0]}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path, nargs="?", default=Path(__file__).with_name("cases"))
     parser.add_argument("--only", nargs="+", default=[], metavar="GLOB", help="cases to keep")
-    parser.add_argument("--busy", action="store_true", help="count processor time, not wall time")
     options = parser.parse_args()
     cases = find_cases(options.cases, options.only)
-    clock = processor_time if options.busy else time.perf_counter
 
-    time_triton(cases[0], clock)
-    ours, theirs = Times([], []), Times([], [])
+    time_triton(cases[0])
+    pairs = defaultdict(list)
     for case in cases:
-        ours.ptx.append(time_kiln(case, "ptx", clock))
-        ours.cubin.append(time_kiln(case, "cubin", clock))
-        total, assembling = time_triton(case, clock)
-        theirs.ptx.append(total - assembling)
-        theirs.cubin.append(total)
+        for kind, theirs in time_triton(case).items():
+            pairs[kind].append((time_kiln(case, kind), theirs))
 
-    print(f"{len(cases)} kernels{'Kiln':>22}{'Triton':>22}{'ratio':>8}")
-    for kind in "cubin", "ptx":
-        sides = getattr(ours, kind), getattr(theirs, kind)
-        cells = (f"{sum(t):.2f} s, median {1000 * statistics.median(t):.0f} ms" for t in sides)
-        print(f"to {kind:<8}", *(f"{cell:>21}" for cell in cells), end="")
-        print(f"{sum(sides[0]) / sum(sides[1]):8.2f}")
+    print(f"{f'{len(cases)} kernels':<20}{'Kiln':>24}{'Triton':>24}{'ratio':>8}")
+    for kind, times in pairs.items():
+        for clock, (ours, theirs) in zip(CLOCKS, np.transpose(times), strict=True):
+            cells = (
+                f"{t.sum():.2f} s, median {1000 * np.median(t):.0f} ms" for t in (ours, theirs)
+            )
+            print(
+                f"{f'to {kind}, {clock}':<20}", *(f"{cell:>24}" for cell in cells), sep="", end=""
+            )
+            print(f"{ours.sum() / theirs.sum():8.2f}")
     return 0
 
 
