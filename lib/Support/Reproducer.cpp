@@ -85,7 +85,8 @@ void kiln::enableReproducers() {
     llvm::sys::AddSignalHandler(onCrash, nullptr);
 }
 
-LogicalResult kiln::runPasses(PassManager &pm, ModuleOp module, bool verifyEach) {
+LogicalResult kiln::runPasses(PassManager &pm, ModuleOp module,
+                              bool verifyEach) {
   std::optional<Run> run;
   if (getRegistry().isEnabled)
     run.emplace(pm, module);

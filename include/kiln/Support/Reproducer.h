@@ -19,10 +19,12 @@ namespace kiln {
 /// libraries never do.
 void enableReproducers();
 
-/// Runs `pm` on `module`, and verifies the result. With reproducers enabled, a pass that crashes or
-/// makes invalid IR leaves a file that `kiln-opt --run-reproducer` replays.
-/// MLIR's own reproducers would also take each error in the input for a bug.
-mlir::LogicalResult runPasses(mlir::PassManager &pm, mlir::ModuleOp module, bool verifyEach = false);
+/// Runs `pm` on `module`, and verifies the result. With reproducers enabled, a
+/// pass that crashes or makes invalid IR leaves a file that `kiln-opt
+/// --run-reproducer` replays. MLIR's own reproducers would also take each error
+/// in the input for a bug.
+mlir::LogicalResult runPasses(mlir::PassManager &pm, mlir::ModuleOp module,
+                              bool verifyEach = false);
 
 } // namespace kiln
 

@@ -172,7 +172,9 @@ static void describeProduct(MmaOp product, const Chip &chip,
     need = formatv("{0} warps", faster->subgroups);
   else if (faster->isImprecise)
     need = "a larger max_num_imprecise_acc";
-  addRemark(product, "would be faster with the asynchronous instruction, which takes " + need);
+  addRemark(product,
+            "would be faster with the asynchronous instruction, which takes " +
+                need);
 }
 
 static void describeConversion(ConvertLayoutOp op, Partition partition) {
