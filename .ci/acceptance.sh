@@ -46,3 +46,5 @@ kiln compile "$reductions" --target pvc -o "$scratch/reductions.zebin"
 sed 's/ memfence \[.*\]$//' "$reductions" >"$scratch/checks"
 kiln-opt -test-gpu-rewrite -test-gpu-subgroup-reduce-lowering=expand-to-shuffles "$reductions" |
   FileCheck "$scratch/checks"
+kiln-opt -split-input-file --convert-nv-gpu-to-llvm "$shared/reference/tma_load.mlir" |
+  FileCheck "$shared/reference/tma_load.mlir"

@@ -124,6 +124,10 @@ static Error verifyVariant(const Variant &variant,
   if (is_contained(variant.maxGrid, 0U) ||
       (variant.block && is_contained(*variant.block, 0U)))
     return makeError("the block and the largest grid must not be empty");
+  if (variant.cluster)
+    for (auto [size, most] : zip_equal(*variant.cluster, variant.maxGrid))
+      if (size == 0 || most % size != 0)
+        return makeError("the largest grid must be made of whole clusters");
   for (const Expr *expr :
        {&variant.guard, &variant.sharedBytes, &variant.grid[0],
         &variant.grid[1], &variant.grid[2]})

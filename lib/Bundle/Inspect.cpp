@@ -151,6 +151,8 @@ static void printVariant(const Variant &variant, const Figures &figures,
     add("block", "{0}", iterator_range(*variant.block));
   else
     add("block", "given at launch");
+  if (variant.cluster)
+    add("cluster", "{0}", iterator_range(*variant.cluster));
   add("parameters", "{0}",
       join(map_range(variant.params, describeParam), ", "));
   if (variant.cooperative)

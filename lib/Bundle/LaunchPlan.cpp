@@ -165,6 +165,11 @@ Error Planner::evaluateGrid(const Variant &variant, Dim3 &grid) const {
       return makeError("the grid has {0} blocks along {1}, and this kernel can "
                        "run at most {2}",
                        blocks, "xyz"[axis], variant.maxGrid[axis]);
+    if (variant.cluster && blocks % (*variant.cluster)[axis] != 0)
+      return makeError(
+          "the grid has {0} blocks along {1}, and this kernel runs "
+          "in clusters of {2}",
+          blocks, "xyz"[axis], (*variant.cluster)[axis]);
     grid[axis] = blocks;
   }
   return Error::success();

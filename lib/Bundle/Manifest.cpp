@@ -95,6 +95,7 @@ static void mapFields(Is<Variant> auto &variant, auto field) {
   field("entry", variant.entry);
   field("guard", variant.guard);
   field("block", variant.block);
+  field("cluster", variant.cluster);
   field("shared_bytes", variant.sharedBytes);
   field("grid", variant.grid);
   field("max_grid", variant.maxGrid);

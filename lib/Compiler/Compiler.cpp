@@ -88,7 +88,9 @@ static FailureOr<Param> getParam(gpu::GPUFuncOp entry, unsigned position) {
     return Param::tensorMap(map.getMap());
   auto text = entry.getArgAttrOfType<StringAttr>(position, simt::paramName);
   if (!text)
-    return Param::argument(position);
+    return Param::argument(
+        position - llvm::count_if(entry.getArguments().take_front(position),
+                                  simt::getTensorMap));
   FailureOr<Expr> value = parseExpr(entry, text);
   if (failed(value))
     return failure();
@@ -131,6 +133,12 @@ FailureOr<KernelTarget> LoweredProgram::getLaunchPlan(StringRef name) const {
                     .pdl = options.pdl};
     if (std::optional<ArrayRef<int32_t>> block = entry.getKnownBlockSize())
       llvm::copy(*block, variant.block.emplace().begin());
+    if (std::optional<ArrayRef<int32_t>> cluster =
+            entry.getKnownClusterSize()) {
+      llvm::copy(*cluster, variant.cluster.emplace().begin());
+      for (auto [most, size] : llvm::zip(variant.maxGrid, *cluster))
+        most -= most % std::max(size, 1);
+    }
     if (auto text = entry->getAttrOfType<StringAttr>(simt::guardName)) {
       FailureOr<Expr> guard = parseExpr(entry, text);
       if (failed(guard))

@@ -53,7 +53,8 @@ LogicalResult Program::describe(FunctionOpInterface entry) {
   // Level 3 has parameters that the launch plan fills in.
   for (auto [position, argument] : llvm::enumerate(*arguments)) {
     auto param = entry.getArgAttrOfType<StringAttr>(position, simt::paramName);
-    if (!param || param.getValue().starts_with("arg("))
+    if (param ? param.getValue().starts_with("arg(")
+              : !entry.getArgAttr(position, simt::tensorMapName))
       kernel.arguments.push_back(argument);
   }
   return success();

@@ -1,4 +1,5 @@
 add_subdirectory(TT)
 add_subdirectory(Tile)
 add_subdirectory(SIMT)
+add_subdirectory(NVGPU)
 add_subdirectory(VISA)

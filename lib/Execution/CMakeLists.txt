@@ -34,6 +34,7 @@ add_kiln_library(KilnExecution
 
   LINK
   KilnLaunch
+  KilnNVGPUOps
   KilnSignature
   KilnSIMTDialect
   KilnTTDialect

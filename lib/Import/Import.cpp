@@ -156,6 +156,7 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
   } else {
     SourceEditor editor(sourceMgr, context);
     if (failed(checkLanguage(file, context)) ||
+        failed(refuseTTGIRModules(editor)) ||
         failed(respell(editor, options)) || failed(checkTileSizes(editor)) ||
         failed(parseEdited(editor, &block, config)))
       return nullptr;

@@ -11,16 +11,47 @@
 using namespace mlir;
 using namespace kiln;
 
-static LogicalResult refuseTTGIR(const SourceEditor &editor) {
+static LogicalResult refuseTTGIR(const SourceEditor &editor,
+                                 ArrayRef<StringRef> signs) {
   for (Token token : editor.getTokens())
-    if (llvm::is_contained<StringRef>({"#ttg.blocked", "#triton_gpu.blocked",
-                                       "\"ttg.num-warps\"",
-                                       "\"triton_gpu.num-warps\""},
-                                      token))
+    if (llvm::is_contained(signs, token))
       return emitError(editor.locate(token))
              << "this is TritonGPU IR (.ttgir), which is already laid out for "
                 "one GPU; Kiln wants the .ttir file beside it";
   return success();
+}
+
+LogicalResult kiln::refuseTTGIRModules(const SourceEditor &editor) {
+  return refuseTTGIR(editor, {"\"ttg.num-warps\"", "\"triton_gpu.num-warps\""});
+}
+
+/// Drops the aliases of TritonGPU's layouts that nothing uses, which outlive
+/// the tiles in Triton's later stages.
+static void dropUnusedLayouts(SourceEditor &editor) {
+  for (Tokens rest = editor.getTokens(); rest.size() > 3;
+       rest = rest.drop_front())
+    if (rest[1] == "=" && rest[0].starts_with("#") && rest[3] == "<" &&
+        (rest[2].starts_with("#ttg.") || rest[2].starts_with("#triton_gpu.")) &&
+        llvm::count(editor.getTokens(), rest[0]) == 1)
+      editor.erase(
+          getText(rest.take_front(3 + takeGroup(rest.drop_front(3)).size())));
+}
+
+/// `!llvm.ptr<i8, 3>` becomes `!llvm.ptr<3>`, and `!llvm.ptr<i8>` `!llvm.ptr`.
+static void dropPointeeTypes(SourceEditor &editor) {
+  for (Tokens rest = editor.getTokens(); rest.size() > 3;
+       rest = rest.drop_front()) {
+    if (rest[0] != "!llvm.ptr" || rest[1] != "<" ||
+        llvm::isDigit(rest[2].front()))
+      continue;
+    Tokens brackets = takeGroup(rest.drop_front());
+    if (brackets.size() < 3)
+      continue;
+    Tokens inside = brackets.drop_front().drop_back();
+    size_t comma = findOutsideBrackets(inside, ",");
+    editor.erase(getText(comma < inside.size() ? inside.take_front(comma + 1)
+                                               : brackets));
+  }
 }
 
 /// Drops what stands before the IR and cannot be part of it, such as the name
@@ -152,9 +183,12 @@ static LogicalResult respellFloats(SourceEditor &editor, bool isTriton2,
 
 LogicalResult kiln::respell(SourceEditor &editor,
                             const ImportOptions &options) {
-  if (failed(checkNesting(editor)) || failed(refuseTTGIR(editor)))
+  if (failed(checkNesting(editor)) ||
+      failed(refuseTTGIR(editor, {"#ttg.blocked", "#triton_gpu.blocked"})))
     return failure();
   dropTitle(editor);
+  dropUnusedLayouts(editor);
+  dropPointeeTypes(editor);
   FailureOr<bool> isTriton2 = respellOps(editor);
   if (failed(isTriton2))
     return failure();

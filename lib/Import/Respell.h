@@ -21,6 +21,10 @@ namespace kiln {
 /// On a function: `f8E4M3FNUZ` in its file is known to be that format.
 inline constexpr llvm::StringLiteral kExactFormatsAttrName = "tt.exact_formats";
 
+/// Refuses a module that has TritonGPU's attributes. Single passes can work on
+/// one that has no tiles, but it holds no kernel to compile.
+mlir::LogicalResult refuseTTGIRModules(const SourceEditor &editor);
+
 /// Adds the edits that give a whole file the tt dialect's spelling.
 mlir::LogicalResult respell(SourceEditor &editor, const ImportOptions &options);
 

@@ -9,6 +9,7 @@
 #include "kiln/Conversion/SIMTToNVVM/SIMTToNVVM.h"
 #include "kiln/Conversion/SIMTToROCDL/SIMTToROCDL.h"
 #include "kiln/Conversion/SIMTToSPIRV/SIMTToSPIRV.h"
+#include "kiln/Dialect/NVGPU/IR/NVGPU.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 #include "kiln/Dialect/VISA/Transforms/Passes.h"
@@ -55,6 +56,7 @@ StringRef kiln::stringifyOutputKind(OutputKind kind) {
 
 void kiln::registerBackendDialects(DialectRegistry &registry) {
   registry.insert<visa::VISADialect>();
+  nvgpu::registerExtendedDialect(registry);
   registerGPUDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
 }

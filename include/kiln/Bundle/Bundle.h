@@ -90,6 +90,9 @@ struct Variant {
   Expr guard = 1;
   /// Absent if the caller gives it.
   std::optional<Dim3> block = {};
+  /// The blocks that run together, and can reach each other's shared memory.
+  /// The grid must be a multiple of it.
+  std::optional<Dim3> cluster = {};
   /// Dynamic shared memory.
   Expr sharedBytes = 0;
   /// The blocks to run.

@@ -63,6 +63,8 @@ struct FuncLowering : SharedPattern<gpu::GPUFuncOp> {
       hooks.markKernel(*function,
                        op.getKnownBlockSize().value_or(ArrayRef<int32_t>()),
                        getMinBlocks(op));
+    if (op.isKernel() && op.getKnownClusterSize())
+      hooks.markClusters(*function, *op.getKnownClusterSize());
     rewriter.eraseOp(op);
     return success();
   }

@@ -37,6 +37,25 @@ static LogicalResult checkMathCall(Operation *op, StringRef function) {
   return success();
 }
 
+/// Clusters serve the copy engine, which fills all their blocks at once.
+static LogicalResult checkClusters(gpu::GPUFuncOp kernel, const Chip &chip) {
+  // Whether a larger cluster fits depends on the device, not on its chip.
+  constexpr unsigned maxBlocks = 8;
+  std::optional<ArrayRef<int32_t>> sizes = kernel.getKnownClusterSize();
+  if (!sizes)
+    return success();
+  if (!chip.hasCopyEngine)
+    return emitError(kernel.getLoc(), "cannot compile clusters for ")
+           << chip.name;
+  double blocks = 1;
+  for (int32_t size : *sizes)
+    blocks *= std::max(size, 0);
+  if (blocks < 1 || blocks > maxBlocks)
+    return emitError(kernel.getLoc(), "a cluster must have 1 to ")
+           << maxBlocks << " blocks";
+  return success();
+}
+
 /// Refuses a kernel that would compile, but that no launch could call.
 static LogicalResult checkLaunchable(gpu::GPUFuncOp kernel) {
   const Chip &chip = *simt::getChip(kernel);
@@ -51,7 +70,7 @@ static LogicalResult checkLaunchable(gpu::GPUFuncOp kernel) {
     if (isa<VectorType>(type) && getElementTypeOrSelf(type).isInteger(1))
       return emitError(kernel.getLoc(), "a kernel cannot take ")
              << type << "; pass a vector of i8";
-  return success();
+  return checkClusters(kernel, chip);
 }
 
 /// Explains the failures that users can do something about.

@@ -63,6 +63,10 @@ static Value setRegisters(SetRegistersOp op, SetRegistersOp::Adaptor,
 
 static std::string locateBox(Value map, ValueRange coordinates,
                              PTXStatement &ptx) {
+  ImplicitLocOpBuilder &b = ptx.getBuilder();
+  if (!isPointerTo(map.getType(), genericSpace))
+    map = LLVM::AddrSpaceCastOp::create(
+        b, LLVM::LLVMPointerType::get(b.getContext()), map);
   std::string address = ptx.address(map);
   SmallVector<std::string> names;
   for (Value coordinate : coordinates)
@@ -71,13 +75,33 @@ static std::string locateBox(Value map, ValueRange coordinates,
                         ", {" + llvm::join(names, ", ") + "}");
 }
 
-static Value loadBox(LoadBoxOp, LoadBoxOp::Adaptor in, PTXStatement &ptx) {
-  std::string destination = ptx.address(in.getDestination());
-  std::string box = locateBox(in.getMap(), in.getCoordinates(), ptx);
+/// `predicate`, `multicast` and `policy` may be null.
+static Value emitLoad(auto in, PTXStatement &ptx, Value predicate = nullptr,
+                      Value multicast = nullptr, Value policy = nullptr) {
+  std::string modifiers, operands = ptx.address(in.getDestination());
+  operands += ", " + locateBox(in.getMap(), in.getCoordinates(), ptx);
+  operands += ", " + ptx.address(in.getBarrier());
+  for (auto [value, modifier] : {std::pair(multicast, ".multicast::cluster"),
+                                 {policy, ".L2::cache_hint"}}) {
+    if (!value)
+      continue;
+    modifiers += modifier;
+    operands += ", " + ptx.data(value);
+  }
   return ptx.emit(formatv("cp.async.bulk.tensor.{0}d.shared::cluster.global."
-                          "mbarrier::complete_tx::bytes {1}, {2}, {3}",
-                          in.getCoordinates().size(), destination, box,
-                          ptx.address(in.getBarrier())));
+                          "mbarrier::complete_tx::bytes{1} {2}",
+                          in.getCoordinates().size(), modifiers, operands),
+                  predicate);
+}
+
+static Value loadBox(LoadBoxOp, LoadBoxOp::Adaptor in, PTXStatement &ptx) {
+  return emitLoad(in, ptx);
+}
+
+Value nvvm::loadTiled(nvgpu::TMALoadTiledOp, nvgpu::TMALoadTiledOp::Adaptor in,
+                      PTXStatement &ptx) {
+  return emitLoad(in, ptx, in.getPredicate(), in.getMulticast(),
+                  in.getPolicy());
 }
 
 static Value storeBox(StoreBoxOp, StoreBoxOp::Adaptor in, PTXStatement &ptx) {
@@ -101,5 +125,6 @@ void nvvm::populateBoxPatterns(const LLVMTypeConverter &converter,
   addStatements(converter, patterns, chip, barrier, subgroupBarrier);
   if (chip.hasCopyEngine)
     addStatements(converter, patterns, chip, mbarrierInit, mbarrierArrive,
-                  mbarrierWait, setRegisters, loadBox, storeBox, awaitBoxes);
+                  mbarrierWait, setRegisters, loadBox, loadTiled, storeBox,
+                  awaitBoxes);
 }

@@ -4,9 +4,11 @@ add_kiln_library(KilnSIMTToNVVM
   InlineAsm.cpp
   Matrices.cpp
   Memory.cpp
+  NVGPUToLLVM.cpp
   PTXStatement.cpp
   SIMTToNVVM.cpp
 
   LINK
+  KilnNVGPUOps
   KilnSIMTToLLVM
   )

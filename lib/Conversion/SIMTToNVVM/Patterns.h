@@ -9,6 +9,7 @@
 
 #include "PTXStatement.h"
 #include "kiln/Conversion/SIMTToLLVM/VendorPattern.h"
+#include "kiln/Dialect/NVGPU/IR/NVGPU.h"
 
 namespace kiln::nvvm {
 
@@ -45,6 +46,8 @@ void addStatements(const mlir::LLVMTypeConverter &converter,
                    StatementWriter<Ops> *...writers) {
   (patterns.add<StatementPattern<Ops>>(converter, chip, writers), ...);
 }
+
+StatementWriter<nvgpu::TMALoadTiledOp> loadTiled;
 
 void populateBoxPatterns(const mlir::LLVMTypeConverter &converter,
                          mlir::RewritePatternSet &patterns, const Chip &chip);

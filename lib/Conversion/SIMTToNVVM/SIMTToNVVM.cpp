@@ -206,22 +206,19 @@ public:
 
   void markKernel(LLVM::LLVMFuncOp function, ArrayRef<int32_t> blockSize,
                   std::optional<unsigned> minBlocks) const override {
-    Builder b(function);
-    SmallVector<Attribute> attributes;
-    auto add = [&](StringRef key, const std::string &value) {
-      attributes.push_back(b.getStrArrayAttr({key, value}));
-    };
     // Without a bound, ptxas may use too many registers for a large block.
     if (blockSize.empty())
-      add("nvvm.maxntid", llvm::utostr(chip.maxBlockThreads));
+      addAttribute(function, "nvvm.maxntid", chip.maxBlockThreads);
     else
-      add("nvvm.reqntid",
-          llvm::formatv("{0:$[,]}",
-                        llvm::make_range(blockSize.begin(), blockSize.end())));
+      addAttribute(function, "nvvm.reqntid", blockSize);
     if (minBlocks)
-      add("nvvm.minctasm", llvm::utostr(*minBlocks));
-    function.setPassthroughAttr(b.getArrayAttr(attributes));
+      addAttribute(function, "nvvm.minctasm", *minBlocks);
     function.setCConv(LLVM::CConv::PTX_Kernel);
+  }
+
+  void markClusters(LLVM::LLVMFuncOp function,
+                    ArrayRef<int32_t> size) const override {
+    addAttribute(function, "nvvm.cluster_dim", size);
   }
 
   Value readIndex(ImplicitLocOpBuilder &b, IndexKind kind, gpu::Dimension axis,
@@ -246,6 +243,17 @@ public:
 
 private:
   static constexpr unsigned maxPrintedValues = 32;
+
+  static void addAttribute(LLVM::LLVMFuncOp function, StringRef key,
+                           ArrayRef<int32_t> values) {
+    Builder b(function);
+    SmallVector<Attribute> attributes;
+    if (ArrayAttr earlier = function.getPassthroughAttr())
+      llvm::append_range(attributes, earlier);
+    attributes.push_back(b.getStrArrayAttr(
+        {key, llvm::formatv("{0:$[,]}", llvm::iterator_range(values)).str()}));
+    function.setPassthroughAttr(b.getArrayAttr(attributes));
+  }
 
   /// Whether `name` is an identifier, and not that of something Kiln calls.
   static bool isUsableName(StringRef name) {

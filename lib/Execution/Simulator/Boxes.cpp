@@ -6,6 +6,7 @@
 
 #include "ThreadDecoder.h"
 
+#include "kiln/Dialect/NVGPU/IR/NVGPU.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace kiln;
@@ -231,12 +232,12 @@ TensorMapValue ThreadDecoder::getTensorMap(Value map) {
 
 /// The bytes move at once, but only those who wait for the barrier may see
 /// them.
-LogicalResult ThreadDecoder::decode(simt::LoadBoxOp op) {
+LogicalResult ThreadDecoder::emitBoxLoad(auto op, Value predicate) {
   Box box(getTensorMap(op.getMap()), getSlot(op.getDestination()),
           getSlots(op.getCoordinates()));
-  return emitWhere(nullptr, [op, box, barrier = getSlot(op.getBarrier())](
-                                Frame &frame, BlockMemory &memory,
-                                unsigned lane, unsigned thread) {
+  return emitWhere(predicate, [op, box, barrier = getSlot(op.getBarrier())](
+                                  Frame &frame, BlockMemory &memory,
+                                  unsigned lane, unsigned thread) {
     Signal *signal = requireSignal(op, memory, thread, frame[barrier][lane]);
     unsigned bytes = box.getElementBytes();
     auto copy = [&](Word chunk, ArrayRef<Word> addresses) {
@@ -288,8 +289,19 @@ LogicalResult ThreadDecoder::decode(simt::StoreBoxOp op) {
 LogicalResult ThreadDecoder::decodeAsyncOp(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<simt::BarrierOp, simt::MbarrierInitOp, simt::MbarrierArriveOp,
-            simt::MbarrierWaitOp, simt::LoadBoxOp, simt::StoreBoxOp>(
+            simt::MbarrierWaitOp, simt::StoreBoxOp>(
           [&](auto op) { return decode(op); })
+      .Case([&](simt::LoadBoxOp op) { return emitBoxLoad(op, nullptr); })
+      .Case([&](nvgpu::TMALoadTiledOp op) -> LogicalResult {
+        if (op.getMulticast())
+          return op.emitError("the simulator cannot multicast: it keeps each "
+                              "block's shared memory apart");
+        if (!simt::getTensorMap(op.getMap()))
+          return op.emitError("the simulator cannot read a tensor map in the "
+                              "driver's format; pass a parameter with a '")
+                 << simt::tensorMapName << "'";
+        return emitBoxLoad(op, op.getPredicate());
+      })
       .Case([&](simt::AwaitBoxesOp op) {
         return emitWhere(nullptr, [pending = op.getPending()](
                                       Frame &, BlockMemory &memory, unsigned,

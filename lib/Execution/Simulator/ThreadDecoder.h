@@ -78,7 +78,7 @@ private:
   mlir::LogicalResult decode(simt::MbarrierInitOp op);
   mlir::LogicalResult decode(simt::MbarrierArriveOp op);
   mlir::LogicalResult decode(simt::MbarrierWaitOp op);
-  mlir::LogicalResult decode(simt::LoadBoxOp op);
+  mlir::LogicalResult emitBoxLoad(auto op, mlir::Value predicate);
   mlir::LogicalResult decode(simt::StoreBoxOp op);
 
   // Accesses.cpp

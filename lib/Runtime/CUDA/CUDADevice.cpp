@@ -292,7 +292,7 @@ Error CUDAModule::launch(void *entry, const HardwareLaunch &launch,
           allowSharedBytes(callee, static_cast<int>(launch.sharedBytes)))
     return error;
 
-  LaunchAttribute attributes[2];
+  LaunchAttribute attributes[3];
   LaunchConfig config = {};
   llvm::copy(launch.grid, config.grid);
   llvm::copy(launch.block, config.block);
@@ -301,6 +301,11 @@ Error CUDAModule::launch(void *entry, const HardwareLaunch &launch,
   config.attributes = attributes;
   if (launch.variant->cooperative)
     attributes[config.numAttributes++] = {Cooperative, {1}};
+  if (const std::optional<Dim3> &cluster = launch.variant->cluster) {
+    LaunchAttribute &attribute = attributes[config.numAttributes++];
+    attribute = {ClusterDimension, {}};
+    llvm::copy(*cluster, attribute.value);
+  }
   // Older chips cannot overlap launches, and not overlapping is always right.
   if (launch.variant->pdl && device.capability >= 90)
     attributes[config.numAttributes++] = {ProgrammaticSerialization, {1}};

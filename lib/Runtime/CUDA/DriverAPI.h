@@ -26,7 +26,11 @@ enum DeviceAttribute : int {
 enum FunctionAttribute : int { MaxDynamicSharedBytes = 8 };
 enum JITOption : int { ErrorLog = 5, ErrorLogSize = 6 };
 enum Limit : int { PrintfBufferSize = 1 };
-enum LaunchAttributeID : int { Cooperative = 2, ProgrammaticSerialization = 6 };
+enum LaunchAttributeID : int {
+  Cooperative = 2,
+  ClusterDimension = 4,
+  ProgrammaticSerialization = 6
+};
 enum DataType : int { UInt8 = 0, UInt16 = 1, UInt32 = 2, UInt64 = 4 };
 enum Interleave : int { NoInterleave = 0 };
 /// The base-two logarithm of its width in units of 16 bytes.
@@ -43,7 +47,7 @@ using Handle = void *;
 
 struct LaunchAttribute {
   LaunchAttributeID id;
-  /// A union, of which the attributes in use read one int.
+  /// A union, of which the attributes in use read up to three ints.
   alignas(8) int value[16];
 };
 

@@ -13,6 +13,7 @@
 #include "../../../lib/Runtime/CUDA/DriverAPI.h"
 #include "StandIn.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <atomic>
 #include <list>
@@ -204,7 +205,10 @@ Result cuLaunchKernelEx(const LaunchConfig *config, Handle handle,
   std::string flags = standin::describeStream(config->stream);
   for (const LaunchAttribute &attribute :
        llvm::ArrayRef(config->attributes, config->numAttributes))
-    if (attribute.value[0])
+    if (attribute.id == ClusterDimension)
+      flags += llvm::formatv(" cluster={0},{1},{2}", attribute.value[0],
+                             attribute.value[1], attribute.value[2]);
+    else if (attribute.value[0])
       flags += attribute.id == Cooperative ? " cooperative" : " pdl";
   gpu.launch(function, grid, block, config->sharedBytes, flags, params);
   return Success;

@@ -46,6 +46,11 @@ public:
                           llvm::ArrayRef<int32_t> blockSize,
                           std::optional<unsigned> minBlocks) const = 0;
 
+  /// Makes an entry point run in clusters of so many blocks. Only a vendor with
+  /// chips that have clusters is asked.
+  virtual void markClusters(mlir::LLVM::LLVMFuncOp function,
+                            llvm::ArrayRef<int32_t> size) const {}
+
   /// Reads an id or a size, as an i32 that lies in `range`.
   virtual mlir::Value readIndex(mlir::ImplicitLocOpBuilder &b, IndexKind kind,
                                 mlir::gpu::Dimension axis,

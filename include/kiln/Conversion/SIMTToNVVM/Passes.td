@@ -21,4 +21,13 @@ def ConvertSIMTToNVVMPass
     "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect"];
 }
 
+def ConvertNVGPUToLLVMPass : Pass<"convert-nv-gpu-to-llvm"> {
+  let summary = "Convert `nvgpu.tma_load_tiled` to inline PTX";
+  let description = [{
+    The step of `convert-simt-to-nvvm` for this op, alone. It works in any kind
+    of function, needs no chip, and leaves all other ops as they are.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
 #endif // KILN_CONVERSION_SIMTTONVVM_PASSES_TD

@@ -1,0 +1,3 @@
+kiln_tablegen(NVGPUOps.td
+  "NVGPUOps.h.inc -gen-op-decls"
+  "NVGPUOps.cpp.inc -gen-op-defs")

@@ -1,0 +1,7 @@
+add_kiln_library(KilnNVGPUOps
+  NVGPU.cpp
+
+  LINK
+  KilnSIMTDialect
+  MLIRNVGPUDialect
+  )
