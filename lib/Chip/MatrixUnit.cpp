@@ -57,7 +57,7 @@ static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
   };
   static constexpr Types allTypes[] = {
       {"f16", "f16", "f32", 2},           {"bf16", "bf16", "f32", 2},
-      {"f32", "f32", "f32", 1},           {"i8", "i8", "i32", 4},
+      {"tf32", "tf32", "f32", 1},         {"i8", "i8", "i32", 4},
       {"f8E4M3FN", "f8E4M3FN", "f32", 4}, {"f8E4M3FN", "f8E5M2", "f32", 4},
       {"f8E5M2", "f8E4M3FN", "f32", 4},   {"f8E5M2", "f8E5M2", "f32", 4}};
 
@@ -126,7 +126,94 @@ static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
   add("i8", 8, "i32");
   // The chips whose instruction is eight lanes wide have no tf32.
   if (m > 8)
-    add("f32", 32, "f32");
+    add("tf32", 32, "f32");
+  return list;
+}
+
+namespace {
+struct TypeNames {
+  StringRef a, b, sum;
+};
+} // namespace
+
+/// Each pair of the two 8-bit floats that an AMD chip has.
+static std::array<TypeNames, 4> pairFloat8(const Chip &chip) {
+  StringRef e4 = chip.generation == 942 ? "f8E4M3FNUZ" : "f8E4M3FN";
+  StringRef e5 = chip.generation == 942 ? "f8E5M2FNUZ" : "f8E5M2";
+  return {{{e4, e4, "f32"}, {e4, e5, "f32"}, {e5, e4, "f32"}, {e5, e5, "f32"}}};
+}
+
+/// All of AMD's fragments follow one scheme. Each of `size` lanes has a run of
+/// its own row (of its column, for B). Further lanes have the next runs, and
+/// further registers repeat that. A factor takes only `factorLanes` lanes, and
+/// the others hold copies.
+static MatrixInstruction inRuns(const Chip &chip, unsigned size, unsigned k,
+                                TypeNames types, unsigned factorLanes,
+                                unsigned sumRun) {
+  auto make = [&](unsigned columns, IndexBits lines, IndexBits along,
+                  unsigned run, unsigned lanes) {
+    IndexBits first = depositBits(run - 1, along);
+    Layout::Bases order;
+    for (IndexBits field : {first, lines, along & ~first})
+      llvm::append_range(order, eachBit(field));
+    MatrixFragment fragment = deal(columns, order, run, lanes);
+    fragment.lanes.resize(llvm::Log2_32(chip.subgroupSize));
+    return fragment;
+  };
+  unsigned run = size * k / factorLanes, last = size - 1;
+  return {size,
+          size,
+          k,
+          types.a,
+          types.b,
+          types.sum,
+          make(k, last * k, k - 1, run, factorLanes),
+          make(size, last, (k - 1) * size, run, factorLanes),
+          make(size, last * size, last, sumRun, chip.subgroupSize)};
+}
+
+/// The MFMA instructions that compute one block. The shapes and chips are those
+/// of `IntrinsicsAMDGPU.td` in LLVM.
+static std::vector<MatrixInstruction> listCDNA(const Chip &chip) {
+  std::vector<MatrixInstruction> list;
+  // The larger one reads half as many factors for each product.
+  auto add = [&](TypeNames types, unsigned perLane) {
+    for (unsigned size : {32, 16})
+      list.push_back(inRuns(chip, size, perLane * chip.subgroupSize / size,
+                            types, chip.subgroupSize, /*sumRun=*/4));
+  };
+  for (StringRef half : {"f16", "bf16"}) {
+    if (chip.generation >= 950)
+      add({half, half, "f32"}, 8);
+    add({half, half, "f32"}, 4);
+  }
+  if (chip.generation >= 950)
+    add({"i8", "i8", "i32"}, 16);
+  add({"i8", "i8", "i32"}, chip.generation >= 942 ? 8 : 4);
+  if (chip.generation >= 942)
+    for (TypeNames types : pairFloat8(chip))
+      add(types, 8);
+  if (chip.generation == 942)
+    add({"tf32", "tf32", "f32"}, 2);
+  add({"f32", "f32", "f32"}, 1);
+  list.push_back(inRuns(chip, 16, 4, {"f64", "f64", "f64"}, chip.subgroupSize,
+                        /*sumRun=*/1));
+  return list;
+}
+
+/// WMMA, at 32 lanes. RDNA 4 has a lane's 16-bit factors in two runs of four.
+/// One run of eight serves too, as it reorders k alike in both factors.
+static std::vector<MatrixInstruction> listRDNA(const Chip &chip) {
+  llvm::SmallVector<TypeNames> allTypes{
+      {"f16", "f16", "f32"}, {"bf16", "bf16", "f32"}, {"i8", "i8", "i32"}};
+  bool isRDNA4 = chip.generation >= 1200;
+  if (isRDNA4)
+    llvm::append_range(allTypes, pairFloat8(chip));
+  std::vector<MatrixInstruction> list;
+  for (TypeNames types : allTypes)
+    list.push_back(inRuns(chip, 16, 16, types,
+                          /*factorLanes=*/isRDNA4 ? 32 : 16,
+                          /*sumRun=*/isRDNA4 ? 8 : 1));
   return list;
 }
 
@@ -135,7 +222,7 @@ static std::vector<MatrixInstruction> list(const Chip &chip) {
   case Vendor::NVIDIA:
     return listNVIDIA(chip);
   case Vendor::AMD:
-    return {};
+    return chip.subgroupSize == 64 ? listCDNA(chip) : listRDNA(chip);
   case Vendor::Intel:
     return listIntel(chip);
   }

@@ -3,6 +3,7 @@ add_kiln_library(KilnSIMTToROCDL
   Debugging.cpp
   LaneMoves.cpp
   Math.cpp
+  Matrices.cpp
   Memory.cpp
   SIMTToROCDL.cpp
 

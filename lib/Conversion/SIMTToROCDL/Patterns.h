@@ -19,6 +19,9 @@ void populateDebuggingPatterns(const mlir::LLVMTypeConverter &converter,
                                const Chip &chip);
 void populateMathPatterns(const mlir::LLVMTypeConverter &converter,
                           mlir::RewritePatternSet &patterns, const Chip &chip);
+void populateMatrixPatterns(const mlir::LLVMTypeConverter &converter,
+                            mlir::RewritePatternSet &patterns,
+                            const Chip &chip);
 void populateMemoryPatterns(const mlir::LLVMTypeConverter &converter,
                             mlir::RewritePatternSet &patterns,
                             const Chip &chip);

@@ -168,5 +168,6 @@ void kiln::populateSIMTToROCDLConversionPatterns(
   rocdl::populateCommunicationPatterns(converter, patterns, chip);
   rocdl::populateDebuggingPatterns(converter, patterns, chip);
   rocdl::populateMathPatterns(converter, patterns, chip);
+  rocdl::populateMatrixPatterns(converter, patterns, chip);
   rocdl::populateMemoryPatterns(converter, patterns, chip);
 }

@@ -38,6 +38,44 @@ static MatrixPlace locateInDPAS(const FragmentShape &shape, unsigned lane,
   return {position / shape.k, position % shape.k};
 }
 
+/// From AMD's Matrix Instruction Calculator, for CDNA 2 and 3. It lacks CDNA 4,
+/// whose longer factors are taken to follow the same rule.
+static MatrixPlace locateInMFMA(const FragmentShape &shape, unsigned lane,
+                                unsigned element) {
+  unsigned groups = 64 / shape.m, group = lane / shape.m, line = lane % shape.m;
+  if (shape.role != MatrixRole::Sum) {
+    unsigned k = group * (shape.k / groups) + element;
+    return shape.role == MatrixRole::A ? MatrixPlace{line, k}
+                                       : MatrixPlace{k, line};
+  }
+  if (shape.elementBits == 64)
+    return {4 * element + group, line};
+  return {4 * (element / 4 * groups + group) + element % 4, line};
+}
+
+/// From the same source, for RDNA 3 and 4 at 32 lanes.
+static MatrixPlace locateInWMMA(const FragmentShape &shape, bool isRDNA4,
+                                unsigned lane, unsigned element) {
+  unsigned half = lane / 16, line = lane % 16;
+  if (shape.role == MatrixRole::Sum)
+    return {isRDNA4 ? 8 * half + element : 2 * element + half, line};
+  unsigned k = element;
+  if (isRDNA4)
+    k = shape.elementBits == 16 ? element / 4 * 8 + 4 * half + element % 4
+                                : 8 * half + element;
+  return shape.role == MatrixRole::A ? MatrixPlace{line, k}
+                                     : MatrixPlace{k, line};
+}
+
+static MatrixPlace locateAsIssued(const Chip &chip, const FragmentShape &shape,
+                                  unsigned lane, unsigned element) {
+  if (chip.vendor == Vendor::Intel)
+    return locateInDPAS(shape, lane, element);
+  if (chip.generation < 1100)
+    return locateInMFMA(shape, lane, element);
+  return locateInWMMA(shape, chip.generation >= 1200, lane, element);
+}
+
 MatrixPlace exec::locateElement(const Chip &chip, const FragmentShape &shape,
                                 unsigned lane, unsigned element) {
   if (chip.vendor == Vendor::NVIDIA)
@@ -48,6 +86,12 @@ MatrixPlace exec::locateElement(const Chip &chip, const FragmentShape &shape,
   std::swap(issued.m, issued.n);
   if (shape.role != MatrixRole::Sum)
     issued.role = shape.role == MatrixRole::A ? MatrixRole::B : MatrixRole::A;
-  MatrixPlace place = locateInDPAS(issued, lane, element);
+  MatrixPlace place = locateAsIssued(chip, issued, lane, element);
   return {place.column, place.row};
+}
+
+bool exec::takesTF32(const Chip &chip, const FragmentShape &shape) {
+  // MFMA's xf32 instructions take two factors from a lane, and its f32 ones
+  // one.
+  return chip.vendor != Vendor::AMD || shape.m * shape.k > chip.subgroupSize;
 }

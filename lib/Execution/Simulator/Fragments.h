@@ -33,6 +33,9 @@ struct MatrixPlace {
 MatrixPlace locateElement(const Chip &chip, const FragmentShape &shape,
                           unsigned lane, unsigned element);
 
+/// Whether the instruction reads only the bits of a tf32 from an f32 factor.
+bool takesTF32(const Chip &chip, const FragmentShape &shape);
+
 } // namespace kiln::exec
 
 #endif // KILN_LIB_EXECUTION_SIMULATOR_FRAGMENTS_H

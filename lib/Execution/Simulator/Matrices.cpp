@@ -92,11 +92,12 @@ using Matrix = std::vector<double>;
 struct Operand {
   Operand(const Chip &chip, MatrixRole role, ArrayRef<int32_t> shape,
           Type element, unsigned elementsPerLane)
-      : type(element), isTF32(role != MatrixRole::Sum && element.isF32()),
-        rows(shape[role == MatrixRole::B ? 2 : 0]),
+      : type(element), rows(shape[role == MatrixRole::B ? 2 : 0]),
         columns(shape[role == MatrixRole::A ? 2 : 1]) {
     FragmentShape fragment{role, unsigned(shape[0]), unsigned(shape[1]),
                            unsigned(shape[2]), type.getWidth()};
+    isTF32 =
+        role != MatrixRole::Sum && element.isF32() && takesTF32(chip, fragment);
     for (unsigned index = 0; index < elementsPerLane; ++index) {
       for (unsigned lane = 0; lane < chip.subgroupSize; ++lane) {
         auto [row, column] = locateElement(chip, fragment, lane, index);
@@ -116,6 +117,18 @@ struct Operand {
     for (auto [index, place] : llvm::enumerate(places))
       matrix[place] = decode(words[index]);
     return matrix;
+  }
+
+  /// Whether the lanes that hold one element agree on it.
+  bool hasEqualCopies(const Word *words) const {
+    if (places.size() <= rows * columns)
+      return true;
+    std::vector<Word> last(rows * columns);
+    for (auto [index, place] : llvm::enumerate(places))
+      last[place] = words[index];
+    return llvm::all_of(llvm::seq(places.size()), [&](size_t index) {
+      return ((last[places[index]] ^ words[index]) & type.getMask()) == 0;
+    });
   }
 
   void write(Word *words, const Matrix &matrix, Word tag = 0) const {
@@ -158,14 +171,21 @@ LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
   emitConvergenceCheck(op);
   emit([a = describe(MatrixRole::A, op.getA()),
         b = describe(MatrixRole::B, op.getB()),
-        c = describe(MatrixRole::Sum, op.getC()),
-        result = getSlot(op)](Frame &frame) {
+        c = describe(MatrixRole::Sum, op.getC()), result = getSlot(op),
+        op = op.getOperation()](Frame &frame) {
+    if (!a.first.hasEqualCopies(frame[a.second]) ||
+        !b.first.hasEqualCopies(frame[b.second])) {
+      op->emitError(
+          "lanes that must hold copies of a factor hold different values");
+      return Status::Failed;
+    }
     auto read = [&](const std::pair<Operand, Slot> &operand) {
       return operand.first.read(frame[operand.second]);
     };
     Matrix sums = read(c);
     multiplyAdd(sums, read(a), read(b), a.first.columns);
     c.first.write(frame[result], sums);
+    return Status::Running;
   });
   return success();
 }

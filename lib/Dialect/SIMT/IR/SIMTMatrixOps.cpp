@@ -14,7 +14,8 @@ using namespace kiln;
 using namespace kiln::simt;
 
 static bool isCalled(Type type, StringRef name) {
-  return llvm::formatv("{0}", type).str() == name;
+  return name == "tf32" ? type.isF32()
+                        : llvm::formatv("{0}", type).str() == name;
 }
 
 bool simt::takesFactors(const MatrixInstruction &instruction, Type a, Type b) {

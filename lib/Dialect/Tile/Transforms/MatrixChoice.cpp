@@ -62,6 +62,20 @@ static SmallVector<int32_t> dealSubgroups(const MatrixInstruction &instruction,
   return bases;
 }
 
+/// Whether `dot` may use `instruction`, which may drop bits of f32 factors.
+/// Three such products make up for that, where no instruction keeps them all.
+static bool isPreciseEnough(const MatrixInstruction &instruction, tt::DotOp dot,
+                            const Chip &chip) {
+  using enum tt::InputPrecision;
+  if (instruction.aType != "tf32" || dot.getInputPrecision() == TF32)
+    return true;
+  return !llvm::is_contained({IEEE, BF16x6}, dot.getInputPrecision()) &&
+         llvm::none_of(getMatrixInstructions(chip),
+                       [](const MatrixInstruction &other) {
+                         return other.aType == "f32";
+                       });
+}
+
 std::optional<MatrixPlan> tile::planDot(tt::DotOp dot, MatrixTypes types,
                                         unsigned subgroups, bool isChained) {
   ArrayRef<int64_t> shape = dot.getType().getShape();
@@ -76,6 +90,7 @@ std::optional<MatrixPlan> tile::planDot(tt::DotOp dot, MatrixTypes types,
         instruction.k > depth || instruction.subgroups > subgroups ||
         (instruction.isAsync && getLeastRegisters(instruction) > registers) ||
         (instruction.isImprecise && dot.getMaxNumImpreciseAcc() < depth) ||
+        !isPreciseEnough(instruction, dot, chip) ||
         !simt::takesFactors(instruction, types.a, types.b) ||
         !simt::takesSums(instruction, types.sum))
       continue;

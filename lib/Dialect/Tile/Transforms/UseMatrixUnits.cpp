@@ -39,10 +39,6 @@ static SmallVector<MatrixTypes> getPossibleTypes(tt::DotOp dot) {
     given.sum = builder.getF32Type();
   if (given.a.isFloat(8) && given.b.isFloat(8))
     return {given, {builder.getF16Type(), builder.getF16Type(), given.sum}};
-  if (given.a.isF32() &&
-      llvm::is_contained({tt::InputPrecision::IEEE, tt::InputPrecision::BF16x6},
-                         dot.getInputPrecision()))
-    return {};
   return {given};
 }
 
@@ -232,7 +228,8 @@ void DotRewriter::rewrite(tt::DotOp dot, MatrixTypes types, bool isChained) {
   Value lhs = convert(b, dot.getA(), types.a),
         rhs = convert(b, dot.getB(), types.b);
   Value sums = convert(b, dot.getC(), types.sum);
-  if (types.a.isF32() && dot.getInputPrecision() != tt::InputPrecision::TF32)
+  if (instruction.aType == "tf32" &&
+      dot.getInputPrecision() != tt::InputPrecision::TF32)
     sums = multiplyInParts(b, lhs, rhs, sums, multiply);
   else if (instruction.isImprecise &&
            dot.getMaxNumImpreciseAcc() ==
