@@ -23,6 +23,12 @@ echo "-- every case compiles to an hsaco"
 amd=gfx90a,gfx942,gfx950,gfx1100,gfx1201
 .venv/bin/python -m utils.bundles "$shared/cases" --target $amd --out "$scratch/amd"
 
+echo "-- dots reach AMD's matrix units"
+for kernel in "$shared"/cases/language/dot-{matmul-*f16,attention*}/kernel.ttir; do
+  kiln compile "$kernel" --target gfx942 --emit amdgcn -o - | grep -c v_mfma >/dev/null
+  kiln compile "$kernel" --target gfx1100 --emit amdgcn -o - | grep -c v_wmma >/dev/null
+done
+
 echo "-- every case compiles to a zebin, and its SPIR-V is valid and right on PoCL"
 PATH=$PATH:$PWD/build/opencl/bin OCL_ICD_VENDORS=$PWD/build/opencl/etc/OpenCL/vendors \
   POCL_CACHE_DIR=$PWD/build/test/pocl-cache .venv/bin/python -m utils.opencl_check "$shared/cases"

@@ -1,6 +1,6 @@
 """Compares the code that Kiln and Triton make for an AMD chip. It needs no GPU.
 
-The exit status is 1 if Kiln spills, or has narrower accesses in a main loop.
+The exit status is 1 if Kiln spills more than Triton must, or has narrower accesses in a main loop.
 """
 
 import argparse
@@ -18,6 +18,8 @@ from utils.cases import Case, find_cases
 
 LANES = 64
 TRITON_WARPS = (1, 2, 4, 8, 16)
+# With fewer, a matrix kernel takes Triton minutes to compile.
+TRITON_MATRIX_WARPS = (4, 8)
 
 
 def compile_with_kiln(case: Case, chip: str) -> tuple[int, Costs]:
@@ -47,7 +49,8 @@ def is_narrower(ours: Costs, theirs: Costs) -> bool:
 def compare(case: Case, chip: str) -> bool:
     """Prints the case's row, and returns whether Kiln's code is good enough."""
     warps, ours = compile_with_kiln(case, chip)
-    theirs = {count: compile_with_triton(case, chip, count) for count in TRITON_WARPS}
+    counts = {warps, *(TRITON_MATRIX_WARPS if case.facts["flops"] else TRITON_WARPS)}
+    theirs = {count: compile_with_triton(case, chip, count) for count in sorted(counts)}
     narrower = [count for count, costs in theirs.items() if is_narrower(ours, costs)]
 
     def describe(costs: Costs) -> list[object]:
@@ -58,7 +61,8 @@ def compare(case: Case, chip: str) -> bool:
     print(f"| {case.name} | {warps} | {' | '.join(pairs)} |", flush=True)
     if narrower:
         print(f"{case.name}: Triton's accesses are wider with {narrower} warps", file=sys.stderr)
-    return not narrower and not ours.spilled_registers
+    fewest_spills = min(costs.spilled_registers for costs in theirs.values())
+    return not narrower and ours.spilled_registers <= fewest_spills
 
 
 def main() -> int:
@@ -70,7 +74,7 @@ def main() -> int:
 
     print("| Kiln / Triton | subgroups | registers | spills | load bytes | store bytes |")
     print("| --- | --- | --- | --- | --- | --- |")
-    cases = [case for case in find_cases(options.cases, options.only) if not case.facts["flops"]]
+    cases = find_cases(options.cases, options.only)
     verdicts = [compare(case, options.target) for case in cases]
     return 0 if all(verdicts) else 1
 

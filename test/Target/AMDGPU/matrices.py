@@ -10,6 +10,8 @@ import numpy as np
 # The types of A and B, the tile's side, its depth, and the instruction.
 Dot = tuple[str, str, int, int, str]
 
+FNUZ, OCP = ["f8E4M3FNUZ", "f8E5M2FNUZ"], ["f8E4M3FN", "f8E5M2"]
+
 
 def mfma(kind: str, depth: int, name: str, sums: str = "f32") -> list[Dot]:
     """`depth` is that of the 16 x 16 instruction."""
@@ -17,22 +19,22 @@ def mfma(kind: str, depth: int, name: str, sums: str = "f32") -> list[Dot]:
     return [(kind, kind, n, k, f"v_mfma_{sums}_{n}x{n}x{k}{name}") for n, k in shapes]
 
 
-def float8(suffix: str, side: int, depth: int, stem: str) -> list[Dot]:
+def float8(formats: list[str], side: int, depth: int, stem: str) -> list[Dot]:
     """B is the instruction's first factor."""
-    names = {f"f8E4M3FN{suffix.removeprefix('FN')}": "fp8", f"f8E5M2{suffix}": "bf8"}
+    names = dict(zip(formats, ["fp8", "bf8"], strict=True))
     pairs = itertools.product(names, repeat=2)
     return [(a, b, side, depth, f"{stem}_{names[b]}_{names[a]}") for a, b in pairs]
 
 
-def later_cdna(suffix: str) -> list[Dot]:
+def later_cdna(formats: list[str]) -> list[Dot]:
     return [
         *mfma("f16", 16, "_f16"),
         *mfma("bf16", 16, "_bf16"),
         *mfma("i8", 32, "_i8", "i32"),
         *mfma("f32", 4, "_f32"),
         ("f64", "f64", 16, 4, "v_mfma_f64_16x16x4_f64"),
-        *float8(suffix, 16, 32, "v_mfma_f32_16x16x32"),
-        *float8(suffix, 32, 16, "v_mfma_f32_32x32x16"),
+        *float8(formats, 16, 32, "v_mfma_f32_16x16x32"),
+        *float8(formats, 32, 16, "v_mfma_f32_32x32x16"),
     ]
 
 
@@ -49,15 +51,17 @@ DOTS: dict[str, list[Dot]] = {
         *mfma("f32", 4, "f32"),
         ("f64", "f64", 16, 4, "v_mfma_f64_16x16x4f64"),
     ],
-    "gfx942": later_cdna("FNUZ") + mfma("tf32", 8, "_xf32"),
+    "gfx942": later_cdna(FNUZ) + mfma("tf32", 8, "_xf32"),
     "gfx950": [
-        *later_cdna(""),
+        *later_cdna(OCP),
         *mfma("f16", 32, "_f16"),
         *mfma("bf16", 32, "_bf16"),
         *mfma("i8", 64, "_i8", "i32"),
     ],
     "gfx1100": WMMA,
-    "gfx1201": WMMA + float8("", 16, 16, "v_wmma_f32_16x16x16"),
+    "gfx1201": WMMA + float8(OCP, 16, 16, "v_wmma_f32_16x16x16"),
+    # Widened to f16, each factor takes all of gfx942's shared memory.
+    "large": [("f8E4M3FN", "f8E4M3FN", 128, 256, "simt.mma [32, 32, 8]")],
 }
 
 
@@ -103,12 +107,12 @@ def product(name: str, dot: Dot, inputs: int, outputs: int) -> str:
   tt.store {name}_at, {name} : tensor<{side * side}x!tt.ptr<i32>>"""
 
 
-def main(chip: str, folder: Path) -> None:
+def main(name: str, folder: Path) -> None:
     random = np.random.default_rng(0)
     inputs: list[int] = []
     expected: list[int] = []
     body = ""
-    for number, dot in enumerate(DOTS[chip]):
+    for number, dot in enumerate(DOTS[name]):
         kind, _, side, depth, instruction = dot
         body += f"\n  // CHECK-DAG: {instruction}"
         body += product(f"%d{number}", dot, len(inputs), len(expected))

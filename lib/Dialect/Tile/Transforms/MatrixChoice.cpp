@@ -109,9 +109,13 @@ std::optional<MatrixPlan> tile::planDot(tt::DotOp dot, MatrixTypes types,
 
 unsigned tile::chooseSubgroupsForDots(ArrayRef<tt::DotOp> dots,
                                       bool areChained) {
-  constexpr int64_t fewest = 4, most = 8, usualSums = 64;
+  constexpr int64_t fewest = 4, usualSums = 64;
   const Chip &chip = *simt::getChip(dots.front());
   const MatrixInstruction &fastest = getMatrixInstructions(chip).front();
+  // So many can each have all the registers that a thread can name.
+  int64_t most = std::max<int64_t>(
+      chip.registersPerUnit / (chip.maxRegistersPerThread * chip.subgroupSize),
+      fewest);
 
   // The sums of the dots in one block are live together.
   DenseMap<Block *, int64_t> words;

@@ -42,10 +42,22 @@ static SmallVector<MatrixTypes> getPossibleTypes(tt::DotOp dot) {
   return {given};
 }
 
+static int64_t getBytes(Value factor, Type element) {
+  return cast<TensorType>(factor.getType()).getNumElements() *
+         getStorageBytes(element);
+}
+
+/// The shared memory that is left beside the right factor of `dot`.
+static int64_t getSpareBytes(tt::DotOp dot, MatrixTypes types) {
+  return simt::getChip(dot)->maxSharedBytesPerBlock -
+         getBytes(dot.getB(), types.b);
+}
+
 static std::optional<MatrixTypes> chooseTypes(tt::DotOp dot,
                                               unsigned subgroups) {
   for (MatrixTypes types : getPossibleTypes(dot))
-    if (planDot(dot, types, subgroups, /*isChained=*/false))
+    if (getSpareBytes(dot, types) >= 0 &&
+        planDot(dot, types, subgroups, /*isChained=*/false))
       return types;
   return std::nullopt;
 }
@@ -216,7 +228,9 @@ void DotRewriter::rewrite(tt::DotOp dot, MatrixTypes types, bool isChained) {
   MatrixPlan plan = *planDot(dot, types, subgroups, isChained);
   const MatrixInstruction &instruction = *plan.instruction;
   unsigned columns = dot.getType().getRank() - 1, rows = columns - 1;
-  bool staysInRegisters = !findSourceDots(dot.getA()).empty();
+  bool staysInRegisters =
+      !findSourceDots(dot.getA()).empty() ||
+      getBytes(dot.getA(), types.a) > getSpareBytes(dot, types);
   auto multiply = [&](Value lhs, Value rhs, Value sums) -> Value {
     if (!staysInRegisters)
       lhs = share(b, lhs, columns, rows, instruction);
