@@ -18,7 +18,8 @@ fail() {
 
 build() {
   cmake -S "$1" -B "$2" --log-level=WARNING "${@:3}" >/dev/null
-  cmake --build "$2" --parallel "$(nproc)" --target "$(basename "$2")" | tail -n 30
+  cmake --build "$2" --parallel "$(nproc)" --target "$(basename "$2")" >"$2.log" ||
+    fail "$(tail -n 30 "$2.log")"
 }
 
 run_saxpy() {
@@ -42,8 +43,10 @@ diff <(cd "$prefix" && find . | sort) <(cd unpacked/usr && find . | sort)
 PATH=$prefix/bin:$PATH
 cp -r "$prefix"/share/doc/*/examples .
 
-echo "-- the tools"
-kiln run examples/saxpy/saxpy.ttir --launch examples/saxpy/launch.json --device sim:gfx942
+echo "-- the README's example"
+sed -n '/^    cd examples/,/^$/p' "$prefix"/share/doc/*/README.md >readme.sh
+grep -q 'kiln compile' readme.sh || fail "the README's example is not where it was"
+LD_LIBRARY_PATH=$root/build/test/stand-ins bash -e readme.sh >/dev/null
 
 echo "-- find_package, and kernels that rebuild"
 build examples/launch found/saxpy -DCMAKE_PREFIX_PATH="$prefix"
