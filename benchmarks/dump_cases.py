@@ -96,6 +96,8 @@ def matrix_recipes() -> Iterator[Recipe]:
     yield matmul("f32", [4096, 4096, 2048], [128, 128, 32], transposed=True)
     yield matmul("f32", [2048, 2048, 2048], [128, 64, 32])
     yield matmul("i8", [4096, 4096, 4096], [128, 256, 128], transposed=True)
+    yield matmul("i8", [4096, 4096, 2048], [128, 128, 64])
+    yield matmul("bf16", [4096, 5003, 1024], [128, 128, 64])
     m, n, k = 8192, 4096, 1024
     arguments: list[Json | int] = [random(m * k), random(n * k), filled(m * n), random(n), m, n, k]
     kernel = matrix_kernels.resident_linear

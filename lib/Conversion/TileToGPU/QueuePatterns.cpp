@@ -36,10 +36,12 @@ static Value isFirstLane(ThreadBuilder &b) {
 static Value createBarriers(ArrayRef<unsigned> arrivals, ThreadBuilder &b) {
   Value barriers =
       simt::SharedAllocOp::create(b, arrivals.size() * barrierBytes);
-  Value isFirst = isEqual(b.getThread(), 0, b);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(
+      scf::IfOp::create(b, isEqual(b.getThread(), 0, b)).thenBlock());
   for (auto [index, count] : llvm::enumerate(arrivals))
     simt::MbarrierInitOp::create(b, b.advance(barriers, index * barrierBytes),
-                                 count, isFirst);
+                                 count, /*predicate=*/nullptr);
   return barriers;
 }
 

@@ -157,8 +157,9 @@ LogicalResult MmaOp::verify() {
       !getSumLayout().distributes(getType().getNumElements()))
     return emitOpError("has subgroups that do not fit its instruction");
 
-  for (auto [tile, layout] : {std::pair<Value, Layout>(getA(), getALayout()),
-                              {getC(), getSumLayout()}})
+  for (const auto &[tile, layout] :
+       {std::pair<Value, Layout>(getA(), getALayout()),
+        {getC(), getSumLayout()}})
     if (auto type = dyn_cast<RankedTensorType>(tile.getType());
         type && type.getEncoding() && type != withLayout(type, layout))
       return emitOpError("has a tile that is not in its instruction's layout");

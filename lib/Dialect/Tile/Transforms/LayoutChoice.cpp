@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "LayoutChoice.h"
+#include "SharedTiles.h"
 
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Layout/Conversion.h"
@@ -223,7 +224,10 @@ const Layout *LayoutChoice::findLayout(ValueRange values) const {
   return nullptr;
 }
 
-Layout LayoutChoice::getCoalesced(const Access &access) const {
+Layout LayoutChoice::getCoalesced(const Link &link) const {
+  const Access &access = *link.access;
+  if (auto fetch = dyn_cast<FetchOp>(link.op))
+    return chooseFetchLayout(fetch, access, partition);
   return makeBlocked(access.getOrder(),
                      access.getVector(chip.maxAccessBytes).size(), partition);
 }
@@ -295,7 +299,7 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
     auto runIn = [&](const Layout &layout) {
       return withCost({layout, layout}, getAccessCost(link, layout));
     };
-    auto coalesced = runIn(getCoalesced(*link.access));
+    auto coalesced = runIn(getCoalesced(link));
     if (!operands && !results)
       return coalesced;
     return std::min(runIn(results ? *results : *operands), coalesced,
@@ -340,7 +344,7 @@ SmallVector<Layout> LayoutChoice::getCandidates(const Group &group) const {
   for (unsigned index : group.links) {
     const Link &link = links[index];
     if (link.access) {
-      offer(getCoalesced(*link.access));
+      offer(getCoalesced(link));
       continue;
     }
     if (auto product = dyn_cast<MmaOp>(link.op)) {

@@ -68,7 +68,7 @@ private:
 
   /// The layout chosen so far for the first of `values` that has a group.
   const Layout *findLayout(mlir::ValueRange values) const;
-  Layout getCoalesced(const Access &access) const;
+  Layout getCoalesced(const Link &link) const;
   Layout getDefault(IndexBits tileBits) const;
   llvm::SmallVector<Layout> getCandidates(const Group &group) const;
 

@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "MatrixChoice.h"
+#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/AddressAnalysis.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -107,38 +109,70 @@ std::optional<MatrixPlan> tile::planDot(tt::DotOp dot, MatrixTypes types,
   return wasteful;
 }
 
-unsigned tile::chooseSubgroupsForDots(ArrayRef<tt::DotOp> dots,
-                                      bool areChained) {
-  constexpr int64_t fewest = 4, usualSums = 64;
-  const Chip &chip = *simt::getChip(dots.front());
+/// Whether `factor` is loaded in pieces too small for an asynchronous copy.
+static bool isLoadedByElements(Value factor, const AddressAnalysis &analysis) {
+  while (auto transpose = factor.getDefiningOp<tt::TransOp>())
+    factor = transpose.getSrc();
+  auto load = factor.getDefiningOp<tt::LoadOp>();
+  if (!load)
+    return false;
+  Access access(load.getPtr(), analysis);
+  return access.elementBytes
+             << access.getVector(simt::smallestAsyncCopy).size() <
+         simt::smallestAsyncCopy;
+}
+
+MatrixWorkload::MatrixWorkload(ArrayRef<tt::DotOp> dots, bool areChained)
+    : chip(*simt::getChip(dots.front())), areChained(areChained) {
+  AddressAnalysis analysis(dots.front()->getParentOfType<tt::FuncOp>());
+  // The sums of the dots in one block are live together.
+  DenseMap<Block *, int64_t> words;
+  for (tt::DotOp dot : dots) {
+    RankedTensorType type = dot.getType();
+    int64_t &count = words[dot->getBlock()];
+    count += type.getNumElements() *
+             llvm::divideCeil(type.getElementTypeBitWidth(), 32);
+    // Such an element takes a register, and its address another.
+    for (auto factor : {dot.getA(), dot.getB()}) {
+      if (chip.hasAsyncCopy && isLoadedByElements(factor, analysis)) {
+        count += 2 * factor.getType().getNumElements();
+        loadsElements = true;
+      }
+    }
+    registers = std::max(registers, count / chip.subgroupSize);
+    rows = std::max(rows, type.getNumElements() / type.getShape().back());
+  }
+}
+
+unsigned MatrixWorkload::chooseSubgroups() const {
+  constexpr int64_t fewest = 4, usualRegisters = 64;
   const MatrixInstruction &fastest = getMatrixInstructions(chip).front();
   // So many can each have all the registers that a thread can name.
   int64_t most = std::max<int64_t>(
       chip.registersPerUnit / (chip.maxRegistersPerThread * chip.subgroupSize),
       fewest);
-
-  // The sums of the dots in one block are live together.
-  DenseMap<Block *, int64_t> words;
-  int64_t sums = 0, rows = 0;
-  for (tt::DotOp dot : dots) {
-    RankedTensorType type = dot.getType();
-    words[dot->getBlock()] +=
-        type.getNumElements() *
-        llvm::divideCeil(type.getElementTypeBitWidth(), 32);
-    sums = std::max(sums, words[dot->getBlock()] / chip.subgroupSize);
-    rows = std::max(rows, type.getNumElements() / type.getShape().back());
-  }
-
   // Factors that are read in the background leave more room for sums.
-  int64_t count = std::clamp(
-      sums / (fastest.isAsync && !areChained ? 2 * usualSums : usualSums),
-      fewest, most);
+  bool isRoomy = fastest.isAsync && !areChained && !loadsElements;
+  int64_t count =
+      std::clamp(registers / (isRoomy ? 2 * usualRegisters : usualRegisters),
+                 fewest, most);
   if (areChained)
     count =
         std::min(count, std::max(rows * fastest.subgroups / fastest.m, fewest));
   // The factors need registers too.
   count = std::max<int64_t>(
-      count, sums / llvm::divideCeil(chip.maxRegistersPerThread, 2));
+      count, registers / llvm::divideCeil(chip.maxRegistersPerThread, 2));
   return std::min<unsigned>(llvm::bit_floor<uint64_t>(count),
                             chip.maxBlockThreads / chip.subgroupSize);
+}
+
+/// Without a ration, the vendor's compiler saves registers by waiting for the
+/// first elements before it loads the last.
+std::optional<unsigned> MatrixWorkload::chooseBlocks(unsigned subgroups) const {
+  constexpr int64_t otherRegisters = 48;
+  if (!loadsElements)
+    return std::nullopt;
+  int64_t perBlock =
+      (registers + otherRegisters * subgroups) * chip.subgroupSize;
+  return 2 * perBlock <= chip.registersPerUnit ? 2 : 1;
 }

@@ -36,9 +36,24 @@ unsigned getLeastRegisters(const MatrixInstruction &instruction);
 std::optional<MatrixPlan> planDot(tt::DotOp dot, MatrixTypes types,
                                   unsigned subgroups, bool isChained);
 
-/// The subgroups for a kernel that computes `dots` on the matrix units.
-unsigned chooseSubgroupsForDots(llvm::ArrayRef<tt::DotOp> dots,
-                                bool areChained);
+/// What the dots that a kernel computes on the matrix units ask of its block.
+class MatrixWorkload {
+public:
+  MatrixWorkload(llvm::ArrayRef<tt::DotOp> dots, bool areChained);
+
+  unsigned chooseSubgroups() const;
+  /// The blocks that registers should be rationed for, if that matters.
+  std::optional<unsigned> chooseBlocks(unsigned subgroups) const;
+
+private:
+  const Chip &chip;
+  bool areChained;
+  /// The registers that the dots would take in a single subgroup.
+  int64_t registers = 0;
+  int64_t rows = 0;
+  /// A factor is too misaligned to be copied in the background.
+  bool loadsElements = false;
+};
 
 } // namespace kiln::tile
 

@@ -47,7 +47,8 @@ static scf::ForOp carry(scf::ForOp loop, ValueRange initial,
 
 static unsigned chooseStages(scf::ForOp loop, ArrayRef<Value> tiles,
                              unsigned option) {
-  constexpr int64_t enough = 3, most = 4, overheadPerBlock = 1024;
+  constexpr int64_t enough = 3, usual = 4, most = 8, bytesInFlight = 48 * 1024,
+                    overheadPerBlock = 1024;
   const Chip &chip = *simt::getChip(loop);
   int64_t stageBytes = 0, otherBytes = estimateSharedBytes(loop, tiles);
   for (Value tile : tiles)
@@ -61,7 +62,8 @@ static unsigned chooseStages(scf::ForOp loop, ArrayRef<Value> tiles,
     return std::min<int64_t>(*wished, alone);
   // A second block hides more than another stage does.
   int64_t paired = fit(chip.sharedBytesPerUnit / 2 - overheadPerBlock);
-  return std::min(paired >= enough ? paired : alone, most);
+  return std::min(paired >= enough ? paired : alone,
+                  std::clamp(bytesInFlight / stageBytes, usual, most));
 }
 
 /// for i {               fetch 0 .. S-2
@@ -142,6 +144,10 @@ static void passThroughRegisters(FetchOp fetch) {
   TileBuilder b(fetch);
   Value tile = tt::LoadOp::create(b, fetch.getSource(), fetch.getMask(),
                                   /*other=*/Value());
+  // All loads are under way before the first one is waited for.
+  if (Operation *reader =
+          getReaders(fetch.getDestination(), *fetch->getBlock()).first)
+    b.setInsertionPoint(reader);
   WriteOp::create(b, tile, fetch.getDestination());
   fetch.erase();
 }
@@ -167,7 +173,7 @@ static SmallVector<Operation *> findFeedingLoads(MmaOp product, Block &body) {
   return loads;
 }
 
-/// Starts the next iteration's `loads` before `product`, whose time hides
+/// Starts the next iteration's `loads` beside `product`, whose time hides
 /// theirs.
 static scf::ForOp loadEarly(scf::ForOp loop, ArrayRef<Operation *> loads,
                             const Lookahead &lookahead, MmaOp product) {
@@ -185,6 +191,14 @@ static scf::ForOp loadEarly(scf::ForOp loop, ArrayRef<Operation *> loads,
   };
   return carry(loop, loadNext(lookahead.start()), [&](ValueRange carried) {
     b.setInsertionPoint(product);
+    if (product.getInstruction().isAsync && !product.getDetached()) {
+      product.setDetached(true);
+      b.setInsertionPointAfter(product);
+      auto wait =
+          AwaitMmaOp::create(b, product.getType(), /*pending=*/0, product);
+      product.getResult().replaceAllUsesExcept(wait, wait);
+      b.setInsertionPoint(wait);
+    }
     Values next = loadNext(carried.drop_back(loads.size()));
     for (auto [load, tile] :
          llvm::zip_equal(loads, carried.take_back(loads.size())))

@@ -7,6 +7,7 @@
 #include "SharedTiles.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Layout/Conversion.h"
+#include "kiln/Layout/Distribution.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -67,6 +68,37 @@ bool tile::canCopyAsync(FetchOp fetch, const AddressAnalysis &analysis) {
       vector.begin();
   return chip.hasAsyncCopy &&
          access.elementBytes << bits >= simt::smallestAsyncCopy;
+}
+
+Layout tile::chooseFetchLayout(FetchOp fetch, const Access &access,
+                               Partition partition) {
+  constexpr unsigned wordBytes = 4, sectorBytes = 32;
+  const Chip &chip = *simt::getChip(fetch);
+  ArrayRef<IndexBits> offsets = fetch.getDestination().getType().getOffsets();
+  SmallVector<IndexBits> run = access.getRun(),
+                         vector = access.getVector(chip.maxAccessBytes);
+  if (run.empty() || run.front() == offsets.front()) {
+    // Even elements that are loaded one by one are written a word at a time.
+    size_t bits =
+        std::max(vector.size(), access.getUnalignedVector(wordBytes).size());
+    return makeBlocked(access.getOrder(), bits, partition);
+  }
+
+  // The copy transposes. A thread takes a block that is a word wide in shared
+  // memory, and a subgroup reads whole sectors and writes to different banks.
+  auto countBits = [&](unsigned bytes) {
+    return llvm::Log2_32(std::max(bytes / access.elementBytes, 1U));
+  };
+  llvm::SetVector<IndexBits> order;
+  if (access.elementBytes < simt::smallestAsyncCopy) {
+    order.insert_range(vector);
+    order.insert_range(offsets.take_front(countBits(wordBytes)));
+  }
+  size_t inRegisters = order.size();
+  order.insert_range(ArrayRef(run).take_front(countBits(sectorBytes)));
+  order.insert_range(offsets.take_while(llvm::isPowerOf2_32));
+  order.insert_range(access.getOrder());
+  return makeBlocked(order.getArrayRef(), inRegisters, partition);
 }
 
 int64_t tile::estimateSharedBytes(Operation *scope, ArrayRef<Value> ignored) {

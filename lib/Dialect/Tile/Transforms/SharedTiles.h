@@ -7,6 +7,7 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_SHAREDTILES_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_SHAREDTILES_H
 
+#include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
@@ -28,6 +29,10 @@ bool canReadEarly(mlir::Operation *access, mlir::Operation *scope,
 
 /// Whether the copies of `fetch` are wide enough to run in the background.
 bool canCopyAsync(FetchOp fetch, const AddressAnalysis &analysis);
+
+/// The layout in which `fetch` suits both global and shared memory.
+Layout chooseFetchLayout(FetchOp fetch, const Access &access,
+                         Partition partition);
 
 /// The most shared memory that `scope`, or what is live around it, is likely to
 /// take at once, apart from the `ignored` allocations.

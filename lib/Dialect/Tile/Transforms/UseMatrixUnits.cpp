@@ -277,9 +277,11 @@ struct UseMatrixUnits : tile::impl::UseMatrixUnitsPassBase<UseMatrixUnits> {
     });
     if (dots.empty() || subgroups > most)
       return markAllAnalysesPreserved();
+    MatrixWorkload workload(dots, !chained.empty());
     if (!getSubgroups(kernel))
-      setSubgroups(kernel,
-                   subgroups = chooseSubgroupsForDots(dots, !chained.empty()));
+      setSubgroups(kernel, subgroups = workload.chooseSubgroups());
+    if (std::optional<unsigned> blocks = workload.chooseBlocks(subgroups))
+      simt::setMinBlocks(kernel, *blocks);
 
     DotRewriter rewriter(kernel, subgroups);
     for (tt::DotOp dot : dots)
