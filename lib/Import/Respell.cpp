@@ -54,6 +54,20 @@ static void dropPointeeTypes(SourceEditor &editor) {
   }
 }
 
+/// Refuses what MLIR's parser would crash on, or could not explain.
+static LogicalResult refuseUnparsable(const SourceEditor &editor) {
+  static constexpr std::array<Token, 3> kIndexArray = {"array", "<", "index"};
+  Tokens tokens = editor.getTokens();
+  if (auto found = std::ranges::search(tokens, kIndexArray); !found.empty())
+    return emitError(editor.locate(found.back()),
+                     "an array cannot hold 'index'");
+  if (const Token *escape = llvm::find(tokens, "\x1B"); escape != tokens.end())
+    return emitError(
+        editor.locate(*escape),
+        "the file has a terminal's colour codes; save it as plain text");
+  return success();
+}
+
 /// Drops what stands before the IR and cannot be part of it, such as the name
 /// of the file that it was pasted from.
 static void dropTitle(SourceEditor &editor) {
@@ -184,7 +198,8 @@ static LogicalResult respellFloats(SourceEditor &editor, bool isTriton2,
 LogicalResult kiln::respell(SourceEditor &editor,
                             const ImportOptions &options) {
   if (failed(checkNesting(editor)) ||
-      failed(refuseTTGIR(editor, {"#ttg.blocked", "#triton_gpu.blocked"})))
+      failed(refuseTTGIR(editor, {"#ttg.blocked", "#triton_gpu.blocked"})) ||
+      failed(refuseUnparsable(editor)))
     return failure();
   dropTitle(editor);
   dropUnusedLayouts(editor);

@@ -6,7 +6,6 @@
 
 #include "SourceEditor.h"
 
-#include "mlir/IR/BuiltinAttributes.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;

@@ -7,6 +7,7 @@
 #ifndef KILN_LIB_IMPORT_SOURCEEDITOR_H
 #define KILN_LIB_IMPORT_SOURCEEDITOR_H
 
+#include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/SourceMgr.h"
 
