@@ -1,5 +1,6 @@
 add_kiln_tool(kiln-opt
   kiln-opt.cpp
+  TestAddressFacts.cpp
   TestPasses.cpp
 
   LINK

@@ -13,6 +13,9 @@ namespace kiln {
 /// that upstream's tests use, and passes that provoke a reproducer.
 void registerTestPasses();
 
+/// Registers a pass that turns the address analysis into assertions.
+void registerTestAddressFactsPass();
+
 } // namespace kiln
 
 #endif // KILN_TOOLS_KILN_OPT_TESTPASSES_H

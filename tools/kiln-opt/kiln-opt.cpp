@@ -79,6 +79,7 @@ int main(int argc, char **argv) {
   kiln::registerDialects(registry);
   kiln::registerPasses();
   kiln::registerTestPasses();
+  kiln::registerTestAddressFactsPass();
   auto [input, output] =
       registerAndParseCLIOptions(argc, argv, "Kiln's pass driver\n", registry);
   auto config = MlirOptMainConfig::createFromCLOptions();
