@@ -33,7 +33,7 @@ class Writer:
         return self.random.random() < probability
 
     def extent(self) -> int:
-        return self.random.choice([32] if self.dtype == "i8" else [16, 16, 32])
+        return self.random.choice([32, 32, 64] if self.dtype == "i8" else [16, 16, 16, 32, 32, 64])
 
     def zeros(self, *shape: int) -> Value:
         return ir.full(shape, 0, sum_type(self.dtype))
@@ -58,6 +58,10 @@ class Writer:
         matrix = Matrix(self.x, (self.size, self.size), self.pitch, shape, style)
         if self.chance(0.6):
             return matrix.load(*corner)
+        if self.chance(0.3):  # The other axis wraps around, in place of a mask.
+            indices = [ir.arange(size) + start for size, start in zip(shape, corner, strict=True)]
+            indices[1 - axis] = indices[1 - axis] % self.size
+            return ir.load(self.x + indices[0].expand(1) * self.pitch + indices[1])
         pointers, mask = matrix.pointers(*corner)
         return ir.load(pointers, mask, 1) if self.chance(self.oddness) else ir.load(pointers)
 
