@@ -115,3 +115,25 @@ tt.func @long_chain(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %y: !tt.ptr<i
   tt.store %q, %narrow : !bytes
   tt.return
 }
+
+// One atomic on neighbouring addresses is worth narrower loads.
+// CHECK-LABEL: @column_sums
+// CHECK: tt.atomic_rmw {{.*}}<registers [], lanes [1, 2, 4, 8, 16]
+tt.func @column_sums(%x: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %y: !tt.ptr<f32>) {
+  %flat = tt.make_range {start = 0 : i32, end = 256 : i32} : tensor<256xi32>
+  %rows = tt.reshape %flat : tensor<256xi32> -> tensor<8x32xi32>
+  %i = tt.trans %rows {order = array<i32: 1, 0>} : tensor<8x32xi32> -> tensor<32x8xi32>
+  %xs = tt.splat %x : !tt.ptr<f32> -> tensor<32x8x!tt.ptr<f32>>
+  %from = tt.addptr %xs, %i : tensor<32x8x!tt.ptr<f32>>, tensor<32x8xi32>
+  %columns = tt.load %from : tensor<32x8x!tt.ptr<f32>>
+  %sums = "tt.reduce"(%columns) <{axis = 1 : i32}> ({
+  ^bb0(%a: f32, %b: f32):
+    %sum = arith.addf %a, %b : f32
+    tt.reduce.return %sum : f32
+  }) : (tensor<32x8xf32>) -> tensor<32xf32>
+  %j = tt.make_range {start = 0 : i32, end = 32 : i32} : tensor<32xi32>
+  %ys = tt.splat %y : !tt.ptr<f32> -> tensor<32x!tt.ptr<f32>>
+  %to = tt.addptr %ys, %j : tensor<32x!tt.ptr<f32>>, tensor<32xi32>
+  %old = tt.atomic_rmw fadd, relaxed, gpu, %to, %sums : (tensor<32x!tt.ptr<f32>>, tensor<32xf32>) -> tensor<32xf32>
+  tt.return
+}

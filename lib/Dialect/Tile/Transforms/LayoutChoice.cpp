@@ -264,8 +264,10 @@ uint64_t LayoutChoice::getAccessCost(const Link &link,
     segments /= 2;
     segmentBytes *= 2;
   }
-  uint64_t each = issueCost * (2 * pieces - 1) +
-                  segments * (1 + llvm::divideCeil(segmentBytes, sectorBytes));
+  // An atomic both reads and writes them.
+  uint64_t transactions =
+      segments * (1 + llvm::divideCeil(segmentBytes, sectorBytes));
+  uint64_t each = issueCost * (2 * pieces - 1) + (1 + isAtomic) * transactions;
   return each << llvm::popcount(registers & ~vector);
 }
 
