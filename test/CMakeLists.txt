@@ -3,6 +3,7 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 configure_file(Unit/lit.site.cfg.py.in Unit/lit.site.cfg.py @ONLY)
 
 add_subdirectory(CAPI/Inputs)
+add_subdirectory(Fuzzers/Inputs)
 add_subdirectory(Runtime/Inputs)
 add_subdirectory(Target/SPIRV/Inputs)
 

@@ -8,6 +8,8 @@
 
 #include "Limits.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace kiln;
 

@@ -1,0 +1,46 @@
+//===- FuzzBundle.cpp - Fuzzes the reader of bundles, and their plans -----===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fuzzer.h"
+#include "kiln/Bundle/Inspect.h"
+#include "kiln/Bundle/LaunchPlan.h"
+
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace kiln;
+
+static void plan(const Kernel &kernel, const KernelTarget &target) {
+  static constexpr std::array<int64_t, 8> sizes{64, 1, 1, 1, 1, 1, 1, 1};
+  std::vector<ArgumentValue> values;
+  for (const Argument &argument : kernel.arguments) {
+    llvm::ArrayRef<int64_t> view =
+        llvm::ArrayRef(sizes).take_front(argument.rank);
+    values.push_back({.bits = 256, .shape = view, .strides = view});
+  }
+  llvm::consumeError(planLaunch(
+      kernel.arguments, target.variants, {.grid = {3, 2, 1}, .values = values},
+      [](const HardwareLaunch &) { return llvm::Error::success(); }));
+}
+
+void kiln::fuzz(llvm::StringRef input) {
+  llvm::consumeError(parseBundle(input).takeError());
+
+  // No mutation would get past the checksum.
+  std::string bytes = input.str();
+  llvm::StringRef covered =
+      input.drop_back(std::min(input.size(), sizeof(uint64_t)));
+  if (!covered.empty())
+    llvm::support::endian::write64le(&bytes[covered.size()],
+                                     llvm::xxh3_64bits(covered));
+  std::optional<Bundle> bundle = llvm::expectedToOptional(parseBundle(bytes));
+  if (!bundle)
+    return;
+  printBundle(*bundle, InspectFormat::Table, llvm::nulls());
+  for (const Kernel &kernel : bundle->kernels)
+    for (const KernelTarget &target : kernel.targets)
+      plan(kernel, target);
+}
