@@ -32,6 +32,9 @@ class Writer:
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
+    def any_of(self, *operands: Operand) -> Operand:
+        return self.random.choice(operands)
+
     def extent(self) -> int:
         return self.random.choice([32, 32, 64] if self.dtype == "i8" else [16, 16, 16, 32, 32, 64])
 
@@ -46,8 +49,8 @@ class Writer:
     def origin(self) -> Operand:
         if self.chance(self.oddness):
             loaded = ir.load(self.x + self.random.choice(self.places)).to("i32")
-            return self.random.choice([3, (loaded + 2) * 8, 32 - self.places[-1] * 8])
-        return self.random.choice([0, 16, self.random.choice(self.places) * 16])
+            return self.any_of(3, (loaded + 2) * 8, 32 - self.places[-1] * 8)
+        return self.any_of(0, 16, self.random.choice(self.places) * 16)
 
     def window(self, shape: Shape, trip: Operand) -> Value:
         """A tile of the input. Each trip moves it along its shorter axis."""
@@ -134,12 +137,17 @@ class Writer:
         body = self.body(sums.shape[1])
         if self.chance(0.1):
             return body(self.random.choice(self.places), sums)
-        stop = self.random.choice([self.trips, self.trips, 3, self.random.choice(self.places)])
+        stop = self.any_of(self.trips, self.trips, 3, self.random.choice(self.places))
         return ir.loop(self.random.choice([0, 0, 0, 1]), stop, 1, body, sums)[0]
 
     def store(self, base: Value, row: Operand, sums: Value) -> None:
         style = self.random.choice(["masks", "masks", "descriptors"])
-        shape = self.random.choice([(ROWS, COLUMNS), (self.size, COLUMNS), (ROWS, self.size)])
+        shapes: list[tuple[Operand, Operand]] = [
+            (ROWS, COLUMNS),
+            (self.size, COLUMNS),
+            (ROWS, self.size),
+        ]
+        shape = self.random.choice(shapes)
         Matrix(base, shape, COLUMNS, sums.shape, style).store(row, 0, sums.to("i32"))
 
     def result(self, base: Value) -> None:
