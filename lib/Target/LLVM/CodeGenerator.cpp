@@ -7,11 +7,14 @@
 #include "kiln/Target/LLVM/CodeGenerator.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -169,9 +172,53 @@ std::string CodeGenerator::printModule() const {
   return text;
 }
 
+/// The length of the chain that ends in each integer operation, added up.
+static uint64_t weighIntegerChains(const Function &function) {
+  DenseMap<const Value *, uint64_t> depths;
+  uint64_t total = 0;
+  for (const Instruction &instruction : instructions(function)) {
+    if (!isa<BinaryOperator, CastInst, GetElementPtrInst>(instruction) ||
+        !instruction.getType()->isIntOrPtrTy())
+      continue;
+    uint64_t depth = 0;
+    for (const Value *operand : instruction.operands())
+      depth = std::max(depth, depths.lookup(operand));
+    total += depths[&instruction] = depth + 1;
+  }
+  return total;
+}
+
+namespace {
+/// Keeps strength reduction from the functions with the most index arithmetic,
+/// as its time grows with the square of that.
+class StrengthReductionGate : public OptPassGate {
+public:
+  explicit StrengthReductionGate(const Module &module) {
+    constexpr uint64_t heaviest = 5000;
+    for (const Function &function : module)
+      if (weighIntegerChains(function) > heaviest)
+        heavy.insert(("function (" + function.getName() + ")").str());
+  }
+
+  bool isEnabled() const override { return !heavy.empty(); }
+  bool shouldRunPass(StringRef pass, StringRef unit) const override {
+    return pass != "slsr" || !heavy.contains(unit);
+  }
+
+private:
+  /// The functions, as the pass manager describes them.
+  StringSet<> heavy;
+};
+} // namespace
+
 Expected<std::string> CodeGenerator::generate(CodeGenFileType type) {
   SmallString<0> code;
   {
+    StrengthReductionGate gate(*module);
+    scope_exit restore([&, &outer = context->getOptPassGate()] {
+      context->setOptPassGate(outer);
+    });
+    context->setOptPassGate(gate);
     raw_svector_ostream stream(code);
     legacy::PassManager passes;
     if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
