@@ -151,3 +151,22 @@ def far_rows(pitch: int) -> Case:
 @cases()
 def i64_offsets(random: Random) -> Case:
     return far_rows(1 << 9)
+
+
+@cases(["i64", 16, 271, 271], ["i32", 32, 600, 610], ["i16", 64, 1086, 1086])
+def merged_transpose(random: Random, dtype: str, side: int, rows: int, stride: int) -> Case:
+    """A block takes several programs. The grid may end before the matrix does."""
+    columns, programs, width = 103, 17, 2
+
+    def kernel(x: Value, y: Value, m: Value, n: Value, step: Value) -> None:
+        row = (ir.program_id() * side + ir.arange(side)).expand(1)
+        column = ir.program_id("y") * width + ir.arange(width)
+        inside = (row < m) & (column < n)
+        ir.store(y + (column * step + row), ir.load(x + (row * n + column), inside), inside)
+
+    x = random.values(dtype, rows, columns)
+    y = np.full((columns, stride), UNWRITTEN)
+    done = min(rows, programs * side)
+    y[:, :done] = x[:done].T
+    grid = programs, -(-columns // width), 1
+    return Case(kernel, grid, Buffer(dtype, x), output(dtype, y), rows, columns, stride)

@@ -6,6 +6,7 @@ add_kiln_library(KilnTileTransforms
   LayoutChoice.cpp
   Lookahead.cpp
   MatrixChoice.cpp
+  MergePrograms.cpp
   Misalignment.cpp
   Occupancy.cpp
   OrderAccesses.cpp

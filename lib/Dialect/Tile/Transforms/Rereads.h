@@ -31,6 +31,9 @@ Expr getParameter(mlir::BlockArgument argument);
 /// The cache keeps a shorter row as well as shared memory would.
 inline constexpr int64_t shortestStagedBytes = 4096;
 
+/// So few longer rows fit on a unit that each needs a larger block.
+inline constexpr int64_t longRowBytes = 16384;
+
 /// The bytes of rows that a block may keep.
 int64_t getStagingBudget(const Chip &chip);
 

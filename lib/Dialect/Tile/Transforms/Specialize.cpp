@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "MergePrograms.h"
 #include "Misalignment.h"
 #include "Rereads.h"
 #include "Unwrap.h"
@@ -149,9 +150,9 @@ static std::optional<Expr> assumeEvenStrides(tt::FuncOp kernel,
   return countWide() > before ? std::optional(guard) : std::nullopt;
 }
 
-/// Promises that the rows which `kernel` reads again fit on chip. Returns the
-/// condition for that, if it can be met.
-static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, const Chip &chip) {
+/// Promises that the rows which `kernel` reads again fit in `bytes`. Returns
+/// the condition for that, if it can be met.
+static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, int64_t bytes) {
   BlockArgument length;
   int64_t bytesPerPosition = 0, step = 1;
   for (const Rereads &loads : findRereads(kernel, AddressAnalysis(kernel))) {
@@ -166,8 +167,7 @@ static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, const Chip &chip) {
   if (!length)
     return std::nullopt;
 
-  int64_t longest =
-      llvm::alignDown(getStagingBudget(chip) / bytesPerPosition, step);
+  int64_t longest = llvm::alignDown(bytes / bytesPerPosition, step);
   int64_t shortest = std::max(shortestStagedBytes / bytesPerPosition, step);
   if (longest <= shortest)
     return std::nullopt;
@@ -187,6 +187,12 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
     symbols.insert(variant.release(), kernel->getIterator());
   };
 
+  auto addMerged = [&](tt::FuncOp variant, const Expr &guard) {
+    OwningOpRef<tt::FuncOp> merged = variant.clone();
+    if (std::optional<Expr> holds = mergePrograms(*merged, chip))
+      add(std::move(merged), guard && *holds);
+  };
+
   OwningOpRef<tt::FuncOp> wide = kernel.clone();
   Expr guard = unwrapIndices(*wide);
   guard = guard && assumeAlignment(*wide, chip);
@@ -195,15 +201,21 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
   auto refine = [&](function_ref<std::optional<Expr>(tt::FuncOp)> assume) {
     OwningOpRef<tt::FuncOp> variant = wide->clone();
     std::optional<Expr> holds = assume(*variant);
-    if (holds)
-      add(std::move(variant), guard && *holds);
-    return holds.has_value();
+    if (!holds)
+      return false;
+    addMerged(*variant, guard && *holds);
+    add(std::move(variant), guard && *holds);
+    return true;
   };
-  if (!refine([&](tt::FuncOp f) { return assumeRowsFit(f, chip); })) {
+  bool keepsRows = false;
+  for (int64_t bytes : {longRowBytes, getStagingBudget(chip)})
+    keepsRows |= refine([&](tt::FuncOp f) { return assumeRowsFit(f, bytes); });
+  if (!keepsRows) {
     // Accesses of less than a word are the slowest by far.
     for (unsigned bytes : {chip.maxAccessBytes, 4U})
       refine([&](tt::FuncOp f) { return assumeEvenStrides(f, chip, bytes); });
   }
+  addMerged(*wide, guard);
   if (guard.getConstant())
     return;
   // What is left for grids of millions of programs should compile quickly.

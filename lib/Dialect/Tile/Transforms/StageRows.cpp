@@ -186,11 +186,12 @@ static void hoistScalarLoads(AwaitCopiesOp wait) {
 /// many threads.
 static unsigned chooseThreads(ArrayRef<Rereads> rows, int64_t bytes,
                               const Chip &chip) {
-  constexpr int64_t fewestThreads = 128, longBytes = 16 * 1024;
+  constexpr int64_t fewestThreads = 128;
   // A reduction in each iteration needs this many elements to pay for it.
-  constexpr int64_t elementsPerReduction = 16;
+  int64_t elementsPerReduction = bytes > longRowBytes ? 16 : 32;
   int64_t threads = bytes > getStagingBudget(chip) ? chip.maxBlockThreads
-                    : bytes >= longBytes           ? 2 * fewestThreads
+                    : bytes > longRowBytes         ? 4 * fewestThreads
+                    : bytes == longRowBytes        ? 2 * fewestThreads
                                                    : fewestThreads;
   for (const Rereads &loads : rows)
     for (tt::LoadOp load : loads)
