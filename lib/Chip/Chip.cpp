@@ -76,13 +76,16 @@ static constexpr Chip amd(StringRef name, unsigned generation,
 /// compute-runtime, and the blocks per unit are its count of barriers. Threads
 /// and shared memory per unit are those of `device_info.cpp` in oneDNN. A
 /// thread here is a lane of a hardware thread, which has as many as `dpas`
-/// needs: one for each word of a register.
-static constexpr Chip intel(StringRef name, unsigned subgroupSize,
-                            unsigned sharedKiBPerBlock, bool hasFloat64) {
+/// needs: one for each word of a register. The generation is the major number
+/// of the graphics IP.
+static constexpr Chip intel(StringRef name, unsigned generation,
+                            unsigned subgroupSize, unsigned sharedKiBPerBlock,
+                            bool hasFloat64) {
   constexpr uint32_t maxBlocks = UINT32_MAX / 1024;
   constexpr unsigned threadsPerUnit = 1024, registersPerThread = 128;
   return {.name = name,
           .vendor = Vendor::Intel,
+          .generation = generation,
           .subgroupSize = subgroupSize,
           .maxBlockThreads = 1024,
           .maxGrid = {maxBlocks, 65535, 65535},
@@ -131,11 +134,11 @@ static constexpr Chip chips[] = {
     amd("gfx950", 950, 64, 512, 160, 160, 64),
     amd("gfx1100", 1100, 32, 768, 128, 64, 32),
     amd("gfx1201", 1201, 32, 768, 128, 64, 32),
-    intel("dg2", 8, 64, /*hasFloat64=*/false),
-    intel("pvc", 16, 128, /*hasFloat64=*/true),
-    intel("bmg", 16, 128, /*hasFloat64=*/true),
+    intel("dg2", 12, 8, 64, /*hasFloat64=*/false),
+    intel("pvc", 12, 16, 128, /*hasFloat64=*/true),
+    intel("bmg", 20, 16, 128, /*hasFloat64=*/true),
     // These figures are bmg's, and have not been checked against a document.
-    intel("xe3p", 16, 128, /*hasFloat64=*/true),
+    intel("xe3p", 35, 16, 128, /*hasFloat64=*/true),
 };
 
 llvm::ArrayRef<Chip> kiln::getChips() { return chips; }

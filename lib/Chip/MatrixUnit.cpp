@@ -108,25 +108,54 @@ static Layout::Bases byColumns(unsigned rows, unsigned columns) {
   return order;
 }
 
+/// Gives a lane the scales of one row. Lanes past the last row repeat others.
+static MatrixFragment scalesByLane(unsigned rows, unsigned runs,
+                                   unsigned lanes) {
+  MatrixFragment scales{runs, Layout::Bases(eachBit(runs - 1)),
+                        Layout::Bases(eachBit((rows - 1) * runs))};
+  scales.lanes.resize(llvm::Log2_32(lanes));
+  return scales;
+}
+
 /// `dpas` with a repeat count of eight, from `DPAS.md` in the vISA
-/// specification. Its factors have 256 bits along k.
+/// specification. Its factors have 256 bits along k. Xe3P's `bdpas` adds
+/// scales, as `IGCBiF_Intrinsics_Dpas.cl` in Intel's compiler declares them.
 static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
   constexpr unsigned n = 8, depthBits = 256;
   unsigned m = chip.subgroupSize;
   std::vector<MatrixInstruction> list;
-  auto add = [&](StringRef factor, unsigned bits, StringRef sum) {
+  bool hasScales = chip.generation >= 35;
+  auto add = [&](StringRef a, StringRef b, unsigned bits, StringRef sum,
+                 unsigned runs = 0) {
     unsigned k = depthBits / bits;
-    list.push_back({m, n, k, factor, factor, sum,
-                    deal(k, byColumns(m, k), 1, m),
-                    deal(n, byColumns(k, n), std::max(k / m, 1U), m),
-                    deal(n, byColumns(m, n), 1, m)});
+    MatrixInstruction instruction{
+        m,
+        n,
+        k,
+        a,
+        b,
+        sum,
+        deal(k, byColumns(m, k), 1, m),
+        deal(n, byColumns(k, n), std::max(k / m, 1U), m),
+        deal(n, byColumns(m, n), 1, m)};
+    if (hasScales && runs) {
+      instruction.scaleRun = k / runs;
+      instruction.scales = {scalesByLane(m, runs, m), scalesByLane(n, runs, m)};
+    }
+    list.push_back(instruction);
   };
-  add("f16", 16, "f32");
-  add("bf16", 16, "f32");
-  add("i8", 8, "i32");
+  add("f16", "f16", 16, "f32", /*runs=*/1);
+  add("bf16", "bf16", 16, "f32", /*runs=*/1);
+  add("i8", "i8", 8, "i32");
+  if (hasScales) {
+    add("i8", "i8", 8, "f32", /*runs=*/2);
+    for (StringRef a : {"f8E4M3FN", "f8E5M2"})
+      for (StringRef b : {"f8E4M3FN", "f8E5M2"})
+        add(a, b, 8, "f32", /*runs=*/1);
+  }
   // The chips whose instruction is eight lanes wide have no tf32.
   if (m > 8)
-    add("tf32", 32, "f32");
+    add("tf32", "tf32", 32, "f32");
   return list;
 }
 

@@ -113,8 +113,9 @@ static void proposeCandidates(const Job &done, std::vector<Job> &candidates) {
       propose(llvm::formatv("--num-warps {0}", warps)).numWarps = warps;
 
   constexpr unsigned fewestStages = 2, mostStages = 6;
-  auto stopInLoop = [](tt::DotOp dot) -> WalkResult {
-    return success(!dot->getParentOfType<LoopLikeOpInterface>());
+  auto stopInLoop = [](Operation *op) -> WalkResult {
+    return success(!isa<tt::DotOp, tt::DotScaledOp>(op) ||
+                   !op->getParentOfType<LoopLikeOpInterface>());
   };
   if (!done.options.numStages &&
       done.part->getModule().walk(stopInLoop).wasInterrupted())

@@ -25,6 +25,7 @@ static void addCleanup(OpPassManager &pm) {
 void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
                                  unsigned numStages) {
   OpPassManager &general = pm.nest<tt::FuncOp>();
+  general.addPass(tile::createFitScaledDotsPass());
   general.addPass(tile::createRecognizeExtremesPass());
   general.addPass(createLoopInvariantCodeMotionPass());
   addCleanup(general);

@@ -44,6 +44,11 @@ struct MatrixInstruction {
   bool isAsync = false;
   /// Its sums keep fewer bits than their type has.
   bool isImprecise = false;
+  /// If not zero, each run of so many elements along k may have a scale, which
+  /// is an e8m0 byte. If the sums are floats, an i8 holds two e2m1 numbers.
+  unsigned scaleRun = 0;
+  /// Those of A and of B, with a row for each of the sums' rows or columns.
+  std::array<MatrixFragment, 2> scales = {};
 
   std::array<int32_t, 3> getShape() const {
     return {int32_t(m), int32_t(n), int32_t(k)};

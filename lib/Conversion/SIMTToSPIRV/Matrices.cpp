@@ -10,50 +10,81 @@
 #include "kiln/Conversion/SIMTToLLVM/VendorPattern.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace kiln;
 
-/// Calls a function of cl_intel_subgroup_matrix_multiply_accumulate, which
-/// takes each factor as eight integers.
-static Value multiplyPacked(ImplicitLocOpBuilder &b, Value first, Value second,
-                            Value sums, unsigned depth) {
-  Type element = getElementTypeOrSelf(first);
-  // By now integers hold the bits of bf16.
-  StringRef type = element.isF16()        ? "f16"
-                   : element.isInteger(8) ? "i8"
-                                          : "bf16";
-  auto pack = [&](Value factor) {
-    constexpr unsigned length = 8;
-    Type word = b.getIntegerType(simt::getBitWidth(factor.getType()) / length);
-    return b.createOrFold<LLVM::BitcastOp>(VectorType::get(length, word),
-                                           factor);
-  };
-  return kiln::spirv::callBuiltin(
-      b,
-      llvm::formatv("intel_sub_group_{0}_{0}_matrix_mad_k{1}", type, depth)
-          .str(),
-      sums.getType(), {pack(first), pack(second), sums});
+/// Intel's functions take each factor as eight integers.
+static Value pack(ImplicitLocOpBuilder &b, Value factor) {
+  constexpr unsigned length = 8;
+  Type word = b.getIntegerType(simt::getBitWidth(factor.getType()) / length);
+  return b.createOrFold<LLVM::BitcastOp>(VectorType::get(length, word), factor);
 }
 
-/// Older compilers lack OpenCL's function for tf32, but have the builtin behind
-/// it.
-static Value multiplyTF32(ImplicitLocOpBuilder &b, Value first, Value second,
-                          Value sums) {
-  // Intel does not promise what becomes of the other bits.
-  auto truncate = [&](Value factor) -> Value {
-    constexpr int32_t tf32Bits = -(1 << 13);
-    auto type = cast<VectorType>(factor.getType()).clone(b.getI32Type());
-    Value bits = LLVM::AndOp::create(
-        b, LLVM::BitcastOp::create(b, type, factor),
-        LLVM::ConstantOp::create(b, type,
-                                 DenseElementsAttr::get(type, tf32Bits)));
-    return LLVM::BitcastOp::create(b, factor.getType(), bits);
-  };
-  return callExternal(b, "__builtin_IB_sub_group16_fdpas_f_f_tf32_tf32_8_8",
-                      sums.getType(),
-                      {sums, truncate(first), truncate(second)});
+/// Intel does not promise what becomes of the bits that a tf32 lacks.
+static Value truncateToTF32(ImplicitLocOpBuilder &b, Value factor) {
+  constexpr int32_t tf32Bits = -(1 << 13);
+  auto type = cast<VectorType>(factor.getType()).clone(b.getI32Type());
+  Value bits =
+      LLVM::AndOp::create(b, LLVM::BitcastOp::create(b, type, factor),
+                          LLVM::ConstantOp::create(
+                              b, type, DenseElementsAttr::get(type, tf32Bits)));
+  return LLVM::BitcastOp::create(b, factor.getType(), bits);
+}
+
+/// What Intel's compiler calls a factor of float sums. By now an i16 holds the
+/// bits of a bf16.
+static StringRef getPrecision(Value factor) {
+  Type element = getElementTypeOrSelf(factor);
+  if (element.isInteger())
+    return element.isInteger(8) ? "e2m1" : "bf";
+  if (element.isFloat(8))
+    return isa<Float8E5M2Type>(element) ? "bf8" : "hf8";
+  return element.isF16() ? "hf" : "tf32";
+}
+
+/// The name of a factor in cl_intel_subgroup_matrix_multiply_accumulate; empty
+/// if that extension cannot compute `op`.
+static StringRef getOpenCLType(simt::MmaOp op) {
+  if (!op.getScales().empty())
+    return "";
+  if (op.getType().getElementType().isInteger())
+    return "i8";
+  return llvm::StringSwitch<StringRef>(getPrecision(op.getA()))
+      .Case("hf", "f16")
+      .Case("bf", "bf16")
+      .Default("");
+}
+
+static Value callOpenCL(ImplicitLocOpBuilder &b, simt::MmaOp op,
+                        simt::MmaOp::Adaptor in) {
+  std::string name = llvm::formatv("intel_sub_group_{0}_{0}_matrix_mad_k{1}",
+                                   getOpenCLType(op), op.getShape().back());
+  return kiln::spirv::callBuiltin(
+      b, name, in.getC().getType(),
+      {pack(b, in.getB()), pack(b, in.getA()), in.getC()});
+}
+
+/// Calls the builtin that is behind OpenCL's other functions, which not every
+/// compiler has.
+static Value callCompiler(ImplicitLocOpBuilder &b, simt::MmaOp op,
+                          simt::MmaOp::Adaptor in) {
+  SmallVector<Value> args = {in.getC()};
+  for (Value factor : {in.getB(), in.getA()})
+    args.push_back(getElementTypeOrSelf(factor).isF32()
+                       ? truncateToTF32(b, factor)
+                       : pack(b, factor));
+  for (Value scales : llvm::reverse(in.getScales()))
+    args.push_back(simt::getBitWidth(scales.getType()) == 8
+                       ? LLVM::BitcastOp::create(b, b.getI8Type(), scales)
+                       : scales);
+  std::string name =
+      llvm::formatv("__builtin_IB_sub_group16_{0}_f_f_{1}_{2}_8_8",
+                    op.getScales().empty() ? "fdpas" : "bdpas",
+                    getPrecision(op.getB()), getPrecision(op.getA()));
+  return callExternal(b, name, in.getC().getType(), args);
 }
 
 namespace {
@@ -66,10 +97,8 @@ struct MmaLowering : VendorPattern<simt::MmaOp> {
   matchAndRewrite(simt::MmaOp op, OpAdaptor in,
                   ConversionPatternRewriter &rewriter) const override {
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    Value sums = getElementTypeOrSelf(in.getA()).isF32()
-                     ? multiplyTF32(b, in.getB(), in.getA(), in.getC())
-                     : multiplyPacked(b, in.getB(), in.getA(), in.getC(),
-                                      op.getShape().back());
+    Value sums = getOpenCLType(op).empty() ? callCompiler(b, op, in)
+                                           : callOpenCL(b, op, in);
     sums.getDefiningOp<LLVM::CallOp>().setConvergent(true);
     rewriter.replaceOp(op, sums);
     return success();

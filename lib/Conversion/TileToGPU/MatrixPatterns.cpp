@@ -130,12 +130,21 @@ static Value multiplyInRegisters(tile::MmaOp op, tile::MmaOp::Adaptor in,
   Operand rhs(b, op.getB(), in.getB(), instruction.b, op.getBLayout());
   Operand sums(b, op.getC(), in.getC(), instruction.sum, op.getSumLayout());
   int64_t columns = op.getType().getShape().back();
+  SmallVector<Operand, 0> scales;
+  for (auto [factor, tile] : llvm::enumerate(op.getScales()))
+    scales.emplace_back(b, tile, in.getScales()[factor],
+                        instruction.scales[factor], op.getScaleLayout(factor));
   for (int64_t k = 0; k < op.getDepth(); k += instruction.k) {
     for (IndexBits origin : sums.getOrigins()) {
       Value left = lhs[op.getAIndex(origin) + k];
       Value right = rhs[op.getBIndex(origin) + k * columns];
-      sums[origin] = simt::MmaOp::create(
-          b, sums[origin].getType(), op.getShape(), left, right, sums[origin]);
+      Values parts;
+      for (auto [factor, matrix] : llvm::enumerate(scales))
+        parts.push_back(matrix[op.getScaleIndex(factor, origin) +
+                               k / instruction.scaleRun]);
+      sums[origin] =
+          simt::MmaOp::create(b, sums[origin].getType(), op.getShape(), left,
+                              right, sums[origin], parts);
     }
   }
   return sums.pack(op);

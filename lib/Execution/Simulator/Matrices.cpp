@@ -162,6 +162,28 @@ static void multiplyAdd(Matrix &sums, const Matrix &a, const Matrix &b,
             a[row * depth + k] * b[k * columns + column];
 }
 
+/// The e2m1 numbers that start at bit `shift` of each byte.
+static Matrix unpackE2M1(Matrix bytes, unsigned shift) {
+  static const FloatFormat format(APFloat::Float4E2M1FN());
+  for (double &element : bytes)
+    element = format.decode(
+        static_cast<uint8_t>(static_cast<int>(element)) >> shift & 0xFU);
+  return bytes;
+}
+
+/// Multiplies a factor by its scales. As `bdpas` takes them, lane i holds those
+/// of row i of A, or of column i of B: one element for each run along k.
+static void applyScales(Matrix &factor, MatrixRole role, size_t columns,
+                        const Word *scales, unsigned lanes, unsigned run) {
+  static const FloatFormat format(APFloat::Float8E8M0FNU());
+  for (auto [place, element] : llvm::enumerate(factor)) {
+    size_t line = place / columns, k = place % columns;
+    if (role == MatrixRole::B)
+      std::swap(line, k);
+    element *= format.decode(scales[k / run * lanes + line] & 0xFFU);
+  }
+}
+
 LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
   auto describe = [&](MatrixRole role, Value value) {
     return std::pair(Operand(chip, role, op.getShape(),
@@ -172,6 +194,11 @@ LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
   emit([a = describe(MatrixRole::A, op.getA()),
         b = describe(MatrixRole::B, op.getB()),
         c = describe(MatrixRole::Sum, op.getC()), result = getSlot(op),
+        scales = llvm::map_to_vector(
+            op.getScales(), [&](Value value) { return getSlot(value); }),
+        run = op.getScales().empty()
+                  ? 0
+                  : op.getShape().back() / getLength(op.getScales().front()),
         op = op.getOperation()](Frame &frame) {
     if (!a.first.hasEqualCopies(frame[a.second]) ||
         !b.first.hasEqualCopies(frame[b.second])) {
@@ -183,7 +210,20 @@ LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
       return operand.first.read(frame[operand.second]);
     };
     Matrix sums = read(c);
-    multiplyAdd(sums, read(a), read(b), a.first.columns);
+    auto add = [&](Matrix left, Matrix right) {
+      if (run) {
+        applyScales(left, MatrixRole::A, a.first.columns, frame[scales[0]],
+                    frame.getLanes(), run);
+        applyScales(right, MatrixRole::B, b.first.columns, frame[scales[1]],
+                    frame.getLanes(), run);
+      }
+      multiplyAdd(sums, left, right, a.first.columns);
+    };
+    if (a.first.type.isFloat() == c.first.type.isFloat())
+      add(read(a), read(b));
+    else
+      for (unsigned shift : {0, 4})
+        add(unpackE2M1(read(a), shift), unpackE2M1(read(b), shift));
     c.first.write(frame[result], sums);
     return Status::Running;
   });

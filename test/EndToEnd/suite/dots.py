@@ -82,7 +82,7 @@ def _scaled_operand(random: Random, form: str, rows: int, depth: int) -> tuple[B
         magnitudes = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])
         values = np.concatenate([magnitudes, -magnitudes])[codes]
         return Buffer("i8", codes[:, ::2] | codes[:, 1::2] << 4), values
-    dtype = {"e4m3": "f8E4M3FN", "e5m2": "f8E5M2"}[form]
+    dtype = {"e4m3": "f8E4M3FN", "e5m2": "f8E5M2", "bf16": "bf16", "fp16": "f16"}[form]
     values = random.values(dtype, rows, depth)
     return Buffer(dtype, values), values
 
@@ -116,3 +116,46 @@ def scaled(random: Random, left: str, right: str) -> Case:
         @ np.ldexp(b_values, b_scales.repeat(32, 1) - 127).T
     )
     return Case(kernel, 1, output("f32", c), *inputs)
+
+
+@cases(
+    ["e2m1", "e2m1", 32],
+    ["e2m1", "e2m1", 64],
+    ["e2m1", "e2m1", 16],
+    ["e5m2", "e4m3", 32],
+    ["bf16", "e2m1", 32],
+    ["fp16", "e4m3", 32],
+)
+def scaled_loop(random: Random, left: str, right: str, run: int) -> Case:
+    """Two products at a time, over three steps. A factor of 16 bits has no scales."""
+    batches, m, n, k, steps = 2, 16, 32, 64, 3
+    factors = [
+        _scaled_operand(random, form, steps * batches * lines, k)
+        for form, lines in ((left, m), (right, n))
+    ]
+    scales = [random.integers(124, 131, len(values), k // run) for _, values in factors]
+    is_scaled = left not in ("bf16", "fp16")
+    inputs = [buffer for buffer, _ in factors] + [Buffer("i8", codes) for codes in scales]
+
+    def kernel(c: Value, count: Value, *pointers: Value) -> None:
+        def step(index: Value, total: Value) -> Value:
+            tiles = []
+            for pointer, buffer, lines in zip(pointers, inputs, (m, n, m, n), strict=True):
+                shape = batches, lines, np.shape(buffer.initial)[1]
+                tiles.append(ir.load(pointer + index * int(np.prod(shape)) + ir.offsets(*shape)))
+            a, b, a_scale, b_scale = tiles
+            b, first = b.permute(0, 2, 1), [a, a_scale] if is_scaled else [a]
+            text = (
+                f"tt.dot_scaled {' scale '.join(map(str, first))}, {b} scale {b_scale}, {total}"
+                f" lhs = {left} rhs = {right} : {ir.types(first)} * {ir.types([b, b_scale])} -> $"
+            )
+            return ir.op(text, "f32", total.shape)
+
+        (total,) = ir.loop(0, count, 1, step, ir.full((batches, m, n), 0, "f32"))
+        ir.store(c + ir.offsets(batches, m, n), total)
+
+    a, b = (
+        np.ldexp(values, (codes.repeat(run, 1) - 127) * applies).reshape(steps, batches, -1, k)
+        for (_, values), codes, applies in zip(factors, scales, (is_scaled, True), strict=True)
+    )
+    return Case(kernel, 1, output("f32", (a @ b.swapaxes(2, 3)).sum(0)), steps, *inputs)

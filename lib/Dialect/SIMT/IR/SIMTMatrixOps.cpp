@@ -92,6 +92,13 @@ LogicalResult MmaOp::verify() {
     return failure();
   if (instruction->isAsync)
     return emitOpError("names an asynchronous instruction");
+  if (!getScales().empty() && !instruction->scaleRun)
+    return emitOpError("names an instruction that takes no scales");
+  if (!getScales().empty() && getScales().size() != instruction->scales.size())
+    return emitOpError("needs scales for both factors or for neither");
+  for (auto [scales, fragment] : llvm::zip(getScales(), instruction->scales))
+    if (failed(verifyFragment(*this, scales, fragment)))
+      return failure();
   return failure(failed(verifyFragment(*this, getA(), instruction->a)) ||
                  failed(verifyFragment(*this, getB(), instruction->b)) ||
                  failed(verifyFragment(*this, getC(), instruction->sum)));

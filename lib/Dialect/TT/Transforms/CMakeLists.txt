@@ -2,7 +2,6 @@ add_kiln_library(KilnTTTransforms
   CarryScalarOffsets.cpp
   DecomposeAtomics.cpp
   DecomposeOps.cpp
-  DecomposeScaledDot.cpp
   InlineCalls.cpp
   LowerWindows.cpp
   Normalize.cpp

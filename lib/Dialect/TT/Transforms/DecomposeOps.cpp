@@ -53,7 +53,6 @@ void kiln::tt::populateDecompositionPatterns(RewritePatternSet &patterns) {
   patterns.add(decomposeGridDependency<GridDependencyLaunchDependentsOp>);
   patterns.add(dropAssumption);
   populateAtomicAccessPatterns(patterns);
-  populateScaledDotPatterns(patterns);
 }
 
 namespace {

@@ -88,6 +88,14 @@ IndexBits MmaOp::getBIndex(IndexBits sum) {
          sum % matrix[1];
 }
 
+IndexBits MmaOp::getScaleIndex(unsigned factor, IndexBits sum) {
+  IndexBits columns = getType().getShape().back();
+  IndexBits first =
+      factor == 0 ? getAIndex(sum)
+                  : getBIndex(sum & -columns) + sum % columns * getDepth();
+  return first / getInstruction().scaleRun;
+}
+
 static Layout getFragmentLayout(MmaOp op, Value matrix,
                                 const MatrixFragment &fragment,
                                 function_ref<IndexBits(IndexBits)> getIndex) {
@@ -111,12 +119,34 @@ Layout MmaOp::getSumLayout() {
                            [](IndexBits sum) { return sum; });
 }
 
+Layout MmaOp::getScaleLayout(unsigned factor) {
+  return getFragmentLayout(
+      *this, getScales()[factor], getInstruction().scales[factor],
+      [&](IndexBits sum) { return getScaleIndex(factor, sum); });
+}
+
 void MmaOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   effects.emplace_back(MemoryEffects::Read::get());
   // Waits count the detached products, so none may go away.
   if (getDetached())
     effects.emplace_back(MemoryEffects::Write::get());
+}
+
+static LogicalResult verifyScales(MmaOp op, unsigned run) {
+  if (!run)
+    return op.emitOpError("names an instruction that takes no scales");
+  ArrayRef<int64_t> sums = op.getType().getShape();
+  auto getScalesType = [&](int64_t lines) {
+    SmallVector<int64_t> shape(sums.drop_back(2));
+    shape.append({lines, op.getDepth() / run});
+    return RankedTensorType::get(shape, IntegerType::get(op.getContext(), 8));
+  };
+  auto expected = llvm::map_to_vector(sums.take_back(2), getScalesType);
+  if (llvm::map_to_vector(op.getScales().getTypes(), getPlainTile) != expected)
+    return op.emitOpError("needs the scales ")
+           << expected.front() << " and " << expected.back();
+  return success();
 }
 
 LogicalResult MmaOp::verify() {
@@ -138,6 +168,9 @@ LogicalResult MmaOp::verify() {
     return emitOpError("is smaller than its instruction");
   if (getDetached() && !instruction->isAsync)
     return emitOpError("cannot detach a synchronous instruction");
+  if (!getScales().empty() &&
+      failed(verifyScales(*this, instruction->scaleRun)))
+    return failure();
 
   for (Value factor : {getA(), Value(getB())})
     if (auto shared = dyn_cast<SharedType>(factor.getType());

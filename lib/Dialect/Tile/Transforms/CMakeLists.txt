@@ -3,6 +3,7 @@ add_kiln_library(KilnTileTransforms
   Axis.cpp
   ChooseSubgroups.cpp
   ExpandThroughShared.cpp
+  FitScaledDots.cpp
   LayoutChoice.cpp
   Lookahead.cpp
   MatrixChoice.cpp

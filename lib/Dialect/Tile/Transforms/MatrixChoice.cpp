@@ -22,7 +22,7 @@ SmallVector<Operation *> tile::findSourceDots(Value value) {
     Operation *op = sources[next].getDefiningOp();
     if (!op || isa<tt::LoadOp>(op))
       continue;
-    if (isa<tt::DotOp, MmaOp>(op))
+    if (isa<tt::DotOp, tt::DotScaledOp, MmaOp>(op))
       dots.push_back(op);
     else
       sources.insert_range(op->getOperands());
@@ -64,11 +64,15 @@ static SmallVector<int32_t> dealSubgroups(const MatrixInstruction &instruction,
   return bases;
 }
 
-/// Whether `dot` may use `instruction`, which may drop bits of f32 factors.
-/// Three such products make up for that, where no instruction keeps them all.
+/// Whether `dot` may use `instruction`, which may drop bits of the sums or of
+/// f32 factors. Three products make up for the latter, where no instruction
+/// keeps them all.
 static bool isPreciseEnough(const MatrixInstruction &instruction, tt::DotOp dot,
                             const Chip &chip) {
   using enum tt::InputPrecision;
+  if (instruction.isImprecise)
+    return dot.getMaxNumImpreciseAcc() >=
+           dot.getA().getType().getShape().back();
   if (instruction.aType != "tf32" || dot.getInputPrecision() == TF32)
     return true;
   return !llvm::is_contained({IEEE, BF16x6}, dot.getInputPrecision()) &&
@@ -78,11 +82,12 @@ static bool isPreciseEnough(const MatrixInstruction &instruction, tt::DotOp dot,
                        });
 }
 
-std::optional<MatrixPlan> tile::planDot(tt::DotOp dot, MatrixTypes types,
+std::optional<MatrixPlan> tile::planDot(Operation *dot, MatrixTypes types,
                                         unsigned subgroups, bool isChained) {
-  ArrayRef<int64_t> shape = dot.getType().getShape();
+  ArrayRef<int64_t> shape = tt::getShape(dot->getResult(0).getType());
   int64_t rows = shape.drop_back().back(), columns = shape.back();
-  int64_t depth = dot.getA().getType().getShape().back();
+  int64_t depth = tt::getShape(dot->getOperand(0).getType()).back();
+  auto plain = dyn_cast<tt::DotOp>(dot);
 
   const Chip &chip = *simt::getChip(dot);
   unsigned registers = chip.registersPerUnit / (subgroups * chip.subgroupSize);
@@ -91,8 +96,8 @@ std::optional<MatrixPlan> tile::planDot(tt::DotOp dot, MatrixTypes types,
     if (instruction.m > rows || instruction.n > columns ||
         instruction.k > depth || instruction.subgroups > subgroups ||
         (instruction.isAsync && getLeastRegisters(instruction) > registers) ||
-        (instruction.isImprecise && dot.getMaxNumImpreciseAcc() < depth) ||
-        !isPreciseEnough(instruction, dot, chip) ||
+        !(plain ? isPreciseEnough(instruction, plain, chip)
+                : instruction.scaleRun != 0) ||
         !simt::takesFactors(instruction, types.a, types.b) ||
         !simt::takesSums(instruction, types.sum))
       continue;
@@ -122,23 +127,27 @@ static bool isLoadedByElements(Value factor, const AddressAnalysis &analysis) {
          simt::smallestAsyncCopy;
 }
 
-MatrixWorkload::MatrixWorkload(ArrayRef<tt::DotOp> dots, bool areChained)
+MatrixWorkload::MatrixWorkload(ArrayRef<Operation *> dots, bool areChained)
     : chip(*simt::getChip(dots.front())), areChained(areChained) {
   AddressAnalysis analysis(dots.front()->getParentOfType<tt::FuncOp>());
   // The sums of the dots in one block are live together.
-  DenseMap<Block *, int64_t> words;
-  for (tt::DotOp dot : dots) {
-    RankedTensorType type = dot.getType();
+  DenseMap<Block *, int64_t> words, counts;
+  for (Operation *dot : dots) {
+    auto type = cast<RankedTensorType>(dot->getResult(0).getType());
     int64_t &count = words[dot->getBlock()];
     count += type.getNumElements() *
              llvm::divideCeil(type.getElementTypeBitWidth(), 32);
     // Such an element takes a register, and its address another.
-    for (auto factor : {dot.getA(), dot.getB()}) {
+    for (Value factor : dot->getOperands().take_front(2)) {
       if (chip.hasAsyncCopy && isLoadedByElements(factor, analysis)) {
-        count += 2 * factor.getType().getNumElements();
+        count += 2 * cast<TensorType>(factor.getType()).getNumElements();
         loadsElements = true;
       }
     }
+    for (Value matrix : dot->getOperands().take_front(3))
+      counts[dot->getBlock()] +=
+          cast<TensorType>(matrix.getType()).getNumElements();
+    elements = std::max(elements, counts[dot->getBlock()] / chip.subgroupSize);
     registers = std::max(registers, count / chip.subgroupSize);
     rows = std::max(rows, type.getNumElements() / type.getShape().back());
   }
@@ -162,6 +171,12 @@ unsigned MatrixWorkload::chooseSubgroups() const {
   // The factors need registers too.
   count = std::max<int64_t>(
       count, registers / llvm::divideCeil(chip.maxRegistersPerThread, 2));
+  // In a small thread, passing factors and their addresses crowd out the sums.
+  constexpr unsigned registersPerElement = 4;
+  if (chip.maxRegistersPerThread <= 2 * usualRegisters)
+    count = std::max<int64_t>(count, llvm::PowerOf2Ceil(llvm::divideCeil(
+                                         elements * registersPerElement,
+                                         chip.maxRegistersPerThread)));
   return std::min<unsigned>(llvm::bit_floor<uint64_t>(count),
                             chip.maxBlockThreads / chip.subgroupSize);
 }

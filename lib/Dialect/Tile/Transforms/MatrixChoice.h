@@ -30,16 +30,16 @@ llvm::SmallVector<mlir::Operation *> findSourceDots(mlir::Value value);
 /// The registers that a thread must start with to issue `instruction`.
 unsigned getLeastRegisters(const MatrixInstruction &instruction);
 
-/// Plans `dot` in `types`, if the chip has an instruction for them that is no
-/// larger. A dot that `isChained` to another keeps each row in one subgroup,
-/// where it has rows enough.
-std::optional<MatrixPlan> planDot(tt::DotOp dot, MatrixTypes types,
+/// Plans a plain or scaled `dot` in `types`, if the chip has an instruction for
+/// them that is no larger. A dot that `isChained` to another keeps each row in
+/// one subgroup, where it has rows enough.
+std::optional<MatrixPlan> planDot(mlir::Operation *dot, MatrixTypes types,
                                   unsigned subgroups, bool isChained);
 
 /// What the dots that a kernel computes on the matrix units ask of its block.
 class MatrixWorkload {
 public:
-  MatrixWorkload(llvm::ArrayRef<tt::DotOp> dots, bool areChained);
+  MatrixWorkload(llvm::ArrayRef<mlir::Operation *> dots, bool areChained);
 
   unsigned chooseSubgroups() const;
   /// The blocks that registers should be rationed for, if that matters.
@@ -50,6 +50,8 @@ private:
   bool areChained;
   /// The registers that the dots would take in a single subgroup.
   int64_t registers = 0;
+  /// The same for the elements of their factors and sums.
+  int64_t elements = 0;
   int64_t rows = 0;
   /// A factor is too misaligned to be copied in the background.
   bool loadsElements = false;

@@ -155,7 +155,9 @@ static void passThroughRegisters(FetchOp fetch) {
 /// The loads in `body` that the factors of `product` are computed from.
 static SmallVector<Operation *> findFeedingLoads(MmaOp product, Block &body) {
   llvm::SetVector<Value> sources;
-  for (Value factor : product->getOperands().take_front(2))
+  Values factors = {product.getA(), product.getB()};
+  llvm::append_range(factors, product.getScales());
+  for (Value factor : factors)
     for (Operation *user : getViewed(factor).getUsers())
       if (auto write = dyn_cast<WriteOp>(user))
         sources.insert(write.getSource());

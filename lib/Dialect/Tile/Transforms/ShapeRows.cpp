@@ -230,7 +230,9 @@ static void isolateLoops(tt::FuncOp kernel) {
   kernel.walk([&](Operation *op) {
     if (auto loop = dyn_cast<scf::ForOp>(op);
         loop && loop.getOps<scf::ForOp>().empty() &&
-        loop.getOps<tt::DotOp>().empty())
+        llvm::none_of(loop.getOps(), [](Operation &inner) {
+          return isa<tt::DotOp, tt::DotScaledOp>(inner);
+        }))
       loops.push_back(loop);
     if (op->getNumResults() == 1 &&
         isa<TensorType>(op->getResultTypes().front()))

@@ -151,7 +151,7 @@ static bool boundsExactSum(arith::CmpIOp comparison,
 
 void tile::splitInterior(Block &block, const AddressAnalysis &analysis) {
   if (llvm::any_of(block.without_terminator(), [](Operation &op) {
-        return isControlFlow(&op) || isa<tt::DotOp>(op);
+        return isControlFlow(&op) || isa<tt::DotOp, tt::DotScaledOp>(op);
       }))
     return;
   Operation *firstOp = &block.front(), *terminator = block.getTerminator();

@@ -129,7 +129,7 @@ bool tile::onlyReads(Block &block) {
   return llvm::all_of(block, [](Operation &op) {
     if (auto load = dyn_cast<tt::LoadOp>(op))
       return isGlobal(load.getPtr());
-    return !op.getNumRegions() && !isa<tt::DotOp>(op) &&
+    return !op.getNumRegions() && !isa<tt::DotOp, tt::DotScaledOp>(op) &&
            isMemoryEffectFree(&op);
   });
 }

@@ -15,6 +15,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace kiln::tile {
 #define GEN_PASS_DEF_USEMATRIXUNITSPASS
@@ -30,11 +31,11 @@ using namespace mlir;
 //===----------------------------------------------------------------------===//
 
 /// The types in which `dot` may be computed, the best first.
-static SmallVector<MatrixTypes> getPossibleTypes(tt::DotOp dot) {
+static SmallVector<MatrixTypes> getPossibleTypes(Operation *dot) {
   Builder builder(dot);
-  MatrixTypes given{getElementTypeOrSelf(dot.getA()),
-                    getElementTypeOrSelf(dot.getB()),
-                    getElementTypeOrSelf(dot)};
+  MatrixTypes given{getElementTypeOrSelf(dot->getOperand(0)),
+                    getElementTypeOrSelf(dot->getOperand(1)),
+                    getElementTypeOrSelf(dot->getResult(0))};
   if (given.sum.isFloat(16))
     given.sum = builder.getF32Type();
   if (given.a.isFloat(8) && given.b.isFloat(8))
@@ -48,15 +49,15 @@ static int64_t getBytes(Value factor, Type element) {
 }
 
 /// The shared memory that is left beside the right factor of `dot`.
-static int64_t getSpareBytes(tt::DotOp dot, MatrixTypes types) {
+static int64_t getSpareBytes(Operation *dot, MatrixTypes types) {
   return simt::getChip(dot)->maxSharedBytesPerBlock -
-         getBytes(dot.getB(), types.b);
+         getBytes(dot->getOperand(1), types.b);
 }
 
-static std::optional<MatrixTypes> chooseTypes(tt::DotOp dot,
+static std::optional<MatrixTypes> chooseTypes(Operation *dot,
                                               unsigned subgroups) {
   for (MatrixTypes types : getPossibleTypes(dot))
-    if (getSpareBytes(dot, types) >= 0 &&
+    if ((isa<tt::DotScaledOp>(dot) || getSpareBytes(dot, types) >= 0) &&
         planDot(dot, types, subgroups, /*isChained=*/false))
       return types;
   return std::nullopt;
@@ -109,9 +110,9 @@ static bool onlyRenumbers(Operation *op) {
 static bool isOnlyFactor(Value tile) {
   return llvm::all_of(tile.getUses(), [](OpOperand &use) {
     Operation *user = use.getOwner();
-    return onlyRenumbers(user)
-               ? isOnlyFactor(user->getResult(0))
-               : isa<tt::DotOp>(user) && use.getOperandNumber() < 2;
+    return onlyRenumbers(user) ? isOnlyFactor(user->getResult(0))
+                               : isa<tt::DotOp, tt::DotScaledOp>(user) &&
+                                     use.getOperandNumber() < 2;
   });
 }
 
@@ -132,6 +133,7 @@ public:
   DotRewriter(tt::FuncOp kernel, unsigned subgroups);
 
   void rewrite(tt::DotOp dot, MatrixTypes types, bool isChained);
+  void rewrite(tt::DotScaledOp dot, MatrixTypes types, bool isChained);
 
 private:
   /// A shared tile that holds `factor`, whose axis `depth` is summed over and
@@ -236,7 +238,8 @@ void DotRewriter::rewrite(tt::DotOp dot, MatrixTypes types, bool isChained) {
       lhs = share(b, lhs, columns, rows, instruction);
     rhs = share(b, rhs, rows, columns, instruction);
     return MmaOp::create(b, sums.getType(), instruction.getShape(),
-                         plan.subgroups, lhs, rhs, sums);
+                         plan.subgroups, lhs, rhs, sums,
+                         /*scales=*/ValueRange());
   };
 
   Value lhs = convert(b, dot.getA(), types.a),
@@ -256,6 +259,26 @@ void DotRewriter::rewrite(tt::DotOp dot, MatrixTypes types, bool isChained) {
   dot.erase();
 }
 
+void DotRewriter::rewrite(tt::DotScaledOp dot, MatrixTypes types,
+                          bool isChained) {
+  TileBuilder b(dot);
+  MatrixPlan plan = *planDot(dot, types, subgroups, isChained);
+  const MatrixInstruction &instruction = *plan.instruction;
+  unsigned columns = dot.getType().getRank() - 1, rows = columns - 1;
+  Value lhs = dot.getA();
+  if (findSourceDots(lhs).empty())
+    lhs = share(b, lhs, columns, rows, instruction);
+  Value rhs = share(b, dot.getB(), rows, columns, instruction);
+  SmallVector<Value, 2> scales;
+  for (Value tile : {dot.getAScale(), dot.getBScale()})
+    if (tile)
+      scales.push_back(share(b, tile, columns, rows, instruction));
+  Value sums = MmaOp::create(b, dot.getType(), instruction.getShape(),
+                             plan.subgroups, lhs, rhs, dot.getC(), scales);
+  dot.replaceAllUsesWith(sums);
+  dot.erase();
+}
+
 namespace {
 struct UseMatrixUnits : tile::impl::UseMatrixUnitsPassBase<UseMatrixUnits> {
   void runOnOperation() override {
@@ -266,14 +289,14 @@ struct UseMatrixUnits : tile::impl::UseMatrixUnitsPassBase<UseMatrixUnits> {
 
     unsigned most = chip->maxBlockThreads / chip->subgroupSize;
     unsigned subgroups = getSubgroups(kernel).value_or(most);
-    SmallVector<tt::DotOp> dots;
+    SmallVector<Operation *> dots;
     DenseSet<Operation *> chained;
-    kernel.walk([&](tt::DotOp dot) {
-      if (!chooseTypes(dot, subgroups))
+    kernel.walk([&](Operation *dot) {
+      if (!isa<tt::DotOp, tt::DotScaledOp>(dot) || !chooseTypes(dot, subgroups))
         return;
       dots.push_back(dot);
-      for (Operation *source : findSourceDots(dot.getA()))
-        chained.insert_range(std::array{source, dot.getOperation()});
+      for (Operation *source : findSourceDots(dot->getOperand(0)))
+        chained.insert_range(std::array{source, dot});
     });
     if (dots.empty() || subgroups > most)
       return markAllAnalysesPreserved();
@@ -284,9 +307,12 @@ struct UseMatrixUnits : tile::impl::UseMatrixUnitsPassBase<UseMatrixUnits> {
       simt::setMinBlocks(kernel, *blocks);
 
     DotRewriter rewriter(kernel, subgroups);
-    for (tt::DotOp dot : dots)
+    for (Operation *dot : dots)
       if (std::optional<MatrixTypes> types = chooseTypes(dot, subgroups))
-        rewriter.rewrite(dot, *types, chained.contains(dot));
+        llvm::TypeSwitch<Operation *>(dot).Case<tt::DotOp, tt::DotScaledOp>(
+            [&](auto op) {
+              rewriter.rewrite(op, *types, chained.contains(dot));
+            });
   }
 };
 } // namespace

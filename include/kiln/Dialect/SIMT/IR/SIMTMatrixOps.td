@@ -53,6 +53,7 @@ def SIMT_MmaOp : SIMT_Op<"mma", [NoMemoryEffect,
   let summary = "One matrix instruction on fragments in registers";
   let description = [{
     Computes `a * b + c` by the chip's instruction of the shape `[m, n, k]`.
+    `scales` are none, or those of `a` and of `b`, if the instruction takes any.
 
     ```mlir
     %d = simt.mma [16, 8, 16] %a, %b, %c
@@ -60,10 +61,12 @@ def SIMT_MmaOp : SIMT_Op<"mma", [NoMemoryEffect,
     ```
   }];
   let arguments = (ins SIMT_MatrixShape:$shape, SIMT_Fragment:$a,
-                       SIMT_Fragment:$b, SIMT_Fragment:$c);
+                       SIMT_Fragment:$b, SIMT_Fragment:$c,
+                       Variadic<FixedVectorOfRankAndType<[1], [I8]>>:$scales);
   let results = (outs SIMT_Fragment:$result);
   let assemblyFormat = [{
     $shape $a `,` $b `,` $c attr-dict `:` type($a) `,` type($b) `,` type($c)
+    (`scales` $scales^ `:` type($scales))?
   }];
   let hasVerifier = 1;
 }

@@ -25,9 +25,6 @@ void populateDecompositionPatterns(mlir::RewritePatternSet &patterns);
 /// `tt.atomic_rmw`. It needs the scf dialect.
 void populateAtomicAccessPatterns(mlir::RewritePatternSet &patterns);
 
-/// The part of those that turns `tt.dot_scaled` into `tt.dot`.
-void populateScaledDotPatterns(mlir::RewritePatternSet &patterns);
-
 /// The patterns of `tt-carry-scalar-offsets`.
 void populateScalarOffsetPatterns(mlir::RewritePatternSet &patterns);
 

@@ -43,8 +43,7 @@ def LowerWindowsPass : Pass<"tt-lower-windows", "FuncOp"> {
 def DecomposeOpsPass : Pass<"tt-decompose-ops", "FuncOp"> {
   let summary = "Expresses rare ops by common ones";
   let description = [{
-    `tt.dot_scaled` becomes conversions, products and a `tt.dot`. `tt.cat`
-    becomes a join and a reshape. Atomic loads, stores and polls become
+    `tt.cat` becomes a join and a reshape. Atomic loads, stores and polls become
     `tt.atomic_rmw`, and grid dependencies inline assembly. `llvm.intr.assume`
     is dropped: like other hints on ops, it is not trusted.
   }];

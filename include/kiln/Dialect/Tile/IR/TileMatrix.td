@@ -134,6 +134,9 @@ def Tile_MmaOp : Tile_Op<"mma", [
     `subgroups` is that part of the result's layout; the instruction fixes the
     rest, and the layout of `a` if that is in registers.
 
+    `scales` are none, or those of `a` and of `b` as `tt.dot_scaled` takes them,
+    for runs as long as the instruction's.
+
     A `detached` product does not wait for an asynchronous instruction. Until
     `tile.await_mma`, its result can only be the `c` of another such product.
 
@@ -145,11 +148,13 @@ def Tile_MmaOp : Tile_Op<"mma", [
   let arguments = (ins
       ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<3>]>:$shape,
       DenseI32ArrayAttr:$subgroups, AnyTypeOf<[TT_Tile, Tile_SharedType]>:$a,
-      Tile_SharedType:$b, TT_Tile:$c, UnitAttr:$detached);
+      Tile_SharedType:$b, TT_Tile:$c, Variadic<Tile_SharedType>:$scales,
+      UnitAttr:$detached);
   let results = (outs TT_Tile:$result);
   let assemblyFormat = [{
     (`detached` $detached^)? $shape `subgroups` $subgroups $a `,` $b `,` $c
     attr-dict `:` type($a) `,` qualified(type($b)) `,` type($c)
+    (`scales` $scales^ `:` qualified(type($scales)))?
   }];
   let extraClassDeclaration = [{
     const MatrixInstruction &getInstruction();
@@ -159,11 +164,14 @@ def Tile_MmaOp : Tile_Op<"mma", [
     /// The first elements of A and B that element `sum` of the result takes.
     IndexBits getAIndex(IndexBits sum);
     IndexBits getBIndex(IndexBits sum);
+    /// The same for the scales of A (0) or of B (1).
+    IndexBits getScaleIndex(unsigned factor, IndexBits sum);
 
     /// The layouts in which the instruction takes each matrix from registers.
     Layout getALayout();
     Layout getBLayout();
     Layout getSumLayout();
+    Layout getScaleLayout(unsigned factor);
   }];
   let hasVerifier = 1;
 }

@@ -90,6 +90,16 @@ def SimplifyIndicesPass : KernelPass<"tile-simplify-indices"> {
   let summary = "Move 64-bit arithmetic from a tile's elements to scalars";
 }
 
+def FitScaledDotsPass : KernelPass<"tile-fit-scaled-dots"> {
+  let summary = "Leave only the scaled dots that an instruction computes";
+  let description = [{
+    Where the chip has a scaled instruction that is exact for a `tt.dot_scaled`,
+    its factors get that instruction's types, and both get one scale for each of
+    the instruction's runs. Any other becomes products and a `tt.dot`: of bf16,
+    or of f32 where bf16 would round.
+  }];
+}
+
 def UseMatrixUnitsPass : KernelPass<"tile-use-matrix-units"> {
   let summary = "Rewrite dots that the chip has instructions for as `tile.mma`";
   let description = [{
