@@ -177,16 +177,32 @@ static void rematerialize(Function &function, const Demand &demand) {
 // Scheduling
 //===----------------------------------------------------------------------===//
 
+/// Whether `instruction` only moves values, or steps an index.
+static bool isPlumbing(const Instruction &instruction) {
+  return isa<CastInst, GetElementPtrInst, ExtractElementInst, InsertElementInst,
+             ShuffleVectorInst>(instruction) ||
+         (isa<BinaryOperator>(instruction) &&
+          isa<ConstantInt>(instruction.getOperand(1)));
+}
+
 namespace {
-/// Puts off each instruction that would take more registers than it frees until
-/// it is needed, and runs every other as soon as it can. Writes stay in order,
-/// and reads between the same writes.
+/// What waits until it is needed, besides reads.
+enum class Delay : uint8_t {
+  /// Whatever takes more registers than it frees. This finishes one element of
+  /// a tile before the next.
+  Growth,
+  /// Only plumbing. This keeps chains that share their inputs in step.
+  Plumbing,
+};
+
+/// Puts instructions off, and runs those that free registers as soon as it can.
+/// Writes stay in order, and reads between the same writes.
 class Scheduler {
 public:
   Scheduler(BasicBlock &block, const Demand &demand)
       : block(block), demand(demand) {}
 
-  SmallVector<Instruction *> run(ArrayRef<Instruction *> body);
+  SmallVector<Instruction *> run(ArrayRef<Instruction *> body, Delay delay);
 
 private:
   bool isPending(Value *value) const { return pending.contains(value); }
@@ -251,7 +267,8 @@ void Scheduler::require(Instruction *instruction) {
   }
 }
 
-SmallVector<Instruction *> Scheduler::run(ArrayRef<Instruction *> body) {
+SmallVector<Instruction *> Scheduler::run(ArrayRef<Instruction *> body,
+                                          Delay delay) {
   pending.insert_range(body);
   for (Instruction *instruction : body)
     for (Value *operand : instruction->operand_values())
@@ -271,7 +288,9 @@ SmallVector<Instruction *> Scheduler::run(ArrayRef<Instruction *> body) {
       require(instruction);
     } else if (instruction->mayReadFromMemory()) {
       reads.push_back(instruction);
-    } else if (isPending(instruction) && paysOff(*instruction)) {
+    } else if (isPending(instruction) &&
+               (delay == Delay::Growth ? paysOff(*instruction)
+                                       : !isPlumbing(*instruction))) {
       require(instruction);
     }
   }
@@ -291,11 +310,16 @@ void visa::relievePressure(Function &kernel) {
   for (BasicBlock &block : kernel) {
     SmallVector<Instruction *> body = getBody(block);
     int peak = demand.getPeak(block, body);
-    if (peak <= budget)
-      continue;
-    SmallVector<Instruction *> order = Scheduler(block, demand).run(body);
-    if (demand.getPeak(block, order) < peak)
-      for (Instruction *instruction : order)
-        instruction->moveBefore(block.getTerminator()->getIterator());
+    for (Delay delay : {Delay::Growth, Delay::Plumbing}) {
+      if (peak <= budget)
+        break;
+      SmallVector<Instruction *> order =
+          Scheduler(block, demand).run(body, delay);
+      if (int lower = demand.getPeak(block, order); lower < peak) {
+        peak = lower;
+        for (Instruction *instruction : order)
+          instruction->moveBefore(block.getTerminator()->getIterator());
+      }
+    }
   }
 }
