@@ -32,10 +32,13 @@ struct Workload {
   uint64_t elements = 1, vectorLength = 1;
   /// Whether threads combine values for each tile, not once after a loop.
   bool combines = false;
+  /// Whether a scan's running values would crowd a thread of few registers.
+  bool isCrowded = false;
 };
 } // namespace
 
 Workload::Workload(tt::FuncOp kernel, const Chip &chip) {
+  constexpr unsigned fewRegisters = 128;
   AddressAnalysis analysis(kernel);
   kernel.walk([&](Operation *op) {
     for (Type type : op->getResultTypes())
@@ -47,6 +50,8 @@ Workload::Workload(tt::FuncOp kernel, const Chip &chip) {
                                   .size());
     combines |= isa<tt::ReduceOp, tt::ScanOp>(op) &&
                 !op->getOperand(0).getDefiningOp<scf::ForOp>();
+    isCrowded |= isa<tt::ScanOp>(op) && op->getNumResults() > 1 &&
+                 chip.maxRegistersPerThread <= fewRegisters;
   });
 }
 
@@ -56,7 +61,8 @@ uint64_t Workload::chooseThreads() const {
   // A block grows past the usual size only to keep its tiles in registers, and
   // shrinks below the small one only if its threads would have next to nothing.
   constexpr uint64_t fewestPerThread = 4, mostPerThread = 32;
-  uint64_t small = combines ? 64 : 128, usual = combines ? 256 : 512;
+  uint64_t small = combines && !isCrowded ? 64 : 128,
+           usual = combines ? 256 : 512;
   uint64_t perThread = combines                         ? 16
                        : vectorLength < fewestPerThread ? 8
                                                         : vectorLength;
