@@ -50,7 +50,9 @@ def load(case: Case, folder: Path) -> str | None:
     bundle = folder / "k.kiln"
     tools.run("kiln", "compile", case.kernel, "--target", "pvc", "--via-visa", "-o", bundle)
     flags = ("--device", "ze", "--launch", case.launch_file)
-    tools.run("kiln-launch", bundle, *flags, environment=NO_GPU_MODE)
+    # The driver records its commands, by default in the current folder.
+    environment = {**NO_GPU_MODE, "AUBDumpCaptureFileName": str(folder / "commands.aub")}
+    tools.run("kiln-launch", bundle, *flags, environment=environment)
     return None
 
 
