@@ -35,7 +35,7 @@ PATH=$PATH:$PWD/build/opencl/bin OCL_ICD_VENDORS=$PWD/build/opencl/etc/OpenCL/ve
 
 echo "-- Intel's tools take every case's vISA, and the executor takes some of theirs"
 .venv/bin/python -m utils.visa_check assemble "$shared/cases"
-.venv/bin/python -m utils.visa_check load "$shared/cases/language" --only 'dot-*' 'atomic-*' 'trap-*'
+.venv/bin/python -m utils.visa_check load "$shared/cases/language"
 .venv/bin/python -m utils.visa_check foreign "$shared/cases/language" --only 'reduce-s*' 'scan-*'
 
 echo "-- dots reach Intel's matrix units"
