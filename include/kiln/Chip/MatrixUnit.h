@@ -30,8 +30,8 @@ struct MatrixFragment {
 /// An instruction that adds an m x k times a k x n matrix to an m x n one.
 struct MatrixInstruction {
   unsigned m, n, k;
-  /// The element types, by MLIR's names. Of an f32 factor only the bits of a
-  /// tf32 count.
+  /// The element types, by MLIR's names. A tf32 factor is passed as an f32, of
+  /// which only those bits count.
   llvm::StringRef aType, bType, sumType;
   /// An asynchronous instruction has no `b`.
   MatrixFragment a, b, sum;

@@ -154,12 +154,15 @@ MatrixWorkload::MatrixWorkload(ArrayRef<Operation *> dots, bool areChained)
 }
 
 unsigned MatrixWorkload::chooseSubgroups() const {
-  constexpr int64_t fewest = 4, usualRegisters = 64;
+  constexpr int64_t usual = 4, usualRegisters = 64, smallTileWords = 4096;
   const MatrixInstruction &fastest = getMatrixInstructions(chip).front();
   // So many can each have all the registers that a thread can name.
   int64_t most = std::max<int64_t>(
       chip.registersPerUnit / (chip.maxRegistersPerThread * chip.subgroupSize),
-      fewest);
+      usual);
+  bool needsTeam = fastest.subgroups > 1 && rows >= fastest.m;
+  int64_t fewest =
+      needsTeam || registers * chip.subgroupSize >= smallTileWords ? usual : 2;
   // Factors that are read in the background leave more room for sums.
   bool isRoomy = fastest.isAsync && !areChained && !loadsElements;
   int64_t count =

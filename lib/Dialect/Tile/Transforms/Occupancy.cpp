@@ -71,9 +71,10 @@ std::optional<Occupancy>
 tile::chooseOccupancy(tt::FuncOp kernel, unsigned teamSize,
                       ArrayRef<PlannedQueue> queues,
                       std::optional<unsigned> mostStages) {
-  constexpr unsigned otherRegisters = 40, enoughStages = 8;
+  constexpr unsigned otherRegisters = 40, enoughStages = 8, fewSums = 32;
   constexpr int64_t overheadPerBlock = 1024, forBarriers = 1024,
-                    leanScratch = 8 * 1024;
+                    leanScratch = 8 * 1024, crowdingBytes = 128 * 1024,
+                    fewBytes = 8 * 1024;
   const Chip &chip = *simt::getChip(kernel);
   Demand demand(kernel);
   int64_t streamed = 0, kept = 0;
@@ -105,12 +106,19 @@ tile::chooseOccupancy(tt::FuncOp kernel, unsigned teamSize,
          (blocks > 1 || registers.worker < chip.maxRegistersPerThread / 2)))
       continue;
 
-    stages = std::min<int64_t>(stages, mostStages.value_or(enoughStages));
+    // Small tiles are limited by the cache, which longer queues only crowd.
+    int64_t enough =
+        demand.sums > fewSums
+            ? enoughStages
+            : std::clamp<int64_t>(crowdingBytes / blocks / streamed, fewest,
+                                  enoughStages);
+    stages = std::min<int64_t>(stages, mostStages.value_or(enough));
     // With two stages, the next program's tiles arrive while this one runs.
     unsigned keptStages = room - stages * streamed >= kept ? 2 : 1;
     for (PlannedQueue queue : queues)
       queue.op.setStages(queue.isStreaming ? stages : keptStages);
-    return Occupancy{blocks, registers, canOverlap};
+    return Occupancy{blocks, registers, canOverlap,
+                     demand.hasSeveralProducts && streamed <= fewBytes};
   }
   return std::nullopt;
 }

@@ -27,6 +27,9 @@ struct Occupancy {
   RegisterSplit registers;
   /// The workers have room for a product's operands beside another's sums.
   bool canOverlap;
+  /// There is so little to copy that more blocks, without feeders, do better if
+  /// the launch has programs enough for them.
+  bool prefersMoreBlocks;
 };
 
 /// Decides how many blocks share a compute unit, and gives `kernel` its feeders

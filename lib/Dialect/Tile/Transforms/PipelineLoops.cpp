@@ -60,6 +60,12 @@ static unsigned chooseStages(scf::ForOp loop, ArrayRef<Value> tiles,
   int64_t alone = fit(chip.maxSharedBytesPerBlock);
   if (std::optional<unsigned> wished = getWishedStages(loop, option))
     return std::min<int64_t>(*wished, alone);
+  // Only a product that stays in flight holds on to a stage.
+  bool holdsStage = llvm::any_of(loop.getOps<MmaOp>(), [](MmaOp product) {
+    return product.getInstruction().isAsync;
+  });
+  if (!holdsStage)
+    return std::min(alone, enough);
   // A second block hides more than another stage does.
   int64_t paired = fit(chip.sharedBytesPerUnit / 2 - overheadPerBlock);
   return std::min(paired >= enough ? paired : alone,

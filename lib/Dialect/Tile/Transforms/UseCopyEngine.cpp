@@ -291,8 +291,8 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
   if (auto given = kernel->getAttrOfType<StringAttr>(simt::guardName))
     if (llvm::Error error = Expr::parse(given).moveInto(guard))
       return error;
-  guard =
-      guard && Expr::grid(0) * Expr::grid(1) * Expr::grid(2) <= mostPrograms;
+  Expr total = Expr::grid(0) * Expr::grid(1) * Expr::grid(2);
+  guard = guard && total <= mostPrograms;
 
   // Those in loops choose their queues first.
   SmallVector<FetchOp> fetches;
@@ -333,6 +333,8 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
   if (!occupancy)
     return llvm::createStringError("the tiles are too large for two stages");
   setResidentBlocks(kernel, occupancy->blocks);
+  if (occupancy->prefersMoreBlocks)
+    guard = guard && total <= Expr::units() * (2 * occupancy->blocks);
   kernel->setAttr(simt::guardName,
                   StringAttr::get(kernel.getContext(), guard.str()));
 
