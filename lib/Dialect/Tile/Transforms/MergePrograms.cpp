@@ -157,7 +157,15 @@ std::optional<Expr> tile::mergePrograms(tt::FuncOp kernel, const Chip &chip) {
   Expr alongX = Expr::ceilDiv(Expr::grid(0), factor);
   Value width = pass(alongX), end = pass(Expr::grid(0) * size);
   Value block = tt::GetProgramIdOp::create(b, tt::Axis::X);
-  Value y = b.binary<arith::DivUIOp>(block, width);
+  // A division would delay every load. This is exact while block * width is
+  // below the scale.
+  constexpr int64_t scale = int64_t{1} << 32;
+  auto widen = [&](Value value) -> Value {
+    return arith::ExtUIOp::create(b, b.getI64Type(), value);
+  };
+  Value product = b.binary<arith::MulIOp>(
+      widen(block), widen(pass(Expr::ceilDiv(scale, alongX))));
+  Value y = b.resize(b.binary<arith::ShRUIOp>(product, 32), b.getI32Type());
   Value x = b.binary<arith::SubIOp>(block, b.binary<arith::MulIOp>(y, width));
   Value start = b.binary<arith::MulIOp>(x, factor * size);
   ids[0]->user_begin()->replaceAllUsesWith(ValueRange(start));
@@ -180,6 +188,7 @@ std::optional<Expr> tile::mergePrograms(tt::FuncOp kernel, const Chip &chip) {
   kernel->setAttr(simt::blocksName, b.getStringAttr(blocks.str()));
   return Expr::eq(Expr::grid(2), 1) && Expr::grid(0) >= fewestAlongX * factor &&
          Expr::grid(0) <= mostAlongX && blocks >= fewestBlocks &&
+         blocks * alongX <= scale &&
          blocks <=
              std::min<int64_t>(getMaxPrograms(kernel, 0), chip.maxGrid[0]);
 }
