@@ -46,6 +46,7 @@ public:
   Value *visitIntrinsicInst(IntrinsicInst &call);
   Value *visitLoadInst(LoadInst &load);
   Value *visitPHINode(PHINode &phi);
+  Value *visitAllocaInst(AllocaInst &alloca);
   Value *visitSelectInst(SelectInst &select);
   Value *visitStoreInst(StoreInst &store);
 
@@ -279,6 +280,17 @@ Value *Legalizer::visitSelectInst(SelectInst &select) {
   Value *ifFalse = toAddress(select.getFalseValue());
   return b.CreateIntToPtr(
       b.CreateSelect(select.getCondition(), ifTrue, ifFalse), select.getType());
+}
+
+/// With a count, even a constant one, it would need variable-length arrays.
+Value *Legalizer::visitAllocaInst(AllocaInst &alloca) {
+  auto *count = dyn_cast<ConstantInt>(alloca.getArraySize());
+  if (count && alloca.isArrayAllocation()) {
+    alloca.setAllocatedType(
+        ArrayType::get(alloca.getAllocatedType(), count->getZExtValue()));
+    alloca.setOperand(0, b.getInt32(1));
+  }
+  return nullptr;
 }
 
 /// The format of `printf` must point to a character, not to an array.
