@@ -7,7 +7,6 @@ dpas       The machine code has that instruction, whether it is made from vISA o
 """
 
 import argparse
-import re
 import subprocess
 import sys
 import tempfile
@@ -26,9 +25,6 @@ NO_GPU_MODE = {
     "ZE_ENABLE_PARAMETER_VALIDATION": "1",
 }
 
-SPILLS = "the kernel spills registers"
-SPILL_WARNING = re.compile(r"\[vISA Finalizer Messages\]|Spill memory used = .*\n Compiling .*")
-
 
 def assemble(case: Case, folder: Path) -> str | None:
     tools.run("kiln", "compile", case.kernel, "--target", "pvc", "-o", folder / "k.visaasm")
@@ -39,8 +35,6 @@ def assemble(case: Case, folder: Path) -> str | None:
     # It starts by repeating its command line.
     said = (done.stdout + done.stderr).replace(" ".join(command), "").strip()
     said += "".join(path.read_text() for path in folder.glob("*errors*"))
-    if said and not SPILL_WARNING.sub("", said).strip():
-        return SPILLS
     return (
         f"GenX_IR exited with {done.returncode}: {said[:400]}" if done.returncode or said else None
     )
@@ -84,16 +78,14 @@ def main() -> int:
     parser.add_argument("check", choices=CHECKS)
     parser.add_argument("cases", type=Path)
     parser.add_argument("--only", nargs="+", default=[], metavar="GLOB", help="cases to keep")
-    parser.add_argument("--allow-spills", action="store_true", help="pass the warning about those")
     options = parser.parse_args()
 
     def check(case: Case) -> str | None:
         with tempfile.TemporaryDirectory() as folder:
             try:
-                fault = CHECKS[options.check](case, Path(folder))
+                return CHECKS[options.check](case, Path(folder))
             except tools.ToolError as error:
                 return str(error)
-        return None if options.allow_spills and fault == SPILLS else fault
 
     cases = find_cases(options.cases, options.only)
     faults = tools.in_parallel(check, cases)
