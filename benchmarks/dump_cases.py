@@ -98,11 +98,20 @@ def matrix_recipes() -> Iterator[Recipe]:
     yield matmul("i8", [4096, 4096, 4096], [128, 256, 128], transposed=True)
     yield matmul("i8", [4096, 4096, 2048], [128, 128, 64])
     yield matmul("bf16", [4096, 5003, 1024], [128, 128, 64])
+    yield matmul("f16", [2048, 2048, 2048], [32, 32, 32])
+    yield matmul("f16", [4096, 4096, 1024], [32, 128, 64], wraps=True)
+    yield matmul("bf16", [4096, 4096, 4096], [64, 64, 64], transposed=True)
+    yield matmul("f16", [512, 512, 8192], [64, 128, 128])
+    yield matmul("bf16", [3000, 5000, 1000], [128, 128, 32], wraps=True)
+    yield matmul("f16", [8192, 8192, 128], [128, 128, 64])
     m, n, k = 8192, 4096, 1024
     arguments: list[Json | int] = [random(m * k), random(n * k), filled(m * n), random(n), m, n, k]
     kernel = matrix_kernels.resident_linear
     yield Recipe("resident-linear", kernel, [132], arguments, [128, 256, 64], 2 * m * n * k)
     yield attention(64, 4096, 64, [128, 64])
+    yield attention(128, 2048, 32, [64, 64])
+    yield attention(64, 1000, 128, [128, 32])
+    yield attention(256, 512, 64, [32, 32])
     yield attention(192, 1024, 64, [64, 64], causal=True)
     yield attention(32, 4096, 128, [128, 64], causal=True)
     yield attention(32, 2048, 128, [64, 128])

@@ -171,6 +171,11 @@ unsigned MatrixWorkload::chooseSubgroups() const {
   if (areChained)
     count =
         std::min(count, std::max(rows * fastest.subgroups / fastest.m, fewest));
+  // Two blocks of one team hide more than one block of two, where they fit.
+  constexpr int64_t mostInPairedTeam = 160;
+  if (areChained && needsTeam && registers > most * usualRegisters &&
+      registers <= usual * mostInPairedTeam)
+    count = usual;
   // The factors need registers too.
   count = std::max<int64_t>(
       count, registers / llvm::divideCeil(chip.maxRegistersPerThread, 2));
