@@ -218,8 +218,9 @@ void Report::runOnOperation() {
         .Case([&](PushOp push) {
           if (auto queue = push.getQueue().getDefiningOp<QueueOp>())
             addRemark(op,
-                      formatv("loads by the copy engine, through {0} stages",
-                              queue.getStages()));
+                      formatv("loads by the copy engine, through {0} stage{1}",
+                              queue.getStages(),
+                              queue.getStages() == 1 ? "" : "s"));
         })
         .Case([&](StoreBoxesOp) { addRemark(op, "stores by the copy engine"); })
         .Case(
