@@ -409,6 +409,39 @@ def three_passes(random: Random, values: str) -> Case:
     return Case(kernel, 1, Buffer("f32", a), Buffer("f32", b), output("f32", c), 48)
 
 
+@cases("scan", "sum", "transpose")
+def exchanged_addresses(random: Random, exchange: str) -> Case:
+    """Threads work out the next rows together, which must leave the factors alone."""
+    rows, parts = 2 * M, K
+
+    def kernel(a: Value, b: Value, steps: Value, c: Value, trips: Value) -> None:
+        def find_rows(first: Value) -> Value:
+            if exchange == "scan":
+                return ir.scan([ir.load(first + ir.arange(rows))], 0, ir.add)[0].expand(1)
+            tile = ir.load(first + ir.offsets(parts, rows))
+            return ir.reduce(tile, 0).expand(1) if exchange == "sum" else tile.permute(1, 0)
+
+        def step(trip: Value, total: Value) -> Value:
+            left = ir.load(a + find_rows(steps + trip * (parts * rows)) * K + ir.arange(K))
+            right = ir.load(b + trip * (K * N) + ir.offsets(K, N))
+            return ir.dot(0 - left, 0 - right, total)
+
+        total = ir.loop(0, trips, 1, step, ir.full((rows, N), 0, "f32"))[0]
+        ir.store(c + ir.offsets(rows, N), total)
+
+    a, b = small(random, rows + 1, K), small(random, 3, K, N)
+    steps = random.integers(0, 2, 3, parts, rows)
+    found = {
+        "scan": steps[:, 0].cumsum(1)[..., None],
+        "sum": steps.sum(1)[..., None],
+        "transpose": steps.transpose(0, 2, 1),
+    }
+    c = (a[found[exchange], np.arange(K)] @ b).sum(0)
+    return Case(
+        kernel, 1, Buffer("f16", a), Buffer("f16", b), Buffer("i32", steps), output("f32", c), 3
+    )
+
+
 @cases()
 def stored_factor(random: Random) -> Case:
     """A product goes to memory, and comes back as a factor."""

@@ -181,6 +181,18 @@ static SmallVector<Operation *> findFeedingLoads(MmaOp product, Block &body) {
   return loads;
 }
 
+/// Whether threads may exchange values in shared memory as they run ahead.
+static bool mayTakeScratch(const Lookahead &lookahead, Block &body) {
+  auto findExchange = [](Operation *op) {
+    return isa<ConvertLayoutOp, tt::ReduceOp, tt::ScanOp>(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return llvm::any_of(body, [&](Operation &op) {
+    return lookahead.runs(&op) && op.walk(findExchange).wasInterrupted();
+  });
+}
+
 /// Starts the next iteration's `loads` beside `product`, whose time hides
 /// theirs.
 static scf::ForOp loadEarly(scf::ForOp loop, ArrayRef<Operation *> loads,
@@ -199,7 +211,9 @@ static scf::ForOp loadEarly(scf::ForOp loop, ArrayRef<Operation *> loads,
   };
   return carry(loop, loadNext(lookahead.start()), [&](ValueRange carried) {
     b.setInsertionPoint(product);
-    if (product.getInstruction().isAsync && !product.getDetached()) {
+    // A factor's bytes are free for scratch once its product has started.
+    if (product.getInstruction().isAsync && !product.getDetached() &&
+        !mayTakeScratch(lookahead, *product->getBlock())) {
       product.setDetached(true);
       b.setInsertionPointAfter(product);
       auto wait =
