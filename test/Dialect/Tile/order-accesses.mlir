@@ -104,3 +104,30 @@ tt.func @between_iterations(%x: !tt.ptr<i32>, %n: i32) {
   }
   tt.return
 }
+
+// %y may be %x, and the second pass gives each element to another thread.
+// CHECK-LABEL: @two_passes_in_place
+// CHECK: tt.load
+// CHECK: gpu.barrier
+// CHECK-NEXT: scf.for
+tt.func @two_passes_in_place(%x: !tt.ptr<i32>, %y: !tt.ptr<i32>, %n: i32) {
+  %i = tt.make_range {start = 0 : i32, end = 64 : i32} : !ints
+  %c0 = arith.constant 0 : i32
+  %c16 = arith.constant 16 : i32
+  %c64 = arith.constant 64 : i32
+  %sums = scf.for %k = %c0 to %n step %c64 iter_args(%sum = %i) -> !ints : i32 {
+    %start = tt.addptr %x, %k : !tt.ptr<i32>, i32
+    %xs = tt.splat %start : !tt.ptr<i32> -> !ptrs
+    %p = tt.addptr %xs, %i : !ptrs, !ints
+    %0 = tt.load %p : !ptrs
+    %1 = arith.addi %sum, %0 : !ints
+    scf.yield %1 : !ints
+  }
+  scf.for %k = %c16 to %n step %c64 : i32 {
+    %start = tt.addptr %y, %k : !tt.ptr<i32>, i32
+    %ys = tt.splat %start : !tt.ptr<i32> -> !ptrs
+    %p = tt.addptr %ys, %i : !ptrs, !ints
+    tt.store %p, %sums : !ptrs
+  }
+  tt.return
+}

@@ -33,6 +33,8 @@ struct Effect {
   bool isGlobal;
   bool writes;
   tt::Ordering ordering;
+  /// The innermost loop around it, or null.
+  Operation *pass;
 
   /// Threads that hold copies all read, but only the first writes.
   bool hasOneThreadPerElement() const { return writes || !layout.hasCopies(); }
@@ -127,10 +129,12 @@ static bool conflict(const Effect &earlier, const Effect &later,
     return !staysWithOneThread(earlier, later, loop);
 
   // Two arguments may be one buffer, updated in place. What is stored may then
-  // depend on a broadcast or a reduction of what it overwrites.
+  // depend on a broadcast or a reduction of what it overwrites, or on another
+  // pass over it, whose tiles start elsewhere.
   return earlier.isGlobal && !earlier.writes &&
          earlier.access.elementBytes == later.access.elementBytes &&
-         (earlier.layout != later.layout || earlier.layout.hasCopies());
+         (earlier.layout != later.layout || earlier.layout.hasCopies() ||
+          earlier.pass != later.pass);
 }
 
 ProgramOrder::ProgramOrder(tt::FuncOp kernel, Partition partition)
@@ -147,10 +151,10 @@ ProgramOrder::ProgramOrder(tt::FuncOp kernel, Partition partition)
               .Case<tt::AtomicRMWOp, tt::AtomicCASOp>(
                   [](auto atomic) { return atomic.getSem(); })
               .Default(tt::Ordering::Relaxed);
-      effects[op].push_back({Access(pointers, analysis),
-                             getLayout(pointers.getType(), partition),
-                             type.getAddressSpace() == tt::kGlobalAddressSpace,
-                             writes, ordering});
+      effects[op].push_back(
+          {Access(pointers, analysis), getLayout(pointers.getType(), partition),
+           type.getAddressSpace() == tt::kGlobalAddressSpace, writes, ordering,
+           op->getParentOfType<LoopLikeOpInterface>()});
     };
     if (Value pointers = getAccessedPointers(op))
       record(pointers, !isa<tt::LoadOp, CopyAsyncOp, FetchOp>(op));
