@@ -102,6 +102,8 @@ def difference(
     """Says how two buffers, as .npy files store them, differ by more than is allowed."""
     if got.nbytes != want.nbytes:
         return f"has {got.nbytes} bytes, not {want.nbytes}"
+    if got.tobytes() == want.tobytes():
+        return None
     got, want = decode(got, dtype), decode(want, dtype)
     if is_float(dtype):
         with np.errstate(all="ignore"):

@@ -2,17 +2,15 @@
 
 import argparse
 import functools
-import json
 import math
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from suite.case import Random
-from utils.dtypes import Array, encode, is_float
+from suite.case import Buffer, Case, Random, write_family
+from utils.dtypes import Array, is_float
 
 BLOCKS = [(20, 1, 1), (96, 1, 1), (100, 1, 1), (5, 7, 3), (16, 4, 4), (1024, 1, 1)]
 
@@ -154,30 +152,23 @@ def kernel(block: tuple[int, int, int], known: bool) -> str:
 """
 
 
-def write_case(folder: Path, block: tuple[int, int, int], known: bool) -> None:
-    folder.mkdir(parents=True)
-    random = Random(folder.name)
-    arguments = []
-    for i, reduction in enumerate(REDUCTIONS):
+def make_case(random: Random, block: tuple[int, int, int], known: bool) -> Case:
+    buffers = []
+    for reduction in REDUCTIONS:
         values = reduction.draw(random, math.prod(block))
-        np.save(folder / f"input{i}.npy", encode(values, reduction.dtype))
-        np.save(folder / f"expected{i}.npy", encode(reduction.expect(values), reduction.dtype))
-        arguments.append({"dtype": reduction.dtype, "file": f"input{i}.npy"})
-    (folder / "kernel.mlir").write_text(kernel(block, known))
-    launch = {"grid": [1], "block": block, "args": arguments}
-    (folder / "launch.json").write_text(json.dumps(launch))
-    (folder / "case.json").write_text(json.dumps({"precision": "exact"}))
+        buffers.append(Buffer(reduction.dtype, values, reduction.expect(values)))
+    return Case(kernel(block, known), 1, *buffers, block=block, precision="exact")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="the cases replace its folder `threads`")
-    family = parser.parse_args().out / "threads"
-    shutil.rmtree(family, ignore_errors=True)
+    family = {}
     for block in BLOCKS:
         for known in [True, False]:
             name = "x".join(map(str, block)) + ("-known" if known else "-unknown")
-            write_case(family / name, block, known)
+            family[name] = make_case(Random(name), block, known)
+    write_family(parser.parse_args().out / "threads", family)
 
 
 if __name__ == "__main__":

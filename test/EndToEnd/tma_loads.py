@@ -3,12 +3,12 @@
 import argparse
 import json
 import math
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from suite.case import Buffer, Case, write_family
 from utils.dtypes import Array
 
 THREADS = 64
@@ -156,28 +156,18 @@ def kernel(load: Load) -> str:
 """
 
 
-def write_case(folder: Path, load: Load) -> None:
-    folder.mkdir(parents=True)
+def make_case(load: Load) -> Case:
     array = np.arange(1, math.prod(load.sizes) + 1, dtype=np.int32).reshape(load.sizes[::-1])
     expected = np.concatenate([load.expect(array, block) for block in range(BLOCKS)])
-    np.save(folder / "input0.npy", array.ravel())
-    np.save(folder / "expected1.npy", expected)
-    (folder / "kernel.mlir").write_text(kernel(load))
-    arguments = [
-        {"dtype": "i32", "file": "input0.npy"},
-        {"dtype": "i32", "count": expected.size, "fill": -2},
-    ]
-    (folder / "launch.json").write_text(json.dumps({"grid": [BLOCKS], "args": arguments}))
-    (folder / "case.json").write_text(json.dumps({"precision": "exact"}))
+    out = Buffer("i32", np.broadcast_to(-2, expected.shape), expected)
+    return Case(kernel(load), BLOCKS, Buffer("i32", array), out, precision="exact")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="the cases replace its folder `tma`")
-    family = parser.parse_args().out / "tma"
-    shutil.rmtree(family, ignore_errors=True)
-    for name, load in LOADS.items():
-        write_case(family / name, load)
+    family = {name: make_case(load) for name, load in LOADS.items()}
+    write_family(parser.parse_args().out / "tma", family)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,17 @@
 """Describes a case (a kernel, its arguments and the right results) and writes its folder."""
 
 import json
+import shutil
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from suite import ir
+from suite.ir import Value
 from utils.dtypes import Array, bit_width, decode, encode, is_float
 
 # What an output holds where the kernel must not write. Every type but i1 can hold it.
@@ -23,6 +25,7 @@ class Buffer:
     dtype: str
     initial: ArrayLike
     expected: ArrayLike | None = None  # None if the kernel only reads it.
+    offset: int = field(default=0, kw_only=True)  # The element that the argument points to.
 
 
 @dataclass
@@ -80,26 +83,38 @@ def rounded(values: Array, dtype: str) -> Array:
 
 
 class Case:
-    """An int argument is an i32 and a float an f32. Hints are the ones that Triton would give."""
+    """An int argument is an i32 and a float an f32. Hints are the ones that Triton would give.
+
+    A kernel that is given as text is in the gpu dialect.
+    """
 
     def __init__(
         self,
-        kernel: ir.Body,
+        kernel: ir.Body | str,
         grid: int | tuple[int, int, int],
         *arguments: Argument,
         precision: str | None = None,
         tensor_maps: bool | None = None,
+        block: tuple[int, int, int] | None = None,
     ) -> None:
         self.kernel = kernel
         self.grid = (grid, 1, 1) if isinstance(grid, int) else grid
         self.arguments = [self._typed(argument) for argument in arguments]
-        self.facts = {"num_warps": 4, "precision": precision, "tensor_maps": tensor_maps}
+        self.block = block
+        self.facts: dict[str, object] = {"precision": precision, "tensor_maps": tensor_maps}
+        self.facts["num_warps"] = 4
 
     @staticmethod
     def _typed(argument: Argument) -> Buffer | Alias | Scalar:
         if isinstance(argument, int | float):
             return Scalar("i32" if isinstance(argument, int) else "f32", argument)
         return argument
+
+    def add(self, argument: Buffer | Alias | Scalar, divisibility: int) -> Value:
+        """Gives the kernel a further argument while it is being written."""
+        self.arguments.append(argument)
+        hint = f" {{tt.divisibility = {divisibility} : i32}}" if divisibility > 1 else ""
+        return ir.parameter(self._parameter(argument)[0], hint)
 
     def _parameter(self, argument: Buffer | Alias | Scalar) -> tuple[str, str]:
         if isinstance(argument, Descriptor):
@@ -123,6 +138,8 @@ class Case:
         if argument.expected is not None:
             np.save(folder / f"expected{index}.npy", encode(argument.expected, dtype))
         entry: dict[str, object] = {"dtype": dtype}
+        if argument.offset:
+            entry["offset"] = argument.offset
         if isinstance(argument, Descriptor):
             entry |= {"shape": argument.shape, "strides": argument.strides}
         if not any(initial.strides):  # A broadcast constant.
@@ -132,13 +149,27 @@ class Case:
 
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True)
-        parameters = [self._parameter(argument) for argument in self.arguments]
-        name = folder.name.replace("-", "_")
-        (folder / "kernel.ttir").write_text(ir.trace(name, parameters, self.kernel))
+        if isinstance(self.kernel, str):
+            (folder / "kernel.mlir").write_text(self.kernel)
+        else:
+            parameters = [self._parameter(argument) for argument in self.arguments]
+            name = folder.name.replace("-", "_")
+            (folder / "kernel.ttir").write_text(ir.trace(name, parameters, self.kernel))
         entries = [self._entry(argument, i, folder) for i, argument in enumerate(self.arguments)]
-        (folder / "launch.json").write_text(json.dumps({"grid": self.grid, "args": entries}))
-        facts = {key: value for key, value in self.facts.items() if value is not None}
-        (folder / "case.json").write_text(json.dumps(facts))
+        launch = {"grid": self.grid, "block": self.block, "args": entries}
+        _write_json(folder / "launch.json", launch)
+        _write_json(folder / "case.json", self.facts)
+
+
+def _write_json(path: Path, members: Mapping[str, object]) -> None:
+    path.write_text(json.dumps({key: value for key, value in members.items() if value is not None}))
+
+
+def write_family(folder: Path, family: Mapping[str, Case]) -> None:
+    """Replaces `folder` with one of these cases."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for name, case in family.items():
+        case.write(folder / name)
 
 
 Template = Callable[..., Case]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -29,6 +29,7 @@ class _Function:
     lines: list[str]
     numbers: Iterator[int]
     depth: int
+    parameters: list[str] = field(default_factory=list)
 
 
 _open_functions: list[_Function] = []
@@ -51,13 +52,20 @@ def region(opening: str, closing: str | None = "}") -> Iterator[None]:
 
 def trace(name: str, parameters: Sequence[tuple[str, str]], body: Body) -> str:
     """The kernel that `body` computes. Each parameter is a type and its attributes."""
-    _open_functions.append(_Function([], itertools.count(), 0))
-    values = [fresh(dtype) for dtype, _ in parameters]
-    declarations = (f"{v}: {t}{hints}" for v, (t, hints) in zip(values, parameters, strict=True))
-    with region(f"tt.func public @{name}({', '.join(declarations)}) {{"):
-        body(*values)
-        line("tt.return")
-    return "\n".join(_open_functions.pop().lines) + "\n"
+    function = _Function([], itertools.count(), 1)
+    _open_functions.append(function)
+    body(*(parameter(dtype, hints) for dtype, hints in parameters))
+    line("tt.return")
+    _open_functions.pop()
+    opening = f"tt.func public @{name}({', '.join(function.parameters)}) {{"
+    return "\n".join([opening, *function.lines, "}\n"])
+
+
+def parameter(dtype: str, hints: str) -> Value:
+    """Gives the kernel a further parameter."""
+    value = fresh(dtype)
+    _open_functions[-1].parameters.append(f"{value}: {dtype}{hints}")
+    return value
 
 
 def type_of(dtype: str, shape: Shape) -> str:
@@ -158,6 +166,9 @@ class Value:
     def reshape(self, *shape: int) -> Value:
         return self.cast(f"tt.reshape {self}", self.dtype, shape)
 
+    def bitcast(self, dtype: str) -> Value:
+        return self.cast(f"tt.bitcast {self}", dtype, self.shape)
+
     def permute(self, *order: int) -> Value:
         text = f"tt.trans {self} {{order = array<i32: {', '.join(map(str, order))}>}}"
         return self.cast(text, self.dtype, tuple(self.shape[axis] for axis in order))
@@ -166,7 +177,13 @@ class Value:
         if dtype == self.dtype:
             return self
         widens = bit_width(dtype) > bit_width(self.dtype)
-        if dtype.startswith("f8") or self.dtype.startswith("f8"):
+        has_float8 = dtype.startswith("f8") or self.dtype.startswith("f8")
+        if self.is_float and is_float(dtype):
+            if bit_width(dtype) == bit_width(self.dtype):
+                return self.to("f32").to(dtype)
+        elif has_float8:
+            return self.to("f32").to(dtype)
+        if has_float8:
             rounding = "" if widens else ", rounding = rtne"
             return self.cast(f"tt.fp_to_fp {self}{rounding}", dtype, self.shape)
         name = {
@@ -256,12 +273,14 @@ def offsets(*shape: int) -> Value:
     return total
 
 
-def load(pointer: Value, mask: Value | None = None, other: Operand | None = None) -> Value:
+def load(
+    pointer: Value, mask: Value | None = None, other: Operand | None = None, hints: str = ""
+) -> Value:
     operands = broadcast(pointer, mask) if mask else [pointer]
     shape = operands[0].shape
     if other is not None:
         operands.append(as_value(other, pointer.pointee, shape).broadcast_to(shape))
-    return op(f"tt.load {names(operands)} : {operands[0].type}", pointer.pointee, shape)
+    return op(f"tt.load {names(operands)}{hints} : {operands[0].type}", pointer.pointee, shape)
 
 
 def _access(pointer: Value, value: Operand, mask: Value | None) -> list[Value]:
@@ -269,10 +288,10 @@ def _access(pointer: Value, value: Operand, mask: Value | None) -> list[Value]:
     return broadcast(pointer, stored, *([mask] if mask else []))
 
 
-def store(pointer: Value, value: Operand, mask: Value | None = None) -> None:
+def store(pointer: Value, value: Operand, mask: Value | None = None, hints: str = "") -> None:
     """Converts `value` to the pointer's element type first."""
     operands = _access(pointer, value, mask)
-    line(f"tt.store {names(operands)} : {operands[0].type}")
+    line(f"tt.store {names(operands)}{hints} : {operands[0].type}")
 
 
 def atomic(
@@ -280,6 +299,12 @@ def atomic(
 ) -> Value:
     operands = _access(pointer, value, mask)
     text = f"tt.atomic_rmw {kind}, {how}, {names(operands)} : ({types(operands)}) -> $"
+    return op(text, pointer.pointee, operands[0].shape)
+
+
+def compare_and_swap(pointer: Value, expected: Value, desired: Value, how: str) -> Value:
+    operands = broadcast(pointer, expected, desired)
+    text = f"tt.atomic_cas {how}, {names(operands)} : ({types(operands)}) -> $"
     return op(text, pointer.pointee, operands[0].shape)
 
 
@@ -352,17 +377,22 @@ def while_loop(condition: Callable[..., Value], body: Body, *initial: Value) -> 
     return results
 
 
-def when(condition: Value, then: Body, *otherwise: Value) -> list[Value]:
-    """What `then` returns if `condition` holds. It runs only in that case."""
-    results = _like(otherwise)
+def branch(condition: Value, then: Body, otherwise: Body, *like: Value) -> list[Value]:
+    """Runs one of two bodies, which return values of the types of `like`."""
+    results = _like(like)
     text = f"scf.if {condition}"
     with region(
         f"{names(results)} = {text} -> ({types(results)}) {{" if results else f"{text} {{", None
     ):
         _terminate("scf.yield", then())
     with region("} else {"):
-        _terminate("scf.yield", otherwise)
+        _terminate("scf.yield", otherwise())
     return results
+
+
+def when(condition: Value, then: Body, *otherwise: Value) -> list[Value]:
+    """What `then` returns if `condition` holds. It runs only in that case."""
+    return branch(condition, then, lambda: otherwise, *otherwise)
 
 
 def return_if(condition: Value) -> None:
