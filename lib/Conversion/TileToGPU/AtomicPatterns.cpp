@@ -20,6 +20,19 @@ static simt::Scope convertScope(tt::Scope scope) {
                                       : simt::Scope::System;
 }
 
+/// Atomics know no 8-bit floats, and swap them as integers.
+static Value toOperand(ThreadBuilder &b, Value scalar) {
+  if (scalar.getType().isFloat(8))
+    return arith::BitcastOp::create(b, b.getI8Type(), scalar);
+  return b.toStorage(scalar);
+}
+
+static Value fromResult(ThreadBuilder &b, Value old, Type element) {
+  if (element.isFloat(8))
+    return arith::BitcastOp::create(b, element, old);
+  return b.fromStorage(old, element);
+}
+
 /// Lets the first copy of each element do `update`, and tells the others.
 static Values
 updateOnce(Value result, ThreadBuilder &b,
@@ -44,8 +57,8 @@ static Values atomicRMW(tt::AtomicRMWOp op, tt::AtomicRMWOp::Adaptor in,
     Value predicate = b.both(isFirst, in.getMask() ? masks[index] : Value());
     Value old = simt::AtomicRMWOp::create(
         b, kind, convertOrdering(op.getSem()), convertScope(op.getScope()),
-        pointers[index], b.toStorage(values[index]), predicate);
-    return b.fromStorage(old, values[index].getType());
+        pointers[index], toOperand(b, values[index]), predicate);
+    return fromResult(b, old, values[index].getType());
   });
 }
 
@@ -56,11 +69,11 @@ static Values atomicCAS(tt::AtomicCASOp op, tt::AtomicCASOp::Adaptor in,
   Fragment desired = b.unpack(op, in.getDesired());
 
   return updateOnce(op, b, [&](IndexBits index, Value isFirst) {
-    Value compared = b.toStorage(expected[index]);
+    Value compared = toOperand(b, expected[index]);
     Value old = simt::AtomicCASOp::create(
         b, convertOrdering(op.getSem()), convertScope(op.getScope()),
-        pointers[index], compared, b.toStorage(desired[index]), isFirst);
-    return b.fromStorage(old, desired[index].getType());
+        pointers[index], compared, toOperand(b, desired[index]), isFirst);
+    return fromResult(b, old, desired[index].getType());
   });
 }
 

@@ -393,6 +393,22 @@ tt.func @integer_nan(%p: !tt.ptr<tensor<4xi32>>) {
 
 // -----
 
+tt.func @atomic_sum_of_bytes(%p: !tt.ptr<f8E5M2>, %x: f8E5M2) {
+  // expected-error @+1 {{cannot apply 'fadd' to 'f8E5M2'}}
+  %0 = tt.atomic_rmw fadd, relaxed, gpu, %p, %x : (!tt.ptr<f8E5M2>, f8E5M2) -> f8E5M2
+  tt.return
+}
+
+// -----
+
+tt.func @atomic_sum_of_bits(%p: !tt.ptr<i1>, %x: i1) {
+  // expected-error @+1 {{cannot apply 'add' to 'i1'}}
+  %0 = tt.atomic_rmw add, relaxed, gpu, %p, %x : (!tt.ptr<i1>, i1) -> i1
+  tt.return
+}
+
+// -----
+
 tt.func @atomic_kind(%p: !tt.ptr<f32>, %x: f32) {
   // expected-error @+1 {{cannot apply 'max' to 'f32'}}
   %0 = tt.atomic_rmw max, relaxed, gpu, %p, %x : (!tt.ptr<f32>, f32) -> f32

@@ -58,6 +58,21 @@ def old_value_is_broadcast(random: Random, kind: str, size: int) -> Case:
     return Case(kernel, 1, Buffer("i32", x, new), output("i32", x + np.arange(8)[:, None]))
 
 
+@cases("f8E4M3FN", "f8E5M2")
+def swap(random: Random, dtype: str) -> Case:
+    """Exchanges `x` for `y`, and then puts back those that were at even places."""
+
+    def kernel(x: Value, y: Value) -> None:
+        i = ir.arange(64)
+        new = ir.load(y + i)
+        old = ir.atomic("exch", x + i, new)
+        expected = ir.where((i & 1).equals(0), new, 64)
+        ir.store(y + i, ir.compare_and_swap(x + i, expected, old, "relaxed, gpu"))
+
+    x, y = random.values(dtype, 2, 64)
+    return Case(kernel, 1, Buffer(dtype, x, np.where(np.arange(64) & 1, y, x)), Buffer(dtype, y, y))
+
+
 @cases()
 def tickets(random: Random) -> Case:
     """Each program fills the row that a counter gives it."""
@@ -73,9 +88,8 @@ def tickets(random: Random) -> Case:
 def lock(random: Random) -> Case:
     def kernel(lock: Value, x: Value, y: Value) -> None:
         def try_lock(*_: Value) -> Value:
-            operands = [lock, ir.full((), 0, "i32"), ir.full((), 1, "i32")]
-            text = f"tt.atomic_cas acq_rel, gpu, {ir.names(operands)} : ({ir.types(operands)}) -> $"
-            return ir.op(text, "i32")
+            free, held = ir.full((), 0, "i32"), ir.full((), 1, "i32")
+            return ir.compare_and_swap(lock, free, held, "acq_rel, gpu")
 
         ir.while_loop(lambda held: held > 0, try_lock, try_lock())
         i = ir.arange(256)

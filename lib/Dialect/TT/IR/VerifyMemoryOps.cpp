@@ -63,10 +63,22 @@ static LogicalResult verifyAtomic(Op op) {
   return success();
 }
 
+static bool canApply(AtomicKind kind, Type element) {
+  using enum AtomicKind;
+  if (kind == Exch)
+    return true;
+  // No chip adds smaller floats in memory.
+  if (auto number = dyn_cast<FloatType>(element))
+    return kind == FAdd && number.getWidth() >= 16;
+  // An i1 fills a byte, in which it would neither wrap around nor be negative.
+  if (element.isInteger(1))
+    return llvm::is_contained({And, Or, Xor, UMax, UMin}, kind);
+  return kind != FAdd;
+}
+
 LogicalResult AtomicRMWOp::verify() {
   Type element = getElementTypeOrSelf(getType());
-  if (getKind() != AtomicKind::Exch &&
-      (getKind() == AtomicKind::FAdd) != isa<FloatType>(element))
+  if (!canApply(getKind(), element))
     return emitOpError() << "cannot apply '" << stringifyEnum(getKind())
                          << "' to " << element;
   return verifyAtomic(*this);
@@ -136,8 +148,9 @@ LogicalResult DescriptorStoreOp::verify() {
 LogicalResult DescriptorReduceOp::verify() {
   using Kind = DescriptorReduceKind;
   Type element = getSrc().getType().getElementType();
-  if (!element.isInteger() &&
-      !llvm::is_contained({Kind::Add, Kind::Min, Kind::Max}, getKind()))
+  if (element.isInteger(1) || element.isFloat(8) ||
+      (!element.isInteger() &&
+       !llvm::is_contained({Kind::Add, Kind::Min, Kind::Max}, getKind())))
     return emitOpError() << "cannot apply '" << stringifyEnum(getKind())
                          << "' to " << element;
   return verifyBlockAccess(*this, getSrc().getType());
