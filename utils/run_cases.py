@@ -1,9 +1,11 @@
 """Runs a folder of cases with `kiln run` on the interpreter and on simulators, and judges them."""
 
 import argparse
+import itertools
 import sys
 import tempfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from utils import tools
@@ -11,24 +13,40 @@ from utils.cases import Case, find_cases, judge, report
 
 DEVICES = ["cpu", "sim:sm_90a", "sim:gfx942", "sim:pvc", "visa:pvc"]
 WARPS = ["1", "2", "4", "8", "16"]
+STAGES = ["auto", "1", "2", "3", "4", "7"]
 
 
-def settings(case: Case, devices: list[str], warps: list[str] | None) -> list[list[str]]:
+def in_turn(case: Case, options: Sequence[str], step: int = 0) -> str:
+    """One of `options`. It turns with the case's name, so a family covers them all."""
+    return options[(zlib.crc32(f"{case.folder.name}{options}".encode()) + step) % len(options)]
+
+
+def tuning(warps: str, stages: str) -> list[str]:
+    counts = {"--num-warps": warps, "--num-stages": stages}
+    return [word for flag, count in counts.items() if count != "auto" for word in (flag, count)]
+
+
+def settings(
+    case: Case, devices: list[str], warps: list[str] | None, stages: list[str] | None
+) -> list[list[str]]:
     """The flags of each run of a case.
 
-    Unless `warps` lists them, the first simulator runs with the count that Kiln chooses, and every
-    simulator with one of WARPS. That one turns with the case's name, so a family covers them all.
+    If neither `warps` nor `stages` lists counts, the first simulator runs with those that Kiln
+    chooses, and every simulator with one of WARPS and one of STAGES.
     """
     runs = [["--device", device] for device in devices if device == "cpu"]
     for index, device in enumerate(device for device in devices if device != "cpu"):
-        turn = WARPS[(zlib.crc32(case.folder.name.encode()) + 2 * index) % len(WARPS)]
-        for count in warps or (["auto", turn] if index == 0 else [turn]):
-            runs.append(["--device", device, *(["--num-warps", count] if count != "auto" else [])])
+        if warps or stages:
+            counts = list(itertools.product(warps or ["auto"], stages or ["auto"]))
+        else:
+            counts = [("auto", "auto")] if index == 0 else []
+            counts.append((in_turn(case, WARPS, 2 * index), in_turn(case, STAGES, index)))
+        runs += [["--device", device, *tuning(*pair)] for pair in counts]
     return runs
 
 
 def run(case: Case, flags: list[str]) -> str | None:
-    command = ["run", case.kernel, "--launch", case.launch_file, *flags]
+    command = ["run", case.kernel, "--launch", case.launch_file, *case.flags, *flags]
     # A launch that falls back on the general variant is right too, but tests something else.
     wants_maps = case.facts.get("tensor_maps") if flags == ["--device", "sim:sm_90a"] else None
     if wants_maps is not None:
@@ -48,13 +66,14 @@ def main() -> int:
     parser.add_argument("cases", type=Path)
     parser.add_argument("--only", nargs="+", default=[], metavar="GLOB", help="cases to keep")
     parser.add_argument("--device", nargs="+", default=DEVICES)
-    parser.add_argument("--num-warps", nargs="+", help="counts, or 'auto' for Kiln's choice")
+    for flag in ("--num-warps", "--num-stages"):
+        parser.add_argument(flag, nargs="+", help="counts, or 'auto' for Kiln's choice")
     options = parser.parse_args()
 
     jobs = {
         " ".join([case.name, *flags]): (case, flags)
         for case in find_cases(options.cases, options.only)
-        for flags in settings(case, options.device, options.num_warps)
+        for flags in settings(case, options.device, options.num_warps, options.num_stages)
     }
     faults = tools.in_parallel(lambda job: run(*job), jobs.values())
     return report(dict(zip(jobs, faults, strict=True)))
