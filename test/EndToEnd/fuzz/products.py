@@ -1,65 +1,78 @@
 """Kernels whose loops feed matrix units: plain, chained and conditional dots of small integers."""
 
 from collections.abc import Callable
-from random import Random
 
-import numpy as np
-
-from suite import case, ir
-from suite.case import Buffer, Case, output
+from fuzz import exact
+from fuzz.combining import ANY_SUMS, COMMON_FACTORS
+from fuzz.draft import Draft, Writer, part
+from suite import ir
 from suite.ir import Operand, Shape, Value
-from suite.matrix import Matrix, small, sum_type
+from suite.matrix import Matrix, sum_type
+from utils.dtypes import bit_width
 
 SIDE = 256  # No tile of the input goes past this row or column.
 ROWS, COLUMNS = 192, 64  # Of the room for one result.
-RESULTS = 2
 
 # Takes the number of a trip.
 Factor = Callable[[Operand], Value]
 
 
-class Writer:
+def dot(a: Value, b: Value, sums: Value) -> Value:
+    return ir.dot(a, b, sums, "tf32", ANY_SUMS)
+
+
+class Products(Writer):
     """One odd detail costs a kernel its tensor maps, so `oddness` keeps them rare in some."""
 
-    def __init__(self, random: Random, x: Value, scratch: Value, *scalars: Value) -> None:
-        self.random, self.x, self.dtype = random, x, x.pointee
-        self.scratch = scratch + ir.program_id() * (ROWS * COLUMNS)
-        self.pitch, self.size, self.trips = scalars
-        self.oddness = random.choice([0, 0, 0.05, 0.2])
-        self.height = random.choice([64, 64, 64, 128, 128, 16, 32])
+    def __init__(self, draft: Draft) -> None:
+        super().__init__(draft)
+        self.dtype = self.pick(COMMON_FACTORS)
+        self.oddness = self.pick([0, 0, 0.05, 0.2])
+        self.height = self.pick([16, 32, 64, 64, 64, 64, 128, 128, 128])
+        draft.case.grid = (self.pick([1, 1, 2, 3, 5]), 1, 1)
+        pitch = self.pick([SIDE] * 6 + [SIDE + 8, SIDE + 1])
+        self.x = draft.buffer(self.dtype, SIDE * pitch, "small", self.oddness)
+        self.scratch = self.own(self.dtype)
+        self.pitch = draft.scalar(pitch)
+        self.size = draft.scalar(self.pick([SIDE, 112, 80, 75, 27]))
+        self.trips = draft.scalar(self.pick([1, 0, 2, 3, 4, 4]))
         self.places = [ir.program_id()]  # Each between 0 and 4.
 
-    def chance(self, probability: float) -> bool:
-        return self.random.random() < probability
+    def own(self, dtype: str) -> Value:
+        """This program's share of a new buffer."""
+        base = self.draft.buffer(dtype, self.draft.programs * ROWS * COLUMNS, "small", self.oddness)
+        return base + ir.program_id() * (ROWS * COLUMNS)
 
     def any_of(self, *operands: Operand) -> Operand:
-        return self.random.choice(operands)
+        return self.pick(operands)
 
     def extent(self) -> int:
-        return self.random.choice([32, 32, 64] if self.dtype == "i8" else [16, 16, 16, 32, 32, 64])
+        return self.pick([32, 32, 64] if bit_width(self.dtype) == 8 else [16, 16, 16, 32, 32, 64])
 
     def zeros(self, *shape: int) -> Value:
         return ir.full(shape, 0, sum_type(self.dtype))
 
     def shrunk(self, sums: Value) -> Value:
-        return ((sums.to("i32") & 3) - 1).to(self.dtype)
+        return exact.small(sums.to("i32"), self.dtype, 2)
 
     # Factors
 
+    @part
     def origin(self) -> Operand:
         if self.chance(self.oddness):
-            loaded = ir.load(self.x + self.random.choice(self.places)).to("i32")
+            loaded = ir.load(self.x + self.pick(self.places)).to("i32")
             return self.any_of(3, (loaded + 2) * 8, 32 - self.places[-1] * 8)
-        return self.any_of(0, 16, self.random.choice(self.places) * 16)
+        return self.any_of(0, 16, self.pick(self.places) * 16)
 
+    @part
     def window(self, shape: Shape, trip: Operand) -> Value:
         """A tile of the input. Each trip moves it along its shorter axis."""
         corner = [self.origin(), self.origin()]
-        axis = min(self.random.sample([0, 1], 2), key=lambda axis: shape[axis])
+        axis = min(self.choices.order(2), key=lambda axis: shape[axis])
         corner[axis] = corner[axis] + trip * min(shape[axis], 16)
-        style = self.random.choice(["masks", "masks", "blocks", "descriptors"])
+        style = self.pick(["masks", "masks", "blocks", "descriptors"])
         matrix = Matrix(self.x, (self.size, self.size), self.pitch, shape, style)
-        if self.chance(0.6):
+        if not self.chance(0.4):
             return matrix.load(*corner)
         if self.chance(0.3):  # The other axis wraps around, in place of a mask.
             indices = [ir.arange(size) + start for size, start in zip(shape, corner, strict=True)]
@@ -68,6 +81,7 @@ class Writer:
         pointers, mask = matrix.pointers(*corner)
         return ir.load(pointers, mask, 1) if self.chance(self.oddness) else ir.load(pointers)
 
+    @part
     def read(self, shape: Shape, trip: Operand, depth_axis: int) -> Value:
         runs_along_depth = self.chance(0.5 if self.dtype in ("f16", "bf16") else 1 - self.oddness)
         is_transposed = runs_along_depth == (depth_axis == 0)
@@ -76,8 +90,9 @@ class Writer:
             tile = 0 - tile
         return tile.permute(1, 0) if is_transposed else tile
 
+    @part
     def factor(self, shape: Shape, depth_axis: int) -> Factor:
-        if self.chance(0.8):
+        if not self.chance(0.2):
             return lambda trip: self.read(shape, trip, depth_axis)
         if self.chance(0.5):
             kept = self.read(shape, 0, depth_axis)
@@ -89,13 +104,13 @@ class Writer:
         """What adds a trip's product to some sums."""
         depth = self.extent()
         left, right = self.factor((rows, depth), 1), self.factor((depth, columns), 0)
-        return lambda trip, sums: ir.dot(left(trip), right(trip), sums, "tf32")
+        return lambda trip, sums: dot(left(trip), right(trip), sums)
 
     # Loops
 
     def body(self, columns: int) -> Callable[[Value, Value], Value]:
         rows, width = self.height, self.extent()
-        kind = self.random.choice(
+        kind = self.pick(
             ["plain"] * 4 + ["left"] * 4 + ["right", "added", "twice", "sometimes", "beside"]
         )
         if kind == "left":
@@ -106,15 +121,13 @@ class Writer:
                 if self.chance(0.5):
                     signs = (ir.reduce(weights, 1, ir.maximum).to("i32") & 2) - 1
                     sums = sums * signs.to(sums.dtype).expand(1)
-                return ir.dot(self.shrunk(weights), values(trip), sums, "tf32")
+                return dot(self.shrunk(weights), values(trip), sums)
 
             return attend
         if kind == "right":
             left, right = self.factor((rows, 64), 1), self.product(64, columns)
             zeros = self.zeros(64, columns)
-            return lambda trip, sums: ir.dot(
-                left(trip), self.shrunk(right(trip, zeros)), sums, "tf32"
-            )
+            return lambda trip, sums: dot(left(trip), self.shrunk(right(trip, zeros)), sums)
         add = self.product(rows, columns)
         if kind == "added":
             return lambda trip, sums: add(trip, self.zeros(rows, columns)) - sums
@@ -133,25 +146,27 @@ class Writer:
         ir.loop(0, number, 1, lambda count: ir.store(last, count))
         return number
 
+    @part
     def sweep(self, sums: Value) -> Value:
         body = self.body(sums.shape[1])
         if self.chance(0.1):
-            return body(self.random.choice(self.places), sums)
-        stop = self.any_of(self.trips, self.trips, 3, self.random.choice(self.places))
-        return ir.loop(self.random.choice([0, 0, 0, 1]), stop, 1, body, sums)[0]
+            return body(self.pick(self.places), sums)
+        stop = self.any_of(self.trips, self.trips, 3, self.pick(self.places))
+        return ir.loop(self.pick([0, 0, 0, 1]), stop, 1, body, sums)[0]
 
+    @part
     def store(self, base: Value, row: Operand, sums: Value) -> None:
-        style = self.random.choice(["masks", "masks", "descriptors"])
+        style = self.pick(["masks", "masks", "descriptors"])
         shapes: list[tuple[Operand, Operand]] = [
             (ROWS, COLUMNS),
             (self.size, COLUMNS),
             (ROWS, self.size),
         ]
-        shape = self.random.choice(shapes)
+        shape = self.pick(shapes)
         Matrix(base, shape, COLUMNS, sums.shape, style).store(row, 0, sums.to("i32"))
 
     def result(self, base: Value) -> None:
-        zeros = self.zeros(self.height, self.random.choice([8, 16, 32, 32, 64]))
+        zeros = self.zeros(self.height, self.pick([8, 16, 32, 32, 64]))
 
         def finish(row: Operand, sums: Value) -> Value:
             sums = self.sweep(sums)
@@ -162,7 +177,7 @@ class Writer:
 
         def repeat(count: Value, sums: Value) -> Value:
             self.places.append(count)
-            sums = finish(count * 16, self.random.choice([sums, zeros]))
+            sums = finish(count * 16, self.pick([sums, zeros]))
             self.places.pop()
             return sums
 
@@ -174,21 +189,7 @@ class Writer:
             finish(0, zeros)
 
 
-def generate(random: Random, data: case.Random) -> Case:
-    def kernel(x: Value, scratch: Value, *arguments: Value) -> None:
-        writer = Writer(random, x, scratch, *arguments[RESULTS:])
-        for y in arguments[: random.choice([1, 1, RESULTS])]:
-            writer.result(y + ir.program_id() * (ROWS * COLUMNS))
-
-    dtype, programs = random.choice(["f16", "f16", "bf16", "f32", "i8"]), random.choice([1, 3, 5])
-    pitch, room = random.choice([SIDE] * 6 + [SIDE + 8, SIDE + 1]), programs * ROWS * COLUMNS
-    return Case(
-        kernel,
-        programs,
-        Buffer(dtype, small(data, SIDE * pitch)),
-        Buffer(dtype, small(data, room)),
-        *(output(random.choice(["i8", "i16", "i32"]), np.zeros(room)) for _ in range(RESULTS)),
-        pitch,
-        random.choice([SIDE, 112, 80, 75, 27]),
-        random.choice([0, 1, 2, 3, 4, 4]),
-    )
+def generate(draft: Draft) -> None:
+    writer = Products(draft)
+    for _ in draft.choices.repeat(1, 2 if writer.chance(0.4) else 1):
+        writer.result(writer.own(writer.pick(["i32", "i8", "i16", "f16", "f32"])))
