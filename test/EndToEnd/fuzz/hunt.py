@@ -2,21 +2,23 @@
 
 import argparse
 import hashlib
+import itertools
 import re
 import shutil
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from random import Random
 
 from fuzz import generators
 from fuzz.choices import Record
 from fuzz.shrink import shrink
 from utils import run_cases, tools
 from utils.cases import Case
-from utils.run_cases import STAGES, WARPS, in_turn, tuning
+from utils.run_cases import STAGES, WARPS, tuning
 
 CHIPS = ["sm_90a", "gfx942", "pvc", "sm_80", "gfx1100", "sm_90a", "dg2", "gfx950", "sm_52"]
 CHIPS += ["gfx1201", "sm_90a", "bmg", "gfx90a", "sm_89"]
@@ -26,15 +28,14 @@ DEVICES = [*(f"sim:{chip}" for chip in CHIPS), "visa:pvc", "visa:xe3p"]
 Check = Callable[[Case], str | None]
 
 
-def settings(case: Case, devices: list[str], runs: int) -> list[list[str]]:
-    """The flags of each run. A third leave the number of warps to Kiln."""
-    return [
-        [
-            *("--device", in_turn(case, devices, run * max(len(devices) // runs - 1, 1))),
-            *tuning(in_turn(case, ["auto", *WARPS, "auto"], 3 * run), in_turn(case, STAGES, run)),
-        ]
-        for run in range(runs)
-    ]
+def settings(name: str, devices: list[str], runs: int) -> Iterator[list[str]]:
+    """The flags of each run of a case. They depend only on its name."""
+    random = Random(f"{name} runs")
+    for device in itertools.islice(itertools.cycle(random.sample(devices, len(devices))), runs):
+        # With fewer warps, a large tile's vISA takes seconds to write.
+        warps = WARPS[2:] if device.startswith("visa:") else WARPS
+        counts = random.choice(["auto", "auto", "auto", *warps]), random.choice(STAGES)
+        yield ["--device", device, *tuning(*counts)]
 
 
 def interpret(case: Case) -> str | None:
@@ -114,7 +115,7 @@ def main() -> int:
             case, record = generators.write(Path(scratch, name))
             distinct.add(identity(case))
             fault = interpret(case)
-            for flags in settings(case, options.device, options.runs):
+            for flags in settings(name, options.device, options.runs):
                 runs[flags[1]] += 1
                 if fault := fault or run_cases.run(case, flags):
                     report(case, record, flags, fault, options)
