@@ -7,6 +7,7 @@
 #include "kiln/Analysis/AddressAnalysis.h"
 
 #include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -176,7 +177,7 @@ void AddressAnalysis::define(Value value, IndexForm form) {
   // cancel later.
   if (!form.irregular && !form.seams &&
       form.remainderAlignment != fullyAligned) {
-    bool isOrigin = form.base.isZero() && !isa<TensorType>(value.getType());
+    bool isOrigin = form.base.isZero() && !isTile(value);
     form.base =
         form.base + makeSymbol(value, isOrigin, form.remainderAlignment);
     form.remainderAlignment = fullyAligned;
@@ -225,9 +226,7 @@ void AddressAnalysis::visit(Operation *op) {
   // Equal operands give equal results, unless the op has a will of its own.
   auto load = dyn_cast<tt::LoadOp>(op);
   bool followsOperands =
-      load ? !load.getIsVolatile()
-           : op->hasTrait<OpTrait::Elementwise>() && isMemoryEffectFree(op) &&
-                 !isa<tt::ElementwiseInlineAsmOp, tt::MapElementwiseOp>(op);
+      load ? !load.getIsVolatile() : isPointwise(op) && isMemoryEffectFree(op);
   IndexBits varying = 0;
   for (Value operand : op->getOperands())
     varying |= getForm(operand).getVaryingBits();

@@ -7,6 +7,7 @@
 #include "kiln/Analysis/LaunchAlgebra.h"
 
 #include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -18,8 +19,6 @@ using namespace kiln;
 using namespace mlir;
 
 using Term = Polynomial::Term;
-
-static bool isTile(Value value) { return isa<TensorType>(value.getType()); }
 
 static unsigned getWidth(Value value) {
   Type element = getElementTypeOrSelf(value);

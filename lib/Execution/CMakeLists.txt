@@ -16,6 +16,7 @@ add_kiln_library(KilnExecution
   Interpreter/ProgramRaces.cpp
   Interpreter/TileDecoder.cpp
   Simulator/Accesses.cpp
+  Simulator/Barriers.cpp
   Simulator/BlockMemory.cpp
   Simulator/Boxes.cpp
   Simulator/Collectives.cpp

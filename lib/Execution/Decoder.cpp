@@ -27,10 +27,20 @@ size_t Decoder::getRows(Type type) const {
   return 1;
 }
 
+/// Whether a value of `type` is a known number of words, one after the other.
+static bool fitsFrame(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  auto vector = dyn_cast<VectorType>(type);
+  if ((shaped && !shaped.hasStaticShape()) ||
+      (vector && (vector.getRank() > 1 || vector.isScalable())))
+    return false;
+  return ElementType::isSupported(type) &&
+         !isa<ComplexType, LLVM::LLVMArrayType, LLVM::LLVMStructType>(type);
+}
+
 LogicalResult Decoder::checkTypes(Operation *op, TypeRange types) {
   for (Type type : types) {
-    auto shaped = dyn_cast<ShapedType>(type);
-    if (!ElementType::isSupported(type) || (shaped && !shaped.hasStaticShape()))
+    if (!fitsFrame(type))
       return op->emitError("cannot run a kernel with values of type ") << type;
     if (getRows(type) > maxFrameWords ||
         program.frameWords + getWords(type) > maxFrameWords)

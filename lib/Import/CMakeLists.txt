@@ -13,6 +13,7 @@ add_kiln_library(KilnImport
   KilnTTTransforms
   MLIRFuncDialect
   MLIRGPUDialect
+  MLIRLLVMDialect
   MLIRMemRefDialect
   MLIRParser
   )

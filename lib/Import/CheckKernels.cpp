@@ -11,7 +11,9 @@
 
 #include "kiln/Dialect/TT/IR/TT.h"
 
-#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace kiln;
@@ -73,21 +75,51 @@ static LogicalResult checkArgumentAttributes(tt::FuncOp func) {
   return success();
 }
 
+/// Whether tiles and memory can hold `type`: each element has an address of its
+/// own, and fits a word.
+static bool isElement(Type type) {
+  if (auto pointer = dyn_cast<tt::PointerType>(type))
+    return isElement(pointer.getPointeeType());
+  return type.isIntOrFloat() &&
+         llvm::is_contained({1U, 8U, 16U, 32U, 64U},
+                            type.getIntOrFloatBitWidth());
+}
+
 static LogicalResult checkType(Type type, Location loc) {
   if (auto descriptor = dyn_cast<tt::TensorDescType>(type))
     type = descriptor.getBlockType();
   if (tt::isBlockPointer(type))
     type = tt::getPointeeType(type);
-  auto tensor = dyn_cast<TensorType>(type);
-  if (!tensor)
-    return success();
-  if (!tt::isTile(tensor))
+  if (!isa<TensorType, tt::PointerType>(type)) {
+    if (type.isIndex() || isElement(type))
+      return success();
+    return emitError(loc) << "a tile kernel cannot have values of type "
+                          << type;
+  }
+  if (isa<TensorType>(type) && !tt::isTile(type))
     return emitError(loc) << type << " is not a tile: it needs at least one "
                           << "dimension, and each must be a power of two";
-  return checkTileSize(tensor.getShape(), loc);
+  if (!isElement(getElementTypeOrSelf(type)))
+    return emitError(loc) << type << " needs elements that are pointers, or "
+                          << "numbers of 1, 8, 16, 32 or 64 bits";
+  return checkTileSize(tt::getShape(type), loc);
+}
+
+/// The compiler takes every scalar for the same in all threads, orders only the
+/// accesses that it knows, and follows tiles only into some regions.
+static bool suitsTileKernels(Operation *op) {
+  StringRef dialect = op->getName().getDialectNamespace();
+  if (dialect == "scf" && op->getNumRegions() != 0)
+    return isa<scf::ExecuteRegionOp, scf::ForOp, scf::IfOp, scf::IndexSwitchOp,
+               scf::WhileOp>(op);
+  return llvm::is_contained<StringRef>(
+             {"arith", "cf", "math", "scf", "tt", "ub"}, dialect) ||
+         isa<gpu::BarrierOp, LLVM::AssumeOp>(op);
 }
 
 static LogicalResult checkOp(Operation *op) {
+  if (!suitsTileKernels(op))
+    return op->emitOpError("cannot be used in a tile kernel");
   SmallVector<Type> types(op->getResultTypes());
   if (auto func = dyn_cast<tt::FuncOp>(op)) {
     if (failed(checkArgumentAttributes(func)))

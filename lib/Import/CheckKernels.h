@@ -12,7 +12,8 @@
 namespace kiln {
 
 /// Checks what no op's verifier can: that the tile kernels of `module` hold
-/// only tensors that are tiles, and only attributes whose meaning is known.
+/// only ops that suit them, tensors that are tiles, and attributes whose
+/// meaning is known.
 mlir::LogicalResult checkKernels(mlir::ModuleOp module);
 
 } // namespace kiln

@@ -37,6 +37,7 @@ private:
   LogicalResult respellDot(OpText &op);
   LogicalResult respellDotScaled(OpText &op);
   LogicalResult respellExtern(OpText &op);
+  LogicalResult respellSymbol(OpText &op);
   LogicalResult respellPrint(OpText &op);
   LogicalResult respellAssert(OpText &op);
   LogicalResult respellMakeDescriptor(OpText &op);
@@ -65,6 +66,7 @@ OpRespeller::Rule OpRespeller::findRule(StringRef name) {
       .Case("tt.dot_scaled", &Self::respellDotScaled)
       .Cases({"tt.pure_extern_elementwise", "tt.impure_extern_elementwise"},
              &Self::respellExtern)
+      .Case("tt.extern_elementwise", &Self::respellSymbol)
       .Case("tt.print", &Self::respellPrint)
       .Case("tt.assert", &Self::respellAssert)
       .Case("tt.make_tensor_descriptor", &Self::respellMakeDescriptor)
@@ -121,9 +123,8 @@ LogicalResult OpRespeller::respellReshape(OpText &op) {
 }
 
 /// Triton 2 always writes `cache`, and names the value's type:
-///   `{cache = 1 : i32} : tensor<8xf32>` becomes `... :
-///   tensor<8x!tt.ptr<f32>>`, and `: Block -> Tile` or `: Block, Tile` becomes
-///   `: Block`.
+/// `: tensor<8xf32>` becomes `: tensor<8x!tt.ptr<f32>>`, and `: Block -> Tile`
+/// or `: Block, Tile` becomes `: Block`.
 LogicalResult OpRespeller::respellAccess(OpText &op) {
   Tokens types = op.getTypes();
   if (op.isGeneric() || !op.hasAttribute("cache") || types.empty())
@@ -228,6 +229,40 @@ LogicalResult OpRespeller::respellExtern(OpText &op) {
   op.addAttribute("pure = " +
                   llvm::toStringRef(op.getName().starts_with("tt.pure")));
   op.rename("tt.extern_elementwise");
+  return respellSymbol(op);
+}
+
+/// What libdevice calls the f32 or the f64 form of a function of ocml.
+static std::string getLibdeviceName(StringRef name, bool isF32) {
+  if (name == "isfinite" && isF32)
+    return "finitef";
+  bool isQuery = llvm::is_contained<StringRef>(
+      {"isfinite", "isinf", "isnan", "signbit"}, name);
+  StringRef stem = llvm::StringSwitch<StringRef>(name)
+                       .Case("i0", "cyl_bessel_i0")
+                       .Case("i1", "cyl_bessel_i1")
+                       .Case("len3", "norm3d")
+                       .Case("len4", "norm4d")
+                       .Case("ncdf", "normcdf")
+                       .Case("ncdfinv", "normcdfinv")
+                       .Case("pown", "powi")
+                       .Case("rlen3", "rnorm3d")
+                       .Case("rlen4", "rnorm4d")
+                       .Default(name);
+  return stem.str() + (isF32 ? "f" : isQuery ? "d" : "");
+}
+
+/// `symbol = "__ocml_tanh_f32"`, from AMD's back end, becomes `"__nv_tanhf"`.
+LogicalResult OpRespeller::respellSymbol(OpText &op) {
+  std::optional<Tokens> value = op.takeAttribute("symbol");
+  if (!value)
+    return success();
+  StringRef symbol = getText(*value), name = symbol;
+  bool isF32 = name.consume_back("_f32\"");
+  if ((isF32 || name.consume_back("_f64\"")) && name.consume_front("\"__ocml_"))
+    op.addAttribute("symbol = \"__nv_" + getLibdeviceName(name, isF32) + "\"");
+  else
+    op.addAttribute("symbol = " + symbol);
   return success();
 }
 

@@ -110,14 +110,14 @@ void SourceEditor::replace(StringRef range, const Twine &replacement) {
   std::string padded = replacement.str();
   llvm::replace(padded, '\n', ' ');
   padded.append(range.count('\n'), '\n');
-  auto place = llvm::partition_point(edits, [&](const Edit &edit) {
-    return std::pair(edit.range.begin(), edit.range.end()) <=
-           std::pair(range.begin(), range.end());
-  });
-  edits.insert(place, {range, std::move(padded)});
+  edits.push_back({range, std::move(padded)});
 }
 
 std::unique_ptr<llvm::MemoryBuffer> SourceEditor::apply() {
+  llvm::stable_sort(edits, [](const Edit &a, const Edit &b) {
+    return std::pair(a.range.begin(), a.range.end()) <
+           std::pair(b.range.begin(), b.range.end());
+  });
   std::string result;
   std::vector<Edit> applied;
   const char *copied = text.begin();

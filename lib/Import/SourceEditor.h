@@ -47,7 +47,6 @@ public:
   SourceEditor(const llvm::SourceMgr &sourceMgr, mlir::MLIRContext *context);
 
   mlir::MLIRContext *getContext() const { return context; }
-  llvm::StringRef getOriginalText() const { return text; }
   Tokens getTokens() const { return tokens; }
 
   /// `range` points into the file. Edits inside a replaced range are dropped.
@@ -82,7 +81,7 @@ private:
   mlir::StringAttr fileName;
   llvm::StringRef text;
   std::vector<Token> tokens;
-  /// In the order of the text.
+  /// In the order of the text, once they are applied.
   std::vector<Edit> edits;
 };
 

@@ -65,7 +65,7 @@ LogicalResult kiln::normalizeThreadKernels(ModuleOp module) {
     }
   }
   module.walk([](func::FuncOp function) { function.erase(); });
-  // Such as a tile kernel's call of a function that is now gone.
+  // Such as a reference to a function that is now gone.
   WalkResult left = module.walk([](Operation *op) -> WalkResult {
     if (!isa_and_present<func::FuncDialect>(op->getDialect()))
       return success();

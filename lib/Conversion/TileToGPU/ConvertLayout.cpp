@@ -69,9 +69,7 @@ public:
   void load(Fragment &result, IndexBits round) {
     Value predicate = takesPart(result.layout, round);
     SmallVector<IndexBits> lanes = eachIndex(exchange.vectorBits);
-    Type type = b.getStorageType(element);
-    if (lanes.size() > 1)
-      type = VectorType::get(lanes.size(), type);
+    Type type = b.getJoinedType(lanes.size(), b.getStorageType(element));
 
     forEachVector(result.layout, round, [&](IndexBits index, Value pointer) {
       Value loaded = simt::LoadOp::create(b, type, pointer, predicate,

@@ -168,7 +168,7 @@ static Values inlineAsm(tt::ElementwiseInlineAsmOp op,
     Type element = getElementTypeOrSelf(b.convertType(result));
     unsigned count = getPerRegister(element);
     types.append(llvm::divideCeil(pack, count),
-                 count == 1 ? element : VectorType::get(count, element));
+                 b.getJoinedType(count, element));
   }
 
   return mapInPacks(op, in.getArgs(), pack, b, [&](ArrayRef<Value> elements) {

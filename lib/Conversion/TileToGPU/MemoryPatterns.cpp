@@ -174,10 +174,6 @@ static simt::Eviction convertHint(tt::EvictionPolicy policy) {
                                               : simt::Eviction::Normal;
 }
 
-static Type getVectorType(size_t count, Type element) {
-  return count == 1 ? element : VectorType::get(count, element);
-}
-
 /// The elements of `fragment` at `indices`, as memory holds them.
 static Value gather(const Fragment &fragment, ArrayRef<IndexBits> indices,
                     ThreadBuilder &b) {
@@ -249,7 +245,7 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
           : slicer.getVector(addresses);
   Values read = slicer.run(
       vector, &addresses, [&](ArrayRef<IndexBits> indices, Value predicate) {
-        Type type = getVectorType(indices.size(), b.getStorageType(element));
+        Type type = b.getJoinedType(indices.size(), b.getStorageType(element));
         Value first = addresses[indices.front()];
         Value fallback =
             predicate && in.getOther() ? gather(other, indices, b) : Value();
@@ -329,8 +325,7 @@ static Values fetch(tile::FetchOp op, tile::FetchOp::Adaptor in,
   tile::SharedType type = op.getDestination().getType();
   Layout layout = b.getLayout(op.getSource());
   OpBuilder::InsertionGuard guard(b);
-  if (Value isFirst = b.isFirstCopy(layout))
-    b.setInsertionPointToStart(scf::IfOp::create(b, isFirst).thenBlock());
+  b.enterFirstCopy(layout);
 
   Addresses from(op.getSource(), in.getSource(), b);
   SharedAddresses to(b, in.getDestination(), layout,

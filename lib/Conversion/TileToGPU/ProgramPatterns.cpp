@@ -8,7 +8,6 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -74,8 +73,7 @@ formatElement(Value value, bool isHex, bool isSigned, ThreadBuilder &b) {
 static void inFirstCopy(const Layout &layout, ThreadBuilder &b,
                         function_ref<void()> build) {
   OpBuilder::InsertionGuard guard(b);
-  if (Value isFirst = b.isFirstCopy(layout))
-    b.setInsertionPointToStart(scf::IfOp::create(b, isFirst).thenBlock());
+  b.enterFirstCopy(layout);
   build();
 }
 

@@ -1,4 +1,4 @@
-//===- SharedTile.cpp - One thread's accesses to a tile in shared memory --===//
+//===- SharedTile.cpp - A thread's accesses to a shared tile --------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -141,11 +141,12 @@ Value SharedTile::read(IndexBits index) {
       getIndices(index & ~llvm::sum_of(transfer.bits));
   Value pointer = (*addresses)[indices.front()];
   Type type = VectorType::get(indices.size(), element);
-  Value elements = transfer.isByMatrices
-                       ? Value(simt::LoadMatricesOp::create(
-                             b, type, pointer, transfer.isTransposed))
-                       : simt::LoadOp::create(
-                             b, indices.size() == 1 ? element : type, pointer);
+  Value elements =
+      transfer.isByMatrices
+          ? Value(simt::LoadMatricesOp::create(b, type, pointer,
+                                               transfer.isTransposed))
+          : simt::LoadOp::create(b, b.getJoinedType(indices.size(), element),
+                                 pointer);
   for (auto [at, value] : llvm::zip_equal(indices, b.getElements(elements)))
     loaded[at] = value;
   return loaded.at(index);

@@ -1,5 +1,4 @@
-//===- SharedTile.h - One thread's accesses to a tile in shared memory -*- C++
-//-*-===//
+//===- SharedTile.h - A thread's accesses to a shared tile ------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -18,10 +19,7 @@ using namespace kiln;
 using namespace mlir;
 
 SmallVector<IndexBits> kiln::eachIndex(IndexBits bits) {
-  SmallVector<IndexBits> indices{0};
-  while (indices.back() != bits)
-    indices.push_back((indices.back() - bits) & bits);
-  return indices;
+  return combineBits(eachBit(bits));
 }
 
 Fragment Fragment::build(const Layout &layout,
@@ -67,6 +65,10 @@ Value ThreadBuilder::pack(Value tile, const Fragment &fragment) {
 
 Value ThreadBuilder::join(ValueRange elements) {
   return elements.size() == 1 ? elements.front() : makeVector(elements);
+}
+
+Type ThreadBuilder::getJoinedType(size_t count, Type element) {
+  return count == 1 ? element : VectorType::get(count, element);
 }
 
 Value ThreadBuilder::i32(int64_t value) {
@@ -167,6 +169,11 @@ Value ThreadBuilder::isFirstCopy(const Layout &layout) {
       images.push_back(basis ? 0 : 1U << images.size());
   return arith::CmpIOp::create(*this, arith::CmpIPredicate::eq,
                                mapThreadBits(images), i32(0));
+}
+
+void ThreadBuilder::enterFirstCopy(const Layout &layout) {
+  if (Value isFirst = isFirstCopy(layout))
+    setInsertionPointToStart(scf::IfOp::create(*this, isFirst).thenBlock());
 }
 
 //===----------------------------------------------------------------------===//

@@ -68,6 +68,8 @@ public:
   mlir::Value makeVector(mlir::ValueRange elements);
   /// A vector of `elements`, or the only one.
   mlir::Value join(mlir::ValueRange elements);
+  /// The type of what `join` makes of `count` elements.
+  mlir::Type getJoinedType(size_t count, mlir::Type element);
 
   mlir::Value i32(int64_t value);
   mlir::Value boolean(bool value);
@@ -92,6 +94,8 @@ public:
   /// Whether this thread is the first of those that hold the same elements;
   /// null if there are no copies.
   mlir::Value isFirstCopy(const Layout &layout);
+  /// Goes on building in a branch that only those threads take.
+  void enterFirstCopy(const Layout &layout);
 
   /// What `pointer` points to `bytes` further on.
   mlir::Value advance(mlir::Value pointer, mlir::Value bytes);

@@ -6,8 +6,6 @@
 
 #include "TileDecoder.h"
 
-#include "mlir/Dialect/Utils/IndexingUtils.h"
-
 #include <limits>
 
 using namespace mlir;

@@ -165,15 +165,13 @@ LogicalResult TileDecoder::decode(tt::MapElementwiseOp op) {
   size_t size = getRows(op.getSrcs().front().getType());
   emit([=, sources = getSlots(op.getSrcs()),
         results = getSlots(op.getResults())](Frame &frame) {
-    // A last pack that is not full takes its other elements from the start.
     auto read = [&](size_t k, size_t i) {
-      return frame[sources[k / pack]][(i * pack + k % pack) % size];
+      return frame[sources[k / pack]][i * pack + k % pack];
     };
     auto write = [&](size_t k, size_t i, Word word) {
-      if (size_t index = i * pack + k % pack; index < size)
-        frame[results[k / pack]][index] = word;
+      frame[results[k / pack]][i * pack + k % pack] = word;
     };
-    return body->apply(frame, llvm::divideCeil(size, pack), read, write);
+    return body->apply(frame, size / pack, read, write);
   });
   return success();
 }

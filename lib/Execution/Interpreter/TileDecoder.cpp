@@ -46,49 +46,49 @@ size_t TileDecoder::getRows(Type type) const {
 // Elementwise ops
 //===----------------------------------------------------------------------===//
 
-LogicalResult TileDecoder::decodeElementwise(Operation *op) {
-  OpResult result = op->getResult(0);
-  ElementSignature signature(result);
-  ElementFunction function =
-      TypeSwitch<Operation *, ElementFunction>(op)
-          .Case([&](tt::AddPtrOp op) {
-            Word size =
-                ElementType(tt::getPointeeType(op.getType())).getBytes();
-            return lift(signature, [=](Word pointer, int64_t offset) {
-              return pointer + size * offset;
-            });
-          })
-          .Case([&](tt::PtrToIntOp) {
-            return lift(signature, [&memory = context.memory](Word pointer) {
-              return memory.getPlainAddress(pointer);
-            });
-          })
-          .Case([&](tt::FpToFpOp op) {
-            return getConversion(signature, /*isSigned=*/true,
-                                 op.getRounding() == tt::Rounding::TowardZero
-                                     ? RoundingMode::TowardZero
-                                     : RoundingMode::NearestTiesToEven);
-          })
-          .Case([&](tt::ClampFOp op) {
-            bool keepsNan = op.getPropagateNan() == tt::PropagateNan::All;
-            return lift(signature, [=](double x, double low, double high) {
-              return keepsNan ? minimum(maximum(x, low), high)
-                              : minimumNumber(maximumNumber(x, low), high);
-            });
-          })
-          .Case([&](tt::PreciseSqrtOp) {
-            return getLibdeviceFunction("sqrt", signature);
-          })
-          .Case([&](tt::PreciseDivFOp) {
-            return lift(signature, [](double x, double y) { return x / y; });
-          })
-          .Case([&](tt::MulhiUIOp) {
-            unsigned width = signature.result.getWidth();
-            return lift(signature, [=](Word x, Word y) {
-              return multiplyHigh(x, y, width);
-            });
-          });
-  return emitElementwise(result, op->getOperands(), std::move(function));
+/// What `op` does to each element; null if it is no such op.
+static ElementFunction getTileFunction(Operation *op,
+                                       const GlobalMemory &memory) {
+  if (op->getNumResults() != 1)
+    return nullptr;
+  ElementSignature signature(op->getResult(0));
+  return TypeSwitch<Operation *, ElementFunction>(op)
+      .Case([&](tt::AddPtrOp op) {
+        Word size = ElementType(tt::getPointeeType(op.getType())).getBytes();
+        return lift(signature, [=](Word pointer, int64_t offset) {
+          return pointer + size * offset;
+        });
+      })
+      .Case([&](tt::PtrToIntOp) {
+        return lift(signature, [&memory](Word pointer) {
+          return memory.getPlainAddress(pointer);
+        });
+      })
+      .Case([&](tt::FpToFpOp op) {
+        return getConversion(signature, /*isSigned=*/true,
+                             op.getRounding() == tt::Rounding::TowardZero
+                                 ? RoundingMode::TowardZero
+                                 : RoundingMode::NearestTiesToEven);
+      })
+      .Case([&](tt::ClampFOp op) {
+        bool keepsNan = op.getPropagateNan() == tt::PropagateNan::All;
+        return lift(signature, [=](double x, double low, double high) {
+          return keepsNan ? minimum(maximum(x, low), high)
+                          : minimumNumber(maximumNumber(x, low), high);
+        });
+      })
+      .Case([&](tt::PreciseSqrtOp) {
+        return getLibdeviceFunction("sqrt", signature);
+      })
+      .Case([&](tt::PreciseDivFOp) {
+        return lift(signature, [](double x, double y) { return x / y; });
+      })
+      .Case([&](tt::MulhiUIOp) {
+        unsigned width = signature.result.getWidth();
+        return lift(signature,
+                    [=](Word x, Word y) { return multiplyHigh(x, y, width); });
+      })
+      .Default(nullptr);
 }
 
 //===----------------------------------------------------------------------===//
@@ -248,9 +248,6 @@ LogicalResult TileDecoder::decodeOther(Operation *op) {
             StoreOp, TransOp>([&](auto op) { return decode(op); })
       .Case<DescriptorLoadOp, DescriptorGatherOp>(
           [&](Operation *op) { return emitDescriptorLoad(op); })
-      .Case<AddPtrOp, ClampFOp, FpToFpOp, MulhiUIOp, PreciseDivFOp,
-            PreciseSqrtOp, PtrToIntOp>(
-          [&](Operation *op) { return decodeElementwise(op); })
       .Case<BitcastOp, ExpandDimsOp, IntToPtrOp, ReshapeOp, UnsplatOp>(
           [&](auto op) { return alias(op, op.getSrc()); })
       .Case([&](CatOp op) { return emitRows(op, listRows(op.getOperands())); })
@@ -301,7 +298,10 @@ LogicalResult TileDecoder::decodeOther(Operation *op) {
         });
         return success();
       })
-      .Default([](Operation *op) {
+      .Default([&](Operation *op) -> LogicalResult {
+        if (ElementFunction function = getTileFunction(op, context.memory))
+          return emitElementwise(op->getResult(0), op->getOperands(),
+                                 std::move(function));
         return op->emitError("the interpreter cannot run '")
                << op->getName() << "'";
       });

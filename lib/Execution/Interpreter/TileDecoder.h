@@ -78,7 +78,6 @@ private:
   mlir::LogicalResult decodeOther(mlir::Operation *op) override;
 
   // TileDecoder.cpp
-  mlir::LogicalResult decodeElementwise(mlir::Operation *op);
   mlir::LogicalResult emitStrided(mlir::Value result, mlir::Value source,
                                   llvm::ArrayRef<int64_t> strides);
   mlir::LogicalResult decode(tt::BroadcastOp op);

@@ -16,18 +16,6 @@ using namespace mlir;
 
 static constexpr unsigned chunkBytes = AccessSite::maxBytes;
 
-void ThreadDecoder::emitConvergenceCheck(Operation *op) {
-  emit([op, &context = context](Frame &frame) {
-    unsigned absent = std::countr_one(frame.getActive());
-    if (absent == frame.getLanes())
-      return Status::Running;
-    op->emitError("divergent subgroup: ")
-        << context.block->memory.describe(context.firstThread + absent)
-        << " does not take part";
-    return Status::Failed;
-  });
-}
-
 //===----------------------------------------------------------------------===//
 // Loads and stores
 //===----------------------------------------------------------------------===//
@@ -48,10 +36,12 @@ static void forEachInRow(unsigned pointing, unsigned lanes, unsigned bytes,
 
 LogicalResult ThreadDecoder::emitMatrixMove(Operation *op, Value pointer,
                                             Value fragment, bool isTransposed) {
+  bool isLoad = op->getNumResults() != 0;
+  if (!(isLoad ? chip.hasMatrixLoad : chip.hasMatrixStore))
+    return op->emitOpError("is not an instruction of ") << chip.name;
   emitConvergenceCheck(op);
-  emit([=, &context = context, isLoad = op->getNumResults() != 0,
-        site = AccessSite{op, chunkBytes, true}, address = getSlot(pointer),
-        slot = getSlot(fragment),
+  emit([=, &context = context, site = AccessSite{op, chunkBytes, true},
+        address = getSlot(pointer), slot = getSlot(fragment),
         bytes = ElementType(fragment.getType()).getBytes(),
         rows = simt::getBitWidth(fragment.getType()) / 32 * 8](Frame &frame) {
     BlockMemory &memory = context.block->memory;

@@ -19,6 +19,31 @@ LogicalResult ThreadDecoder::refuse(Operation *op) {
   return op->emitError("the simulator cannot run '") << op->getName() << "'";
 }
 
+LogicalResult ThreadDecoder::emitWhere(Value predicate, LaneStep step) {
+  emit([&context = context, predicate = getOptionalSlot(predicate),
+        step = std::move(step)](Frame &frame) {
+    return forEachLane(frame.getActive(), [&](unsigned lane) {
+      return !predicate || frame[*predicate][lane]
+                 ? step(frame, context.block->memory, lane,
+                        context.firstThread + lane)
+                 : success();
+    });
+  });
+  return success();
+}
+
+void ThreadDecoder::emitConvergenceCheck(Operation *op) {
+  emit([op, &context = context](Frame &frame) {
+    unsigned absent = std::countr_one(frame.getActive());
+    if (absent == frame.getLanes())
+      return Status::Running;
+    op->emitError("divergent subgroup: ")
+        << context.block->memory.describe(context.firstThread + absent)
+        << " does not take part";
+    return Status::Failed;
+  });
+}
+
 void ThreadDecoder::emitId(Slot slot, std::function<Word(unsigned)> get) {
   emit([&context = context, slot, get = std::move(get)](Frame &frame) {
     for (unsigned lane = 0; lane < frame.getLanes(); ++lane)

@@ -40,6 +40,10 @@ private:
   mlir::LogicalResult decodeOther(mlir::Operation *op) override;
 
   // ThreadDecoder.cpp
+  /// Runs `step` for each active lane where `predicate` holds or is null.
+  mlir::LogicalResult emitWhere(mlir::Value predicate, LaneStep step);
+  /// Fails the run unless all lanes of the subgroup come to `op` together.
+  void emitConvergenceCheck(mlir::Operation *op);
   mlir::LogicalResult emitId(mlir::Value result,
                              std::function<Word(unsigned thread)> get);
   void emitId(Slot slot, std::function<Word(unsigned thread)> get);
@@ -62,7 +66,6 @@ private:
   mlir::LogicalResult decode(mlir::gpu::AllReduceOp op);
 
   // Matrices.cpp
-  void emitConvergenceCheck(mlir::Operation *op);
   mlir::LogicalResult emitMatrixMove(mlir::Operation *op, mlir::Value pointer,
                                      mlir::Value fragment, bool isTransposed);
   mlir::LogicalResult decode(simt::MmaOp op);
@@ -70,14 +73,17 @@ private:
   mlir::LogicalResult decode(simt::CommitMmaOp op);
   mlir::LogicalResult decode(simt::AwaitMmaOp op);
 
-  // Boxes.cpp
-  mlir::LogicalResult decodeAsyncOp(mlir::Operation *op);
-  mlir::LogicalResult emitWhere(mlir::Value predicate, LaneStep step);
-  TensorMapValue getTensorMap(mlir::Value map);
+  // Barriers.cpp
+  static Signal *requireSignal(mlir::Operation *op, BlockMemory &memory,
+                               unsigned thread, Word address);
   mlir::LogicalResult decode(simt::BarrierOp op);
   mlir::LogicalResult decode(simt::MbarrierInitOp op);
   mlir::LogicalResult decode(simt::MbarrierArriveOp op);
   mlir::LogicalResult decode(simt::MbarrierWaitOp op);
+
+  // Boxes.cpp
+  mlir::LogicalResult decodeAsyncOp(mlir::Operation *op);
+  TensorMapValue getTensorMap(mlir::Value map);
   mlir::LogicalResult emitBoxLoad(auto op, mlir::Value predicate);
   mlir::LogicalResult decode(simt::StoreBoxOp op);
 

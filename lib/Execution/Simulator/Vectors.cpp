@@ -114,13 +114,6 @@ static int64_t getOffset(ArrayAttr offsets) {
 }
 
 LogicalResult ThreadDecoder::decodeVectorOp(Operation *op) {
-  auto hasManyDimensions = [](Type type) {
-    return isa<VectorType>(type) && cast<VectorType>(type).getRank() > 1;
-  };
-  if (llvm::any_of(op->getOperandTypes(), hasManyDimensions) ||
-      llvm::any_of(op->getResultTypes(), hasManyDimensions))
-    return op->emitError("the simulator runs only vectors of one dimension");
-
   using namespace vector;
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<ExtractOp, InsertOp, ShuffleOp, ReductionOp>(

@@ -70,6 +70,7 @@ private:
   DataType type();
   Operand variable();
   void region(Operand &operand);
+  Operand directOperand();
   Operand operand();
   Operand rawOperand();
   void channels(Statement &instruction);
@@ -167,6 +168,21 @@ void Parser::region(Operand &operand) {
   expect(">");
 }
 
+/// A predicate, or a variable with a position and a region.
+Operand Parser::directOperand() {
+  Operand result = variable();
+  if (result.kind == Operand::Predicate)
+    return result;
+  expect("(");
+  bool isAddress = result.kind == Operand::Address;
+  result.start += number(UINT16_MAX) * (isAddress ? 16 : registerBytes);
+  if (!isAddress && skip(","))
+    result.start += number(UINT16_MAX) * result.type.bytes;
+  expect(")");
+  region(result);
+  return result;
+}
+
 Operand Parser::operand() {
   bool isBoth = skip("(-abs)");
   bool isNegated = isBoth || skip("(-)");
@@ -181,7 +197,7 @@ Operand Parser::operand() {
       expect("]");
     }
   } else if (skip("r[")) {
-    result = operand();
+    result = directOperand();
     if (result.kind != Operand::Address)
       fail("expected an address variable");
     result.kind = Operand::Indirect;
@@ -202,16 +218,7 @@ Operand Parser::operand() {
       result.type = type();
     }
   } else {
-    result = variable();
-    if (result.kind != Operand::Predicate) {
-      expect("(");
-      bool isAddress = result.kind == Operand::Address;
-      result.start += number(UINT16_MAX) * (isAddress ? 16 : registerBytes);
-      if (!isAddress && skip(","))
-        result.start += number(UINT16_MAX) * result.type.bytes;
-      expect(")");
-      region(result);
-    }
+    result = directOperand();
   }
   result.isNegated = isNegated;
   result.isAbsolute = isAbsolute;
@@ -319,20 +326,35 @@ void Parser::product(Statement &instruction, bool isScaled) {
 }
 
 void Parser::elementwise(Statement &instruction, StringRef mnemonic) {
-  // In the order of `Opcode`, with how many operands each has.
-  static constexpr StringLiteral names =
-      "mov sel add add3 addc subb mul mulh mad madw min max cmp "
-      "and or xor not bfn shl shr asr rol ror lzd fbl cbit bfrev "
-      "rndd rndu rnde rndz frc div sqrt inv rsqrt exp log sin cos setp "
-      "addr_add";
-  static constexpr StringLiteral operandCounts = "2334443344333"
-                                                 "33324333332222"
-                                                 "222223222222223";
+  struct Form {
+    StringLiteral name;
+    Opcode opcode;
+    unsigned operands;
+  };
+  using enum Opcode;
+  static constexpr Form forms[] = {
+      {"mov", Mov, 2},   {"sel", Sel, 3},   {"add", Add, 3},
+      {"add3", Add3, 4}, {"addc", Addc, 4}, {"subb", Subb, 4},
+      {"mul", Mul, 3},   {"mulh", Mulh, 3}, {"mad", Mad, 4},
+      {"madw", Madw, 4}, {"min", Min, 3},   {"max", Max, 3},
+      {"cmp", Cmp, 3},   {"and", And, 3},   {"or", Or, 3},
+      {"xor", Xor, 3},   {"not", Not, 2},   {"bfn", Bfn, 4},
+      {"shl", Shl, 3},   {"shr", Shr, 3},   {"asr", Asr, 3},
+      {"rol", Rol, 3},   {"ror", Ror, 3},   {"lzd", Lzd, 2},
+      {"fbl", Fbl, 2},   {"cbit", Cbit, 2}, {"bfrev", Bfrev, 2},
+      {"rndd", Rndd, 2}, {"rndu", Rndu, 2}, {"rnde", Rnde, 2},
+      {"rndz", Rndz, 2}, {"frc", Frc, 2},   {"div", Div, 3},
+      {"sqrt", Sqrt, 2}, {"inv", Inv, 2},   {"rsqrt", Rsqrt, 2},
+      {"exp", Exp, 2},   {"log", Log, 2},   {"sin", Sin, 2},
+      {"cos", Cos, 2},   {"setp", Setp, 2}, {"addr_add", AddrAdd, 3}};
   // The executor rounds every result correctly.
   if (mnemonic == "divm" || mnemonic == "sqrtm")
     mnemonic = mnemonic.drop_back();
-  instruction.opcode = require(findWord<Opcode>(names, mnemonic),
-                               "the instruction '" + mnemonic + "'");
+  const Form *form = std::ranges::find(forms, mnemonic, &Form::name);
+  if (form == std::end(forms))
+    return fail("the executor does not know the instruction '" + mnemonic +
+                "'");
+  instruction.opcode = form->opcode;
   if (instruction.opcode == Opcode::Cmp) {
     expect(".");
     instruction.relation = require(
@@ -343,8 +365,7 @@ void Parser::elementwise(Statement &instruction, StringRef mnemonic) {
     fail("expected a table");
   instruction.saturates = skip(".sat");
   channels(instruction);
-  for (int left = operandCounts[to_underlying(instruction.opcode)] - '0';
-       left != 0; --left)
+  while (instruction.operands.size() < form->operands)
     instruction.operands.push_back(operand());
 }
 
@@ -436,6 +457,8 @@ void Parser::declaration() {
     Operand base = read("alias").variable();
     expect(",");
     declared.start = base.start + number(UINT16_MAX);
+    if (declared.kind != Operand::Region || declared.start >= base.variable.end)
+      fail("an alias must be a general variable that starts inside its base");
     declared.variable = {declared.start,
                          std::min(declared.start + bytes, base.variable.end)};
   } else {

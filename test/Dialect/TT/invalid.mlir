@@ -545,3 +545,19 @@ tt.func @space(%p: !tt.ptr<f32, 2>) {
 tt.func @block(%d: !tt.tensordesc<tensor<3xf32>>) {
   tt.return
 }
+
+// -----
+
+tt.func @assembly_without_result() {
+  // expected-error @+1 {{needs a result}}
+  "tt.elementwise_inline_asm"() <{asm_string = "", constraints = "", packed_element = 1 : i32, pure = false}> : () -> ()
+  tt.return
+}
+
+// -----
+
+tt.func @assembly_with_odd_pack(%x: tensor<8xf16>) {
+  // expected-error @+1 {{needs a power of two for packed_element}}
+  %0 = tt.elementwise_inline_asm "" {constraints = "=r,=r,r,r", packed_element = 3 : i32, pure = true} %x : tensor<8xf16> -> tensor<8xf16>
+  tt.return
+}

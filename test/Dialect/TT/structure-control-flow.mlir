@@ -59,6 +59,23 @@ tt.func @region(%x: i32) -> i32 {
   tt.return %0 : i32
 }
 
+// No byte is 259, although 3 has its low bits.
+// CHECK-LABEL: @wide_case
+// CHECK: arith.index_castui
+// CHECK: arith.index_cast
+// CHECK: arith.constant 259 : i64
+tt.func @wide_case(%flag: i8, %p: !tt.ptr<i8>) {
+  %index = arith.index_castui %flag : i8 to index
+  scf.index_switch %index
+  case 259 {
+    tt.store %p, %flag : !tt.ptr<i8>
+    scf.yield
+  }
+  default {
+  }
+  tt.return
+}
+
 // -----
 
 tt.func @endless() {

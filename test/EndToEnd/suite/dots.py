@@ -45,16 +45,19 @@ def matmul(random: Random, kind: str, result: str, sizes: ir.Shape, tile: ir.Sha
     return Case(kernel, grid, *buffers, *sizes, precision="tf32" if is_coarse else None)
 
 
-@cases()
-def batched(random: Random) -> Case:
+@cases(["f16", (2,), 16], ["f16", (2, 2), 16], ["f32", (2, 4), 2])
+def batched(random: Random, dtype: str, batches: ir.Shape, n: int) -> Case:
+    """No matrix unit takes the smallest."""
+    shapes = (*batches, n, 2 * n), (*batches, 2 * n, n), (*batches, n, n)
+
     def kernel(a: Value, b: Value, c: Value) -> None:
-        left, right = ir.load(a + ir.offsets(2, 16, 32)), ir.load(b + ir.offsets(2, 32, 16))
-        at = c + ir.offsets(2, 16, 16)
+        left, right = ir.load(a + ir.offsets(*shapes[0])), ir.load(b + ir.offsets(*shapes[1]))
+        at = c + ir.offsets(*shapes[2])
         ir.store(at, ir.dot(left, right, ir.load(at)))
 
-    a, b = random.values("f16", 2, 16, 32), random.values("f16", 2, 32, 16)
-    c = random.values("f32", 2, 16, 16)
-    return Case(kernel, 1, Buffer("f16", a), Buffer("f16", b), Buffer("f32", c, a @ b + c))
+    a, b = random.values(dtype, *shapes[0]), random.values(dtype, *shapes[1])
+    c = random.values("f32", *shapes[2])
+    return Case(kernel, 1, Buffer(dtype, a), Buffer(dtype, b), Buffer("f32", c, a @ b + c))
 
 
 @cases()

@@ -129,6 +129,22 @@ def histogram(random: Random, tile: int, count: int, bins: int) -> Case:
     return Case(kernel, 1, Buffer("i32", x), output("i32", np.bincount(x, minlength=bins)), count)
 
 
+@cases()
+def byte_indices(random: Random) -> Case:
+    """Bytes pick and count as unsigned numbers."""
+
+    def kernel(x: Value, indices: Value, y: Value, counts: Value) -> None:
+        tile, index = ir.load(x + ir.arange(512)), ir.load(indices + ir.arange(64))
+        text = f"tt.gather {tile}[{index}] {{axis = 0 : i32}} : ({ir.types([tile, index])}) -> $"
+        ir.store(y + ir.arange(64), ir.op(text, "i32", (64,)))
+        ir.store(counts + ir.arange(256), index.cast(f"tt.histogram {index}", "i32", (256,)))
+
+    x, indices = random.values("i32", 512), random.values("i8", 64)
+    picked, counts = x[indices % 256], np.bincount(indices % 256, minlength=256)
+    inputs = Buffer("i32", x), Buffer("i8", indices)
+    return Case(kernel, 1, *inputs, output("i32", picked), output("i32", counts))
+
+
 ROWS, COLUMNS, PITCH = 37, 72, 80
 WINDOW = (16, 32)
 

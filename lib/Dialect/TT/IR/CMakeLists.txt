@@ -12,6 +12,5 @@ add_kiln_library(KilnTTDialect
   MLIRDialectUtils
   MLIRFunctionInterfaces
   MLIRIR
-  MLIRTransformUtils
   MLIRUBDialect
   )

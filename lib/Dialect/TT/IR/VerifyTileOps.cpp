@@ -67,7 +67,13 @@ static LogicalResult verifyOneShape(Operation *op) {
 
 LogicalResult ExternElementwiseOp::verify() { return verifyOneShape(*this); }
 
-LogicalResult ElementwiseInlineAsmOp::verify() { return verifyOneShape(*this); }
+LogicalResult ElementwiseInlineAsmOp::verify() {
+  if (getResult().empty())
+    return emitOpError("needs a result");
+  if (!llvm::isPowerOf2_32(getPackedElement()))
+    return emitOpError("needs a power of two for packed_element");
+  return verifyOneShape(*this);
+}
 
 //===----------------------------------------------------------------------===//
 // Shapes

@@ -1,5 +1,6 @@
 add_kiln_library(KilnTTTransforms
   CarryScalarOffsets.cpp
+  CheckScalarRegions.cpp
   DecomposeAtomics.cpp
   DecomposeOps.cpp
   InlineCalls.cpp
@@ -11,6 +12,7 @@ add_kiln_library(KilnTTTransforms
   LINK
   KilnTTDialect
   MLIRControlFlowToSCF
+  MLIRGPUDialect
   MLIRLLVMDialect
   MLIRSCFTransforms
   MLIRTransforms

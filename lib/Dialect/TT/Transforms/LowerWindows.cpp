@@ -122,9 +122,7 @@ static Addresses getAddresses(TileBuilder &b, const Window &window,
         b, CmpIPredicate::slt, line, b.stretch(window.shape[dim], shape[dim]));
     Value inside =
         b.spread(arith::AndIOp::create(b, afterStart, beforeEnd), dim, shape);
-    addresses.mask = addresses.mask
-                         ? arith::AndIOp::create(b, addresses.mask, inside)
-                         : inside;
+    addresses.mask = b.both(addresses.mask, inside);
   }
   return addresses;
 }

@@ -24,6 +24,7 @@ void tt::buildNormalizePipeline(OpPassManager &modulePM) {
   modulePM.addPass(createInlineCallsPass());
 
   OpPassManager &kernelPM = modulePM.nest<FuncOp>();
+  kernelPM.addPass(createCheckScalarRegionsPass());
   kernelPM.addPass(createLowerWindowsPass());
   kernelPM.addPass(createDecomposeOpsPass());
   kernelPM.addPass(createCanonicalizerPass());

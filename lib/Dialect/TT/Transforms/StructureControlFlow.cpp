@@ -57,9 +57,13 @@ static void expandSwitch(RewriterBase &rewriter, scf::IndexSwitchOp op) {
   rewriter.setInsertionPoint(op);
   // Tile kernels have no index type; a lifted switch is on a cast integer.
   auto cast = flag.getDefiningOp<arith::IndexCastUIOp>();
-  flag = cast ? cast.getIn()
-              : arith::IndexCastOp::create(rewriter, loc, rewriter.getI64Type(),
-                                           flag);
+  auto fitsUncast = [&](int64_t value) {
+    return llvm::isUIntN(cast.getIn().getType().getIntOrFloatBitWidth(), value);
+  };
+  flag = cast && llvm::all_of(op.getCases(), fitsUncast)
+             ? cast.getIn()
+             : arith::IndexCastOp::create(rewriter, loc, rewriter.getI64Type(),
+                                          flag);
   Region &otherwise = op.getDefaultRegion();
   for (auto [value, region] : llvm::zip(op.getCases(), op.getCaseRegions())) {
     Region laterTests;

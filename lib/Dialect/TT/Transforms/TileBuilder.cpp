@@ -109,13 +109,20 @@ Value TileBuilder::moveLastDimTo(Value tile, unsigned dim) {
                                 : tt::TransOp::create(*this, tile, order);
 }
 
-Value TileBuilder::recompute(Value value, Region &region, IRMapping &mapping) {
-  Operation *op = value.getDefiningOp();
-  if (op && !mapping.contains(value) &&
-      region.isAncestor(op->getParentRegion())) {
-    for (Value operand : op->getOperands())
-      recompute(operand, region, mapping);
-    clone(*op, mapping);
+Value TileBuilder::recompute(Value value, function_ref<bool(OpResult)> isCopied,
+                             IRMapping &mapping) {
+  if (auto result = dyn_cast<OpResult>(value);
+      result && !mapping.contains(value) && isCopied(result)) {
+    for (Value operand : result.getOwner()->getOperands())
+      recompute(operand, isCopied, mapping);
+    clone(*result.getOwner(), mapping);
   }
   return mapping.lookupOrDefault(value);
+}
+
+Value TileBuilder::recompute(Value value, Region &region, IRMapping &mapping) {
+  auto isInside = [&](OpResult result) {
+    return region.isAncestor(result.getParentRegion());
+  };
+  return recompute(value, isInside, mapping);
 }

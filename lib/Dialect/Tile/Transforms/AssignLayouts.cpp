@@ -6,6 +6,7 @@
 
 #include "LayoutChoice.h"
 #include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
@@ -22,8 +23,6 @@ namespace kiln::tile {
 using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
-
-static bool isTile(Value value) { return isa<TensorType>(value.getType()); }
 
 /// Lets the loads before its first use start before `conversion`, which waits
 /// for its operand and for other threads.
@@ -71,6 +70,11 @@ struct AssignLayouts : tile::impl::AssignLayoutsPassBase<AssignLayouts> {
       kernel.emitError("a kernel cannot take a tile as an argument");
       return signalPassFailure();
     }
+    auto check = [](Operation *op) {
+      return WalkResult(LayoutChoice::checkKnown(op));
+    };
+    if (kernel.walk(check).wasInterrupted())
+      return signalPassFailure();
     LayoutChoice choice(kernel, *simt::getChip(kernel), *partition);
     LayoutRewriter(choice).rewrite(kernel);
     kernel.walk<WalkOrder::PostOrder, ReverseIterator>(sinkPastLoads);

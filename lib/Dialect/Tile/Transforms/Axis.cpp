@@ -8,6 +8,7 @@
 
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/Tiles.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -20,7 +21,7 @@ using namespace mlir;
 
 /// Fails if `tile` has the axis twice.
 bool Axis::reach(Value tile, unsigned dimension) {
-  return !isa<TensorType>(tile.getType()) ||
+  return !isTile(tile) ||
          dimensions.try_emplace(tile, dimension).first->second == dimension;
 }
 
@@ -73,11 +74,7 @@ bool Axis::cross(Operation *op, Value tile, unsigned dimension) {
                 reachAll(others, withGap(reduce.getAxis(), isResult)));
       })
       .Default([&](Operation *) {
-        // Those that take elements in packs could tell neighbours.
-        bool isElementwise =
-            op->hasTrait<OpTrait::Elementwise>() &&
-            !isa<tt::ElementwiseInlineAsmOp, tt::MapElementwiseOp>(op);
-        return (isElementwise || getAccessedPointers(op) ||
+        return (isPointwise(op) || getAccessedPointers(op) ||
                 isa<tt::AssertOp>(op)) &&
                reachAll(own, dimension) && reachAll(others, dimension);
       });

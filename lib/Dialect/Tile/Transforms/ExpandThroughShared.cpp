@@ -52,7 +52,8 @@ static Value expand(TileBuilder &b, tt::DotOp dot) {
             "has no matrix instruction for these types and this shape");
   ArrayRef<int64_t> shape = dot.getType().getShape();
   Type resultElement = dot.getType().getElementType();
-  Type element = resultElement.isFloat(16) ? b.getF32Type() : resultElement;
+  bool isNarrow = resultElement.isFloat(8) || resultElement.isFloat(16);
+  Type element = isNarrow ? b.getF32Type() : resultElement;
   unsigned rows = shape.size() - 2, columns = shape.size() - 1;
 
   // With k as the row of both arrays, a thread's factors are neighbours.
@@ -63,11 +64,12 @@ static Value expand(TileBuilder &b, tt::DotOp dot) {
   int64_t depth = tt::getShape(dot.getB().getType())[rows];
 
   auto loadLine = [&](Value array, unsigned axis, Value k) {
-    SmallVector<int64_t> line(shape), strides(shape.size(), 0);
+    SmallVector<int64_t> line(shape), stored(shape.drop_back(2));
     line[axis == rows ? columns : rows] = 1;
+    stored.append({depth, shape[axis]});
+    SmallVector<int64_t> strides = computeStrides(stored);
+    strides[rows] = strides[columns] = 0;
     strides[axis] = 1;
-    if (rows > 0)
-      strides.front() = depth * shape[axis];
     Value offsets = b.binary<arith::AddIOp>(
         b.offsets(line, strides), b.binary<arith::MulIOp>(k, shape[axis]));
     Value factors = tt::LoadOp::create(b, b.addPointer(array, offsets));
@@ -93,6 +95,14 @@ static Value expand(TileBuilder &b, tt::DotOp dot) {
   return convert(b, loop.getResult(0), resultElement);
 }
 
+/// Indices are unsigned, so that a byte reaches 256 elements.
+static Value widenIndices(TileBuilder &b, Value indices) {
+  if (getElementTypeOrSelf(indices).getIntOrFloatBitWidth() >= 32)
+    return indices;
+  return arith::ExtUIOp::create(
+      b, tt::withElementType(indices.getType(), b.getI32Type()), indices);
+}
+
 static Value expand(TileBuilder &b, tt::GatherOp gather) {
   ArrayRef<int64_t> source = gather.getSrc().getType().getShape();
   unsigned axis = gather.getAxis();
@@ -100,7 +110,8 @@ static Value expand(TileBuilder &b, tt::GatherOp gather) {
 
   // An index out of range gives any element, but stays inside the array.
   Value indices = b.binary<arith::AndIOp>(
-      b.resize(gather.getIndices(), b.getI32Type()), source[axis] - 1);
+      b.resize(widenIndices(b, gather.getIndices()), b.getI32Type()),
+      source[axis] - 1);
   SmallVector<int64_t> strides = computeStrides(source);
   Value along =
       b.binary<arith::MulIOp>(indices, std::exchange(strides[axis], 0));
@@ -113,7 +124,7 @@ static Value expand(TileBuilder &b, tt::HistogramOp histogram) {
   auto countsType = histogram.getType().clone(b.getI32Type());
   Value counts = spill(b, b.constant(countsType, 0));
 
-  Value values = b.resize(histogram.getSrc(), b.getI64Type());
+  Value values = b.toI64(widenIndices(b, histogram.getSrc()));
   Value inRange =
       b.compare(arith::CmpIPredicate::ult, values,
                 b.constant(values.getType(), countsType.getNumElements()));

@@ -13,6 +13,7 @@
 #include "SharedTiles.h"
 
 #include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Layout/Conversion.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -23,8 +24,6 @@
 using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
-
-static bool isTile(Value value) { return isa<TensorType>(value.getType()); }
 
 static ArrayRef<int64_t> getShape(Value value) {
   return tt::getShape(value.getType());
@@ -40,6 +39,27 @@ static SmallVector<Value> getOperandsAndResults(Operation *op) {
 static bool changesIndices(Operation *op) {
   return isa<tt::BroadcastOp, tt::TransOp, tt::JoinOp, tt::SplitOp,
              tt::ReduceOp>(op);
+}
+
+LogicalResult LayoutChoice::checkKnown(Operation *op) {
+  if (!isa_and_present<tt::TTDialect>(op->getDialect()))
+    return success();
+  if (!getAccessedPointers(op) &&
+      llvm::any_of(op->getOperands(), [&](Value operand) {
+        return hasEffect<MemoryEffects::Read>(op, operand) ||
+               hasEffect<MemoryEffects::Write>(op, operand);
+      }))
+    return op->emitOpError(
+        "accesses memory in a way that level 2 cannot order");
+
+  SmallVector<IndexBits> indices;
+  for (Value tile : getOperandsAndResults(op))
+    if (isTile(tile))
+      indices.push_back(allBits(getShape(tile)));
+  if (llvm::all_equal(indices) || changesIndices(op) ||
+      isa<tt::PrintOp, tt::ReturnOp>(op))
+    return success();
+  return op->emitOpError("has tiles of several sizes, and no rule for layouts");
 }
 
 /// The bits of its operands' index that a split or a reduction removes.
@@ -121,8 +141,7 @@ static bool isRecomputable(Operation *op) {
   return isa<arith::ConstantOp, ub::PoisonOp, tt::SplatOp, tt::MakeRangeOp,
              tt::ExpandDimsOp, tt::ReshapeOp, tt::BroadcastOp, tt::TransOp,
              tt::JoinOp>(op) ||
-         (op->hasTrait<OpTrait::Elementwise>() && isPure(op) &&
-          !isa<tt::ElementwiseInlineAsmOp, tt::MapElementwiseOp>(op));
+         (isPointwise(op) && isPure(op));
 }
 
 void LayoutChoice::findFreeTiles(tt::FuncOp kernel) {

@@ -32,6 +32,9 @@ class LayoutChoice {
 public:
   LayoutChoice(tt::FuncOp kernel, const Chip &chip, Partition partition);
 
+  /// Refuses a `tt` op that needs a rule at this level and has none.
+  static mlir::LogicalResult checkKnown(mlir::Operation *op);
+
   /// Whether `tile` is cheaply computed from indices and scalars alone. Such a
   /// tile has no layout of its own, and is computed in each that is needed.
   bool isFree(mlir::Value tile) const { return freeTiles.contains(tile); }

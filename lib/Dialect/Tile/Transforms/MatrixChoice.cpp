@@ -30,6 +30,10 @@ SmallVector<Operation *> tile::findSourceDots(Value value) {
   return dots;
 }
 
+bool tile::onlyRenumbers(Operation *op) {
+  return isa_and_present<tt::TransOp, tt::ReshapeOp, tt::ExpandDimsOp>(op);
+}
+
 unsigned tile::getLeastRegisters(const MatrixInstruction &instruction) {
   constexpr unsigned besideSums = 32;
   return besideSums + (1U << instruction.sum.registers.size());
@@ -116,8 +120,8 @@ std::optional<MatrixPlan> tile::planDot(Operation *dot, MatrixTypes types,
 
 /// Whether `factor` is loaded in pieces too small for an asynchronous copy.
 static bool isLoadedByElements(Value factor, const AddressAnalysis &analysis) {
-  while (auto transpose = factor.getDefiningOp<tt::TransOp>())
-    factor = transpose.getSrc();
+  while (onlyRenumbers(factor.getDefiningOp()))
+    factor = factor.getDefiningOp()->getOperand(0);
   auto load = factor.getDefiningOp<tt::LoadOp>();
   if (!load)
     return false;

@@ -27,6 +27,10 @@ struct MatrixTypes {
 /// memory or round a loop.
 llvm::SmallVector<mlir::Operation *> findSourceDots(mlir::Value value);
 
+/// Whether `op`, which may be null, only gives elements other indices. A factor
+/// that passes through such ops can go straight from global to shared memory.
+bool onlyRenumbers(mlir::Operation *op);
+
 /// The registers that a thread must start with to issue `instruction`.
 unsigned getLeastRegisters(const MatrixInstruction &instruction);
 

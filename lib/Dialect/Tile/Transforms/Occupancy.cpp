@@ -72,9 +72,8 @@ tile::chooseOccupancy(tt::FuncOp kernel, unsigned teamSize,
                       ArrayRef<PlannedQueue> queues,
                       std::optional<unsigned> mostStages) {
   constexpr unsigned otherRegisters = 40, enoughStages = 8, fewSums = 32;
-  constexpr int64_t overheadPerBlock = 1024, forBarriers = 1024,
-                    leanScratch = 8 * 1024, crowdingBytes = 128 * 1024,
-                    fewBytes = 8 * 1024;
+  constexpr int64_t forBarriers = 1024, leanScratch = 8 * 1024,
+                    crowdingBytes = 128 * 1024, fewBytes = 8 * 1024;
   const Chip &chip = *simt::getChip(kernel);
   Demand demand(kernel);
   int64_t streamed = 0, kept = 0;
@@ -95,10 +94,8 @@ tile::chooseOccupancy(tt::FuncOp kernel, unsigned teamSize,
     bool isRoomy = demand.sums + otherRegisters <= registers.worker;
     bool canOverlap = demand.held + otherRegisters <= registers.worker;
     setScratchBytes(kernel, blocks == 1 ? usualScratch : leanScratch);
-    int64_t room =
-        std::min<int64_t>(chip.maxSharedBytesPerBlock,
-                          chip.sharedBytesPerUnit / blocks - overheadPerBlock) -
-        forBarriers - estimateSharedBytes(kernel, {}) - kept;
+    int64_t room = getSharedAllowance(chip, blocks) - forBarriers -
+                   estimateSharedBytes(kernel, {}) - kept;
     int64_t stages = room / streamed,
             fewest = blocks == 1 || demand.hasSeveralProducts ? 2 : 3;
     if (stages < fewest || registers.atEntry < demand.atEntry ||

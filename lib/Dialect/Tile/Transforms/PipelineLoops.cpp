@@ -47,8 +47,7 @@ static scf::ForOp carry(scf::ForOp loop, ValueRange initial,
 
 static unsigned chooseStages(scf::ForOp loop, ArrayRef<Value> tiles,
                              unsigned option) {
-  constexpr int64_t enough = 3, usual = 4, most = 8, bytesInFlight = 48 * 1024,
-                    overheadPerBlock = 1024;
+  constexpr int64_t enough = 3, usual = 4, most = 8, bytesInFlight = 48 * 1024;
   const Chip &chip = *simt::getChip(loop);
   int64_t stageBytes = 0, otherBytes = estimateSharedBytes(loop, tiles);
   for (Value tile : tiles)
@@ -67,7 +66,7 @@ static unsigned chooseStages(scf::ForOp loop, ArrayRef<Value> tiles,
   if (!holdsStage)
     return std::min(alone, enough);
   // A second block hides more than another stage does.
-  int64_t paired = fit(chip.sharedBytesPerUnit / 2 - overheadPerBlock);
+  int64_t paired = fit(getSharedAllowance(chip, /*blocks=*/2));
   return std::min(paired >= enough ? paired : alone,
                   std::clamp(bytesInFlight / stageBytes, usual, most));
 }

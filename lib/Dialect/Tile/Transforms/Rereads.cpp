@@ -6,6 +6,7 @@
 
 #include "Rereads.h"
 
+#include "SharedTiles.h"
 #include "Sweeps.h"
 #include "kiln/Analysis/Access.h"
 
@@ -122,9 +123,7 @@ Expr tile::getParameter(BlockArgument argument) {
 int64_t tile::getStagingBudget(const Chip &chip) {
   // With two blocks on a unit, one computes while the other waits for memory.
   constexpr unsigned fewestBlocks = 2;
-  // For reductions, for aligning rows, and what the chip keeps for itself.
-  constexpr int64_t spareBytes = 2048;
-  return std::min(chip.sharedBytesPerUnit / fewestBlocks,
-                  chip.maxSharedBytesPerBlock) -
-         spareBytes;
+  // For reductions, and for aligning rows.
+  constexpr int64_t spareBytes = 1024;
+  return getSharedAllowance(chip, fewestBlocks) - spareBytes;
 }

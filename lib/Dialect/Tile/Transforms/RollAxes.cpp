@@ -272,23 +272,18 @@ static SmallVector<Value> findTilesOver(int64_t elements, tt::FuncOp kernel) {
 
 /// Gives `user` its own copy of the lines of indices that it takes. Otherwise
 /// one range serves both axes of a square tile.
-static void isolateIndices(Operation *user) {
+static void isolateLines(Operation *user) {
   TileBuilder b(user);
   IRMapping copies;
-  auto copy = [&](auto &self, Value tile) -> Value {
-    Operation *op = tile.getDefiningOp();
-    if (op && !copies.contains(tile) && isPure(op) && !op->getNumRegions() &&
-        tt::getShape(tile.getType()).size() == 1) {
-      for (Value operand : op->getOperands())
-        self(self, operand);
-      b.clone(*op, copies);
-    }
-    return copies.lookupOrDefault(tile);
+  auto isCopied = [](OpResult tile) {
+    Operation *op = tile.getOwner();
+    return isPure(op) && !op->getNumRegions() &&
+           tt::getShape(tile.getType()).size() == 1;
   };
   for (OpOperand &operand : user->getOpOperands())
     if (getElementTypeOrSelf(operand.get()).isInteger() ||
         operand.get() == getAccessedPointers(user))
-      operand.set(copy(copy, operand.get()));
+      operand.set(b.recompute(operand.get(), isCopied, copies));
 }
 
 /// Rolls an axis that all the `huge` tiles have, so that the largest shrinks to
@@ -346,7 +341,7 @@ void RollAxes::runOnOperation() {
   IRRewriter rewriter(kernel);
   kernel.walk([](Operation *op) {
     if (isa<tt::ExpandDimsOp>(op) || getAccessedPointers(op))
-      isolateIndices(op);
+      isolateLines(op);
   });
   (void)runRegionDCE(rewriter, kernel.getBody());
   SmallVector<Value> huge = findTilesOver(fitting, kernel);

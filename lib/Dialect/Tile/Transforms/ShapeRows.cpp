@@ -210,17 +210,12 @@ static void isolateIndices(scf::ForOp loop,
                            const DenseMap<Value, bool> &isCopyable) {
   TileBuilder b(loop);
   IRMapping copies;
-  auto copy = [&](auto &self, Value tile) -> Value {
-    if (!isCopyable.lookup(tile) || copies.contains(tile) ||
-        !loop.isDefinedOutsideOfLoop(tile))
-      return copies.lookupOrDefault(tile);
-    for (Value operand : tile.getDefiningOp()->getOperands())
-      self(self, operand);
-    return b.clone(*tile.getDefiningOp(), copies)->getResult(0);
+  auto isCopied = [&](OpResult tile) {
+    return isCopyable.lookup(tile) && loop.isDefinedOutsideOfLoop(tile);
   };
   loop.walk([&](Operation *op) {
     for (OpOperand &operand : op->getOpOperands())
-      operand.set(copy(copy, operand.get()));
+      operand.set(b.recompute(operand.get(), isCopied, copies));
   });
 }
 

@@ -44,8 +44,8 @@ bool tile::canReadEarly(Operation *access, Operation *scope,
                         const AddressAnalysis &analysis) {
   const IndexForm &address = analysis.getForm(getAccessedPointers(access));
   WalkResult search = scope->walk([&](Operation *op) {
-    bool interferes =
-        isa<tt::AtomicRMWOp, tt::AtomicCASOp, gpu::BarrierOp, CopyAsyncOp>(op);
+    bool interferes = isa<gpu::BarrierOp>(op) ||
+                      (getAccessedPointers(op) && !isa<FetchOp>(op));
     if (auto load = dyn_cast<tt::LoadOp>(op))
       interferes = load.getIsVolatile();
     else if (auto store = dyn_cast<tt::StoreOp>(op))
@@ -99,6 +99,13 @@ Layout tile::chooseFetchLayout(FetchOp fetch, const Access &access,
   order.insert_range(offsets.take_while(llvm::isPowerOf2_32));
   order.insert_range(access.getOrder());
   return makeBlocked(order.getArrayRef(), inRegisters, partition);
+}
+
+int64_t tile::getSharedAllowance(const Chip &chip, unsigned blocks) {
+  // A chip may keep this much of each block's share for itself.
+  constexpr unsigned reservedBytes = 1024;
+  return std::min(chip.sharedBytesPerUnit / blocks - reservedBytes,
+                  chip.maxSharedBytesPerBlock);
 }
 
 int64_t tile::estimateSharedBytes(Operation *scope, ArrayRef<Value> ignored) {

@@ -34,6 +34,10 @@ bool canCopyAsync(FetchOp fetch, const AddressAnalysis &analysis);
 Layout chooseFetchLayout(FetchOp fetch, const Access &access,
                          Partition partition);
 
+/// The shared memory that each of so many `blocks` on one compute unit can
+/// have.
+int64_t getSharedAllowance(const Chip &chip, unsigned blocks);
+
 /// The most shared memory that `scope`, or what is live around it, is likely to
 /// take at once, apart from the `ignored` allocations.
 int64_t estimateSharedBytes(mlir::Operation *scope,

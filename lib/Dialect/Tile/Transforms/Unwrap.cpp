@@ -16,6 +16,7 @@
 #include "Unwrap.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/LaunchAlgebra.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -92,11 +93,9 @@ bool Wrap::follow(OpOperand &use, unsigned axis) {
     bool isSummed = factor < 2 && axis + factor + 1 == dot.getType().getRank();
     return !isSummed && add(dot, axis);
   }
-  // Packed assembly and regions may mix neighbours.
-  bool isPointwise = user->hasTrait<OpTrait::Elementwise>() && isPure(user) &&
-                     user->getNumResults() == 1 && !user->getNumRegions() &&
-                     !isa<tt::ElementwiseInlineAsmOp>(user);
-  return (isPointwise || isa<tt::BroadcastOp>(user)) &&
+  bool keepsAxis =
+      isPointwise(user) && isPure(user) && user->getNumResults() == 1;
+  return (keepsAxis || isa<tt::BroadcastOp>(user)) &&
          add(user->getResult(0), axis);
 }
 
@@ -163,7 +162,7 @@ void Wrap::replaceByMasks() {
 static std::optional<unsigned> getWrappedAxis(Operation *op) {
   if (!isa<arith::RemSIOp, arith::RemUIOp, arith::SelectOp>(op) ||
       !getElementTypeOrSelf(op->getResult(0)).isInteger() ||
-      !isa<TensorType>(op->getOperand(0).getType()))
+      !isTile(op->getOperand(0)))
     return std::nullopt;
   ArrayRef<int64_t> shape = tt::getShape(op->getResult(0).getType());
   const int64_t *longest = llvm::max_element(shape);

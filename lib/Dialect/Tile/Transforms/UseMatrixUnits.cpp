@@ -102,10 +102,6 @@ multiplyInParts(TileBuilder &b, Value lhs, Value rhs, Value sums,
 // Factors
 //===----------------------------------------------------------------------===//
 
-static bool onlyRenumbers(Operation *op) {
-  return isa_and_present<tt::TransOp, tt::ReshapeOp, tt::ExpandDimsOp>(op);
-}
-
 /// Whether nothing but dots needs `tile`, and they as a factor.
 static bool isOnlyFactor(Value tile) {
   return llvm::all_of(tile.getUses(), [](OpOperand &use) {
@@ -118,9 +114,7 @@ static bool isOnlyFactor(Value tile) {
 
 static bool canBypassRegisters(tt::LoadOp load) {
   Value other = load.getOther();
-  return !load.getIsVolatile() &&
-         cast<tt::PointerType>(getElementTypeOrSelf(load.getPtr()))
-                 .getAddressSpace() == tt::kGlobalAddressSpace &&
+  return !load.getIsVolatile() && isGlobal(load.getPtr()) &&
          (!other || matchPattern(other, m_Zero()) ||
           matchPattern(other, m_PosZeroFloat())) &&
          isOnlyFactor(load);

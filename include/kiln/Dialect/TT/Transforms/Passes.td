@@ -28,6 +28,16 @@ def InlineCallsPass : Pass<"tt-inline-calls", "::mlir::ModuleOp"> {
   }];
 }
 
+def CheckScalarRegionsPass : Pass<"tt-check-scalar-regions", "FuncOp"> {
+  let summary = "Refuses combiners that do more than compute";
+  let description = [{
+    Each thread runs the region of a `tt.reduce`, `tt.scan` or
+    `tt.map_elementwise` by itself, as often as its layout asks. So the region
+    cannot use tiles, access memory, print, or wait at a barrier. Calls must
+    have been inlined.
+  }];
+}
+
 def LowerWindowsPass : Pass<"tt-lower-windows", "FuncOp"> {
   let summary = "Turns block pointers and descriptors into tiles of pointers";
   let description = [{

@@ -67,7 +67,12 @@ public:
   /// Moves the last dimension so that it becomes dimension `dim`.
   mlir::Value moveLastDimTo(mlir::Value tile, unsigned dim);
 
-  /// Copies here the ops in `region` that `value` is computed by.
+  /// Copies here the ops that `value` is computed by, as far back as `isCopied`
+  /// accepts their results. `mapping` holds the copies made so far.
+  mlir::Value recompute(mlir::Value value,
+                        llvm::function_ref<bool(mlir::OpResult)> isCopied,
+                        mlir::IRMapping &mapping);
+  /// The same for all of those ops that are in `region`.
   mlir::Value recompute(mlir::Value value, mlir::Region &region,
                         mlir::IRMapping &mapping);
 
