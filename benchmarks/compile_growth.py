@@ -6,6 +6,7 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from utils import tools
@@ -21,7 +22,9 @@ def wrap(rows: int, columns: int, body: str) -> str:
 !starts = tensor<{rows}x1xi32>
 !ptrs = tensor<{rows}x{columns}x!tt.ptr<f32>>
 tt.func public @kernel(%in: !tt.ptr<f32> {{tt.divisibility = 16 : i32}},
-                       %out: !tt.ptr<f32> {{tt.divisibility = 16 : i32}}) {{
+                       %out: !tt.ptr<f32> {{tt.divisibility = 16 : i32}}, %n0: i32) {{
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
   %r = tt.make_range {{start = 0 : i32, end = {rows} : i32}} : tensor<{rows}xi32>
   %c = tt.make_range {{start = 0 : i32, end = {columns} : i32}} : tensor<{columns}xi32>
   %r1 = tt.expand_dims %r {{axis = 1 : i32}} : tensor<{rows}xi32> -> !starts
@@ -43,28 +46,80 @@ tt.func public @kernel(%in: !tt.ptr<f32> {{tt.divisibility = 16 : i32}},
 """
 
 
-def softmax(rows: int, columns: int) -> str:
-    return wrap(
-        rows,
-        columns,
-        f"""%exp = math.exp %x0 : !tile
-  %sum = "tt.reduce"(%exp) <{{axis = 1 : i32}}> ({{
+def normalize(x: str, y: str, rows: int) -> str:
+    """Computes %`y` by dividing the rows of %`x` by their sums."""
+    return f"""%{y}_sum = "tt.reduce"(%{x}) <{{axis = 1 : i32}}> ({{
   ^bb0(%a: f32, %b: f32):
     %both = arith.addf %a, %b : f32
     tt.reduce.return %both : f32
   }}) : (!tile) -> !rows
-  %sum1 = tt.expand_dims %sum {{axis = 1 : i32}} : !rows -> tensor<{rows}x1xf32>
-  %sum2 = tt.broadcast %sum1 : tensor<{rows}x1xf32> -> !tile
-  %y = arith.divf %exp, %sum2 : !tile""",
-    )
+  %{y}_1 = tt.expand_dims %{y}_sum {{axis = 1 : i32}} : !rows -> tensor<{rows}x1xf32>
+  %{y}_2 = tt.broadcast %{y}_1 : tensor<{rows}x1xf32> -> !tile
+  %{y} = arith.divf %{x}, %{y}_2 : !tile"""
 
 
-def chain(length: int) -> str:
-    names = "addf", "mulf", "subf", "maxnumf"
-    ops = [
-        f"%x{i + 1} = arith.{names[i % 4]} %x{i}, %x{max(i - 2, 0)} : !tile" for i in range(length)
-    ]
-    return wrap(4, 256, "\n".join([*ops, f"%y = arith.negf %x{length} : !tile"]))
+def softmax(rows: int, columns: int) -> str:
+    return wrap(rows, columns, "%exp = math.exp %x0 : !tile\n" + normalize("exp", "y", rows))
+
+
+# Each of these is step `i` of a chain, which computes %x{i + 1} from the values before it.
+SIDE = 32
+
+
+def tile_op(i: int) -> str:
+    name = ("addf", "mulf", "subf", "maxnumf")[i % 4]
+    return f"%x{i + 1} = arith.{name} %x{i}, %x{max(i - 2, 0)} : !tile"
+
+
+def scalar_op(i: int) -> str:
+    name = ("addi", "muli", "xori", "subi")[i % 4]
+    return f"%n{i + 1} = arith.{name} %n{i}, %n{max(i - 2, 0)} : i32"
+
+
+def load_and_store(i: int) -> str:
+    return f"""%step{i} = arith.constant dense<{(i + 1) * SIDE * SIDE}> : !ints
+  %from{i} = tt.addptr %from, %step{i} : !ptrs, !ints
+  %to{i} = tt.addptr %to, %step{i} : !ptrs, !ints
+  %loaded{i} = tt.load %from{i} : !ptrs
+  %x{i + 1} = arith.addf %x{i}, %loaded{i} : !tile
+  tt.store %to{i}, %x{i + 1} : !ptrs"""
+
+
+def reduction(i: int) -> str:
+    return normalize(f"x{i}", f"x{i + 1}", SIDE)
+
+
+def layout_change(i: int) -> str:
+    return f"""%turned{i} = tt.trans %x{i} {{order = array<i32: 1, 0>}} : !tile -> !tile
+  %x{i + 1} = arith.subf %x{i}, %turned{i} : !tile"""
+
+
+def loop(i: int) -> str:
+    return f"""%x{i + 1} = scf.for %i = %zero to %n0 step %one iter_args(%x = %x{i}) -> !tile : i32 {{
+    %next = arith.mulf %x, %x{i} : !tile
+    scf.yield %next : !tile
+  }}"""
+
+
+def branch(i: int) -> str:
+    return f"""%limit{i} = arith.constant {i} : i32
+  %taken{i} = arith.cmpi sgt, %n0, %limit{i} : i32
+  %x{i + 1} = scf.if %taken{i} -> !tile {{
+    %next = arith.mulf %x{i}, %x0 : !tile
+    tt.store %to, %next : !ptrs
+    scf.yield %next : !tile
+  }} else {{
+    scf.yield %x{i} : !tile
+  }}"""
+
+
+def chain(step: Callable[[int], str], length: int) -> str:
+    end = f"%y = arith.negf %x{length} : !tile"
+    if step is scalar_op:
+        end = f"""%number = arith.sitofp %n{length} : i32 to f32
+  %numbers = tt.splat %number : f32 -> !tile
+  %y = arith.addf %x0, %numbers : !tile"""
+    return wrap(SIDE, SIDE, "\n".join([*map(step, range(length)), end]))
 
 
 def compile_to(kind: str, kernel: Path) -> None:
