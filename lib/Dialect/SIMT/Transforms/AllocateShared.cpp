@@ -9,6 +9,7 @@
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -24,6 +25,8 @@ using namespace mlir;
 /// A half-open interval of bytes, or of positions in a kernel.
 using Interval = std::pair<uint64_t, uint64_t>;
 
+using Accesses = llvm::SetVector<Operation *>;
+
 static bool overlap(Interval a, Interval b) {
   return a.first < b.second && b.first < a.second;
 }
@@ -33,7 +36,7 @@ namespace {
 struct Buffer {
   SharedAllocOp alloc;
   uint64_t size;
-  SmallVector<Operation *> accesses;
+  Accesses accesses;
   Interval lifetime = {};
   Interval bytes = {};
 
@@ -80,30 +83,64 @@ static bool isSharedPointer(Value value) {
   return isPointerTo(getElementTypeOrSelf(value), sharedSpace);
 }
 
-/// The ops that access memory through pointers derived from `alloc`.
-static SmallVector<Operation *> findAccesses(SharedAllocOp alloc) {
-  SmallVector<Operation *> accesses;
+/// The op that computes with what `user` takes: a terminator's is its parent.
+static Operation *getReceiver(Operation *user) {
+  return user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user;
+}
+
+/// A value that enters a region op may leave it by any of its values.
+static SmallVector<Value> getOutlets(Operation *op) {
+  SmallVector<Value> outlets(op->getResults());
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      llvm::append_range(outlets, block.getArguments());
+  return outlets;
+}
+
+/// A product reads its factors until a wait for its sums has seen it finish.
+static void addWaits(MmaAsyncOp product, Accesses &accesses) {
+  llvm::SetVector<Value> sums;
+  sums.insert(product);
+  for (size_t next = 0; next < sums.size(); ++next) {
+    for (Operation *op : llvm::map_range(sums[next].getUsers(), getReceiver)) {
+      auto wait = dyn_cast<AwaitMmaOp>(op);
+      if (wait)
+        accesses.insert(wait);
+      if (wait ? wait.getPending() == 0
+               : !op->getNumRegions() && !isa<MmaAsyncOp, vector::ToElementsOp,
+                                              vector::FromElementsOp>(op))
+        continue;
+      for (Value outlet : getOutlets(op))
+        if (!op->getNumRegions() || outlet.getType() == sums[next].getType())
+          sums.insert(outlet);
+    }
+  }
+}
+
+/// The ops that access memory through pointers derived from `alloc`, and those
+/// that end such an access if it goes on in the background.
+static Accesses findAccesses(SharedAllocOp alloc) {
+  auto kernel = alloc->getParentOfType<gpu::GPUFuncOp>();
+  Accesses accesses;
   llvm::SetVector<Value> pointers;
   pointers.insert(alloc);
   for (size_t next = 0; next < pointers.size(); ++next) {
-    for (Operation *user : pointers[next].getUsers()) {
-      // A pointer that enters a region op may leave it by any of its values.
-      Operation *op =
-          user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user;
-      SmallVector<Value> derived(op->getResults());
-      for (Region &region : op->getRegions())
-        for (Block &block : region)
-          llvm::append_range(derived, block.getArguments());
+    for (Operation *op :
+         llvm::map_range(pointers[next].getUsers(), getReceiver)) {
+      SmallVector<Value> derived = getOutlets(op);
       // As an integer it may pass through memory or a shuffle, and come back
       // as any pointer that is made from one.
       if (isa<LLVM::PtrToIntOp>(op))
-        alloc->getParentOfType<gpu::GPUFuncOp>().walk(
-            [&](LLVM::IntToPtrOp cast) { derived.push_back(cast); });
+        kernel.walk([&](LLVM::IntToPtrOp cast) { derived.push_back(cast); });
       pointers.insert_range(llvm::make_filter_range(derived, isSharedPointer));
-      if (!op->getNumRegions() && !isMemoryEffectFree(op))
-        accesses.push_back(op);
+      if (op->getNumRegions() || isMemoryEffectFree(op) || !accesses.insert(op))
+        continue;
+      if (auto product = dyn_cast<MmaAsyncOp>(op))
+        addWaits(product, accesses);
     }
   }
+  if (llvm::any_of(accesses, llvm::IsaPred<StoreBoxOp>))
+    kernel.walk([&](AwaitBoxesOp wait) { accesses.insert(wait); });
   return accesses;
 }
 
@@ -173,7 +210,7 @@ void AllocateShared::runOnOperation() {
   kernel.walk([&](SharedAllocOp alloc) {
     buffers.push_back({alloc, alloc.getBytes(), findAccesses(alloc)});
   });
-  if (llvm::all_of(buffers, [](Buffer b) { return b.alloc.getOffset(); }))
+  if (llvm::all_of(buffers, [](Buffer &b) { return b.alloc.getOffset(); }))
     return;
   const Chip *chip = requireChip(kernel);
   if (!chip)
