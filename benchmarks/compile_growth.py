@@ -2,11 +2,12 @@
 
 import argparse
 import os
+import re
 import resource
 import sys
 import tempfile
-import time
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 from utils import tools
@@ -95,7 +96,8 @@ def layout_change(i: int) -> str:
 
 
 def loop(i: int) -> str:
-    return f"""%x{i + 1} = scf.for %i = %zero to %n0 step %one iter_args(%x = %x{i}) -> !tile : i32 {{
+    return f"""%x{i + 1} = scf.for %i = %zero to %n0 step %one
+      iter_args(%x = %x{i}) -> !tile : i32 {{
     %next = arith.mulf %x, %x{i} : !tile
     scf.yield %next : !tile
   }}"""
@@ -113,7 +115,20 @@ def branch(i: int) -> str:
   }}"""
 
 
-def chain(step: Callable[[int], str], length: int) -> str:
+CHAINS: dict[str, Callable[[int], str]] = {
+    "tile arithmetic": tile_op,
+    "scalar arithmetic": scalar_op,
+    "loads and stores": load_and_store,
+    "reductions": reduction,
+    "transposes": layout_change,
+    "loops": loop,
+    "branches": branch,
+}
+
+
+def chain(step: Callable[[int], str], ops: int) -> str:
+    """A kernel with about so many ops, in steps of one kind."""
+    length = ops // len(re.findall(r"\b(?:arith|scf|tt)\.[a-z]", step(0)))
     end = f"%y = arith.negf %x{length} : !tile"
     if step is scalar_op:
         end = f"""%number = arith.sitofp %n{length} : i32 to f32
@@ -130,28 +145,42 @@ def children() -> resource.struct_rusage:
     return resource.getrusage(resource.RUSAGE_CHILDREN)
 
 
-def measure(kind: str, kernel: Path) -> str:
-    start, before = time.perf_counter(), children()
-    compile_to(kind, kernel)
-    wall, after = time.perf_counter() - start, children()
-    busy = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return f"  to {kind}: {wall:5.2f} s wall, {busy:5.2f} s processor"
+def busy_seconds() -> float:
+    return children().ru_utime + children().ru_stime
+
+
+def measure(text: str, kind: str, runs: int) -> float:
+    """The least processor time that compiling `text` takes, with that of the vendor's tools."""
+    with tempfile.NamedTemporaryFile(suffix=".ttir") as file:
+        Path(file.name).write_text(text)
+        marks = [busy_seconds()]
+        for _ in range(runs):
+            compile_to(kind, Path(file.name))
+            marks.append(busy_seconds())
+    return min(after - before for before, after in pairwise(marks))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path, nargs="?", help="a folder to measure memory on")
-    if folder := parser.parse_args().cases:
-        for case in find_cases(folder):
+    parser.add_argument("--ops", type=int, default=1000, help="the length of the shorter chains")
+    parser.add_argument("--emit", nargs="+", default=["llvm", "ptx", "cubin"], metavar="KIND")
+    parser.add_argument("--runs", type=int, default=3, help="of which the fastest counts")
+    args = parser.parse_args()
+    if args.cases:
+        for case in find_cases(args.cases):
             compile_to("cubin", case.kernel)
         print(f"largest process: {children().ru_maxrss * 1024 / 1e6:.0f} MB")
 
-    kernels = {f"softmax of 4x{columns}": softmax(4, columns) for columns in (4096, 65536)}
-    kernels |= {f"{length} ops": chain(length) for length in (100, 1000, 10000)}
-    with tempfile.NamedTemporaryFile(suffix=".ttir") as file:
-        for name, text in kernels.items():
-            Path(file.name).write_text(text)
-            print(f"{name:<20}", *(measure(kind, Path(file.name)) for kind in ("ptx", "cubin")))
+    pairs = {"softmax, 4x4096 and 4x65536": (softmax(4, 4096), softmax(4, 65536))}
+    for name, step in CHAINS.items():
+        pairs[name] = chain(step, args.ops), chain(step, 10 * args.ops)
+    print(f"processor seconds for {args.ops} ops, and for ten times as many")
+    print(" " * 28, *(f"{'to ' + kind:>22}" for kind in args.emit))
+    for name, pair in pairs.items():
+        times = [[measure(text, kind, args.runs) for text in pair] for kind in args.emit]
+        cells = (f"{short:7.2f}{long:7.2f}{long / short:7.1f}x" for short, long in times)
+        print(f"{name:<28}", *cells, flush=True)
     return 0
 
 
