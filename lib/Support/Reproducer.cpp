@@ -8,6 +8,7 @@
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/Threading.h"
@@ -19,27 +20,16 @@ using namespace mlir;
 
 namespace {
 
-/// A pipeline that is running, with the IR that it was given.
-class Run {
-public:
-  Run(PassManager &pm, ModuleOp module);
-  Run(const Run &) = delete;
-  Run &operator=(const Run &) = delete;
-  ~Run();
-
-  void writeReproducer() const;
-  bool isOnThisThread() const { return thread == llvm::get_threadid(); }
-
-private:
-  PassManager &pm;
-  OwningOpRef<ModuleOp> input;
-  uint64_t thread = llvm::get_threadid();
+struct Watcher {
+  const CrashWatch *watch;
+  uint64_t thread;
+  std::function<void()> onCrash;
 };
 
 struct Registry {
   bool isEnabled = false;
   std::mutex mutex;
-  SmallVector<const Run *> runs;
+  std::vector<Watcher> watchers;
 };
 
 } // namespace
@@ -49,53 +39,67 @@ static Registry &getRegistry() {
   return registry;
 }
 
-Run::Run(PassManager &pm, ModuleOp module) : pm(pm), input(module.clone()) {
+CrashWatch::CrashWatch(std::function<void()> onCrash) {
+  if (!getRegistry().isEnabled)
+    return;
   std::scoped_lock lock(getRegistry().mutex);
-  getRegistry().runs.push_back(this);
+  getRegistry().watchers.push_back(
+      {this, llvm::get_threadid(), std::move(onCrash)});
 }
 
-Run::~Run() {
+CrashWatch::~CrashWatch() {
   std::scoped_lock lock(getRegistry().mutex);
-  llvm::erase(getRegistry().runs, this);
+  std::erase_if(getRegistry().watchers,
+                [&](const Watcher &watcher) { return watcher.watch == this; });
 }
 
-void Run::writeReproducer() const {
+void kiln::writeReproducer(PassManager &pm, ModuleOp input) {
   SmallString<128> path;
   if (llvm::sys::fs::createTemporaryFile("kiln-reproducer", "mlir", path))
     return;
-  makeReproducer(pm.getOpAnchorName(), pm.getPasses(), *input, path,
+  makeReproducer(pm.getOpAnchorName(), pm.getPasses(), input, path,
                  /*disableThreads=*/true, /*verifyPasses=*/true);
   llvm::errs() << "kiln: internal error; to see it again, run: kiln-opt "
                   "--run-reproducer "
                << path << "\n";
 }
 
-static void onCrash(void *) {
+static void notifyWatchers(void *) {
   std::scoped_lock lock(getRegistry().mutex);
-  ArrayRef<const Run *> runs = getRegistry().runs;
-  // A thread without a run of its own may be helping with any other.
-  bool hasOwn = llvm::any_of(runs, std::mem_fn(&Run::isOnThisThread));
-  for (const Run *run : runs)
-    if (!hasOwn || run->isOnThisThread())
-      run->writeReproducer();
+  ArrayRef<Watcher> watchers = getRegistry().watchers;
+  for (const Watcher &watcher : llvm::reverse(watchers))
+    if (watcher.thread == llvm::get_threadid())
+      return watcher.onCrash();
+  // A thread without a watch of its own may be helping with any other.
+  for (const Watcher &watcher : watchers)
+    watcher.onCrash();
+}
+
+/// LLVM ends the process without a signal if it blames its caller.
+static void onFatalError(void *, const char *reason, bool willAbort) {
+  llvm::errs() << "LLVM ERROR: " << reason << "\n";
+  if (!willAbort)
+    notifyWatchers(nullptr);
 }
 
 void kiln::enableReproducers() {
-  if (!std::exchange(getRegistry().isEnabled, true))
-    llvm::sys::AddSignalHandler(onCrash, nullptr);
+  if (std::exchange(getRegistry().isEnabled, true))
+    return;
+  llvm::sys::AddSignalHandler(notifyWatchers, nullptr);
+  llvm::install_fatal_error_handler(onFatalError);
 }
 
 LogicalResult kiln::runPasses(PassManager &pm, ModuleOp module,
                               bool verifyEach) {
-  std::optional<Run> run;
-  if (getRegistry().isEnabled)
-    run.emplace(pm, module);
+  OwningOpRef<ModuleOp> input =
+      getRegistry().isEnabled ? module.clone() : nullptr;
+  CrashWatch watch([&] { writeReproducer(pm, *input); });
   pm.enableVerifier(verifyEach);
   LogicalResult result = pm.run(module);
   // A pass that refuses its input leaves valid IR.
   if (succeeded(verify(module)))
     return result;
-  if (run)
-    run->writeReproducer();
+  if (input)
+    writeReproducer(pm, *input);
   return failure();
 }

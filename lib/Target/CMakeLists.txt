@@ -6,6 +6,9 @@ add_subdirectory(VISA)
 
 add_kiln_library(KilnTarget
   Backend.cpp
+  Lowering.cpp
+  Replay.cpp
+  ViaVISA.cpp
 
   LINK
   KilnSIMTToSPIRV

@@ -9,6 +9,8 @@
 
 #include "mlir/IR/BuiltinOps.h"
 
+#include <functional>
+
 namespace mlir {
 class PassManager;
 } // namespace mlir
@@ -18,6 +20,19 @@ namespace kiln {
 /// Installs a signal handler, which is why only programs call it, and the
 /// libraries never do.
 void enableReproducers();
+
+/// Writes a file that runs `pm` on `input`, and says how to replay it.
+void writeReproducer(mlir::PassManager &pm, mlir::ModuleOp input);
+
+/// With reproducers enabled, a crash while this lives calls `onCrash`, unless
+/// the crashing thread has a later watch.
+class CrashWatch {
+public:
+  explicit CrashWatch(std::function<void()> onCrash);
+  CrashWatch(const CrashWatch &) = delete;
+  CrashWatch &operator=(const CrashWatch &) = delete;
+  ~CrashWatch();
+};
 
 /// Runs `pm` on `module`, and verifies the result. With reproducers enabled, a
 /// pass that crashes or makes invalid IR leaves a file that `kiln-opt

@@ -31,13 +31,8 @@ void registerBackendDialects(mlir::DialectRegistry &registry);
 /// Registers the back ends' passes, and their pipelines.
 void registerBackendPasses();
 
-/// Adds the passes from level 3 to the LLVM dialect to `pm`, which runs on a
-/// gpu.module. Reductions must have been expanded, and shared memory placed.
-void buildLowerToNVVMPipeline(mlir::OpPassManager &pm);
-void buildLowerToROCDLPipeline(mlir::OpPassManager &pm);
-void buildLowerToSPIRVPipeline(mlir::OpPassManager &pm);
-
-/// The one of those that is for `chip`.
+/// Adds the passes from level 3 to `chip`'s LLVM dialect to `pm`, which runs on
+/// a gpu.module. Reductions must have been expanded, and shared memory placed.
 void buildBackendPipeline(mlir::OpPassManager &pm, const Chip &chip);
 
 /// Compiles the level-3 `module`, which is left as it is, to one kind of

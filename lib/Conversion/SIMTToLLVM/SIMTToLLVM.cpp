@@ -74,9 +74,20 @@ static LogicalResult checkLaunchable(gpu::GPUFuncOp kernel) {
 }
 
 /// Explains the failures that users can do something about.
-static LogicalResult checkConvertible(Operation *op) {
-  if (auto call = dyn_cast<simt::MathOp>(op))
-    return checkMathCall(op, call.getFunction());
+static LogicalResult checkConvertible(Operation *op, const Chip &chip,
+                                      const VendorHooks &hooks) {
+  if (auto assembly = dyn_cast<simt::InlineAsmOp>(op);
+      assembly && !chip.hasInlineAssembly)
+    return emitError(op->getLoc(), "cannot compile the inline assembly '")
+           << assembly.getAssembly().trim() << "' for " << chip.name
+           << "; Kiln takes only PTX, for NVIDIA's chips";
+  if (auto call = dyn_cast<simt::MathOp>(op)) {
+    if (failed(checkMathCall(op, call.getFunction())))
+      return failure();
+    if (!hooks.hasMathFunction(call.getFunction()))
+      return emitError(op->getLoc(), "math function '")
+             << call.getFunction() << "' is not available on " << chip.name;
+  }
   if (auto power = dyn_cast<math::FPowIOp>(op))
     return checkMathCall(op, power.getType().isF32() ? "powif" : "powi");
   if (auto alloc = dyn_cast<simt::SharedAllocOp>(op);
@@ -164,11 +175,21 @@ static LogicalResult applyPatterns(gpu::GPUModuleOp module,
                                 std::move(patterns), config);
 }
 
+const Chip *kiln::requireChipOf(gpu::GPUModuleOp module, Vendor vendor) {
+  const Chip *chip = simt::requireChip(module);
+  if (!chip || chip->vendor == vendor)
+    return chip;
+  emitError(module.getLoc(),
+            "this conversion is for another vendor's chips, not for ")
+      << chip->name;
+  return nullptr;
+}
+
 LogicalResult kiln::convertSIMTToLLVM(gpu::GPUModuleOp module,
                                       const VendorHooks &hooks) {
   const Chip *chip = simt::requireChip(module);
   auto check = [&](Operation *op) {
-    return WalkResult(success(succeeded(checkConvertible(op)) &&
+    return WalkResult(success(succeeded(checkConvertible(op, *chip, hooks)) &&
                               succeeded(hooks.checkSupported(op))));
   };
   if (!chip || module.walk(check).wasInterrupted())

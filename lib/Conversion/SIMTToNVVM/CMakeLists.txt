@@ -1,6 +1,8 @@
 add_kiln_library(KilnSIMTToNVVM
   Arithmetic.cpp
   Boxes.cpp
+  Communication.cpp
+  Debugging.cpp
   InlineAsm.cpp
   Matrices.cpp
   Memory.cpp

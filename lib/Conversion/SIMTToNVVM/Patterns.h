@@ -51,6 +51,12 @@ StatementWriter<nvgpu::TMALoadTiledOp> loadTiled;
 
 void populateBoxPatterns(const mlir::LLVMTypeConverter &converter,
                          mlir::RewritePatternSet &patterns, const Chip &chip);
+void populateCommunicationPatterns(const mlir::LLVMTypeConverter &converter,
+                                   mlir::RewritePatternSet &patterns,
+                                   const Chip &chip);
+void populateDebuggingPatterns(const mlir::LLVMTypeConverter &converter,
+                               mlir::RewritePatternSet &patterns,
+                               const Chip &chip);
 void populateMatrixPatterns(const mlir::LLVMTypeConverter &converter,
                             mlir::RewritePatternSet &patterns,
                             const Chip &chip);

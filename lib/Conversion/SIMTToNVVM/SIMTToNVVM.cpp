@@ -22,166 +22,6 @@ using namespace mlir;
 using namespace kiln;
 
 namespace {
-
-//===----------------------------------------------------------------------===//
-// Communication
-//===----------------------------------------------------------------------===//
-
-struct BarrierLowering : VendorPattern<gpu::BarrierOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(gpu::BarrierOp op, OpAdaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    callIntrinsic(b, "nvvm.barrier.cta.sync.aligned.all", nullptr,
-                  createLLVMInt(b, 32, 0));
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
-/// The member mask names the first `width` lanes.
-struct ShuffleLowering : VendorPattern<gpu::ShuffleOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(gpu::ShuffleOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    if (!op.getValue().getType().isInteger(32) || !op.getValid().use_empty())
-      return failure();
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    Value allLanes = createLLVMInt(b, 32, chip.subgroupSize);
-    Value width = LLVM::UMinOp::create(b, adaptor.getWidth(), allLanes);
-    Value absent = LLVM::SubOp::create(b, allLanes, width);
-    Value members = LLVM::LShrOp::create(b, createLLVMInt(b, 32, -1), absent);
-    // A lane keeps its own value if the source lies beyond this one.
-    Value limit = createLLVMInt(b, 32, 0);
-    if (op.getMode() != gpu::ShuffleMode::UP)
-      limit = LLVM::SubOp::create(b, width, createLLVMInt(b, 32, 1));
-
-    StringRef mode = op.getMode() == gpu::ShuffleMode::XOR
-                         ? "bfly"
-                         : stringifyEnum(op.getMode());
-    Value result = callIntrinsic(
-        b, "nvvm.shfl.sync." + mode + ".i32", b.getI32Type(),
-        {members, adaptor.getValue(), adaptor.getOffset(), limit});
-    rewriter.replaceOp(op, {result, LLVM::PoisonOp::create(b, b.getI1Type())});
-    return success();
-  }
-};
-
-/// Takes what `simt-expand-reductions` leaves: i32, over a whole subgroup.
-struct SubgroupReduceLowering : VendorPattern<gpu::SubgroupReduceOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(gpu::SubgroupReduceOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    StringRef operation = getOperation(op.getOp());
-    if (!chip.hasIntegerSubgroupReduce || operation.empty() ||
-        !op.getType().isInteger(32) ||
-        op.getClusterSize().value_or(chip.subgroupSize) != chip.subgroupSize)
-      return failure();
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    rewriter.replaceOp(
-        op, callIntrinsic(b, "nvvm.redux.sync." + operation, op.getType(),
-                          {adaptor.getValue(), createLLVMInt(b, 32, -1)}));
-    return success();
-  }
-
-private:
-  static StringRef getOperation(gpu::AllReduceOperation kind) {
-    using enum gpu::AllReduceOperation;
-    switch (kind) {
-    case ADD:
-    case AND:
-    case OR:
-    case XOR:
-      return stringifyEnum(kind);
-    case MINSI:
-      return "min";
-    case MAXSI:
-      return "max";
-    case MINUI:
-      return "umin";
-    case MAXUI:
-      return "umax";
-    default:
-      return "";
-    }
-  }
-};
-
-//===----------------------------------------------------------------------===//
-// Debugging
-//===----------------------------------------------------------------------===//
-
-struct AssertLowering : VendorPattern<simt::AssertOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(simt::AssertOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    auto place = op.getLoc()->findInstanceOf<FileLineColLoc>();
-    StringRef file = place ? place.getFilename().getValue() : "unknown";
-    StringRef function = op->getParentOfType<FunctionOpInterface>().getName();
-    Value violated =
-        LLVM::XOrOp::create(b, adaptor.getCondition(), createLLVMInt(b, 1, 1));
-    createIf(rewriter, b, violated, nullptr, [&] {
-      return callExternal(b, "__assertfail", nullptr,
-                          {createGlobalString(b, op.getMessage()),
-                           createGlobalString(b, file),
-                           createLLVMInt(b, 32, place ? place.getLine() : 0),
-                           createGlobalString(b, function),
-                           createLLVMInt(b, 64, sizeof(char))});
-    });
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
-/// `vprintf` takes its arguments as a structure on the stack.
-struct PrintLowering : VendorPattern<simt::PrintOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(simt::PrintOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    SmallVector<Value> args = adaptor.getArgs();
-    for (Value &arg : args)
-      if (isa<LLVM::LLVMPointerType>(arg.getType()))
-        arg = castToBits(b, arg, 64);
-    auto type = LLVM::LLVMStructType::getLiteral(
-        b.getContext(), llvm::to_vector(ValueRange(args).getTypes()));
-
-    // An alloca anywhere else would grow the stack each time it ran.
-    b.setInsertionPointToStart(&op->getParentRegion()->front());
-    Value buffer =
-        args.empty()
-            ? LLVM::ZeroOp::create(b, getPtrType()).getResult()
-            : LLVM::AllocaOp::create(b, getPtrType(), type,
-                                     createLLVMInt(b, 32, 1), /*alignment=*/8);
-    b.setInsertionPoint(op);
-    for (auto [index, arg] : llvm::enumerate(args)) {
-      Value field = LLVM::GEPOp::create(
-          b, getPtrType(), type, buffer,
-          ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(index)});
-      LLVM::StoreOp::create(b, arg, field);
-    }
-    callExternal(b, "vprintf", b.getI32Type(),
-                 {createGlobalString(b, op.getFormat()), buffer});
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
-//===----------------------------------------------------------------------===//
-// The pass
-//===----------------------------------------------------------------------===//
-
 class NVVMHooks : public VendorHooks {
 public:
   explicit NVVMHooks(const Chip &chip) : chip(chip) {}
@@ -235,6 +75,8 @@ public:
     return (libdevicePrefix + function).str();
   }
 
+  bool hasMathFunction(StringRef) const override { return true; }
+
   StringRef getSyncScope(simt::Scope scope) const override {
     return scope == simt::Scope::System ? "" : stringifyEnum(scope);
   }
@@ -274,13 +116,9 @@ struct ConvertSIMTToNVVMPass
     : kiln::impl::ConvertSIMTToNVVMPassBase<ConvertSIMTToNVVMPass> {
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
-    const Chip *chip = simt::requireChip(module);
+    const Chip *chip = requireChipOf(module, Vendor::NVIDIA);
     if (!chip)
       return signalPassFailure();
-    if (chip->vendor != Vendor::NVIDIA) {
-      emitError(module.getLoc()) << chip->name << " is not an NVIDIA chip";
-      return signalPassFailure();
-    }
     if (failed(convertSIMTToLLVM(module, NVVMHooks(*chip))))
       signalPassFailure();
   }
@@ -290,8 +128,8 @@ struct ConvertSIMTToNVVMPass
 void kiln::populateSIMTToNVVMConversionPatterns(
     const LLVMTypeConverter &converter, RewritePatternSet &patterns,
     const Chip &chip) {
-  patterns.add<BarrierLowering, ShuffleLowering, SubgroupReduceLowering,
-               AssertLowering, PrintLowering>(converter, chip);
+  nvvm::populateCommunicationPatterns(converter, patterns, chip);
+  nvvm::populateDebuggingPatterns(converter, patterns, chip);
   nvvm::populateArithmeticPatterns(converter, patterns, chip);
   nvvm::populateInlineAsmPatterns(converter, patterns, chip);
   nvvm::populateMemoryPatterns(converter, patterns, chip);

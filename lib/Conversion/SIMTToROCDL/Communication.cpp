@@ -67,20 +67,13 @@ struct BarrierLowering : VendorPattern<gpu::BarrierOp> {
   }
 };
 
-struct ShuffleLowering : VendorPattern<gpu::ShuffleOp> {
-  using Base::Base;
+struct ShuffleLowering : ShufflePattern {
+  using ShufflePattern::ShufflePattern;
 
-  LogicalResult
-  matchAndRewrite(gpu::ShuffleOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    if (!op.getValue().getType().isInteger(32) || !op.getValid().use_empty())
-      return failure();
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value shuffle(ImplicitLocOpBuilder &b, gpu::ShuffleOp op,
+                OpAdaptor adaptor) const override {
     Value result = shuffleByConstant(b, op, adaptor.getValue());
-    if (!result)
-      result = shuffleByAddress(b, op, adaptor);
-    rewriter.replaceOp(op, {result, LLVM::PoisonOp::create(b, b.getI1Type())});
-    return success();
+    return result ? result : shuffleByAddress(b, op, adaptor);
   }
 
 private:

@@ -57,14 +57,6 @@ public:
   explicit ROCDLHooks(const Chip &chip) : chip(chip) {}
 
   LogicalResult checkSupported(Operation *op) const override {
-    if (auto assembly = dyn_cast<simt::InlineAsmOp>(op))
-      return emitError(op->getLoc(), "cannot compile the inline assembly '")
-             << assembly.getAssembly().trim() << "' for " << chip.name
-             << "; Kiln takes only PTX, for NVIDIA's chips";
-    if (auto call = dyn_cast<simt::MathOp>(op);
-        call && !rocdl::hasMathFunction(call.getFunction()))
-      return emitError(op->getLoc(), "math function '")
-             << call.getFunction() << "' is not available on " << chip.name;
     if (auto function = dyn_cast<FunctionOpInterface>(op);
         function && isReservedName(function.getName()))
       return emitError(op->getLoc(), "'")
@@ -122,6 +114,10 @@ public:
     return rocdl::getOCMLSymbol(function);
   }
 
+  bool hasMathFunction(StringRef function) const override {
+    return rocdl::hasMathFunction(function);
+  }
+
   StringRef getSyncScope(simt::Scope scope) const override {
     return rocdl::getSyncScope(scope);
   }
@@ -148,13 +144,9 @@ struct ConvertSIMTToROCDLPass
     : kiln::impl::ConvertSIMTToROCDLPassBase<ConvertSIMTToROCDLPass> {
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
-    const Chip *chip = simt::requireChip(module);
+    const Chip *chip = requireChipOf(module, Vendor::AMD);
     if (!chip)
       return signalPassFailure();
-    if (chip->vendor != Vendor::AMD) {
-      emitError(module.getLoc()) << chip->name << " is not an AMD chip";
-      return signalPassFailure();
-    }
     if (failed(convertSIMTToLLVM(module, ROCDLHooks(*chip))))
       return signalPassFailure();
     module.walk(moveToStack);

@@ -37,6 +37,14 @@ std::string getMathBuiltin(mlir::MLIRContext *context,
 /// Whether populateMathPatterns() has a formula for `function`.
 bool hasMathFormula(llvm::StringRef function);
 
+/// The narrower float that `value` widens, or null.
+mlir::Value getUnwidened(mlir::Value value);
+
+void populateCommunicationPatterns(const mlir::LLVMTypeConverter &converter,
+                                   mlir::RewritePatternSet &patterns,
+                                   const Chip &chip);
+void populatePrintPatterns(const mlir::LLVMTypeConverter &converter,
+                           mlir::RewritePatternSet &patterns, const Chip &chip);
 void populateMatrixPatterns(const mlir::LLVMTypeConverter &converter,
                             mlir::RewritePatternSet &patterns,
                             const Chip &chip);

@@ -10,15 +10,12 @@
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
 #include "kiln/Conversion/SIMTToLLVM/MathFunctions.h"
-#include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/StringExtras.h"
 
 namespace kiln {
 #define GEN_PASS_DEF_CONVERTSIMTTOSPIRVPASS
@@ -28,219 +25,21 @@ namespace kiln {
 using namespace mlir;
 using namespace kiln;
 using kiln::spirv::callBuiltin;
+using kiln::spirv::getUnwidened;
 using kiln::spirv::Signedness;
 
-/// Calls a builtin that several threads execute together.
-static Value callCollective(ImplicitLocOpBuilder &b, StringRef name,
-                            Type resultType, ValueRange args,
-                            Signedness signedness = Signedness::Unsigned) {
-  Value result = callBuiltin(b, name, resultType, args, signedness);
-  auto call = cast<LLVM::CallOp>(*std::prev(b.getInsertionPoint()));
-  call.setConvergent(true);
-  return result;
-}
-
-static Value shuffleXor(ImplicitLocOpBuilder &b, Value value, Value mask) {
-  return callCollective(b, "sub_group_shuffle_xor", value.getType(),
-                        {value, mask});
-}
-
-/// The narrower float that `value` widens, or null.
-static Value getUnwidened(Value value) {
-  auto extension = value.getDefiningOp<arith::ExtFOp>();
-  return extension ? extension.getIn() : Value();
-}
-
 namespace {
-
-//===----------------------------------------------------------------------===//
-// Communication
-//===----------------------------------------------------------------------===//
-
-struct BarrierLowering : VendorPattern<gpu::BarrierOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(gpu::BarrierOp op, OpAdaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    constexpr int localFence = 1, globalFence = 2;
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    callCollective(b, "barrier", nullptr,
-                   createLLVMInt(b, 32, localFence | globalFence));
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
-struct ShuffleLowering : VendorPattern<gpu::ShuffleOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(gpu::ShuffleOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    if (!op.getValue().getType().isInteger(32) || !op.getValid().use_empty())
-      return failure();
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    Value result =
-        isButterfly(op)
-            ? shuffleXor(b, adaptor.getValue(), adaptor.getOffset())
-            : callCollective(b, "sub_group_shuffle", b.getI32Type(),
-                             {adaptor.getValue(), createSource(b, op)});
-    rewriter.replaceOp(op, {result, LLVM::PoisonOp::create(b, b.getI1Type())});
-    return success();
-  }
-
-private:
-  /// Whether all lanes swap with a partner at a constant distance.
-  bool isButterfly(gpu::ShuffleOp op) const {
-    APInt mask, width;
-    return op.getMode() == gpu::ShuffleMode::XOR &&
-           matchPattern(op.getOffset(), m_ConstantInt(&mask)) &&
-           matchPattern(op.getWidth(), m_ConstantInt(&width)) &&
-           mask.ult(chip.subgroupSize) && width.uge(chip.subgroupSize);
-  }
-
-  /// A lane keeps its own value if the source lies beyond the width.
-  Value createSource(ImplicitLocOpBuilder &b, gpu::ShuffleOp op) const {
-    Value lane = callBuiltin(b, "get_sub_group_local_id", b.getI32Type(), {});
-    Value source = simt::createSourceLane(b, op, lane);
-    Value width = LLVM::UMinOp::create(b, op.getWidth(),
-                                       createLLVMInt(b, 32, chip.subgroupSize));
-    Value isValid =
-        LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ult, source, width);
-    return LLVM::SelectOp::create(b, isValid, source, lane);
-  }
-};
-
-/// Takes what `simt-expand-reductions` leaves: i32, over a whole subgroup.
-struct SubgroupReduceLowering : VendorPattern<gpu::SubgroupReduceOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(gpu::SubgroupReduceOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    if (!op.getType().isInteger(32) ||
-        op.getClusterSize().value_or(chip.subgroupSize) != chip.subgroupSize)
-      return failure();
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    Value result = reduce(b, op.getOp(), adaptor.getValue());
-    if (!result)
-      return failure();
-    rewriter.replaceOp(op, result);
-    return success();
-  }
-
-private:
-  Value reduce(ImplicitLocOpBuilder &b, gpu::AllReduceOperation kind,
-               Value value) const {
-    using enum gpu::AllReduceOperation;
-    switch (kind) {
-    case ADD:
-    case MINSI:
-    case MAXSI:
-    case MINUI:
-    case MAXUI: {
-      StringRef name = stringifyEnum(kind);
-      return callCollective(b, ("sub_group_reduce_" + name.take_front(3)).str(),
-                            value.getType(), value,
-                            name.ends_with("si") ? Signedness::Signed
-                                                 : Signedness::Unsigned);
-    }
-    // Only an extension that not all runtimes have reduces by these.
-    case AND:
-      return reduceByShuffles<LLVM::AndOp>(b, value);
-    case OR:
-      return reduceByShuffles<LLVM::OrOp>(b, value);
-    case XOR:
-      return reduceByShuffles<LLVM::XOrOp>(b, value);
-    default:
-      return nullptr;
-    }
-  }
-
-  template <typename OpTy>
-  Value reduceByShuffles(ImplicitLocOpBuilder &b, Value value) const {
-    for (unsigned mask = 1; mask < chip.subgroupSize; mask *= 2)
-      value = OpTy::create(b, value,
-                           shuffleXor(b, value, createLLVMInt(b, 32, mask)));
-    return value;
-  }
-};
-
-//===----------------------------------------------------------------------===//
-// Printing
-//===----------------------------------------------------------------------===//
-
-struct PrintLowering : VendorPattern<simt::PrintOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(simt::PrintOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    constexpr unsigned constantSpace = 2;
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    SmallVector<Value> args{
-        createConstantString(b, convertFormat(op.getFormat()), constantSpace)};
-    for (auto [original, arg] : llvm::zip(op.getArgs(), adaptor.getArgs())) {
-      args.push_back(arg);
-      if (chip.hasFloat64 || !arg.getType().isF64())
-        continue;
-      // Without f64, OpenCL's `%f` takes an f32.
-      args.back() = rewriter.getRemappedValue(getUnwidened(original));
-      if (!args.back().getType().isF32())
-        args.back() = LLVM::FPExtOp::create(b, b.getF32Type(), args.back());
-    }
-    auto printf = getOrDefineSymbol<LLVM::LLVMFuncOp>(b, "printf", [&] {
-      return LLVM::LLVMFuncOp::create(
-          b, "printf",
-          LLVM::LLVMFunctionType::get(b.getI32Type(), args.front().getType(),
-                                      /*isVarArg=*/true));
-    });
-    LLVM::CallOp::create(b, printf, args);
-    rewriter.eraseOp(op);
-    return success();
-  }
-
-private:
-  /// In OpenCL a `long` has 64 bits, and there is no `long long`.
-  static std::string convertFormat(StringRef format) {
-    std::string result;
-    bool inConversion = false;
-    for (char c : format) {
-      if (inConversion && c == 'l' && result.back() == 'l')
-        continue;
-      result += c;
-      if (c == '%')
-        inConversion = !inConversion;
-      else if (llvm::isAlpha(c) && c != 'l')
-        inConversion = false;
-    }
-    return result;
-  }
-};
-
-//===----------------------------------------------------------------------===//
-// The pass
-//===----------------------------------------------------------------------===//
-
 class SPIRVHooks : public VendorHooks {
 public:
   SPIRVHooks(MLIRContext *context, const Chip &chip)
       : context(context), chip(chip) {}
 
   LogicalResult checkSupported(Operation *op) const override {
-    if (auto assembly = dyn_cast<simt::InlineAsmOp>(op))
-      return emitError(op->getLoc(), "inline assembly is PTX, which ")
-             << chip.name << " cannot run: '" << assembly.getAssembly() << "'";
     // Those of kernels are gone.
     if (isa<simt::AssertOp, simt::SharedAllocOp>(op))
       return emitError(op->getLoc(), "on ")
              << chip.name << ", only a kernel itself can use '" << op->getName()
              << "'";
-    if (auto call = dyn_cast<simt::MathOp>(op);
-        call && !hasMathFunction(call.getFunction()))
-      return emitError(op->getLoc(), "the math function '")
-             << call.getFunction() << "' is not available on " << chip.name;
     using enum arith::AtomicRMWKind;
     if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op);
         atomic && (simt::getBitWidth(atomic.getType()) < 32 ||
@@ -283,6 +82,14 @@ public:
     return spirv::getMathBuiltin(context, function);
   }
 
+  bool hasMathFunction(StringRef function) const override {
+    // Its composition works in f64.
+    if (function == "frsqrt_rn")
+      return chip.hasFloat64;
+    return !getMathSymbol(function).empty() ||
+           spirv::hasMathFormula(function) || canComposeMathFunction(function);
+  }
+
   StringRef getSyncScope(simt::Scope scope) const override {
     if (scope == simt::Scope::System)
       return "";
@@ -292,14 +99,6 @@ public:
   unsigned getPrivateAddressSpace() const override { return 0; }
 
 private:
-  bool hasMathFunction(StringRef function) const {
-    // Its composition works in f64.
-    if (function == "frsqrt_rn")
-      return chip.hasFloat64;
-    return !getMathSymbol(function).empty() ||
-           spirv::hasMathFormula(function) || canComposeMathFunction(function);
-  }
-
   static LogicalResult checkFunction(FunctionOpInterface function) {
     StringRef name = function.getName();
     if (function.isExternal())
@@ -380,13 +179,9 @@ struct ConvertSIMTToSPIRVPass
 
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
-    const Chip *chip = simt::requireChip(module);
+    const Chip *chip = requireChipOf(module, Vendor::Intel);
     if (!chip)
       return signalPassFailure();
-    if (chip->vendor != Vendor::Intel) {
-      emitError(module.getLoc()) << chip->name << " is not an Intel chip";
-      return signalPassFailure();
-    }
     module.walk(allowContraction);
     if (failed(spirv::prepareKernels(module, *chip, keepPredicates)) ||
         failed(convertSIMTToLLVM(module, SPIRVHooks(&getContext(), *chip))))
@@ -399,8 +194,8 @@ struct ConvertSIMTToSPIRVPass
 void kiln::populateSIMTToSPIRVConversionPatterns(
     const LLVMTypeConverter &converter, RewritePatternSet &patterns,
     const Chip &chip) {
-  patterns.add<BarrierLowering, ShuffleLowering, SubgroupReduceLowering,
-               PrintLowering>(converter, chip);
+  spirv::populateCommunicationPatterns(converter, patterns, chip);
+  spirv::populatePrintPatterns(converter, patterns, chip);
   spirv::populateMathPatterns(converter, patterns, chip);
   spirv::populateMatrixPatterns(converter, patterns, chip);
 }

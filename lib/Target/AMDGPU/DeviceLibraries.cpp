@@ -67,18 +67,11 @@ static Error defineSettings(Module &module, const Chip &chip) {
 
 Error amdgpu::linkDeviceLibraries(CodeGenerator &generator, const Chip &chip,
                                   const TargetOptions &options) {
-  for (StringRef prefix : {ocmlPrefix, ocklPrefix}) {
-    if (!generator.needsLibrary(prefix))
-      continue;
-    Expected<std::string> path = findLibrary(prefix.trim('_'), options);
-    if (!path)
-      return path.takeError();
-    if (Error error = generator.linkLibrary(*path))
+  for (StringRef prefix : {ocmlPrefix, ocklPrefix})
+    if (Error error = generator.resolveCalls(
+            prefix, [&] { return findLibrary(prefix.trim('_'), options); }))
       return error;
-    if (generator.needsLibrary(prefix))
-      return createStringError("'" + *path +
-                               "' lacks a function that the kernel calls");
-  }
+
   // The libraries' tables are no part of the hsaco's interface, and their
   // language would be given as the kernels'.
   Module &module = generator.getModule();

@@ -133,6 +133,21 @@ Error CodeGenerator::linkLibrary(StringRef path) {
   return takeErrors();
 }
 
+Error CodeGenerator::resolveCalls(StringRef prefix,
+                                  function_ref<Expected<std::string>()> find) {
+  if (!needsLibrary(prefix))
+    return Error::success();
+  Expected<std::string> path = find();
+  if (!path)
+    return path.takeError();
+  if (Error error = linkLibrary(*path))
+    return error;
+  if (needsLibrary(prefix))
+    return createStringError("'" + *path +
+                             "' lacks a function that the kernel calls");
+  return Error::success();
+}
+
 Error CodeGenerator::optimize(StringRef firstPasses, StringRef lastPasses) {
   return runPasses({firstPasses, optimizationPipeline, lastPasses});
 }

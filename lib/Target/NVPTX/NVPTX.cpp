@@ -13,7 +13,6 @@
 #include "llvm-c/Target.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
@@ -77,37 +76,6 @@ static void prepareTensorMap(llvm::Argument &map) {
                {isFirst, &map});
 }
 
-/// Adds what the LLVM dialect lacks.
-static void annotate(llvm::Module &module) {
-  for (llvm::Function &function : module) {
-    for (llvm::Argument &argument : function.args())
-      if (argument.hasByValAttr())
-        prepareTensorMap(argument);
-    for (llvm::Instruction &instruction : llvm::instructions(function))
-      if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-          call && call->isInlineAsm() &&
-          llvm::cast<llvm::InlineAsm>(call->getCalledOperand())
-              ->getAsmString()
-              .contains(".sync"))
-        call->setConvergent();
-  }
-}
-
-static Error linkLibdevice(CodeGenerator &generator,
-                           const TargetOptions &options) {
-  if (!generator.needsLibrary(libdevicePrefix))
-    return Error::success();
-  Expected<std::string> path = nvptx::findLibdevice(options);
-  if (!path)
-    return path.takeError();
-  if (Error error = generator.linkLibrary(*path))
-    return error;
-  if (generator.needsLibrary(libdevicePrefix))
-    return llvm::createStringError("'" + *path +
-                                   "' lacks a function that the kernel calls");
-  return Error::success();
-}
-
 Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
                                   const TargetOptions &options) {
   static std::once_flag initialized;
@@ -118,8 +86,12 @@ Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
                           options.allowFma);
   if (Error error = generator.translate(source.module))
     return error;
-  annotate(generator.getModule());
-  if (Error error = linkLibdevice(generator, options))
+  for (llvm::Function &function : generator.getModule())
+    for (llvm::Argument &argument : function.args())
+      if (argument.hasByValAttr())
+        prepareTensorMap(argument);
+  if (Error error = generator.resolveCalls(
+          libdevicePrefix, [&] { return findLibdevice(options); }))
     return error;
   if (Error error = generator.optimize("nvvm-reflect"))
     return error;

@@ -9,7 +9,6 @@
 #include "kiln/Bundle/SPIRV.h"
 #include "kiln/Target/LLVM/ExternalTool.h"
 #include "llvm/Object/ELFObjectFile.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/YAMLTraits.h"
 
@@ -119,9 +118,7 @@ Expected<std::string> spirv::findOcloc(const TargetOptions &options) {
     ErrorOr<std::string> path = sys::findProgramByName("ocloc");
     return path ? *path : "";
   }
-  if (sys::fs::is_regular_file(options.oclocPath))
-    return options.oclocPath;
-  return createStringError("cannot find ocloc at '" + options.oclocPath + "'");
+  return findFile("ocloc", options.oclocPath, /*places=*/{}, /*advice=*/"");
 }
 
 Expected<std::optional<TargetOutput>> spirv::compileToZebin(StringRef ocloc,

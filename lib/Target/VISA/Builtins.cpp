@@ -58,6 +58,13 @@ Value *visa::callInstruction(IRBuilderBase &b, Opcode opcode,
   return callBuiltin(b, Builtin::Instruction, operands[0]->getType(), args);
 }
 
+Value *visa::callReduce(IRBuilderBase &b, Value *value, Opcode opcode,
+                        bool isSigned, bool neighboursFirst) {
+  return callBuiltin(b, Builtin::Reduce, value->getType(),
+                     {value, b.getInt32(to_underlying(opcode)),
+                      b.getInt1(isSigned), b.getInt1(neighboursFirst)});
+}
+
 std::optional<Builtin> visa::getBuiltin(const Value *value) {
   const auto *call = dyn_cast<CallInst>(value);
   StringRef name = call ? call->getCalledOperand()->getName() : "";

@@ -66,6 +66,9 @@ llvm::Value *callInstruction(llvm::IRBuilderBase &b, Opcode opcode,
                              llvm::ArrayRef<llvm::Value *> operands,
                              bool isSigned = false);
 
+llvm::Value *callReduce(llvm::IRBuilderBase &b, llvm::Value *value,
+                        Opcode opcode, bool isSigned, bool neighboursFirst);
+
 /// What `value` calls, if it is a call of a builtin.
 std::optional<Builtin> getBuiltin(const llvm::Value *value);
 

@@ -18,9 +18,6 @@
 
 namespace kiln::visa {
 
-/// The channels that a thread of a tile kernel has.
-inline constexpr unsigned laneCount = 16;
-
 /// Where one element of a value is.
 struct Cell {
   static Cell getConstant(uint64_t bits) { return {.bits = bits}; }

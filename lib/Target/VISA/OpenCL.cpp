@@ -15,8 +15,6 @@ using namespace llvm::PatternMatch;
 using namespace kiln;
 using namespace kiln::visa;
 
-static constexpr unsigned subgroupSize = 16;
-
 std::optional<SmallVector<int32_t>> visa::getBlockSize(const Function &kernel) {
   MDNode *sizes = kernel.getMetadata("reqd_work_group_size");
   if (!sizes || sizes->getNumOperands() != 3)
@@ -36,13 +34,6 @@ static Value *readIndex(IRBuilderBase &b, Builtin builtin, uint32_t limit,
   CallInst *index = callBuiltin(b, builtin, b.getInt32Ty(), axis);
   index->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, limit)));
   return index;
-}
-
-static Value *createReduce(IRBuilderBase &b, Value *value, Opcode opcode,
-                           bool isSigned, bool neighboursFirst) {
-  return callBuiltin(b, Builtin::Reduce, value->getType(),
-                     {value, b.getInt32(to_underlying(opcode)),
-                      b.getInt1(isSigned), b.getInt1(neighboursFirst)});
 }
 
 /// Intel's functions for products of eight rows; null for any other.
@@ -118,16 +109,15 @@ static Value *translate(IRBuilderBase &b, CallInst &call, StringRef name,
   if (Value *product = translateProduct(b, call, name))
     return product;
   if (name == "get_sub_group_local_id")
-    return readIndex(b, Builtin::LaneId, subgroupSize);
+    return readIndex(b, Builtin::LaneId, laneCount);
   if (name == "barrier")
     return callBuiltin(b, Builtin::Barrier, b.getVoidTy());
   if (name == "sub_group_shuffle_xor")
-    args[1] = b.CreateXor(readIndex(b, Builtin::LaneId, subgroupSize), args[1]);
+    args[1] = b.CreateXor(readIndex(b, Builtin::LaneId, laneCount), args[1]);
   if (name.starts_with("sub_group_shuffle"))
     return callBuiltin(b, Builtin::Shuffle, call.getType(), args);
   if (name.consume_front("sub_group_reduce_"))
-    return createReduce(b, args[0], *symbolizeOpcode(name), types == "i",
-                        false);
+    return callReduce(b, args[0], *symbolizeOpcode(name), types == "i", false);
   if (name == "mul_hi" && call.getType()->isIntegerTy(32))
     return callInstruction(b, Opcode::MULH, args, types == "ii");
 
@@ -235,76 +225,5 @@ void visa::importOpenCL(Module &module) {
   for (Function &function : module) {
     for_each(instructions(function), recognizeBF16);
     for_each(function, predicateAccess);
-  }
-}
-
-namespace {
-/// `value op shuffle(value, lane ^ mask)`.
-struct ButterflyStep {
-  Value *value;
-  uint64_t mask;
-  Opcode opcode;
-};
-} // namespace
-
-static std::optional<Opcode> getCombiner(const Instruction &combination) {
-  if (const auto *call = dyn_cast<IntrinsicInst>(&combination)) {
-    if (call->getIntrinsicID() == Intrinsic::maxnum)
-      return Opcode::MAX;
-    if (call->getIntrinsicID() == Intrinsic::minnum)
-      return Opcode::MIN;
-  }
-  if (!combination.isCommutative() || !isa<BinaryOperator>(combination))
-    return std::nullopt;
-  StringRef name = combination.getOpcodeName();
-  name.consume_front("f");
-  return symbolizeOpcode(name);
-}
-
-static std::optional<ButterflyStep> matchStep(Value *result) {
-  auto *combination = dyn_cast<Instruction>(result);
-  if (!combination || result->getType()->getPrimitiveSizeInBits() != 32 ||
-      result->getType()->isVectorTy() || !getCombiner(*combination))
-    return std::nullopt;
-  auto withoutCast = [](Value *value) {
-    match(value, m_BitCast(m_Value(value)));
-    return value;
-  };
-  for (unsigned side : {0, 1}) {
-    ButterflyStep step{combination->getOperand(side), 0,
-                       *getCombiner(*combination)};
-    Value *partner = withoutCast(combination->getOperand(1 - side));
-    Value *lane = nullptr;
-    if (getBuiltin(partner) != Builtin::Shuffle)
-      continue;
-    auto *shuffle = cast<CallInst>(partner);
-    if (shuffle->getParent() == combination->getParent() &&
-        withoutCast(shuffle->getArgOperand(0)) == withoutCast(step.value) &&
-        match(shuffle->getArgOperand(1),
-              m_Xor(m_Value(lane), m_ConstantInt(step.mask))) &&
-        getBuiltin(lane) == Builtin::LaneId)
-      return step;
-  }
-  return std::nullopt;
-}
-
-void visa::recognizeReductions(Function &kernel) {
-  for (Instruction &last : instructions(kernel)) {
-    SmallVector<uint64_t, 4> masks;
-    Value *value = &last;
-    std::optional<Opcode> opcode = getCombiner(last);
-    for (std::optional<ButterflyStep> step;
-         masks.size() < Log2_32(subgroupSize) && (step = matchStep(value)) &&
-         step->opcode == opcode;
-         value = step->value)
-      masks.push_back(step->mask);
-    bool neighboursFirst = equal(masks, ArrayRef<uint64_t>{8, 4, 2, 1});
-    if (!neighboursFirst && !equal(masks, ArrayRef<uint64_t>{1, 2, 4, 8}))
-      continue;
-    // Halves are cheaper to combine, but rounding makes the order matter.
-    bool rounds = last.getType()->isFloatTy() && isa<BinaryOperator>(last);
-    IRBuilder<> b(&last);
-    last.replaceAllUsesWith(
-        createReduce(b, value, *opcode, true, neighboursFirst && rounds));
   }
 }

@@ -74,7 +74,7 @@ int Demand::getBytes(const Value *value) const {
     return registerBytes / 8;
   auto bytes = static_cast<int>(
       layout.getTypeStoreSize(value->getType()).getKnownMinValue());
-  return varying.contains(value) ? 16 * bytes : bytes;
+  return varying.contains(value) ? int{laneCount} * bytes : bytes;
 }
 
 int Demand::getPeak(const BasicBlock &block,

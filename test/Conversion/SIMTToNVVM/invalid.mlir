@@ -1,6 +1,6 @@
 // RUN: kiln-opt %s --simt-lower-to-nvvm --split-input-file --verify-diagnostics
 
-// expected-error @+1 {{gfx942 is not an NVIDIA chip}}
+// expected-error @+1 {{this conversion is for another vendor's chips, not for gfx942}}
 gpu.module @m attributes {simt.chip = "gfx942"} {}
 
 // -----

@@ -1,6 +1,6 @@
 // RUN: kiln-opt %s --simt-lower-to-rocdl --split-input-file --verify-diagnostics
 
-// expected-error @+1 {{sm_90a is not an AMD chip}}
+// expected-error @+1 {{this conversion is for another vendor's chips, not for sm_90a}}
 gpu.module @m attributes {simt.chip = "sm_90a"} {}
 
 // -----

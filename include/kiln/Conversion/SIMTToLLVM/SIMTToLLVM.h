@@ -60,6 +60,10 @@ public:
   /// the function is composed of LLVM's operations.
   virtual std::string getMathSymbol(llvm::StringRef function) const = 0;
 
+  /// Whether that library, a composition or one of the vendor's patterns
+  /// computes `function`.
+  virtual bool hasMathFunction(llvm::StringRef function) const = 0;
+
   /// LLVM's name for `scope`.
   virtual llvm::StringRef getSyncScope(simt::Scope scope) const = 0;
 
@@ -83,6 +87,9 @@ void populateApproximateMathPatterns(const mlir::LLVMTypeConverter &converter,
                                      mlir::RewritePatternSet &patterns,
                                      Approximator approximate,
                                      bool allDivisions = false);
+
+/// The chip of `module`; null after an error, as when it is not `vendor`'s.
+const Chip *requireChipOf(mlir::gpu::GPUModuleOp module, Vendor vendor);
 
 /// Converts all of `module`, or reports the op that stands in the way.
 mlir::LogicalResult convertSIMTToLLVM(mlir::gpu::GPUModuleOp module,

@@ -23,6 +23,27 @@ struct VendorPattern : mlir::ConvertOpToLLVMPattern<OpTy> {
   const Chip &chip;
 };
 
+/// Takes what `simt-legalize` leaves: an i32 shuffle whose second result is
+/// unused.
+struct ShufflePattern : VendorPattern<mlir::gpu::ShuffleOp> {
+  using VendorPattern::VendorPattern;
+
+  virtual mlir::Value shuffle(mlir::ImplicitLocOpBuilder &b,
+                              mlir::gpu::ShuffleOp op,
+                              OpAdaptor adaptor) const = 0;
+
+  mlir::LogicalResult
+  matchAndRewrite(mlir::gpu::ShuffleOp op, OpAdaptor adaptor,
+                  mlir::ConversionPatternRewriter &rewriter) const final {
+    if (!op.getValue().getType().isInteger(32) || !op.getValid().use_empty())
+      return mlir::failure();
+    mlir::ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    rewriter.replaceOp(op, {shuffle(b, op, adaptor),
+                            mlir::LLVM::PoisonOp::create(b, b.getI1Type())});
+    return mlir::success();
+  }
+};
+
 } // namespace kiln
 
 #endif // KILN_CONVERSION_SIMTTOLLVM_VENDORPATTERN_H

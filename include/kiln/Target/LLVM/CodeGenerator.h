@@ -55,6 +55,12 @@ public:
   /// Reads from a bitcode file only the functions that the module needs.
   llvm::Error linkLibrary(llvm::StringRef path);
 
+  /// Links the library that `find` names, if the module needs one for `prefix`.
+  /// That library must have all such functions.
+  llvm::Error
+  resolveCalls(llvm::StringRef prefix,
+               llvm::function_ref<llvm::Expected<std::string>()> find);
+
   /// Inlines calls into the kernels, and optimises them. The vendor's passes,
   /// in the syntax of `opt`, run before and after that.
   llvm::Error optimize(llvm::StringRef firstPasses,

@@ -210,7 +210,7 @@ static scf::ForOp loadEarly(scf::ForOp loop, ArrayRef<Operation *> loads,
   };
   return carry(loop, loadNext(lookahead.start()), [&](ValueRange carried) {
     b.setInsertionPoint(product);
-    // A factor's bytes are free for scratch once its product has started.
+    // Scratch could not share the bytes of a running product's factors.
     if (product.getInstruction().isAsync && !product.getDetached() &&
         !mayTakeScratch(lookahead, *product->getBlock())) {
       product.setDetached(true);

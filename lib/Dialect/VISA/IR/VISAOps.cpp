@@ -21,7 +21,7 @@ using namespace kiln::visa;
 LogicalResult KernelOp::verify() {
   if (!lookupPlatform(getChip(), getLoc()))
     return failure();
-  if (getLanes() != 1 && getLanes() != 16)
+  if (getLanes() != 1 && getLanes() != laneCount)
     return emitOpError("needs 1 or 16 lanes");
   // The name is printed between quotes, and Intel's tools name files by it.
   auto isPlain = [](char c) {

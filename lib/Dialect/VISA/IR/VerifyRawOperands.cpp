@@ -39,7 +39,7 @@ static LogicalResult verifyRaw(OpOperand &use, StringRef name,
 template <typename OpTy>
 static LogicalResult verifyAccess(OpTy op) {
   Message message = op.getMessage();
-  if ((message.channels != 1 && message.channels != 16) ||
+  if ((message.channels != 1 && message.channels != laneCount) ||
       getFirstChannel(op.getMask()) != 0)
     return op.emitOpError("needs the first channel, or the first 16");
   if (!llvm::is_contained({1U, 2U, 4U, 8U}, message.bytes))

@@ -27,6 +27,9 @@ inline constexpr unsigned registerBytes = 64;
 inline constexpr unsigned maxVariableBytes = 4096;
 inline constexpr unsigned maxChannels = 32;
 
+/// The channels that a thread of a tile kernel has.
+inline constexpr unsigned laneCount = 16;
+
 /// How the instruction sets of the chips differ.
 struct Platform {
   llvm::StringRef chip;
