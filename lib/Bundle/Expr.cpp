@@ -10,6 +10,8 @@
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <set>
+
 using namespace kiln;
 using namespace llvm;
 using Op = Expr::Op;
@@ -129,19 +131,24 @@ Expr Expr::binary(Op op, Expr lhs, const Expr &rhs) {
     lhs.nodes.append(operand.begin(), operand.end());
     lhs.nodes.push_back({{op}});
   };
-  if (op != Op::And || !givesBoolean(lhs.nodes.back().op)) {
+  if (op != Op::And) {
     append(rhs.nodes);
     return lhs;
   }
   // Every launch evaluates its guards, so each condition stands once.
-  auto isSame = [](const Node &x, const Node &y) {
-    return std::tie(x.op, x.argument, x.axis, x.constant) ==
-           std::tie(y.op, y.argument, y.axis, y.constant);
+  auto precedes = [](ArrayRef<Node> x, ArrayRef<Node> y) {
+    auto key = [](const Node &node) {
+      return std::tuple(node.op, node.argument, node.axis, node.constant);
+    };
+    return std::ranges::lexicographical_compare(x, y, {}, key, key);
   };
-  for (ArrayRef<Node> condition : getConjuncts<Node>(rhs.nodes))
-    if (none_of(getConjuncts<Node>(lhs.nodes), [&](ArrayRef<Node> known) {
-          return std::ranges::equal(known, condition, isSame);
-        }))
+  SmallVector<ArrayRef<Node>> conditions = getConjuncts<Node>(rhs.nodes);
+  std::set missing(conditions.begin(), conditions.end(), precedes);
+  if (givesBoolean(lhs.nodes.back().op))
+    for (ArrayRef<Node> known : getConjuncts<Node>(lhs.nodes))
+      missing.erase(known);
+  for (ArrayRef<Node> condition : conditions)
+    if (missing.erase(condition))
       append(condition);
   return lhs;
 }

@@ -34,6 +34,14 @@ static constexpr Spelling spellings[] = {
 static constexpr unsigned atomPrecedence = 7;
 static constexpr unsigned maxNesting = 256;
 
+/// Joins by halves, since each `&&` looks through both sides for repeats.
+static Expr conjoin(ArrayRef<Expr> conditions) {
+  size_t half = conditions.size() / 2;
+  return half ? conjoin(conditions.take_front(half)) &&
+                    conjoin(conditions.drop_front(half))
+              : conditions.front();
+}
+
 namespace {
 /// After the first error it consumes nothing more, so every rule returns soon.
 class Parser {
@@ -88,8 +96,10 @@ private:
   Expr parseInfix(unsigned lowest) {
     Expr lhs = parseAtom();
     while (const Spelling *infix = consumeSpelling(lowest, atomPrecedence)) {
-      Expr rhs = parseInfix(infix->precedence + 1);
-      lhs = Expr::binary(infix->op, std::move(lhs), rhs);
+      SmallVector<Expr, 1> rhs = {parseInfix(infix->precedence + 1)};
+      while (infix->op == Op::And && consume(infix->text))
+        rhs.push_back(parseInfix(infix->precedence + 1));
+      lhs = Expr::binary(infix->op, std::move(lhs), conjoin(rhs));
     }
     return lhs;
   }

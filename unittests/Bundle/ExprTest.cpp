@@ -67,6 +67,17 @@ TEST(Expr, LimitsNestingButNotLength) {
   EXPECT_EQ(evaluate(sum), 100000);
 }
 
+TEST(Expr, KeepsEachConditionOnce) {
+  std::string distinct = "arg(0) != 0";
+  for (int i = 1; i < 50000; ++i)
+    distinct += " && arg(0) != " + std::to_string(i);
+  Expr guard = valueOf(Expr::parse(distinct + " && " + distinct));
+  EXPECT_TRUE((guard && guard).str() == distinct);
+  // A number is not yet a condition.
+  EXPECT_EQ(evaluate("arg(5) && arg(5)"), 1);
+  EXPECT_EQ(evaluate("arg(5) && arg(5) && arg(5) && arg(5)"), 1);
+}
+
 TEST(Expr, GivesTheColumnOfAnError) {
   EXPECT_TRUE(failsWith(Expr::parse("min(1 2)"), "expected ',' at column 7"));
   EXPECT_TRUE(
