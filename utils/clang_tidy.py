@@ -81,7 +81,8 @@ def marker(unit: Unit, version: bytes) -> Path:
     """The file whose presence says that `unit` has passed."""
     flags = unit.skipped_checks + unit.command.replace(str(ROOT), "")
     key = hashlib.sha256(version + flags.encode())
-    for path in [ROOT / ".clang-tidy", *unit.inputs]:
+    configurations = [folder / ".clang-tidy" for folder in unit.source.parents]
+    for path in [*filter(Path.exists, configurations), *unit.inputs]:
         key.update(digest(path))
     return CACHE / key.hexdigest()
 

@@ -32,6 +32,7 @@ extern "C" {
 uint32_t kiln_compiler_api_version(void);
 const char *kiln_compiler_version(void);
 
+/** Later releases may add severities, none of which is an error. */
 typedef enum kiln_severity {
   KILN_SEVERITY_ERROR = 0,
   KILN_SEVERITY_WARNING = 1,
@@ -72,7 +73,10 @@ void kiln_compiler_destroy(kiln_compiler *compiler);
 bool kiln_compiler_set_option(kiln_compiler *compiler, const char *name,
                               const char *value);
 
-/** A file's contents, in any form that `kiln compile` reads. */
+/**
+ * A file's contents, in any form that `kiln compile` reads but GenX LLVM IR.
+ * The caller makes arrays of this struct, so it never grows.
+ */
 typedef struct kiln_source {
   /** For diagnostics; may be null. */
   const char *name;

@@ -52,7 +52,10 @@ kiln_error *kiln_bundle_from_memory(const void *data, size_t size,
 kiln_error *kiln_bundle_from_file(const char *path, kiln_bundle **bundle);
 void kiln_bundle_destroy(kiln_bundle *bundle);
 
-/** What an entry of kiln_launch's `arguments` points to. */
+/**
+ * What an entry of kiln_launch's `arguments` points to. Later releases may add
+ * kinds, for arguments that this one cannot compile.
+ */
 typedef enum kiln_argument_kind {
   /** A `void *` that holds a device address. */
   KILN_ARGUMENT_POINTER = 0,
@@ -152,6 +155,7 @@ kiln_error *kiln_module_load(kiln_device *device, const kiln_bundle *bundle,
 /** Its launches must have finished, and graphs that hold them must be gone. */
 void kiln_module_destroy(kiln_module *module);
 
+/** The caller makes these two structs, so they never grow. */
 typedef struct kiln_dim3 {
   uint32_t x, y, z;
 } kiln_dim3;

@@ -35,7 +35,7 @@ public:
   /// replaces an earlier one, and a refused one changes nothing.
   llvm::Error set(llvm::StringRef name, llvm::StringRef value = "");
 
-  /// For Kiln's own use.
+  /// For Kiln's own use, and not public.
   const Request &getRequest() const { return *request; }
 
 private:
@@ -50,11 +50,13 @@ struct Output {
 };
 
 /// Compiles the kernels of `modules`, which share a context and stay as they
-/// are. Errors and warnings go to that context's diagnostic handlers.
+/// are. Errors and warnings go to that context's diagnostic handlers. Without a
+/// module there is no context, and it fails silently.
 mlir::FailureOr<Output> compile(llvm::ArrayRef<mlir::ModuleOp> modules,
                                 const Options &options);
 
-/// The same for files' contents, in any form that `kiln compile` reads.
+/// The same for files' contents, in any form that `kiln compile` reads but GenX
+/// LLVM IR.
 mlir::FailureOr<Output> compile(llvm::ArrayRef<llvm::MemoryBufferRef> sources,
                                 mlir::MLIRContext *context,
                                 const Options &options);

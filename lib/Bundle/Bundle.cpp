@@ -26,7 +26,8 @@ std::string Argument::getTypeName() const {
   case Kind::Vector:
     return formatv("vector<{0}x{1}>", lanes, dtype);
   case Kind::Descriptor:
-    return formatv("descriptor<{0}, rank {1}>", dtype, rank);
+    return formatv("descriptor<{0}rank {1}>", dtype.empty() ? "" : dtype + ", ",
+                   rank);
   }
   llvm_unreachable("unknown argument kind");
 }

@@ -10,9 +10,8 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
 
-#include <atomic>
+#include <random>
 
 using namespace kiln;
 using namespace llvm;
@@ -51,11 +50,11 @@ static std::error_code writePieces(StringRef path, ArrayRef<StringRef> pieces,
   return error;
 }
 
+/// A process id would not do: containers that share a folder repeat them.
 static std::string getTemporaryPath(StringRef path) {
-  static std::atomic<unsigned> counter;
-  std::string name =
-      formatv(".kiln-{0}-{1}.tmp", sys::Process::getProcessId(), counter++);
-  return resolveBeside(path, name);
+  std::random_device random;
+  return resolveBeside(
+      path, formatv(".kiln-{0:x-}{1:x-}.tmp", random(), random()).str());
 }
 
 // llvm::writeToOutput takes one file, aborts on a full disk, replaces pipes and

@@ -142,7 +142,10 @@ size_t kiln_bundle_kernel_count(const kiln_bundle *bundle) {
 kiln_error *kiln_bundle_find_kernel(const kiln_bundle *bundle, const char *name,
                                     size_t *kernel) {
   const Bundle &all = bundle->contents->bundle;
-  Expected<const Kernel &> found = all.lookupKernel(name);
+  Expected<const Kernel &> found =
+      StringRef(name).empty() && all.kernels.size() > 1
+          ? makeError("there are several kernels, so a name is needed")
+          : all.lookupKernel(name);
   *kernel = found ? &*found - all.kernels.data() : all.kernels.size();
   return toCError(found.takeError());
 }

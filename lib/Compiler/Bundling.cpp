@@ -63,7 +63,7 @@ static LogicalResult run(Job &job) {
   if (failed(outputs))
     return failure();
   for (const Kernel &kernel : job.part->getKernels()) {
-    FailureOr<KernelTarget> target = lowered->getLaunchPlan(kernel.name);
+    FailureOr<KernelTarget> target = lowered->getLaunchPlan(kernel);
     if (failed(target))
       return failure();
     job.targets.push_back(std::move(*target));
@@ -172,8 +172,5 @@ FailureOr<Bundle> kiln::compile(const Program &program,
   Bundle bundle{.kernels = program.getKernels()};
   for (Job &job : jobs)
     addToBundle(job, bundle);
-  if (llvm::Error error = verifyBundle(bundle))
-    return emitError(program.getModule().getLoc(),
-                     llvm::toString(std::move(error)));
   return bundle;
 }

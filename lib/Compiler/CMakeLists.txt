@@ -3,6 +3,7 @@ add_kiln_library(KilnCompiler
   Compiler.cpp
   Kiln.cpp
   Pipelines.cpp
+  Planning.cpp
   Program.cpp
   Registration.cpp
   Request.cpp

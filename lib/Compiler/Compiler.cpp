@@ -1,4 +1,4 @@
-//===- Compiler.cpp - From a program to a bundle --------------------------===//
+//===- Compiler.cpp - From a program to level 3 ---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -25,13 +25,16 @@ using namespace mlir;
 static void nameEntryPoints(ModuleOp root) {
   llvm::StringSet<> taken;
   SmallVector<FunctionOpInterface> entries = getEntryPoints(root);
+  for (auto symbol : getOrCreateKernelModule(root).getOps<SymbolOpInterface>())
+    if (!llvm::is_contained(entries, symbol.getOperation()))
+      taken.insert(symbol.getName());
   for (FunctionOpInterface entry : llvm::reverse(entries)) {
     StringRef name = getKernelName(entry);
     std::string stem = name.str();
     std::ranges::replace_if(stem, std::not_fn(llvm::isAlnum), '_');
-    // Libraries keep the names that start with two underscores, and one more.
-    if (stem.empty() || stem == "_" || stem.starts_with("__") ||
-        stem == "vprintf" || llvm::isDigit(stem.front()))
+    // Libraries and assemblers keep these names for themselves.
+    if (stem.empty() || stem.starts_with("__") || llvm::isDigit(stem.front()) ||
+        llvm::is_contained({"_", "printf", "vprintf", "WARP_SZ"}, stem))
       stem.insert(0, "kernel_");
 
     std::string symbol = stem;
@@ -74,91 +77,4 @@ LogicalResult LoweredProgram::finish() {
 
 gpu::GPUModuleOp LoweredProgram::getModule() const {
   return getOrCreateKernelModule(*root);
-}
-
-static FailureOr<Expr> parseExpr(Operation *op, StringAttr text) {
-  llvm::Expected<Expr> expr = Expr::parse(text);
-  if (!expr)
-    return emitError(op->getLoc(), llvm::toString(expr.takeError()));
-  return *expr;
-}
-
-static FailureOr<Param> getParam(gpu::GPUFuncOp entry, unsigned position) {
-  if (simt::TensorMapAttr map = simt::getTensorMap(entry.getArgument(position)))
-    return Param::tensorMap(map.getMap());
-  auto text = entry.getArgAttrOfType<StringAttr>(position, simt::paramName);
-  if (!text)
-    return Param::argument(
-        position - llvm::count_if(entry.getArguments().take_front(position),
-                                  simt::getTensorMap));
-  FailureOr<Expr> value = parseExpr(entry, text);
-  if (failed(value))
-    return failure();
-  for (Expr::Input input : value->getInputs())
-    if (value->str() == Expr::arg(input.argument).str())
-      return Param::argument(input.argument);
-  return entry.getArgument(position).getType().isInteger(32)
-             ? Param::i32(*value)
-             : Param::i64(*value);
-}
-
-/// The shared memory of `entry`, less the unused end of its last buffer.
-static FailureOr<Expr> getSharedBytes(gpu::GPUFuncOp entry) {
-  uint64_t most = simt::getSharedBytes(entry);
-  for (simt::SharedAllocOp alloc : entry.getOps<simt::SharedAllocOp>()) {
-    auto text = alloc->getAttrOfType<StringAttr>(simt::neededBytesName);
-    uint64_t offset = alloc.getOffset().value_or(0);
-    if (!text || offset + alloc.getBytes() != most)
-      continue;
-    FailureOr<Expr> needed = parseExpr(alloc, text);
-    if (failed(needed))
-      return failure();
-    return *needed + static_cast<int64_t>(offset);
-  }
-  return Expr(static_cast<int64_t>(most));
-}
-
-FailureOr<KernelTarget> LoweredProgram::getLaunchPlan(StringRef name) const {
-  KernelTarget target{.chip = chip->name.str()};
-  for (gpu::GPUFuncOp entry : getModule().getOps<gpu::GPUFuncOp>()) {
-    if (!entry.isKernel() || getKernelName(entry) != name)
-      continue;
-    FailureOr<Expr> sharedBytes = getSharedBytes(entry);
-    if (failed(sharedBytes))
-      return failure();
-    Variant variant{.entry = entry.getName().str(),
-                    .sharedBytes = *sharedBytes,
-                    .maxGrid = chip->maxGrid,
-                    .cooperative = options.cooperative,
-                    .pdl = options.pdl};
-    if (std::optional<ArrayRef<int32_t>> block = entry.getKnownBlockSize())
-      llvm::copy(*block, variant.block.emplace().begin());
-    if (std::optional<ArrayRef<int32_t>> cluster =
-            entry.getKnownClusterSize()) {
-      llvm::copy(*cluster, variant.cluster.emplace().begin());
-      for (auto [most, size] : llvm::zip(variant.maxGrid, *cluster))
-        most -= most % std::max(size, 1);
-    }
-    if (auto text = entry->getAttrOfType<StringAttr>(simt::guardName)) {
-      FailureOr<Expr> guard = parseExpr(entry, text);
-      if (failed(guard))
-        return failure();
-      variant.guard = *guard;
-    }
-    if (auto text = entry->getAttrOfType<StringAttr>(simt::blocksName)) {
-      FailureOr<Expr> blocks = parseExpr(entry, text);
-      if (failed(blocks))
-        return failure();
-      variant.grid = {*blocks, 1, 1};
-    }
-    for (unsigned position = 0; position < entry.getNumArguments();
-         ++position) {
-      FailureOr<Param> param = getParam(entry, position);
-      if (failed(param))
-        return failure();
-      variant.params.push_back(*param);
-    }
-    target.variants.push_back(std::move(variant));
-  }
-  return target;
 }

@@ -45,7 +45,8 @@ static FailureOr<Output> compileAll(ArrayRef<Input> inputs,
 
 FailureOr<Output> kiln::compile(ArrayRef<ModuleOp> modules,
                                 const Options &options) {
-  assert(!modules.empty() && "no module, and so no context for an error");
+  if (modules.empty())
+    return failure();
   auto copy = [](ModuleOp original) {
     OwningOpRef<ModuleOp> module = original.clone();
     return succeeded(importModule(*module)) ? std::move(module) : nullptr;

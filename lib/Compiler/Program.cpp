@@ -6,7 +6,7 @@
 
 #include "kiln/Compiler/Program.h"
 
-#include "kiln/Analysis/Signature.h"
+#include "Planning.h"
 #include "kiln/Conversion/TileToGPU/TileToGPU.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/TT/IR/TT.h"
@@ -39,24 +39,19 @@ StringRef kiln::getKernelName(FunctionOpInterface entry) {
 Program::Program(MLIRContext *context)
     : module(ModuleOp::create(UnknownLoc::get(context))) {}
 
+static bool hasKernel(ArrayRef<Kernel> kernels, FunctionOpInterface entry) {
+  return std::ranges::find(kernels, getKernelName(entry), &Kernel::name) !=
+         kernels.end();
+}
+
 LogicalResult Program::describe(FunctionOpInterface entry) {
   // A guarded variant promises more than its kernel's callers do.
-  if (entry->hasAttr(simt::guardName) ||
-      llvm::is_contained(llvm::map_range(kernels, std::mem_fn(&Kernel::name)),
-                         getKernelName(entry)))
+  if (entry->hasAttr(simt::guardName) || hasKernel(kernels, entry))
     return success();
-
-  FailureOr<std::vector<Argument>> arguments = getSignature(entry);
+  FailureOr<std::vector<Argument>> arguments = getCallerArguments(entry);
   if (failed(arguments))
     return failure();
-  Kernel &kernel = kernels.emplace_back(getKernelName(entry).str());
-  // Level 3 has parameters that the launch plan fills in.
-  for (auto [position, argument] : llvm::enumerate(*arguments)) {
-    auto param = entry.getArgAttrOfType<StringAttr>(position, simt::paramName);
-    if (param ? param.getValue().starts_with("arg(")
-              : !entry.getArgAttr(position, simt::tensorMapName))
-      kernel.arguments.push_back(argument);
-  }
+  kernels.push_back({getKernelName(entry).str(), std::move(*arguments)});
   return success();
 }
 
@@ -103,17 +98,23 @@ LogicalResult Program::add(OwningOpRef<ModuleOp> input) {
     return emitError(input->getLoc(),
                      "the file has no kernel: no public tt.func, "
                      "and no gpu.func marked 'kernel'");
+  // Messages about the whole program point to its first input.
+  if (kernels.empty())
+    (*module)->setLoc(input->getLoc());
   for (FunctionOpInterface entry : entries)
     if (failed(describe(entry)))
       return failure();
+  for (FunctionOpInterface entry : entries)
+    if (!hasKernel(kernels, entry))
+      return emitError(entry.getLoc(), "kernel '")
+             << getKernelName(entry) << "' needs an entry point without a '"
+             << simt::guardName << "'";
 
   auto pm = PassManager::on<ModuleOp>(module->getContext());
   tt::buildNormalizePipeline(pm);
   if (failed(runPasses(pm, *input)))
     return failure();
 
-  if (kernels.size() == entries.size())
-    (*module)->setLoc(input->getLoc());
   for (tt::FuncOp kernel : llvm::to_vector(input->getOps<tt::FuncOp>()))
     if (failed(adopt(kernel, *module)))
       return failure();

@@ -6,14 +6,13 @@
 
 #include "kiln/Compiler/Registration.h"
 
-#include "kiln/Dialect/TT/IR/TT.h"
-#include "kiln/Dialect/TT/Transforms/Passes.h"
-
 #include "kiln/Compiler/Pipelines.h"
 #include "kiln/Compiler/SetTarget.h"
 #include "kiln/Conversion/TileToGPU/TileToGPU.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
+#include "kiln/Dialect/TT/IR/TT.h"
+#include "kiln/Dialect/TT/Transforms/Passes.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Target/Backend.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

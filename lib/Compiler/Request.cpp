@@ -158,7 +158,7 @@ static FailureOr<Output> produceCode(const Program &program,
 
   Bundle plans{.kernels = program.getKernels()};
   for (Kernel &kernel : plans.kernels) {
-    FailureOr<KernelTarget> target = lowered->getLaunchPlan(kernel.name);
+    FailureOr<KernelTarget> target = lowered->getLaunchPlan(kernel);
     if (failed(target))
       return failure();
     kernel.targets.push_back(std::move(*target));

@@ -1,5 +1,6 @@
 add_kiln_library(KilnLaunch NO_MLIR
   Buffer.cpp
+  BufferValues.cpp
   Check.cpp
   Launch.cpp
   LaunchFile.cpp

@@ -61,11 +61,14 @@ static Expected<std::string> readPrecision(StringRef launchPath) {
     return facts.takeError();
   if (!facts->getAsObject())
     return makeError("{0}: this is not a JSON object", path);
-  StringRef name = facts->getAsObject()->getString("precision").value_or("");
-  if (!name.empty() && name != "exact" && getRelativeError(name) == 0)
-    return makeError("{0}: unknown precision '{1}'; give exact, tf32 or the "
-                     "name of a float type",
-                     path, name);
+  const json::Value *precision = facts->getAsObject()->get("precision");
+  if (!precision || precision->getAsNull())
+    return "";
+  StringRef name = precision->getAsString().value_or("");
+  if (name != "exact" && getRelativeError(name) == 0)
+    return makeError("{0}: unknown precision {1}; give exact, tf32 or the name "
+                     "of a float type",
+                     path, *precision);
   return name.str();
 }
 

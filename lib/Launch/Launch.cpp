@@ -33,12 +33,6 @@ Launch::getValues(ArrayRef<uint64_t> addresses) const {
   return values;
 }
 
-std::vector<ArgumentValue> Launch::getHostValues() const {
-  return getValues(map_to_vector(buffers, [](const Buffer &buffer) {
-    return reinterpret_cast<uint64_t>(buffer.getBytes().data());
-  }));
-}
-
 unsigned Launch::getOwner(unsigned buffer) const {
   return find_if(arguments,
                  [&](const LaunchArgument &a) { return a.buffer == buffer; }) -

@@ -189,7 +189,6 @@ Error Binder::bindAlias(const json::Object &entry, LaunchArgument &result) {
                      index);
   result.buffer = launch.arguments[index].buffer;
   result.bits = launch.arguments[index].bits;
-
   return Error::success();
 }
 
@@ -236,14 +235,13 @@ Error Binder::bindAddress(const json::Value &value, const Argument &argument,
     result.buffer = launch.buffers.size();
     launch.buffers.push_back(std::move(*buffer));
   }
+  const Buffer &buffer = launch.buffers[*result.buffer];
   if (const json::Value *offset = entry->get("offset"))
-    if (Error error =
-            applyOffset(*offset, launch.buffers[*result.buffer], result))
+    if (Error error = applyOffset(*offset, buffer, result))
       return error;
 
-  if (argument.dtype.empty())
-    return Error::success();
-  Expected<const DType &> dtype = lookupDType(argument.dtype);
+  Expected<const DType &> dtype =
+      argument.dtype.empty() ? buffer.getDType() : lookupDType(argument.dtype);
   if (!dtype)
     return dtype.takeError();
   if (result.bits % dtype->getBytes() != 0)
@@ -251,8 +249,7 @@ Error Binder::bindAddress(const json::Value &value, const Argument &argument,
                      result.bits, dtype->name);
   if (argument.kind != Argument::Kind::Descriptor)
     return Error::success();
-  uint64_t extent =
-      launch.buffers[*result.buffer].getBytes().size() - result.bits;
+  uint64_t extent = buffer.getBytes().size() - result.bits;
   return bindView(*entry, argument.rank, extent / dtype->getBytes(), result);
 }
 

@@ -38,7 +38,7 @@ Error DriverLibrary::checkComplete() const {
 SmallVector<void *, 512> kiln::getParamPointers(const HardwareLaunch &launch) {
   SmallVector<void *, 512> pointers;
   for (HardwareLaunch::Slot slot : launch.slots)
-    pointers.push_back(const_cast<uint8_t *>(&launch.paramBytes[slot.offset]));
+    pointers.push_back(&launch.paramBytes[slot.offset]);
   return pointers;
 }
 

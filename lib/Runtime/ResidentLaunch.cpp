@@ -50,7 +50,9 @@ Error ResidentLaunch::upload(const Launch &source) {
   return Error::success();
 }
 
-Error ResidentLaunch::keepOriginals() {
+Error ResidentLaunch::uploadForManyRuns(const Launch &source) {
+  if (Error error = upload(source))
+    return error;
   for (auto [index, buffer] : enumerate(launch->buffers)) {
     size_t size = buffer.getBytes().size();
     if (Error error = allocate(size).moveInto(originals.emplace_back()))
@@ -83,6 +85,13 @@ Error ResidentLaunch::download(unsigned index, Buffer &buffer) {
   if (buffer.getCount() == 0)
     return Error::success();
   return device.download(buffer.getBytes(), allocations[index]);
+}
+
+Error ResidentLaunch::download(Launch &results) {
+  for (auto [index, buffer] : enumerate(results.buffers))
+    if (Error error = download(index, buffer))
+      return error;
+  return Error::success();
 }
 
 Expected<std::vector<double>> ResidentLaunch::sample(LoadedKernel &kernel,

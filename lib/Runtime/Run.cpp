@@ -112,10 +112,7 @@ static Error run(Device &device, const Bundle &bundle, const Kernel &kernel,
     return error;
   if (Error error = resident.run(*loaded))
     return error;
-  for (auto [index, buffer] : enumerate(launch.buffers))
-    if (Error error = resident.download(index, buffer))
-      return error;
-  return Error::success();
+  return resident.download(launch);
 }
 
 static Expected<Timing> benchmark(Device &device, const Bundle &bundle,
@@ -124,9 +121,7 @@ static Expected<Timing> benchmark(Device &device, const Bundle &bundle,
   if (!loaded)
     return loaded.takeError();
   ResidentLaunch resident(device);
-  if (Error error = resident.upload(launch))
-    return error;
-  if (Error error = resident.keepOriginals())
+  if (Error error = resident.uploadForManyRuns(launch))
     return error;
   if (Error error = resident.run(*loaded))
     return error;

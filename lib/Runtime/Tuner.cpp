@@ -41,15 +41,12 @@ Error Tuner::measure(Device &device, const Kernel &kernel, Launch &launch) {
   if (!first)
     return first.takeError();
   ResidentLaunch resident(device);
-  if (Error error = resident.upload(launch))
-    return error;
-  if (Error error = resident.keepOriginals())
+  if (Error error = resident.uploadForManyRuns(launch))
     return error;
   if (Error error = resident.run(*first))
     return error;
-  for (auto [index, buffer] : enumerate(launch.buffers))
-    if (Error error = resident.download(index, buffer))
-      return error;
+  if (Error error = resident.download(launch))
+    return error;
 
   auto checkAndTime = [&](const KernelTarget &target) -> Expected<Timing> {
     if (&target == &first->getTarget())

@@ -9,11 +9,14 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/ErrorHandling.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/Threading.h"
 
+#include <cstdlib>
 #include <mutex>
+#include <unistd.h>
 
 using namespace kiln;
 using namespace mlir;
@@ -54,14 +57,21 @@ CrashWatch::~CrashWatch() {
 }
 
 void kiln::writeReproducer(PassManager &pm, ModuleOp input) {
-  SmallString<128> path;
-  if (llvm::sys::fs::createTemporaryFile("kiln-reproducer", "mlir", path))
+  // LLVM's createTemporaryFile would read a '%' in TMPDIR as a wildcard.
+  constexpr StringLiteral extension = ".mlir";
+  SmallString<128> folder;
+  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, folder);
+  std::string path = (folder + "/kiln-reproducer-XXXXXX" + extension).str();
+  int file = mkstemps(path.data(), extension.size());
+  if (file < 0)
     return;
+  close(file);
   makeReproducer(pm.getOpAnchorName(), pm.getPasses(), input, path,
                  /*disableThreads=*/true, /*verifyPasses=*/true);
   llvm::errs() << "kiln: internal error; to see it again, run: kiln-opt "
-                  "--run-reproducer "
-               << path << "\n";
+                  "--run-reproducer ";
+  llvm::sys::printArg(llvm::errs(), path, /*Quote=*/false);
+  llvm::errs() << "\n";
 }
 
 static void notifyWatchers(void *) {

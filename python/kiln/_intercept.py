@@ -76,7 +76,8 @@ def _describe_compiled(kernel: Any, arguments: Sequence[Any], run: Callable[[], 
 @functools.cache
 def _read_cache(folder: Path, name: str) -> tuple[str, dict[str, Any]]:
     stem = name[:150]  # Triton's limit for a file's name.
-    return (folder / f"{stem}.ttir").read_text(), json.loads((folder / f"{stem}.json").read_text())
+    ir = (folder / f"{stem}.ttir").read_text(encoding="utf-8")
+    return ir, json.loads((folder / f"{stem}.json").read_bytes())
 
 
 def _describe_static(

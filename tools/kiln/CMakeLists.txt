@@ -1,7 +1,9 @@
 add_kiln_tool(kiln
   Compile.cpp
   Inspect.cpp
+  Reader.cpp
   Run.cpp
+  SharedFlags.cpp
   kiln.cpp
 
   LINK

@@ -110,7 +110,7 @@ LogicalResult driver::compileMain() {
   FailureOr<Request> request = getRequest();
   if (failed(request))
     return failure();
-  if (getAbsolutePath(planPath) == getAbsolutePath(output))
+  if (!planPath.empty() && getAbsolutePath(planPath) == getAbsolutePath(output))
     return refuse("--plan and -o name the same file");
   for (StringRef path : inputs)
     if (isSameFile(output, path) || isSameFile(planPath, path))

@@ -135,7 +135,6 @@ public:
 
 private:
   LogicalResult selectEntry();
-  LogicalResult bind(ArrayRef<Argument> arguments);
   /// Moves the kernel into `program`, and binds its arguments.
   LogicalResult prepare(Program &program);
 
@@ -176,14 +175,11 @@ LogicalResult Job::selectEntry() {
   return success();
 }
 
-LogicalResult Job::bind(ArrayRef<Argument> arguments) {
-  return bindLaunch(file, arguments, initial, launch);
-}
-
 LogicalResult Job::prepare(Program &program) {
   if (failed(program.add(std::move(module))))
     return failure();
-  return bind(program.getKernels().front().arguments);
+  return bindLaunch(file, program.getKernels().front().arguments, initial,
+                    launch);
 }
 
 LogicalResult Job::runOnCPU() {
@@ -193,7 +189,8 @@ LogicalResult Job::runOnCPU() {
                      "the cpu device runs tile kernels; run a gpu.func on a "
                      "simulator, such as --device sim:sm_90a");
   FailureOr<std::vector<Argument>> arguments = getSignature(kernel);
-  if (failed(arguments) || failed(bind(*arguments)))
+  if (failed(arguments) ||
+      failed(bindLaunch(file, *arguments, initial, launch)))
     return failure();
   return interpret(kernel, launch, llvm::outs());
 }
@@ -213,7 +210,7 @@ LogicalResult Job::runOnSimulator(StringRef target, bool asVISA) {
     return failure();
 
   Kernel kernel = program.getKernels().front();
-  FailureOr<KernelTarget> plan = lowered->getLaunchPlan(kernel.name);
+  FailureOr<KernelTarget> plan = lowered->getLaunchPlan(kernel);
   if (failed(plan))
     return failure();
   kernel.targets.push_back(std::move(*plan));

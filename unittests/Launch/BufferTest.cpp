@@ -66,7 +66,8 @@ TEST(Buffer, Summarizes) {
 TEST(Buffer, ComparesFloatsWithinATolerance) {
   Buffer expected = makeBuffer("f16", {0x3C00, 0x7E00, 0x7C00, 0});
   auto compare = [&](std::vector<uint64_t> actual) {
-    return compareBuffers(makeBuffer("f16", std::move(actual)), expected);
+    return compareBuffers(makeBuffer("f16", std::move(actual)), expected,
+                          Tolerance::forValues(expected));
   };
   EXPECT_TRUE(succeeds(compare({0x3C01, 0xFE01, 0x7C00, 0x8000})));
   EXPECT_TRUE(
@@ -77,9 +78,10 @@ TEST(Buffer, ComparesFloatsWithinATolerance) {
 }
 
 TEST(Buffer, ComparesIntegersExactly) {
-  EXPECT_TRUE(failsWith(compareBuffers(makeBuffer("i64", {1ULL << 60}),
-                                       makeBuffer("i64", {(1ULL << 60) + 1})),
-                        "differ"));
+  EXPECT_TRUE(
+      failsWith(compareBuffers(makeBuffer("i64", {1ULL << 60}),
+                               makeBuffer("i64", {(1ULL << 60) + 1}), {1, 1}),
+                "differ"));
 }
 
 static std::string makeNpy(StringRef descr, StringRef order, StringRef shape,

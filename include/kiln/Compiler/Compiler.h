@@ -52,8 +52,8 @@ public:
   mlir::ModuleOp getRoot() const { return *root; }
   mlir::gpu::GPUModuleOp getModule() const;
 
-  /// How to launch the kernel called `name`, once the module is finished.
-  mlir::FailureOr<KernelTarget> getLaunchPlan(llvm::StringRef name) const;
+  /// How to launch one of the program's kernels, once the module is finished.
+  mlir::FailureOr<KernelTarget> getLaunchPlan(const Kernel &kernel) const;
 
 private:
   LoweredProgram(mlir::OwningOpRef<mlir::ModuleOp> root, const Chip &chip,

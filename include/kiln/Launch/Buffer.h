@@ -58,18 +58,14 @@ private:
 /// Prints, on one line, the type, the first values and the range.
 void printSummary(const Buffer &buffer, llvm::raw_ostream &os);
 
-/// Two numbers agree if they differ by at most `absolute + relative *
+/// Two floats agree if they differ by at most `absolute + relative *
 /// |expected|`.
 struct Tolerance {
   double relative = 0;
   double absolute = 0;
 
-  /// Zero for integers; for floats, room for approximate math and for another
-  /// order of summation.
-  static Tolerance forDType(const DType &dtype);
-
-  /// The same, for numbers of the size that `buffer` typically holds. A sum
-  /// that cancels keeps the rounding errors of such numbers.
+  /// Room for another order of summation, in numbers of the size that `buffer`
+  /// typically holds. A sum that cancels keeps their rounding errors.
   static Tolerance forValues(const Buffer &buffer);
 };
 
@@ -77,12 +73,6 @@ struct Tolerance {
 /// agrees only with NaN, and an infinity only with itself.
 llvm::Error compareBuffers(const Buffer &actual, const Buffer &expected,
                            Tolerance tolerance);
-
-inline llvm::Error compareBuffers(const Buffer &actual,
-                                  const Buffer &expected) {
-  return compareBuffers(actual, expected,
-                        Tolerance::forDType(expected.getDType()));
-}
 
 } // namespace kiln
 

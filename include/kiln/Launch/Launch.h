@@ -51,8 +51,6 @@ struct Launch {
   /// this launch.
   std::vector<ArgumentValue>
   getValues(llvm::ArrayRef<uint64_t> addresses) const;
-  /// The same, with the buffers where they are.
-  std::vector<ArgumentValue> getHostValues() const;
 
   /// The first argument that points into `buffers[buffer]`.
   unsigned getOwner(unsigned buffer) const;

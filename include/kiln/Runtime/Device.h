@@ -56,7 +56,7 @@ public:
   /// Such as "NVIDIA H100 80GB HBM3 (cuda, sm_90)".
   llvm::StringRef getDescription() const { return description; }
 
-  /// The number of compute units, where a launch plan can ask for it.
+  /// The number of compute units.
   unsigned getUnits() const { return units; }
   /// The best target to compile for, such as sm_90a.
   llvm::Expected<const Chip &> getChip() const;

@@ -22,9 +22,8 @@ public:
   /// Copies the buffers to the device. `launch` must outlive this.
   llvm::Error upload(const Launch &launch);
 
-  /// Makes a second copy of the buffers, from which each later run restores
-  /// them.
-  llvm::Error keepOriginals();
+  /// Also keeps a second copy there, from which each run restores them.
+  llvm::Error uploadForManyRuns(const Launch &launch);
 
   /// Runs `kernel` once, and waits for it.
   llvm::Error run(LoadedKernel &kernel);
@@ -35,6 +34,8 @@ public:
 
   /// Copies back the launch's buffer number `index`.
   llvm::Error download(unsigned index, Buffer &buffer);
+  /// Copies back every buffer.
+  llvm::Error download(Launch &results);
 
 private:
   llvm::Expected<uint64_t> allocate(size_t size);

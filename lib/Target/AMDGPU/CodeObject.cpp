@@ -75,9 +75,11 @@ Expected<TargetOutput> amdgpu::linkCodeObject(StringRef object,
   Expected<std::string> linker = findLinker(options);
   if (!linker)
     return linker.takeError();
-  // As a library, lld resets the host's options and is not thread-safe.
+  // As a library, lld resets the host's options and is not thread-safe. It
+  // would read a '%' in an output's path as a wildcard.
   Expected<ToolOutput> linked = runExternalTool(
-      *linker, {"--shared", "--no-undefined", "--threads=1"}, object, "o");
+      *linker, {"--shared", "--no-undefined", "--threads=1", "-o", "-"}, object,
+      "o", /*outputFlag=*/"");
   if (!linked)
     return linked.takeError();
   return TargetOutput{OutputKind::HSACO, std::move(linked->bytes),

@@ -14,6 +14,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
+#include <cstdlib>
+
 using namespace llvm;
 
 Expected<std::string> kiln::findFile(StringRef name, StringRef given,
@@ -51,15 +53,27 @@ static Error writeFile(StringRef path, StringRef bytes) {
   return error ? createFileError(path, error) : Error::success();
 }
 
+/// Not `createUniqueDirectory`, which reads a '%' in TMPDIR as a wildcard. The
+/// path is absolute, so that no program takes it for a flag.
+static Error createTemporaryFolder(SmallString<128> &folder) {
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, folder);
+  (void)sys::fs::make_absolute(folder);
+  std::string pattern = (folder + "/kiln-XXXXXX").str();
+  if (!mkdtemp(pattern.data()))
+    return createStringError("cannot create a temporary folder in '" + folder +
+                             "': " + errnoAsErrorCode().message());
+  folder = pattern;
+  return Error::success();
+}
+
 Expected<kiln::ToolOutput> kiln::runExternalTool(StringRef program,
                                                  ArrayRef<StringRef> arguments,
                                                  StringRef input,
                                                  StringRef inputExtension,
                                                  StringRef outputFlag) {
   SmallString<128> folder;
-  if (std::error_code error = sys::fs::createUniqueDirectory("kiln", folder))
-    return createStringError("cannot create a temporary folder: " +
-                             error.message());
+  if (Error error = createTemporaryFolder(folder))
+    return error;
   scope_exit cleanUp([&] { (void)sys::fs::remove_directories(folder); });
   std::string inputPath = (folder + "/input." + inputExtension).str();
   std::string outputPath = (folder + "/output").str();
@@ -69,11 +83,15 @@ Expected<kiln::ToolOutput> kiln::runExternalTool(StringRef program,
 
   SmallVector<StringRef> command{program};
   append_range(command, arguments);
-  command.append({inputPath, outputFlag, outputPath});
+  command.push_back(inputPath);
+  if (!outputFlag.empty())
+    command.append({outputFlag, outputPath});
+  StringRef printedPath = outputFlag.empty() ? outputPath : logPath;
   std::string reason;
-  int status = sys::ExecuteAndWait(
-      program, command, /*Env=*/std::nullopt, {StringRef(), logPath, logPath},
-      /*SecondsToWait=*/0, /*MemoryLimit=*/0, &reason);
+  int status =
+      sys::ExecuteAndWait(program, command, /*Env=*/std::nullopt,
+                          {StringRef(), printedPath, logPath},
+                          /*SecondsToWait=*/0, /*MemoryLimit=*/0, &reason);
   // The folder is gone by the time that anyone reads its name.
   std::string log = expectedToOptional(readFile(logPath)).value_or("");
   log = join(split(log, (folder + "/").str()), "");

@@ -21,9 +21,14 @@ static void plan(const Kernel &kernel, const KernelTarget &target) {
         llvm::ArrayRef(sizes).take_front(argument.rank);
     values.push_back({.bits = 256, .shape = view, .strides = view});
   }
-  llvm::consumeError(planLaunch(
-      kernel.arguments, target.variants, {.grid = {3, 2, 1}, .values = values},
-      [](const HardwareLaunch &) { return llvm::Error::success(); }));
+  // A valid plan may ask for billions of launches.
+  int numLeft = 16;
+  auto count = [&](const HardwareLaunch &) -> llvm::Error {
+    return --numLeft ? llvm::Error::success()
+                     : llvm::createStringError("enough");
+  };
+  llvm::consumeError(planLaunch(kernel.arguments, target.variants,
+                                {.grid = {3, 2, 1}, .values = values}, count));
 }
 
 void kiln::fuzz(llvm::StringRef input) {

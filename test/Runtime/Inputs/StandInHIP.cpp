@@ -94,6 +94,7 @@ hipError_t hipDeviceSynchronize() { return getStatus(); }
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int) {
   std::snprintf(properties->name, sizeof(properties->name), "Stand-in");
+  properties->multiProcessorCount = 304;
   std::snprintf(properties->gcnArchName, sizeof(properties->gcnArchName),
                 "%s:xnack-", getProcessor().str().c_str());
   return hipSuccess;

@@ -29,7 +29,8 @@ struct ToolOutput {
 };
 
 /// Runs `program arguments... INPUT outputFlag OUTPUT` on temporary files,
-/// without a shell. An error holds what the program printed.
+/// without a shell. With an empty `outputFlag`, the result is the program's
+/// standard output. An error holds what the program printed.
 llvm::Expected<ToolOutput>
 runExternalTool(llvm::StringRef program,
                 llvm::ArrayRef<llvm::StringRef> arguments,

@@ -1,0 +1,23 @@
+//===- Planning.h - What entry points say of their launch -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_COMPILER_PLANNING_H
+#define KILN_LIB_COMPILER_PLANNING_H
+
+#include "kiln/Bundle/Bundle.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace kiln {
+
+/// What the caller of `entry` passes. Once it has been lowered, it also has
+/// parameters that the launch plan fills in.
+mlir::FailureOr<std::vector<Argument>>
+getCallerArguments(mlir::FunctionOpInterface entry);
+
+} // namespace kiln
+
+#endif // KILN_LIB_COMPILER_PLANNING_H
