@@ -110,13 +110,13 @@ void SourceEditor::replace(StringRef range, const Twine &replacement) {
   std::string padded = replacement.str();
   llvm::replace(padded, '\n', ' ');
   padded.append(range.count('\n'), '\n');
-  edits.push_back({range, std::move(padded)});
+  edits.push_back({range, std::move(padded), edits.size()});
 }
 
 std::unique_ptr<llvm::MemoryBuffer> SourceEditor::apply() {
-  llvm::stable_sort(edits, [](const Edit &a, const Edit &b) {
-    return std::pair(a.range.begin(), a.range.end()) <
-           std::pair(b.range.begin(), b.range.end());
+  llvm::sort(edits, [](const Edit &a, const Edit &b) {
+    return std::tuple(a.range.begin(), a.range.end(), a.number) <
+           std::tuple(b.range.begin(), b.range.end(), b.number);
   });
   std::string result;
   std::vector<Edit> applied;

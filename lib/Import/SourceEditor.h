@@ -72,6 +72,8 @@ private:
   struct Edit {
     llvm::StringRef range;
     std::string replacement;
+    /// Insertions at one place keep the order in which they were made.
+    size_t number;
     /// Where `apply` put the replacement.
     size_t editedOffset = 0;
   };
