@@ -51,7 +51,7 @@ class Norms(Writer):
         if not self.has_loops and self.length <= half and not self.chance(0.3):
             self.length += half
         # Eight rows of an odd stride start at every misalignment.
-        self.rows = self.choices.between(1, max(min(9, 12000 // longest), 2 * self.height))
+        self.rows = self.choices.between(1, max(min(9, 12000 // longest), 2 * self.height, 1))
 
     @part
     def matrix(self, dtype: str) -> Callable[[Value], Value]:
