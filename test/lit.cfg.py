@@ -15,6 +15,7 @@ config.environment["PATH"] = os.pathsep.join(
     [config.kiln_tools_dir, config.llvm_tools_dir, config.environment["PATH"]]
 )
 config.environment["PYTHONPATH"] = config.kiln_source_dir
+config.environment["KILN_BIN"] = config.kiln_tools_dir
 if "CUDA_HOME" in os.environ:
     config.environment["CUDA_HOME"] = os.environ["CUDA_HOME"]
 
