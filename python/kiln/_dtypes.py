@@ -40,7 +40,8 @@ _BY_TORCH_NAME = {
     "float32": DType("f32", "f", 4),
     "float64": DType("f64", "d", 8),
 }
-BY_NAME = {dtype.name: dtype for dtype in _BY_TORCH_NAME.values()}
+_NOT_IN_TORCH = [DType("f8E4M3B11FNUZ", "B", 1)]
+BY_NAME = {dtype.name: dtype for dtype in [*_BY_TORCH_NAME.values(), *_NOT_IN_TORCH]}
 TORCH_NAMES = {dtype: name for name, dtype in _BY_TORCH_NAME.items()}
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import math
 import operator
 import os
 import struct
@@ -38,9 +39,21 @@ def _get_bits(value: Any, dtype: _dtypes.DType) -> int:
         return number % (1 << bits)
     if dtype.storage in "efd":
         return int.from_bytes(struct.pack("<" + dtype.storage, value), "little")
+    return _get_narrow_bits(value, dtype)
+
+
+def _get_narrow_bits(value: Any, dtype: _dtypes.DType) -> int:
+    """For the floats that `struct` lacks."""
     import torch
 
-    rounded = torch.tensor([value], dtype=getattr(torch, _dtypes.TORCH_NAMES[dtype]))
+    if dtype not in _dtypes.TORCH_NAMES:
+        raise TypeError(f"PyTorch has no {dtype.name}")
+    torch_dtype = getattr(torch, _dtypes.TORCH_NAMES[dtype])
+    # PyTorch converts a number that is too large without a word.
+    is_infinity = math.isinf(value) and dtype.name in ("bf16", "f8E5M2")
+    if abs(value) > torch.finfo(torch_dtype).max and not is_infinity:
+        raise ValueError(f"{value} does not fit {dtype.name}")
+    rounded = torch.tensor([value], dtype=torch_dtype)
     return int.from_bytes(rounded.view(torch.uint8).tolist(), "little")
 
 

@@ -19,12 +19,17 @@ tt.func public @mixed(
     %b: i1 loc("b"), %n: i16 loc("n"), %h: f16 loc("h"), %d: f64 loc("d")) { tt.return }
 tt.func public @other() { tt.return }
 """
+NARROW = b"""
+gpu.module @m { gpu.func @k(%p: memref<f8E4M3B11FNUZ>, %e: f8E4M3FN) kernel { gpu.return } }
+"""
 GOOD = [True, -2, 1, 1.5]
 
 sys.modules["torch"] = SimpleNamespace(
     version=SimpleNamespace(hip=None),
     cuda=SimpleNamespace(current_device=lambda: 0),
     _C=SimpleNamespace(_cuda_getCurrentRawStream=lambda gpu: 0x57),
+    float8_e4m3fn=SimpleNamespace(max=448.0),
+    finfo=lambda dtype: dtype,
 )
 
 
@@ -55,11 +60,15 @@ def printed_by(function):
         return file.read()
 
 
+def load(source):
+    command = ["kiln", "compile", "-", "--target=sm_80", "--plain-abi", "--num-warps=1", "-o=-"]
+    return kiln.load(subprocess.check_output(command, input=source))
+
+
 class Launches(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        command = ["kiln", "compile", "-", "--target=sm_80", "--plain-abi", "--num-warps=1", "-o=-"]
-        cls.bundle = kiln.load(subprocess.check_output(command, input=SOURCE))
+        cls.bundle = load(SOURCE)
         cls.mixed = cls.bundle["mixed"]
 
     def test_listing(self):
@@ -97,6 +106,14 @@ class Launches(unittest.TestCase):
         for grid in -1, 1 << 32, (), (1, 1, 1, 1):
             with self.subTest(grid), self.assertRaises(ValueError):
                 self.mixed[grid]
+
+    def test_refusals_of_narrow_floats(self):
+        kernel = load(NARROW)["k"]
+        for number in 1e5, -float("inf"):
+            with self.subTest(number), self.assertRaisesRegex(ValueError, "does not fit f8E4M3FN"):
+                kernel[1](None, number)
+        with self.assertRaisesRegex(TypeError, "takes f8E4M3B11FNUZ, but the tensor holds f32"):
+            kernel[1](tensor(), 1)
 
 
 class LaunchFiles(unittest.TestCase):
