@@ -21,7 +21,9 @@ TOLERANCE = {
     "f16": 4e-3,
     "bf16": 2e-2,
     "f8E4M3FN": 0.13,
+    "f8E4M3FNUZ": 0.13,
     "f8E5M2": 0.26,
+    "f8E5M2FNUZ": 0.26,
 }
 
 
@@ -124,8 +126,8 @@ def _change(got: Array, argument: Json, folder: Path) -> str | None:
     if "file" in argument:
         same = got.tobytes() == np.load(folder / argument["file"]).tobytes()
     else:
-        values = decode(got, argument["dtype"])
-        same = values.size == argument["count"] and bool(np.all(values == argument["fill"]))
+        values, fill = decode(got, argument["dtype"]), argument.get("fill", 0)
+        same = values.size == argument["count"] and bool(np.all(values == fill))
     return None if same else "is an input, but was changed"
 
 

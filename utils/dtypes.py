@@ -22,6 +22,7 @@ STORAGE = {
     "i16": "i2",
     "i32": "i4",
     "i64": "i8",
+    **{f"ui{8 * size}": f"u{size}" for size in (1, 2, 4, 8)},
     **dict.fromkeys(FLOAT8, "u1"),
     "bf16": "u2",
     "f16": "f2",
@@ -31,7 +32,7 @@ STORAGE = {
 
 
 def is_float(dtype: str) -> bool:
-    return not dtype.startswith("i")
+    return "f" in dtype
 
 
 def bit_width(dtype: str) -> int:

@@ -27,12 +27,14 @@ class DtypesTest(unittest.TestCase):
 class DifferenceTest(unittest.TestCase):
     def test_integers_are_exact(self) -> None:
         self.assertTrue(differs([2**60 + 1], [2**60], "i64"))
+        self.assertTrue(differs([255], [254], "ui8"))
 
     def test_tolerance_follows_the_precision(self) -> None:
         self.assertFalse(differs([1.0001], [1], "f32"))
         self.assertTrue(differs([1.001], [1], "f32"))
         self.assertFalse(differs([1.001], [1], "f32", "tf32"))
         self.assertTrue(differs([1.000001], [1], "f32", "exact"))
+        self.assertFalse(differs([1.125], [1], "f8E4M3FNUZ"))
         self.assertTrue(differs([-0.0], [0.0], "f32", "exact"))
 
     def test_a_small_value_is_judged_by_its_neighbours(self) -> None:
