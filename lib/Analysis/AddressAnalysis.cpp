@@ -219,6 +219,15 @@ void AddressAnalysis::visit(Operation *op) {
     return copyForms(loop.getResults(), forwarded);
   }
 
+  // A region over scalars. Its forms hold for each run of it.
+  for (Region &region : op->getRegions()) {
+    if (!region.hasOneBlock())
+      continue;
+    for (Value argument : region.getArguments())
+      define(argument, getUnknown(argument, getAllBits(argument)));
+    visit(region.front());
+  }
+
   if (op->getNumResults() == 1)
     if (std::optional<IndexForm> form = transfer(op))
       return define(op->getResult(0), std::move(*form));

@@ -215,7 +215,10 @@ Polynomial LaunchAlgebra::expandArgument(BlockArgument argument,
             argument.getArgNumber(), tt::kParamAttrName))
       if (llvm::errorToBool(Expr::parse(param).moveInto(value)))
         return fail();
-    if (argument.getType().isInteger())
+    // The plan takes a true i1 for 1, but its signed value is -1.
+    if (argument.getType().isInteger(1))
+      require(Expr::eq(value, 0));
+    else if (argument.getType().isInteger())
       require(value >= 0);
     return makeSymbol(argument, /*isOrigin=*/true,
                       {value, value, /*isFixed=*/true});

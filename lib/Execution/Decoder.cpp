@@ -222,8 +222,6 @@ LogicalResult Decoder::emitInlineAssembly(Operation *op, StringRef text,
     }
     return registers;
   };
-  if (pack > constraints.size() * 32)
-    return op->emitOpError("has too few constraints");
   SmallVector<Register> outputs = assignRegisters(op->getResults());
   SmallVector<Register> inputs = assignRegisters(op->getOperands());
   FailureOr<InlineAssembly> assembly = InlineAssembly::parse(

@@ -20,26 +20,18 @@ using namespace kiln;
 
 /// Hints that a kernel's result does not depend on, and Kiln's own attributes.
 static bool isKnown(NamedAttribute attribute) {
-  static constexpr StringLiteral kNames[] = {"llvm.loop_annotation",
-                                             "noinline",
-                                             "tt.constancy",
-                                             "tt.contiguity",
-                                             "tt.disallow_acc_multi_buffer",
-                                             "tt.flatten",
-                                             "tt.latency",
-                                             "tt.loop_schedule",
-                                             "tt.loop_unroll_factor",
-                                             "tt.max_divisibility",
-                                             "tt.num_stages",
-                                             "tt.pointee_type",
-                                             "tt.warp_specialize",
-                                             kExactFormatsAttrName,
-                                             tt::kDivisibilityAttrName,
-                                             tt::kParamAttrName,
-                                             tt::kPointerRangeAttrName};
+  static constexpr StringLiteral kNames[] = {
+      "llvm.loop_annotation", "noinline",
+      "tile.subgroups",       "tt.constancy",
+      "tt.contiguity",        "tt.disallow_acc_multi_buffer",
+      "tt.flatten",           "tt.latency",
+      "tt.loop_schedule",     "tt.loop_unroll_factor",
+      "tt.max_divisibility",  "tt.num_stages",
+      "tt.pointee_type",      "tt.warp_specialize",
+      kExactFormatsAttrName,  tt::kDivisibilityAttrName,
+      tt::kParamAttrName,     tt::kPointerRangeAttrName};
   StringRef name = attribute.getName();
-  return llvm::is_contained(kNames, name) || name.starts_with("tile.") ||
-         name.starts_with("simt.");
+  return llvm::is_contained(kNames, name) || name.starts_with("simt.");
 }
 
 static LogicalResult checkAttributes(Operation *op) {
@@ -47,8 +39,10 @@ static LogicalResult checkAttributes(Operation *op) {
     if (isKnown(attribute))
       continue;
     StringRef name = attribute.getName();
-    // What Triton puts on these is advice on scheduling.
-    if (!isa<LoopLikeOpInterface, tt::FuncOp, ModuleOp>(op))
+    // What Triton puts on these is advice on scheduling. What level 2 does, the
+    // passes would believe.
+    if (!isa<LoopLikeOpInterface, tt::FuncOp, ModuleOp>(op) ||
+        name.starts_with("tile."))
       return emitError(op->getLoc())
              << "'" << op->getName() << "' has the unknown attribute '" << name
              << "', which could change its meaning";
@@ -99,6 +93,9 @@ static LogicalResult checkType(Type type, Location loc) {
   if (isa<TensorType>(type) && !tt::isTile(type))
     return emitError(loc) << type << " is not a tile: it needs at least one "
                           << "dimension, and each must be a power of two";
+  if (auto tile = dyn_cast<RankedTensorType>(type); tile && tile.getEncoding())
+    return emitError(loc) << type << " has an encoding; give the kernel as it "
+                          << "was before its tiles got layouts";
   if (!isElement(getElementTypeOrSelf(type)))
     return emitError(loc) << type << " needs elements that are pointers, or "
                           << "numbers of 1, 8, 16, 32 or 64 bits";
@@ -120,10 +117,18 @@ static bool suitsTileKernels(Operation *op) {
 static LogicalResult checkOp(Operation *op) {
   if (!suitsTileKernels(op))
     return op->emitOpError("cannot be used in a tile kernel");
+  if (auto constant = dyn_cast<arith::ConstantOp>(op);
+      constant &&
+      !isa<DenseElementsAttr, FloatAttr, IntegerAttr>(constant.getValue()))
+    return op->emitOpError("must list its elements, as in dense<[1, 2]>");
+
   SmallVector<Type> types(op->getResultTypes());
   if (auto func = dyn_cast<tt::FuncOp>(op)) {
     if (failed(checkArgumentAttributes(func)))
       return failure();
+    if (func.isPublic() && llvm::any_of(func.getResultTypes(), tt::isTile))
+      return emitError(op->getLoc(), "a kernel cannot return a tile; make a "
+                                     "function that others call private");
     llvm::append_range(types, func.getArgumentTypes());
   }
   for (Type type : types)

@@ -252,7 +252,8 @@ static std::string getLibdeviceName(StringRef name, bool isF32) {
   return stem.str() + (isF32 ? "f" : isQuery ? "d" : "");
 }
 
-/// `symbol = "__ocml_tanh_f32"`, from AMD's back end, becomes `"__nv_tanhf"`.
+/// `symbol = "__ocml_tanh_f32"` from AMD's back end, and `"__imf_tanhf"` from
+/// Intel's, become `"__nv_tanhf"`.
 LogicalResult OpRespeller::respellSymbol(OpText &op) {
   std::optional<Tokens> value = op.takeAttribute("symbol");
   if (!value)
@@ -261,6 +262,8 @@ LogicalResult OpRespeller::respellSymbol(OpText &op) {
   bool isF32 = name.consume_back("_f32\"");
   if ((isF32 || name.consume_back("_f64\"")) && name.consume_front("\"__ocml_"))
     op.addAttribute("symbol = \"__nv_" + getLibdeviceName(name, isF32) + "\"");
+  else if (symbol.consume_front("\"__imf_"))
+    op.addAttribute("symbol = \"__nv_" + symbol);
   else
     op.addAttribute("symbol = " + symbol);
   return success();

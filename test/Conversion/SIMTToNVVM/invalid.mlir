@@ -5,6 +5,16 @@ gpu.module @m attributes {simt.chip = "gfx942"} {}
 
 // -----
 
+gpu.module @m attributes {simt.chip = "sm_80"} {
+  gpu.func @scaled(%x: f16, %scale: f32) kernel {
+    // expected-error @+1 {{kernels cannot use 'arith.scaling_extf'}}
+    %0 = arith.scaling_extf %x, %scale : f16, f32 to f32
+    gpu.return
+  }
+}
+
+// -----
+
 gpu.module @m attributes {simt.chip = "sm_90a"} {
   // expected-error @+1 {{kernels cannot use the type 'f128'}}
   gpu.func @f(%x: f128) kernel {

@@ -556,6 +556,14 @@ tt.func @assembly_without_result() {
 
 // -----
 
+tt.func @assembly_with_huge_pack(%x: tensor<8xf16>) {
+  // expected-error @+1 {{has too few constraints}}
+  %0 = tt.elementwise_inline_asm "" {constraints = "=r,r", packed_element = 1073741824 : i32, pure = true} %x : tensor<8xf16> -> tensor<8xf16>
+  tt.return
+}
+
+// -----
+
 tt.func @assembly_with_odd_pack(%x: tensor<8xf16>) {
   // expected-error @+1 {{needs a power of two for packed_element}}
   %0 = tt.elementwise_inline_asm "" {constraints = "=r,=r,r,r", packed_element = 3 : i32, pure = true} %x : tensor<8xf16> -> tensor<8xf16>

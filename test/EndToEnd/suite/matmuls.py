@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from suite import ir
-from suite.case import UNWRITTEN, Alias, Buffer, Case, Random, cases, ceil_div, output
+from suite.case import UNWRITTEN, Alias, Buffer, Case, Random, Scalar, cases, ceil_div, output
 from suite.ir import Operand, Value
 from suite.matrix import Matrix, described, pitch_of, small, strided, strided_output, sum_type
 from utils.dtypes import Array
@@ -270,6 +270,23 @@ def guards(random: Random, fault: str) -> Case:
     buffers = Buffer("f16", memory), Alias(0), Buffer("f16", b), output("f32", a @ b)
     numbers = start, pitch, gap, far
     return Case(kernel, 1, *buffers, m, *numbers, tensor_maps=fault == "aligned")
+
+
+@cases(["extui", 0], ["extui", 1], ["extsi", 1])
+def boolean_step(random: Random, extension: str, flag: int) -> Case:
+    """A true i1 is 1 when it is extended with zeros, and -1 when with its sign."""
+
+    def kernel(a: Value, b: Value, c: Value, k: Value, moves: Value) -> None:
+        step = ir.op(f"arith.{extension} {moves} : i1 to $", "i32")
+        row = (step * ir.program_id() + 1) * M
+        left, right = Matrix(a, (3 * M, k), k, (M, K)), Matrix(b, (k, N), N, (K, N))
+        total = _accumulate(k, lambda at: (left.load(row, at), right.load(at, 0)))
+        ir.store(c + ir.program_id() * (M * N) + ir.offsets(M, N), total)
+
+    a, b = small(random, 3, M, 2 * K), small(random, 2 * K, N)
+    second = 1 + flag if extension == "extui" else 1 - flag
+    buffers = Buffer("f16", a), Buffer("f16", b), output("f32", a[[1, second]] @ b)
+    return Case(kernel, 2, *buffers, 2 * K, Scalar("i1", flag), tensor_maps=not flag)
 
 
 @cases("rows", "matrix")

@@ -154,3 +154,17 @@ def recurrence(random: Random, shape: Shape, axis: int, direction: str) -> Case:
         at = (slice(None),) * axis + (step,)
         y[at] = state = a[at] * state + b[at]
     return Case(kernel, 1, Buffer("i32", a), Buffer("i32", b), output("i32", y))
+
+
+@cases()
+def looping_combiner(random: Random) -> Case:
+    """It adds by counting from one operand."""
+
+    def count(a: Value, b: Value) -> Value:
+        return ir.loop(a, a + b, 1, lambda _, total: total + 1, a)[0]
+
+    def kernel(x: Value, y: Value) -> None:
+        ir.store(y, ir.reduce(ir.load(x + ir.arange(64)), 0, count))
+
+    x = random.integers(0, 4, 64)
+    return Case(kernel, 1, Buffer("i32", x), output("i32", [x.sum()]))

@@ -237,10 +237,11 @@ static LogicalResult checkSupported(Operation *op) {
     if (!isSupportedType(type))
       return emitError(op->getLoc(), "kernels cannot use the type ") << type;
 
-  if (isa_and_present<LLVM::LLVMDialect>(op->getDialect()) &&
-      !isa<LLVM::GEPOp, LLVM::PtrToIntOp, LLVM::IntToPtrOp, LLVM::ZeroOp,
-           LLVM::ConstantOp, LLVM::PoisonOp, LLVM::ICmpOp, LLVM::SelectOp,
-           LLVM::BitcastOp, LLVM::AssumeOp>(op))
+  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op) ||
+      (isa_and_present<LLVM::LLVMDialect>(op->getDialect()) &&
+       !isa<LLVM::GEPOp, LLVM::PtrToIntOp, LLVM::IntToPtrOp, LLVM::ZeroOp,
+            LLVM::ConstantOp, LLVM::PoisonOp, LLVM::ICmpOp, LLVM::SelectOp,
+            LLVM::BitcastOp, LLVM::AssumeOp>(op)))
     return emitError(op->getLoc(), "kernels cannot use '")
            << op->getName() << "'";
 

@@ -72,6 +72,11 @@ LogicalResult ElementwiseInlineAsmOp::verify() {
     return emitOpError("needs a result");
   if (!llvm::isPowerOf2_32(getPackedElement()))
     return emitOpError("needs a power of two for packed_element");
+  // A register takes at most 32 elements.
+  if (llvm::divideCeil(getPackedElement(), 32U) *
+          (uint64_t{getNumOperands()} + getNumResults()) >
+      getConstraints().count(',') + 1)
+    return emitOpError("has too few constraints");
   return verifyOneShape(*this);
 }
 

@@ -19,6 +19,8 @@ Value TileBuilder::constant(Type type, int64_t value) {
   Type element = getElementTypeOrSelf(type);
   if (isa<FloatType>(element))
     return fill(type, getFloatAttr(element, static_cast<double>(value)));
+  if (element.isIndex())
+    return fill(type, getIndexAttr(value));
   APInt bits = APInt(64, value).sextOrTrunc(element.getIntOrFloatBitWidth());
   return fill(type, getIntegerAttr(element, bits));
 }
