@@ -16,6 +16,11 @@ inline bool isTile(mlir::Value value) {
   return llvm::isa<mlir::TensorType>(value.getType());
 }
 
+/// One for a scalar.
+inline int64_t countElements(mlir::Value value) {
+  return llvm::product_of(tt::getShape(value.getType()));
+}
+
 /// Whether each element of the results of `op` depends only on the operands'
 /// elements at its own index. An op that takes them in packs could tell
 /// neighbours, although it has the Elementwise trait.

@@ -23,7 +23,7 @@ tt.func @histogram(%t: tensor<64xi32>) -> tensor<16xi32> {
 
 // CHECK-LABEL: @narrow_sums
 // CHECK: math.fma {{.*}} : tensor<2x2xf32>
-// CHECK: arith.truncf {{.*}} to tensor<2x2xf8E4M3FN>
+// CHECK: tt.fp_to_fp {{.*}} -> tensor<2x2xf8E4M3FN>
 tt.func @narrow_sums(%a: tensor<2x2xf8E5M2>, %c: tensor<2x2xf8E4M3FN>) -> tensor<2x2xf8E4M3FN> {
   %0 = tt.dot %a, %a, %c : tensor<2x2xf8E5M2> * tensor<2x2xf8E5M2> -> tensor<2x2xf8E4M3FN>
   tt.return %0 : tensor<2x2xf8E4M3FN>

@@ -75,6 +75,13 @@ Value TileBuilder::resize(Value integers, Type element) {
   return createOrFold<arith::TruncIOp>(type, integers);
 }
 
+Value TileBuilder::convert(Value numbers, Type element) {
+  Type type = tt::withElementType(numbers.getType(), element);
+  if (element.isInteger() || type == numbers.getType())
+    return resize(numbers, element);
+  return tt::FpToFpOp::create(*this, type, numbers, /*rounding=*/nullptr);
+}
+
 Value TileBuilder::bitcast(Value value, Type element) {
   Type type = tt::withElementType(value.getType(), element);
   return type == value.getType() ? value

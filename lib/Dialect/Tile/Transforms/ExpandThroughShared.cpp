@@ -32,19 +32,6 @@ static Value spill(TileBuilder &b, Value tile) {
   return array;
 }
 
-/// Converts the numbers in `tile` to `element`.
-static Value convert(TileBuilder &b, Value tile, Type element) {
-  if (element.isInteger())
-    return b.resize(tile, element);
-  Type type = tt::withElementType(tile.getType(), element);
-  if (type == tile.getType())
-    return tile;
-  if (element.getIntOrFloatBitWidth() >
-      getElementTypeOrSelf(tile).getIntOrFloatBitWidth())
-    return arith::ExtFOp::create(b, type, tile);
-  return arith::TruncFOp::create(b, type, tile);
-}
-
 /// A loop over k that adds the outer product of A's column and B's row.
 static Value expand(TileBuilder &b, tt::DotOp dot) {
   addRemark(dot,
@@ -73,12 +60,12 @@ static Value expand(TileBuilder &b, tt::DotOp dot) {
     Value offsets = b.binary<arith::AddIOp>(
         b.offsets(line, strides), b.binary<arith::MulIOp>(k, shape[axis]));
     Value factors = tt::LoadOp::create(b, b.addPointer(array, offsets));
-    return b.stretch(convert(b, factors, element), shape);
+    return b.stretch(b.convert(factors, element), shape);
   };
 
   Type i32 = b.getI32Type();
   Value zero = b.constant(i32, 0), end = b.constant(i32, depth);
-  Value one = b.constant(i32, 1), initial = convert(b, dot.getC(), element);
+  Value one = b.constant(i32, 1), initial = b.convert(dot.getC(), element);
   auto loop = scf::ForOp::create(b, zero, end, one, initial);
   {
     OpBuilder::InsertionGuard guard(b);
@@ -92,7 +79,7 @@ static Value expand(TileBuilder &b, tt::DotOp dot) {
       sum = math::FmaOp::create(b, column, row, sum);
     scf::YieldOp::create(b, sum);
   }
-  return convert(b, loop.getResult(0), resultElement);
+  return b.convert(loop.getResult(0), resultElement);
 }
 
 /// Indices are unsigned, so that a byte reaches 256 elements.

@@ -61,12 +61,6 @@ static Value extendToI32(TileBuilder &b, Value bytes) {
                                 bytes);
 }
 
-static Value convertFloats(TileBuilder &b, Value value, Type element) {
-  Type type = withElementType(value.getType(), element);
-  return type == value.getType() ? value
-                                 : FpToFpOp::create(b, type, value, nullptr);
-}
-
 /// The `element` for the e2m1 number in the low four bits of each i32.
 static Value decodeE2M1(TileBuilder &b, Value codes, FloatType element) {
   unsigned width = element.getWidth();
@@ -122,7 +116,7 @@ static Value decode(TileBuilder &b, const Factor &factor, Type element) {
     // Triton 3.2 passes floats as their bits.
     if (getElementTypeOrSelf(data).isInteger())
       data = b.bitcast(data, getFloatType(factor.format, b.getContext()));
-    return convertFloats(b, data, element);
+    return b.convert(data, element);
   }
   Value bytes = extendToI32(b, data);
   Value codes = JoinOp::create(b, bytes, b.binary<arith::ShRUIOp>(bytes, 4));
@@ -154,7 +148,7 @@ static Value applyScales(TileBuilder &b, const Factor &factor) {
     return numbers;
   Value scales = getElementTypeOrSelf(factor.scales).isInteger()
                      ? decodeE8M0(b, factor.scales)
-                     : convertFloats(b, factor.scales, b.getF32Type());
+                     : b.convert(factor.scales, b.getF32Type());
   scales = repeatEach(b, b.moveLastDimTo(scales, factor.depthAxis),
                       factor.depthAxis, getShape(numbers.getType()));
   return arith::MulFOp::create(b, numbers, scales);
@@ -172,8 +166,8 @@ static Value decompose(TileBuilder &b, DotScaledOp op) {
   auto [left, right] = getFactors(op);
   Type element =
       fitsBF16(left) && fitsBF16(right) ? b.getBF16Type() : b.getF32Type();
-  Value lhs = convertFloats(b, applyScales(b, left), element);
-  Value rhs = convertFloats(b, applyScales(b, right), element);
+  Value lhs = b.convert(applyScales(b, left), element);
+  Value rhs = b.convert(applyScales(b, right), element);
   return DotOp::create(b, lhs, rhs, op.getC());
 }
 

@@ -257,7 +257,7 @@ Layout LayoutChoice::getDefault(IndexBits tileBits) const {
 
 uint64_t LayoutChoice::getAccessCost(const Link &link,
                                      const Layout &layout) const {
-  constexpr unsigned issueCost = 2, sectorBytes = 32, partialSectorFactor = 4;
+  constexpr unsigned issueCost = 2, sectorBytes = 32;
   const Access &access = *link.access;
   bool isAtomic = isa<tt::AtomicRMWOp, tt::AtomicCASOp>(link.op);
   IndexBits varying = access.address.getVaryingBits();
@@ -283,13 +283,9 @@ uint64_t LayoutChoice::getAccessCost(const Link &link,
     segments /= 2;
     segmentBytes *= 2;
   }
-  // An atomic both reads and writes them.
   uint64_t transactions =
       segments * (1 + llvm::divideCeil(segmentBytes, sectorBytes));
-  // Memory is slow to take a sector that several instructions write.
-  if (isa<tt::StoreOp>(link.op) && isGlobal(link.op->getOperand(0)) &&
-      !vector && segmentBytes < sectorBytes)
-    segments *= partialSectorFactor;
+  // An atomic both reads and writes them.
   uint64_t each = issueCost * (2 * pieces - 1) + (1 + isAtomic) * transactions;
   return each << llvm::popcount(registers & ~vector);
 }

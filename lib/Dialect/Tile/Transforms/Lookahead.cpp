@@ -5,14 +5,59 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lookahead.h"
-#include "SharedTiles.h"
+#include "kiln/Analysis/Access.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
+
+bool tile::canReadEarly(Operation *access, Operation *scope,
+                        const AddressAnalysis &analysis) {
+  const IndexForm &address = analysis.getForm(getAccessedPointers(access));
+  WalkResult search = scope->walk([&](Operation *op) {
+    bool interferes = isa<gpu::BarrierOp>(op) ||
+                      (getAccessedPointers(op) && !isa<FetchOp>(op));
+    if (auto load = dyn_cast<tt::LoadOp>(op))
+      interferes = load.getIsVolatile();
+    else if (auto store = dyn_cast<tt::StoreOp>(op))
+      interferes = op != access &&
+                   mayShareRoot(address, analysis.getForm(store.getPtr()));
+    else if (isa<tt::ElementwiseInlineAsmOp, tt::ExternElementwiseOp>(op))
+      interferes = !isMemoryEffectFree(op);
+    return interferes ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return !search.wasInterrupted();
+}
+
+std::optional<unsigned> tile::getWishedStages(Operation *loop,
+                                              unsigned option) {
+  if (option)
+    return option;
+  if (auto hint = loop->getAttrOfType<IntegerAttr>("tt.num_stages"))
+    return std::max<uint64_t>(hint.getValue().getLimitedValue(UINT8_MAX), 1);
+  return std::nullopt;
+}
+
+Value tile::isInRange(OpBuilder &builder, scf::ForOp loop, Value counter) {
+  return arith::CmpIOp::create(builder, loop.getLoc(),
+                               loop.getUnsignedCmp()
+                                   ? arith::CmpIPredicate::ult
+                                   : arith::CmpIPredicate::slt,
+                               counter, loop.getUpperBound());
+}
+
+void tile::eraseDeadOps(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && op->getNumResults() && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
 
 std::optional<Lookahead> Lookahead::find(scf::ForOp loop,
                                          ArrayRef<Operation *> accesses,

@@ -14,6 +14,21 @@
 
 namespace kiln::tile {
 
+/// Whether `access` reads the same when it runs before all else in `scope`.
+bool canReadEarly(mlir::Operation *access, mlir::Operation *scope,
+                  const AddressAnalysis &analysis);
+
+/// The most stages that the user wants `loop` to have, if there is a wish.
+/// `option` overrides the loop's, unless it is zero.
+std::optional<unsigned> getWishedStages(mlir::Operation *loop, unsigned option);
+
+/// Whether `loop` runs the iteration that has `counter`.
+mlir::Value isInRange(mlir::OpBuilder &builder, mlir::scf::ForOp loop,
+                      mlir::Value counter);
+
+/// Erases what is left without a use once its copy runs ahead.
+void eraseDeadOps(mlir::Operation *root);
+
 /// The part of a loop that some accesses' addresses depend on, to run ahead of
 /// the rest. Its state is the counter and the carried values that it needs.
 class Lookahead {

@@ -7,6 +7,7 @@
 #include "MatrixChoice.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Tiles.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -144,13 +145,12 @@ MatrixWorkload::MatrixWorkload(ArrayRef<Operation *> dots, bool areChained)
     // Such an element takes a register, and its address another.
     for (Value factor : dot->getOperands().take_front(2)) {
       if (chip.hasAsyncCopy && isLoadedByElements(factor, analysis)) {
-        count += 2 * cast<TensorType>(factor.getType()).getNumElements();
+        count += 2 * countElements(factor);
         loadsElements = true;
       }
     }
     for (Value matrix : dot->getOperands().take_front(3))
-      counts[dot->getBlock()] +=
-          cast<TensorType>(matrix.getType()).getNumElements();
+      counts[dot->getBlock()] += countElements(matrix);
     elements = std::max(elements, counts[dot->getBlock()] / chip.subgroupSize);
     registers = std::max(registers, count / chip.subgroupSize);
     rows = std::max(rows, type.getNumElements() / type.getShape().back());

@@ -145,16 +145,15 @@ ProgramOrder::ProgramOrder(tt::FuncOp kernel, Partition partition)
       return WalkResult::skip();
 
     auto record = [&](Value pointers, bool writes) {
-      auto type = cast<tt::PointerType>(getElementTypeOrSelf(pointers));
       tt::Ordering ordering =
           llvm::TypeSwitch<Operation *, tt::Ordering>(op)
               .Case<tt::AtomicRMWOp, tt::AtomicCASOp>(
                   [](auto atomic) { return atomic.getSem(); })
               .Default(tt::Ordering::Relaxed);
-      effects[op].push_back(
-          {Access(pointers, analysis), getLayout(pointers.getType(), partition),
-           type.getAddressSpace() == tt::kGlobalAddressSpace, writes, ordering,
-           op->getParentOfType<LoopLikeOpInterface>()});
+      effects[op].push_back({Access(pointers, analysis),
+                             getLayout(pointers.getType(), partition),
+                             isGlobal(pointers), writes, ordering,
+                             op->getParentOfType<LoopLikeOpInterface>()});
     };
     if (Value pointers = getAccessedPointers(op))
       record(pointers, !isa<tt::LoadOp, CopyAsyncOp, FetchOp>(op));

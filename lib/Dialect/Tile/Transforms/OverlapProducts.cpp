@@ -1,23 +1,14 @@
-//===- OverlapProducts.cpp - Hiding the work between two products ---------===//
+//===- OverlapProducts.cpp - Products that stay in flight -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
-//
-//   for i {                          s = first(0);  p = f(s)
-//     s = first(i)                   for i from 1 {
-//     p = f(s)                ->       start s = first(i)
-//     sums = second(p, i)              start sums = second(p, i - 1)
-//   }                                  wait for s;  f(s)
-//                                      wait for sums;  p = the end of f
-//                                    }
-//                                    sums = second(p, last)
-//
-//===----------------------------------------------------------------------===//
 
-#include "Roles.h"
+#include "OverlapProducts.h"
+#include "Lookahead.h"
 #include "SharedTiles.h"
 #include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -28,8 +19,57 @@ using namespace mlir;
 
 using Values = SmallVector<Value>;
 
+std::optional<std::pair<AwaitMmaOp, AwaitMmaOp>>
+tile::detachProducts(scf::ForOp loop,
+                     function_ref<bool(Value)> outlivesIteration) {
+  SmallVector<MmaOp> products;
+  loop.walk([&](MmaOp product) { products.push_back(product); });
+  auto onlyAccumulates = [&](MmaOp product) {
+    auto sums = dyn_cast<BlockArgument>(product.getC());
+    OpOperand *next = sums && sums.getOwner() == loop.getBody()
+                          ? loop.getTiedLoopYieldedValue(sums)
+                          : nullptr;
+    return next && next->get() == product && sums.hasOneUse() &&
+           product->hasOneUse() && product.getInstruction().isAsync &&
+           llvm::all_of(product->getOperands().take_front(2),
+                        [&](Value factor) {
+                          factor = getViewed(factor);
+                          return loop.isDefinedOutsideOfLoop(factor) ||
+                                 outlivesIteration(factor);
+                        });
+  };
+  if (products.empty() || !llvm::all_of(products, onlyAccumulates))
+    return std::nullopt;
+
+  std::pair<AwaitMmaOp, AwaitMmaOp> waits;
+  OpBuilder builder(loop.getContext());
+  auto await = [&](Value sums, unsigned pending) {
+    auto wait = AwaitMmaOp::create(builder, sums.getLoc(), sums.getType(),
+                                   pending, sums);
+    sums.replaceAllUsesExcept(wait, wait);
+    return wait;
+  };
+  builder.setInsertionPointAfter(products.back());
+  waits.first = await(products.back(), products.size());
+  builder.setInsertionPointAfter(loop);
+  for (MmaOp product : products) {
+    product.setDetached(true);
+    waits.second =
+        await(loop.getTiedLoopResult(cast<BlockArgument>(product.getC())), 0);
+  }
+  return waits;
+}
+
 namespace {
 
+/// for i {                          s = first(0);  p = f(s)
+///   s = first(i)                   for i from 1 {
+///   p = f(s)                ->       start s = first(i)
+///   sums = second(p, i)              start sums = second(p, i - 1)
+/// }                                  wait for s;  f(s)
+///                                    wait for sums;  p = the end of f
+///                                  }
+///                                  sums = second(p, last)
 class Rotation {
 public:
   Rotation(scf::ForOp loop, MmaOp first, MmaOp second)
@@ -126,7 +166,7 @@ void Rotation::run(Phase phase, OpBuilder &builder, IRMapping &mapping) {
 Values Rotation::getState(IRMapping &mapping) {
   Values state(loop.getYieldedValues());
   state[position] = second.getC();
-  if (isa<TensorType>(second.getA().getType()))
+  if (isTile(second.getA()))
     state.push_back(second.getA());
   return llvm::map_to_vector<6>(
       state, [&](Value value) { return mapping.lookupOrDefault(value); });
@@ -135,7 +175,7 @@ Values Rotation::getState(IRMapping &mapping) {
 MmaOp Rotation::startSecond(OpBuilder &builder, ValueRange state) {
   IRMapping mapping;
   mapping.map(second.getC(), state[position]);
-  if (isa<TensorType>(second.getA().getType()))
+  if (isTile(second.getA()))
     mapping.map(second.getA(), state.back());
   run(Phase::Delayed, builder, mapping);
   return cast<MmaOp>(builder.clone(*second, mapping));

@@ -5,8 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lookahead.h"
+#include "OverlapProducts.h"
 #include "SharedTiles.h"
 #include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
@@ -169,8 +171,7 @@ static SmallVector<Operation *> findFeedingLoads(MmaOp product, Block &body) {
   SmallVector<Operation *> loads;
   for (size_t next = 0; next < sources.size(); ++next) {
     Operation *op = sources[next].getDefiningOp();
-    if (!op || op->getBlock() != &body ||
-        !isa<TensorType>(sources[next].getType()))
+    if (!op || op->getBlock() != &body || !isTile(sources[next]))
       continue;
     if (isa<tt::LoadOp>(op))
       loads.push_back(op);

@@ -5,8 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Roles.h"
-#include "SharedTiles.h"
+#include "Lookahead.h"
 #include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -134,7 +135,7 @@ LogicalResult Slice::find(scf::ForOp loop, const AddressAnalysis &analysis) {
   loop.walk([&](PushOp push) { add(push); });
   for (size_t next = 0; next < values.size(); ++next) {
     Value value = values[next];
-    if (isa<TensorType>(value.getType()))
+    if (isTile(value))
       return failure();
     Operation *owner = value.getDefiningOp()
                            ? value.getDefiningOp()

@@ -32,11 +32,6 @@ void setResidentBlocks(tt::FuncOp kernel, unsigned perUnit);
 mlir::FailureOr<mlir::scf::IfOp> separateRoles(mlir::scf::ForOp programs,
                                                const AddressAnalysis &analysis);
 
-/// Rotates a loop of two chained products so that the second one runs beside
-/// the next iteration's work, if that can be done. `getTurns` may give null.
-void overlapProducts(mlir::scf::ForOp loop,
-                     llvm::function_ref<mlir::Value()> getTurns);
-
 } // namespace kiln::tile
 
 #endif // KILN_LIB_DIALECT_TILE_TRANSFORMS_ROLES_H

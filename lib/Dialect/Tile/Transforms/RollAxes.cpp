@@ -20,6 +20,7 @@
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
@@ -255,10 +256,6 @@ void Roller::roll(int64_t chunks) {
   }
   for (Operation *op : llvm::reverse(replaced))
     op->erase();
-}
-
-static int64_t countElements(Value value) {
-  return allBits(tt::getShape(value.getType())) + int64_t{1};
 }
 
 static SmallVector<Value> findTilesOver(int64_t elements, tt::FuncOp kernel) {

@@ -9,10 +9,6 @@
 #include "kiln/Layout/Conversion.h"
 #include "kiln/Layout/Distribution.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/IR/Iterators.h"
-
 using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
@@ -38,24 +34,6 @@ std::pair<Operation *, Operation *> tile::getReaders(Value shared,
     last = last && reader->isBeforeInBlock(last) ? last : reader;
   }
   return {first, last};
-}
-
-bool tile::canReadEarly(Operation *access, Operation *scope,
-                        const AddressAnalysis &analysis) {
-  const IndexForm &address = analysis.getForm(getAccessedPointers(access));
-  WalkResult search = scope->walk([&](Operation *op) {
-    bool interferes = isa<gpu::BarrierOp>(op) ||
-                      (getAccessedPointers(op) && !isa<FetchOp>(op));
-    if (auto load = dyn_cast<tt::LoadOp>(op))
-      interferes = load.getIsVolatile();
-    else if (auto store = dyn_cast<tt::StoreOp>(op))
-      interferes = op != access &&
-                   mayShareRoot(address, analysis.getForm(store.getPtr()));
-    else if (isa<tt::ElementwiseInlineAsmOp, tt::ExternElementwiseOp>(op))
-      interferes = !isMemoryEffectFree(op);
-    return interferes ? WalkResult::interrupt() : WalkResult::advance();
-  });
-  return !search.wasInterrupted();
 }
 
 bool tile::canCopyAsync(FetchOp fetch, const AddressAnalysis &analysis) {
@@ -143,69 +121,4 @@ int64_t tile::estimateSharedBytes(Operation *scope, ArrayRef<Value> ignored) {
     }
   });
   return arrays + scratch;
-}
-
-std::optional<unsigned> tile::getWishedStages(Operation *loop,
-                                              unsigned option) {
-  if (option)
-    return option;
-  if (auto hint = loop->getAttrOfType<IntegerAttr>("tt.num_stages"))
-    return std::max<uint64_t>(hint.getValue().getLimitedValue(UINT8_MAX), 1);
-  return std::nullopt;
-}
-
-std::optional<std::pair<AwaitMmaOp, AwaitMmaOp>>
-tile::detachProducts(scf::ForOp loop,
-                     function_ref<bool(Value)> outlivesIteration) {
-  SmallVector<MmaOp> products;
-  loop.walk([&](MmaOp product) { products.push_back(product); });
-  auto onlyAccumulates = [&](MmaOp product) {
-    auto sums = dyn_cast<BlockArgument>(product.getC());
-    OpOperand *next = sums && sums.getOwner() == loop.getBody()
-                          ? loop.getTiedLoopYieldedValue(sums)
-                          : nullptr;
-    return next && next->get() == product && sums.hasOneUse() &&
-           product->hasOneUse() && product.getInstruction().isAsync &&
-           llvm::all_of(product->getOperands().take_front(2),
-                        [&](Value factor) {
-                          factor = getViewed(factor);
-                          return loop.isDefinedOutsideOfLoop(factor) ||
-                                 outlivesIteration(factor);
-                        });
-  };
-  if (products.empty() || !llvm::all_of(products, onlyAccumulates))
-    return std::nullopt;
-
-  std::pair<AwaitMmaOp, AwaitMmaOp> waits;
-  OpBuilder builder(loop.getContext());
-  auto await = [&](Value sums, unsigned pending) {
-    auto wait = AwaitMmaOp::create(builder, sums.getLoc(), sums.getType(),
-                                   pending, sums);
-    sums.replaceAllUsesExcept(wait, wait);
-    return wait;
-  };
-  builder.setInsertionPointAfter(products.back());
-  waits.first = await(products.back(), products.size());
-  builder.setInsertionPointAfter(loop);
-  for (MmaOp product : products) {
-    product.setDetached(true);
-    waits.second =
-        await(loop.getTiedLoopResult(cast<BlockArgument>(product.getC())), 0);
-  }
-  return waits;
-}
-
-Value tile::isInRange(OpBuilder &builder, scf::ForOp loop, Value counter) {
-  return arith::CmpIOp::create(builder, loop.getLoc(),
-                               loop.getUnsignedCmp()
-                                   ? arith::CmpIPredicate::ult
-                                   : arith::CmpIPredicate::slt,
-                               counter, loop.getUpperBound());
-}
-
-void tile::eraseDeadOps(Operation *root) {
-  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != root && op->getNumResults() && isOpTriviallyDead(op))
-      op->erase();
-  });
 }

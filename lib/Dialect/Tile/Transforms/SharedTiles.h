@@ -11,8 +11,6 @@
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
-
 namespace kiln::tile {
 
 /// The tile that `shared` is a view of, or itself.
@@ -22,10 +20,6 @@ mlir::Value getViewed(mlir::Value shared);
 /// one that does. Null if there is none.
 std::pair<mlir::Operation *, mlir::Operation *> getReaders(mlir::Value shared,
                                                            mlir::Block &block);
-
-/// Whether `access` reads the same when it runs before all else in `scope`.
-bool canReadEarly(mlir::Operation *access, mlir::Operation *scope,
-                  const AddressAnalysis &analysis);
 
 /// Whether the copies of `fetch` are wide enough to run in the background.
 bool canCopyAsync(FetchOp fetch, const AddressAnalysis &analysis);
@@ -42,23 +36,6 @@ int64_t getSharedAllowance(const Chip &chip, unsigned blocks);
 /// take at once, apart from the `ignored` allocations.
 int64_t estimateSharedBytes(mlir::Operation *scope,
                             llvm::ArrayRef<mlir::Value> ignored);
-
-/// The most stages that the user wants `loop` to have, if there is a wish.
-/// `option` overrides the loop's, unless it is zero.
-std::optional<unsigned> getWishedStages(mlir::Operation *loop, unsigned option);
-
-/// Leaves the products of `loop` in flight into the next iteration, if all are
-/// asynchronous and only accumulate. Returns the wait that ends an iteration,
-/// after which the last one's factors are free, and the wait after the loop.
-std::optional<std::pair<AwaitMmaOp, AwaitMmaOp>>
-detachProducts(mlir::scf::ForOp loop,
-               llvm::function_ref<bool(mlir::Value)> outlivesIteration);
-
-/// Whether `loop` runs the iteration that has `counter`.
-mlir::Value isInRange(mlir::OpBuilder &builder, mlir::scf::ForOp loop,
-                      mlir::Value counter);
-
-void eraseDeadOps(mlir::Operation *root);
 
 } // namespace kiln::tile
 

@@ -9,6 +9,7 @@
 #include "Sweeps.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -32,7 +33,7 @@ static Value getCorner(TileBuilder &b, Value tile, bool isLast, Block &block,
                        unsigned depth = 0) {
   constexpr unsigned deepest = 12;
   Operation *op = tile.getDefiningOp();
-  if (!isa<TensorType>(tile.getType()) && (!op || op->getBlock() != &block))
+  if (!isTile(tile) && (!op || op->getBlock() != &block))
     return tile;
   if (!op || depth > deepest)
     return nullptr;

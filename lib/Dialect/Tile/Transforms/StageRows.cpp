@@ -6,6 +6,7 @@
 
 #include "Misalignment.h"
 #include "Rereads.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -176,8 +177,7 @@ static void hoistScalarLoads(AwaitCopiesOp wait) {
            std::next(wait->getIterator()), wait->getBlock()->end()))) {
     if (op.walk(isHarmless).wasInterrupted())
       return;
-    if (auto load = dyn_cast<tt::LoadOp>(op);
-        load && !isa<TensorType>(load.getType()))
+    if (auto load = dyn_cast<tt::LoadOp>(op); load && !isTile(load))
       hoist(hoist, load);
   }
 }

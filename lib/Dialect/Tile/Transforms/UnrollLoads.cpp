@@ -6,6 +6,7 @@
 
 #include "Sweeps.h"
 #include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -31,7 +32,7 @@ static unsigned chooseFactor(scf::ForOp loop, Partition partition) {
     return 1;
   uint64_t bytes = 0;
   for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
-    bytes += (allBits(tt::getShape(load.getType())) + uint64_t{1}) *
+    bytes += countElements(load) *
              getStorageBytes(getElementTypeOrSelf(load.getType()));
   if (bytes < partition.threads() ||
       loop.getBody()->getOperations().size() > longestBody)

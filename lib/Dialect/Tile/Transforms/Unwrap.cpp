@@ -144,7 +144,7 @@ void Wrap::replaceByMasks() {
                       ? op->getOperand(0)
                       : b.compare(arith::CmpIPredicate::slt, getIndices(),
                                   op->getOperand(1));
-  int64_t length = llvm::product_of(tt::getShape(inRange.getType()));
+  int64_t length = countElements(inRange);
   for (auto [tile, axis] : axes) {
     auto load = tile.getDefiningOp<tt::LoadOp>();
     if (!load)

@@ -4,7 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Lookahead.h"
 #include "Occupancy.h"
+#include "OverlapProducts.h"
 #include "Roles.h"
 #include "SharedTiles.h"
 #include "kiln/Analysis/Access.h"

@@ -7,6 +7,7 @@
 #include "MatrixChoice.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Layout/Swizzle.h"
@@ -44,8 +45,7 @@ static SmallVector<MatrixTypes> getPossibleTypes(Operation *dot) {
 }
 
 static int64_t getBytes(Value factor, Type element) {
-  return cast<TensorType>(factor.getType()).getNumElements() *
-         getStorageBytes(element);
+  return countElements(factor) * getStorageBytes(element);
 }
 
 /// The shared memory that is left beside the right factor of `dot`.
@@ -61,18 +61,6 @@ static std::optional<MatrixTypes> chooseTypes(Operation *dot,
         planDot(dot, types, subgroups, /*isChained=*/false))
       return types;
   return std::nullopt;
-}
-
-static Value convert(TileBuilder &b, Value tile, Type element) {
-  Type type = tt::withElementType(tile.getType(), element);
-  if (type == tile.getType())
-    return tile;
-  bool narrows = element.getIntOrFloatBitWidth() <
-                 getElementTypeOrSelf(tile).getIntOrFloatBitWidth();
-  return tt::FpToFpOp::create(
-      b, type, tile,
-      narrows ? b.getAttr<tt::RoundingAttr>(tt::Rounding::NearestEven)
-              : nullptr);
 }
 
 /// With each f32 split into a tf32 and the rest, three products keep nearly all
@@ -236,9 +224,9 @@ void DotRewriter::rewrite(tt::DotOp dot, MatrixTypes types, bool isChained) {
                          /*scales=*/ValueRange());
   };
 
-  Value lhs = convert(b, dot.getA(), types.a),
-        rhs = convert(b, dot.getB(), types.b);
-  Value sums = convert(b, dot.getC(), types.sum);
+  Value lhs = b.convert(dot.getA(), types.a),
+        rhs = b.convert(dot.getB(), types.b);
+  Value sums = b.convert(dot.getC(), types.sum);
   if (instruction.aType == "tf32" &&
       dot.getInputPrecision() != tt::InputPrecision::TF32)
     sums = multiplyInParts(b, lhs, rhs, sums, multiply);
@@ -249,7 +237,7 @@ void DotRewriter::rewrite(tt::DotOp dot, MatrixTypes types, bool isChained) {
         multiply(lhs, rhs, b.constant(sums.getType(), 0)), sums);
   else
     sums = multiply(lhs, rhs, sums);
-  dot.replaceAllUsesWith(convert(b, sums, dot.getType().getElementType()));
+  dot.replaceAllUsesWith(b.convert(sums, dot.getType().getElementType()));
   dot.erase();
 }
 

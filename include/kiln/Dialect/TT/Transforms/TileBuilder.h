@@ -56,6 +56,8 @@ public:
   mlir::Value toI64(mlir::Value integers) {
     return resize(integers, getI64Type());
   }
+  /// Converts floats to floats, rounding to nearest, or resizes integers.
+  mlir::Value convert(mlir::Value numbers, mlir::Type element);
   mlir::Value bitcast(mlir::Value value, mlir::Type element);
 
   /// A scalar, or a tile of the same rank, stretched to `shape`.

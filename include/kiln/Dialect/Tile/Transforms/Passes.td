@@ -88,6 +88,10 @@ def SplitInteriorPass : KernelPass<"tile-split-interior"> {
 
 def SimplifyIndicesPass : KernelPass<"tile-simplify-indices"> {
   let summary = "Move 64-bit arithmetic from a tile's elements to scalars";
+  let description = [{
+    Applies to the offsets of pointers, and to tests for equality. The pass also
+    turns a mask that is converted to floats into a select of one or zero.
+  }];
 }
 
 def FitScaledDotsPass : KernelPass<"tile-fit-scaled-dots"> {
