@@ -9,7 +9,8 @@ cmake --build build --parallel "$(nproc)" --target "${readers[@]/#/kiln-fuzz-}"
 mkdir -p "${readers[@]/#/build/seeds/}"
 cp test/Stored/Inputs/0.1/*.kiln build/seeds/bundle
 cp test/Target/VISA/*.ll build/seeds/genx
-cp test/Import/Inputs/3.9/* examples/*/*.ttir build/seeds/import
+"$(llvm-config-22 --bindir)/split-file" test/Target/VISA/invalid.test build/seeds/genx/invalid
+cp -r test/Import/Inputs/[0-9]* examples/*/*.ttir test/Stored/Inputs/0.1/*.mlir build/seeds/import
 cp examples/saxpy/*.json examples/softmax/summarize.json test/Stored/Inputs/0.1/*.json build/seeds/launch
 cp test/Stored/Inputs/0.1/*.npy build/seeds/npy
 

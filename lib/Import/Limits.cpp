@@ -6,6 +6,8 @@
 
 #include "Limits.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -13,6 +15,9 @@ using namespace kiln;
 
 static constexpr size_t kMaxFileMiB = 32;
 static constexpr int kMaxNesting = 256;
+/// A location nests three levels deeper for each call that it records.
+static constexpr int kMaxAliasNesting = 4 * kMaxNesting;
+static constexpr size_t kMaxAffineMapBytes = 4096;
 /// Triton's own limit.
 static constexpr uint64_t kMaxTileElements = 1 << 20;
 static constexpr unsigned kMaxArguments = 512;
@@ -27,9 +32,56 @@ LogicalResult kiln::checkFileSize(size_t bytes, Location loc) {
          << kMaxFileMiB << " MiB; give each kernel a file of its own";
 }
 
-static LogicalResult refuseNesting(Location loc, StringRef what) {
-  return emitError(loc, what) << " nest deeper than the limit of "
-                              << kMaxNesting << "; flatten the kernel";
+static LogicalResult refuseNesting(Location loc, StringRef what,
+                                   int limit = kMaxNesting) {
+  return emitError(loc, what) << " nest deeper than the limit of " << limit
+                              << "; flatten the kernel";
+}
+
+/// In an affine expression, each operator is a level.
+static LogicalResult checkAffineExpressions(const SourceEditor &editor) {
+  for (Tokens rest = editor.getTokens(); rest.size() > 1;
+       rest = rest.drop_front()) {
+    if (rest[1] != "<")
+      continue;
+    // Its comparisons would also pass for brackets.
+    if (rest[0] == "affine_set")
+      return emitError(editor.locate(rest[0]),
+                       "no op that Kiln compiles takes an affine set");
+    if (rest[0] == "affine_map" &&
+        getText(takeGroup(rest.drop_front())).size() > kMaxAffineMapBytes)
+      return emitError(editor.locate(rest[0]), "the map passes the limit of ")
+             << kMaxAffineMapBytes << " bytes; compute the index with ops";
+  }
+  return success();
+}
+
+static bool isOpName(Token token) {
+  token = token.trim('"');
+  return token == "module" ||
+         (token.contains('.') && llvm::isAlpha(token.front()));
+}
+
+/// Measures each alias as if those that it names were written out.
+static LogicalResult checkAliases(const SourceEditor &editor) {
+  DenseMap<Token, int> depths;
+  Token alias, previous;
+  int depth = 0;
+  for (Token token : editor.getTokens()) {
+    depth = std::max(0, depth + getNesting(token));
+    if (depth == 0 && token == "=")
+      alias = previous;
+    else if (depth == 0 && isOpName(token))
+      alias = {};
+    previous = token;
+    if (alias.empty())
+      continue;
+    int total = 1 + depth + depths.lookup(token);
+    if (total > kMaxAliasNesting)
+      return refuseNesting(editor.locate(token), "aliases", kMaxAliasNesting);
+    depths[alias] = std::max(depths.lookup(alias), total);
+  }
+  return success();
 }
 
 LogicalResult kiln::checkNesting(const SourceEditor &editor) {
@@ -39,7 +91,8 @@ LogicalResult kiln::checkNesting(const SourceEditor &editor) {
     if (depth > kMaxNesting)
       return refuseNesting(editor.locate(token), "brackets");
   }
-  return success();
+  return failure(failed(checkAliases(editor)) ||
+                 failed(checkAffineExpressions(editor)));
 }
 
 static bool isTooLarge(ArrayRef<int64_t> shape) {

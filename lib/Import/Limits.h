@@ -20,7 +20,7 @@ namespace kiln {
 
 mlir::LogicalResult checkFileSize(size_t bytes, mlir::Location loc);
 
-/// The parser recurses once for each bracket.
+/// MLIR recurses once for each bracket, alias and affine operator.
 mlir::LogicalResult checkNesting(const SourceEditor &editor);
 
 mlir::LogicalResult checkTileSize(llvm::ArrayRef<int64_t> shape,

@@ -9,6 +9,7 @@ add_kiln_library(KilnTargetVISA
   OpenCL.cpp
   Pressure.cpp
   Printer.cpp
+  ReadModule.cpp
   Reductions.cpp
   SelectArithmetic.cpp
   SelectMemory.cpp

@@ -12,16 +12,13 @@
 #include "GenX.h"
 
 #include "Legalize.h"
+#include "ReadModule.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
-#include "llvm/AsmParser/AsmParserContext.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/IR/Verifier.h"
-#include "llvm/IRReader/IRReader.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
 using namespace kiln;
@@ -396,35 +393,10 @@ static void describeKernel(const MDNode &entry) {
                          utostr(offset->getLimitedValue(UINT16_MAX))));
 }
 
-static std::unique_ptr<Module> parse(MemoryBufferRef file, LLVMContext &context,
-                                     mlir::FileLineColLoc loc) {
-  SMDiagnostic problem;
-  AsmParserContext places;
-  std::unique_ptr<Module> module = parseIR(file, problem, context, {}, &places);
-  if (!module) {
-    mlir::emitError(mlir::FileLineColLoc::get(loc.getFilename(),
-                                              std::max(problem.getLineNo(), 0),
-                                              problem.getColumnNo() + 1),
-                    problem.getMessage());
-    return nullptr;
-  }
-  std::string faults;
-  raw_string_ostream stream(faults);
-  if (verifyModule(*module, &stream)) {
-    mlir::emitError(loc, "invalid LLVM IR: ") << StringRef(faults).trim();
-    return nullptr;
-  }
-  for (Function &function : *module)
-    for (Instruction &instruction : instructions(function))
-      if (std::optional range = places.getInstructionLocation(&instruction))
-        setPlace(instruction, range->Start.Line + 1, range->Start.Col + 1);
-  return module;
-}
-
 std::unique_ptr<Module> visa::importGenX(MemoryBufferRef file,
                                          LLVMContext &context,
                                          mlir::FileLineColLoc loc) {
-  std::unique_ptr<Module> module = parse(file, context, loc);
+  std::unique_ptr<Module> module = readModule(file, context, loc);
   if (!module)
     return nullptr;
   if (NamedMDNode *kernels = module->getNamedMetadata("genx.kernels"))

@@ -24,8 +24,9 @@ file(GLOB bundle ${lib}/Bundle/*.cpp)
 file(GLOB import ${lib}/Import/*.cpp)
 
 add_kiln_fuzzer(kiln-fuzz-bundle KilnBundle FuzzBundle.cpp ${bundle})
-add_kiln_fuzzer(kiln-fuzz-genx KilnTarget FuzzGenX.cpp ${lib}/Target/VISA/GenX.cpp)
-add_kiln_fuzzer(kiln-fuzz-import KilnCompiler FuzzImport.cpp ${import})
+add_kiln_fuzzer(kiln-fuzz-genx KilnTarget FuzzGenX.cpp WordMutator.cpp
+  ${lib}/Target/VISA/GenX.cpp ${lib}/Target/VISA/ReadModule.cpp)
+add_kiln_fuzzer(kiln-fuzz-import KilnCompiler FuzzImport.cpp WordMutator.cpp ${import})
 add_kiln_fuzzer(kiln-fuzz-launch KilnLaunch FuzzLaunch.cpp ${lib}/Bundle/JSON.cpp
   ${lib}/Launch/Buffer.cpp ${lib}/Launch/LaunchFile.cpp ${lib}/Launch/Numbers.cpp)
 add_kiln_fuzzer(kiln-fuzz-npy KilnLaunch FuzzNpy.cpp ${lib}/Launch/Buffer.cpp ${lib}/Launch/Npy.cpp)

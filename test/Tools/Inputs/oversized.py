@@ -31,7 +31,16 @@ def tile():
     return function("@k", f"{body}tt.store %s, %v : {pointers}\n")
 
 
+def aliases():
+    chain = (f"#l{i + 1} = loc(callsite(#l{i} at #l0))\n" for i in range(size))
+    stores = f"{STORE.strip()} loc(#l{size})\n" * 2
+    return '#l0 = loc("k.py":1:1)\n' + "".join(chain) + function("@k", stores)
+
+
 WAYS = {
+    "aliases": aliases,
+    "affine": lambda: f"#map = affine_map<(d0) -> ({'-' * size} d0)>\n" + function("@k", STORE),
+    "arrays": lambda: f"@g = global {'[1 x ' * size}i8{']' * size} zeroinitializer",
     "bytes": lambda: function("@k", STORE).ljust(size - 1),
     "regions": lambda: function("@k", "scf.if %b {\n" * size + STORE + "}\n" * size),
     "calls": lambda: calls(1),
