@@ -6,6 +6,7 @@
 
 #include "kiln/Analysis/AddressAnalysis.h"
 
+#include "Width.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
@@ -30,8 +31,8 @@ static IndexForm getUnknown(Value value, IndexBits varying) {
     return IndexForm::opaque(
         varying, ConstantRange::getFull(64),
         llvm::Log2_32(getStorageBytes(pointer.getPointeeType())));
-  unsigned width = element.isInteger() ? element.getIntOrFloatBitWidth() : 64;
-  return IndexForm::opaque(varying, ConstantRange::getFull(width));
+  return IndexForm::opaque(varying,
+                           ConstantRange::getFull(getIntegerWidth(value)));
 }
 
 static IndexForm getConstant(const APInt &value) {
@@ -320,9 +321,6 @@ std::optional<IndexForm> AddressAnalysis::transfer(Operation *op) const {
   auto in = [&](unsigned position) -> const IndexForm & {
     return getForm(op->getOperand(position));
   };
-  auto width = [&] {
-    return getElementTypeOrSelf(result).getIntOrFloatBitWidth();
-  };
   ArrayRef<int64_t> shape = tt::getShape(result.getType());
 
   using Form = std::optional<IndexForm>;
@@ -394,7 +392,7 @@ std::optional<IndexForm> AddressAnalysis::transfer(Operation *op) const {
       .Case([&](arith::SubIOp) { return subtract(in(0), in(1)); })
       .Case([&](arith::MulIOp) { return multiply(in(0), in(1)); })
       .Case<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>([&](auto) {
-        return resize(in(0), width(), !isa<arith::ExtUIOp>(op));
+        return resize(in(0), getIntegerWidth(result), !isa<arith::ExtUIOp>(op));
       })
       .Case<arith::DivSIOp, arith::DivUIOp>(
           [&](auto) { return divide(in(0), in(1), isa<arith::DivSIOp>(op)); })
@@ -418,7 +416,8 @@ std::optional<IndexForm> AddressAnalysis::transfer(Operation *op) const {
             in(0).getVaryingBits() | in(1).getVaryingBits(),
             isa<arith::MinSIOp>(op) ? in(0).range.smin(in(1).range)
                                     : in(0).range.smax(in(1).range),
-            std::min({in(0).getAlignment(), in(1).getAlignment(), width()}));
+            std::min({in(0).getAlignment(), in(1).getAlignment(),
+                      getIntegerWidth(result)}));
       })
       .Case([&](arith::CmpIOp comparison) {
         return compare(comparison.getPredicate(), in(0), in(1));

@@ -6,6 +6,7 @@
 
 #include "kiln/Analysis/LaunchAlgebra.h"
 
+#include "Width.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
@@ -20,11 +21,6 @@ using namespace mlir;
 
 using Term = Polynomial::Term;
 
-static unsigned getWidth(Value value) {
-  Type element = getElementTypeOrSelf(value);
-  return element.isInteger() ? element.getIntOrFloatBitWidth() : 64;
-}
-
 //===----------------------------------------------------------------------===//
 // Symbols and bounds
 //===----------------------------------------------------------------------===//
@@ -37,7 +33,7 @@ Polynomial LaunchAlgebra::makeSymbol(Value origin, bool isOrigin, Fact fact) {
     return fail();
   unsigned alignment = isOrigin
                            ? std::min(analysis.getForm(origin).getAlignment(),
-                                      getWidth(origin) - 1)
+                                      getIntegerWidth(origin) - 1)
                            : 0;
   facts.push_back(std::move(fact));
   return Polynomial(symbols.emplace_back(Symbol{
@@ -140,7 +136,7 @@ void LaunchAlgebra::requireWidth(const Polynomial &polynomial, unsigned width) {
       terms.size() == 1 && terms[0].coefficient == 1 &&
       terms[0].factors.size() == 1)
     if (const Symbol *symbol = terms[0].factors[0];
-        symbol->isOrigin && getWidth(symbol->origin) <= width)
+        symbol->isOrigin && getIntegerWidth(symbol->origin) <= width)
       return;
   if (!isBounded(polynomial) && width < 64)
     fail();
@@ -166,7 +162,7 @@ Polynomial LaunchAlgebra::evaluate(Value value, Coordinates coordinates) {
   Polynomial result = expand(value, coordinates);
   // An address wraps around as its polynomial does.
   if (getElementTypeOrSelf(value).isInteger())
-    requireWidth(result, getWidth(value));
+    requireWidth(result, getIntegerWidth(value));
   return result;
 }
 
@@ -188,7 +184,7 @@ Polynomial LaunchAlgebra::expand(Value value, Coordinates coordinates) {
     return fail();
   if (isTile(value))
     return result ? *result : fail();
-  if (!result || (!isBounded(*result) && getWidth(value) <= 32))
+  if (!result || (!isBounded(*result) && getIntegerWidth(value) <= 32))
     result = makeOpaque(value);
   return scalars[value] = *result;
 }
@@ -366,9 +362,9 @@ std::optional<Polynomial> LaunchAlgebra::expandOp(Operation *op,
             cast<tt::PointerType>(getElementTypeOrSelf(op->getResult(0)))
                 .getPointeeType();
         Polynomial base = wrapped(0);
-        return base +
-               (getWidth(op->getOperand(1)) < 64 ? exact(1) : wrapped(1)) *
-                   getStorageBytes(pointee);
+        return base + (getIntegerWidth(op->getOperand(1)) < 64 ? exact(1)
+                                                               : wrapped(1)) *
+                          getStorageBytes(pointee);
       })
       .Case<arith::DivSIOp, arith::DivUIOp, arith::ShRSIOp, arith::ShRUIOp,
             arith::MinSIOp, arith::MinUIOp, arith::MaxSIOp, arith::MaxUIOp>(

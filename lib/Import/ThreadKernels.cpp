@@ -55,6 +55,17 @@ static void foldSize(memref::DimOp size) {
     rewriter.replaceOp(size, folded);
 }
 
+static WalkResult checkLeftOver(Operation *op) {
+  // Such as a reference to a function that is now gone.
+  if (isa_and_present<func::FuncDialect>(op->getDialect()))
+    return op->emitOpError("cannot be used in this kernel");
+  // A resource may have been left out of the file.
+  for (NamedAttribute attribute : op->getAttrDictionary())
+    if (isa<DenseResourceElementsAttr>(attribute.getValue()))
+      return op->emitOpError("must list its elements, as in dense<[1, 2]>");
+  return WalkResult::advance();
+}
+
 LogicalResult kiln::normalizeThreadKernels(ModuleOp module) {
   for (gpu::GPUModuleOp nested : module.getOps<gpu::GPUModuleOp>()) {
     for (gpu::GPUFuncOp kernel : nested.getOps<gpu::GPUFuncOp>()) {
@@ -65,11 +76,5 @@ LogicalResult kiln::normalizeThreadKernels(ModuleOp module) {
     }
   }
   module.walk([](func::FuncOp function) { function.erase(); });
-  // Such as a reference to a function that is now gone.
-  WalkResult left = module.walk([](Operation *op) -> WalkResult {
-    if (!isa_and_present<func::FuncDialect>(op->getDialect()))
-      return success();
-    return op->emitOpError("cannot be used in this kernel");
-  });
-  return failure(left.wasInterrupted());
+  return failure(module.walk(checkLeftOver).wasInterrupted());
 }

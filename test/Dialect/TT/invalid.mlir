@@ -65,6 +65,15 @@ tt.func @extern_shape(%t: tensor<4xf32>, %x: f32) {
 
 // -----
 
+tt.func @extern_pointer(%x: f32, %p: !tt.ptr<i32>) {
+  // expected-error @+1 {{takes and gives only numbers}}
+  %0 = tt.extern_elementwise %x, %p {libname = "", libpath = "", pure = false, symbol = "__nv_frexpf"}
+      : (f32, !tt.ptr<i32>) -> f32
+  tt.return
+}
+
+// -----
+
 tt.func @range_length() {
   // expected-error @+1 {{result must have shape [3], not [4]}}
   %0 = tt.make_range {start = 1 : i32, end = 4 : i32} : tensor<4xi32>

@@ -24,7 +24,8 @@ tt.func @any_bound(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %first: i32 {t
 // CHECK: scf.if
 tt.func @start_from_index(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %block: index, %n: i32) {
   %size = arith.constant 512 : index
-  %start = arith.muli %block, %size : index
+  %last = arith.minsi %block, %size : index
+  %start = arith.muli %last, %size : index
   %narrow = arith.index_cast %start : index to i32
   %two = arith.constant 2 : i32
   %first = arith.shli %narrow, %two : i32

@@ -65,7 +65,15 @@ static LogicalResult verifyOneShape(Operation *op) {
   return success();
 }
 
-LogicalResult ExternElementwiseOp::verify() { return verifyOneShape(*this); }
+LogicalResult ExternElementwiseOp::verify() {
+  auto holdsPointers = [](Type type) {
+    return isa<PointerType>(getElementTypeOrSelf(type));
+  };
+  if (holdsPointers(getType()) ||
+      llvm::any_of(getOperandTypes(), holdsPointers))
+    return emitOpError("takes and gives only numbers");
+  return verifyOneShape(*this);
+}
 
 LogicalResult ElementwiseInlineAsmOp::verify() {
   if (getResult().empty())

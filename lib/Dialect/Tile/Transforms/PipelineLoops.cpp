@@ -233,6 +233,18 @@ static scf::ForOp loadEarly(scf::ForOp loop, ArrayRef<Operation *> loads,
 // The pass
 //===----------------------------------------------------------------------===//
 
+/// Whether `root` writes through pointers, or lets other threads go on to.
+static bool mayOverwrite(Operation *root) {
+  WalkResult search = root->walk([](Operation *op) {
+    Value pointers = getAccessedPointers(op);
+    return isa<gpu::BarrierOp, StoreBoxesOp>(op) ||
+                   (pointers && hasEffect<MemoryEffects::Write>(op, pointers))
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return search.wasInterrupted();
+}
+
 /// Waits for each tile that is filled in place before it is read, and before
 /// anything can overwrite its source.
 static void addWaits(tt::FuncOp kernel) {
@@ -241,16 +253,6 @@ static void addWaits(tt::FuncOp kernel) {
     if (isa<FetchOp, WriteOp>(op) && op->getOperand(1).getDefiningOp<AllocOp>())
       fills.push_back(op);
   });
-  auto hasEffects = [](Operation *op) {
-    return op
-        ->walk([](Operation *nested) {
-          return isa<tt::StoreOp, tt::AtomicRMWOp, tt::AtomicCASOp,
-                     gpu::BarrierOp, StoreBoxesOp>(nested)
-                     ? WalkResult::interrupt()
-                     : WalkResult::advance();
-        })
-        .wasInterrupted();
-  };
   // A later tile's wait may serve the earlier ones.
   for (Operation *fill : llvm::reverse(fills)) {
     Operation *reader =
@@ -260,7 +262,7 @@ static void addWaits(tt::FuncOp kernel) {
     // A team that waited in its turn would keep the others from the wait.
     while (place != reader && !isa<AwaitTilesOp, TakeTurnOp>(place) &&
            !place->hasTrait<OpTrait::IsTerminator>() &&
-           !(isFetch && hasEffects(place)))
+           !(isFetch && mayOverwrite(place)))
       place = place->getNextNode();
     auto wait = dyn_cast<AwaitTilesOp>(place);
     // The wait's fence would also wait for the loads of the next iteration.
