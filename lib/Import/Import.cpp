@@ -157,7 +157,7 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
     SourceEditor editor(sourceMgr, context);
     if (failed(checkLanguage(file, context)) ||
         failed(refuseTTGIRModules(editor)) ||
-        failed(respell(editor, options)) || failed(checkTileSizes(editor)) ||
+        failed(respell(editor, options)) || failed(checkShapes(editor)) ||
         failed(parseEdited(editor, &block, config)))
       return nullptr;
   }

@@ -20,6 +20,8 @@ static constexpr int kMaxAliasNesting = 4 * kMaxNesting;
 static constexpr size_t kMaxAffineMapBytes = 4096;
 /// Triton's own limit.
 static constexpr uint64_t kMaxTileElements = 1 << 20;
+/// The bytes of the most elements that a thread may hold of a tile.
+static constexpr uint64_t kMaxVectorElements = 1 << 15;
 static constexpr unsigned kMaxArguments = 512;
 static constexpr unsigned kMaxOps = 1 << 17;
 /// Each may become a level of nesting.
@@ -95,35 +97,51 @@ LogicalResult kiln::checkNesting(const SourceEditor &editor) {
                  failed(checkAffineExpressions(editor)));
 }
 
-static bool isTooLarge(ArrayRef<int64_t> shape) {
+static uint64_t countElements(ArrayRef<int64_t> shape) {
   uint64_t elements = 1;
   for (int64_t size : shape)
     elements = llvm::SaturatingMultiply<uint64_t>(elements, size);
-  return elements > kMaxTileElements;
+  return elements;
+}
+
+static LogicalResult refuseShape(Location loc, StringRef noun,
+                                 ArrayRef<int64_t> shape, uint64_t limit) {
+  InFlightDiagnostic error = emitError(loc, "a ") << noun << " of ";
+  llvm::interleave(shape, error, "x");
+  return error << " elements passes the limit of " << limit
+               << "; loop over smaller " << noun << "s";
 }
 
 LogicalResult kiln::checkTileSize(ArrayRef<int64_t> shape, Location loc) {
-  if (!isTooLarge(shape))
+  if (countElements(shape) <= kMaxTileElements)
     return success();
-  InFlightDiagnostic error = emitError(loc, "a tile of ");
-  llvm::interleave(shape, error, "x");
-  return error << " elements passes the limit of " << kMaxTileElements
-               << "; loop over smaller tiles";
+  return refuseShape(loc, "tile", shape, kMaxTileElements);
 }
 
-LogicalResult kiln::checkTileSizes(const SourceEditor &editor) {
+/// The sizes that `text` starts with, as in `4x[8] x f32`.
+static SmallVector<int64_t> readShape(StringRef text) {
+  auto skipPadding = [&]() -> StringRef & {
+    return text = text.ltrim("[] \t\r\n");
+  };
+  SmallVector<int64_t> shape;
+  int64_t size = 0;
+  while (!skipPadding().consumeInteger(10, size) && size > 0 &&
+         skipPadding().consume_front("x"))
+    shape.push_back(size);
+  return shape;
+}
+
+LogicalResult kiln::checkShapes(const SourceEditor &editor) {
   for (Tokens rest = editor.getTokens(); rest.size() > 2;
        rest = rest.drop_front()) {
-    if (rest[0] != "tensor" || rest[1] != "<")
+    bool isTile = rest[0] == "tensor";
+    if ((!isTile && rest[0] != "vector") || rest[1] != "<")
       continue;
-    SmallVector<int64_t> shape;
-    int64_t size = 0;
-    for (StringRef text = rest[2];
-         !text.consumeInteger(10, size) && size > 0 && text.consume_front("x");)
-      shape.push_back(size);
-    // Finding a place in the file takes time.
-    if (isTooLarge(shape))
-      return checkTileSize(shape, editor.locate(rest[0]));
+    SmallVector<int64_t> shape = readShape(getText(rest.drop_front(2)));
+    uint64_t limit = isTile ? kMaxTileElements : kMaxVectorElements;
+    if (countElements(shape) > limit)
+      return refuseShape(editor.locate(rest[0]), isTile ? "tile" : "vector",
+                         shape, limit);
   }
   return success();
 }

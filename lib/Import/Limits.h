@@ -25,9 +25,9 @@ mlir::LogicalResult checkNesting(const SourceEditor &editor);
 
 mlir::LogicalResult checkTileSize(llvm::ArrayRef<int64_t> shape,
                                   mlir::Location loc);
-/// Checks the tensor types in the text, before a verifier can refuse a huge one
-/// for a more obscure reason.
-mlir::LogicalResult checkTileSizes(const SourceEditor &editor);
+/// Checks the tensor and vector types in the text, before the parser can run
+/// out of memory, or a verifier refuse a huge one for a more obscure reason.
+mlir::LogicalResult checkShapes(const SourceEditor &editor);
 
 /// Checks each function of a valid module, as it will be with its calls
 /// inlined.

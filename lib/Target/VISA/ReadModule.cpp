@@ -19,24 +19,34 @@ using namespace kiln;
 
 /// LLVM's parser recurses once for each bracket.
 static constexpr int maxNesting = 256;
+/// It writes out each element of a `splat`.
+static constexpr int maxVectorElements = 1 << 15;
 
 /// Leaves other mistakes for the parser. Bitcode starts with one.
-static bool nestsTooDeeply(MemoryBufferRef file, LLVMContext &context,
-                           SMDiagnostic &problem) {
-  using namespace lltok;
+static bool passesLimit(MemoryBufferRef file, LLVMContext &context,
+                        SMDiagnostic &problem) {
   SourceMgr sources;
   sources.AddNewSourceBuffer(MemoryBuffer::getMemBuffer(file), {});
   LLLexer lexer(file.getBuffer(), sources, problem, context);
+  auto is = [&](auto... kinds) { return ((lexer.getKind() == kinds) || ...); };
+  auto refuse = [&](const Twine &message) {
+    problem = sources.GetMessage(lexer.getLoc(), SourceMgr::DK_Error, message);
+    return true;
+  };
   int depth = 0;
-  while (!is_contained({Eof, lltok::Error}, lexer.Lex())) {
-    depth += is_contained({lparen, lsquare, lbrace, less}, lexer.getKind());
-    depth -= is_contained({rparen, rsquare, rbrace, greater}, lexer.getKind());
-    if (depth > maxNesting) {
-      problem = sources.GetMessage(lexer.getLoc(), SourceMgr::DK_Error,
-                                   "brackets nest deeper than the limit of " +
-                                       Twine(maxNesting) + "; flatten them");
-      return true;
-    }
+  bool startsVector = false;
+  for (lexer.Lex(); !is(lltok::Eof, lltok::Error); lexer.Lex()) {
+    depth += is(lltok::lparen, lltok::lsquare, lltok::lbrace, lltok::less) -
+             is(lltok::rparen, lltok::rsquare, lltok::rbrace, lltok::greater);
+    if (depth > maxNesting)
+      return refuse("brackets nest deeper than the limit of " +
+                    Twine(maxNesting) + "; flatten them");
+    if (startsVector && is(lltok::APSInt) &&
+        lexer.getAPSIntVal() > maxVectorElements)
+      return refuse("the vector passes the limit of " +
+                    Twine(maxVectorElements) +
+                    " elements; loop over smaller vectors");
+    startsVector = is(lltok::less);
   }
   return false;
 }
@@ -50,7 +60,7 @@ std::unique_ptr<Module> visa::readModule(MemoryBufferRef file,
   SMDiagnostic problem;
   AsmParserContext places;
   std::unique_ptr<Module> module =
-      nestsTooDeeply(file, context, problem)
+      passesLimit(file, context, problem)
           ? nullptr
           : parseIR(file, problem, context, {}, &places);
   if (!module) {
