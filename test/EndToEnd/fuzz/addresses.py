@@ -84,6 +84,10 @@ class Addresses(Writer):
 
     @part
     def mask(self, shape: Shape) -> Value:
+        if self.chance(0.1):  # A gap that may lie inside a vector, whose ends do not show it.
+            period = self.pick([3, 8, 12])
+            phase = (along(shape, len(shape) - 1) + self.scalar()) % period
+            return phase < self.pick([1, period - 1])
         index, _ = self.coordinate(shape, self.choices.below(len(shape)))
         bound = self.scalar() * 8 if self.chance(0.4) else self.scalar()
         if self.chance(0.08):  # Both sides may overflow.

@@ -22,6 +22,8 @@ class Copies(Writer):
             self.tile = [512 * 8 // bit_width(self.dtype) // factor, self.pick([2, 2, 4])]
             blocks = self.pick([4, 5, 7])
             counts = [blocks * factor + self.pick([0, 1]), ceil_div(256, blocks)]
+        elif self.chance(0.15):  # A tile that changes its layout in several rounds.
+            self.tile, counts = [self.pick([128, 256]), self.pick([64, 128])], [1, 1]
         self.sizes = [
             max(count * side - self.pick([0, 1, 2, 4, side // 2 + 1]), 1)
             for count, side in zip(counts, self.tile, strict=True)
