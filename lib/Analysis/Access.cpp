@@ -104,3 +104,16 @@ bool Access::isLoadedByWords(unsigned maxBytes, IndexBits available) const {
   return elementBytes == 2 && getVector(maxBytes, available).empty() &&
          getUnalignedVector(maxBytes, available).size() >= 3;
 }
+
+bool Access::isContinuedByNextProgram() const {
+  constexpr uint64_t shortRowBytes = 256;
+  SmallVector<IndexBits> run = getRun();
+  uint64_t rowBytes = uint64_t{elementBytes} << run.size();
+  auto stepsByRow = [&](const Polynomial::Term &term) {
+    return term.coefficient == rowBytes && term.factors.size() == 1 &&
+           !isa<BlockArgument>(term.factors.front()->origin);
+  };
+  return !run.empty() && rowBytes <= shortRowBytes &&
+         (address.getVaryingBits() & ~llvm::sum_of(run)) &&
+         llvm::any_of(address.base.getTerms(), stepsByRow);
+}

@@ -54,6 +54,10 @@ struct Access {
   /// Whether a load is best made of whole words that are then shifted, as it
   /// has a long vector of 16-bit elements that may start anywhere.
   bool isLoadedByWords(unsigned maxBytes, IndexBits available) const;
+
+  /// Whether the tile has short rows that the next program's tile continues, so
+  /// that fetching more of a row than is asked for wastes nothing.
+  bool isContinuedByNextProgram() const;
 };
 
 } // namespace kiln

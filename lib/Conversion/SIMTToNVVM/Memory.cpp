@@ -83,6 +83,8 @@ struct LoadLowering : VendorPattern<LoadOp> {
   matchAndRewrite(LoadOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     Hints hints = op.getIsVolatile() ? Hints() : Hints(op, chip);
+    if (op.getPrefetching() && !isShared(op.getPtr()) && chip.generation >= 80)
+      hints.qualifiers += ".L2::256B";
     if (!op.getPredicate() && hints.qualifiers.empty())
       return failure();
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);

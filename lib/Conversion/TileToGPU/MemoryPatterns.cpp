@@ -228,6 +228,8 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
                        layout.span(Level::Register);
   Slicer slicer(op.getMask(), layout, b);
   slicer.restrictTo(distinct);
+  bool prefetches =
+      !op.getIsVolatile() && addresses.access.isContinuedByNextProgram();
   auto loadAt = [&](Type type, Value pointer, Value predicate,
                     Value fallback) -> Value {
     return simt::LoadOp::create(b, type, pointer, predicate,
@@ -235,7 +237,8 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
                                 : fallback ? fallback
                                            : b.zero(type),
                                 convertHint(op.getCache()),
-                                convertHint(op.getEvict()), op.getIsVolatile());
+                                convertHint(op.getEvict()), op.getIsVolatile(),
+                                prefetches);
   };
   bool isPieced = !op.getIsVolatile() && addresses.access.isLoadedByWords(
                                              b.chip.maxAccessBytes, distinct);

@@ -38,6 +38,16 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: .entry prefetching(
+  // CHECK: ld.global.cg.L2::256B.b8
+  // OLD-LABEL: .entry prefetching(
+  // OLD: ld.global.cg.b8
+  gpu.func @prefetching(%from: !llvm.ptr<1>, %to: !llvm.ptr<1>) kernel {
+    %v = simt.load %from cache cg prefetching : !llvm.ptr<1> -> i8
+    simt.store %to, %v : !llvm.ptr<1>, i8
+    gpu.return
+  }
+
   // CHECK-LABEL: .entry copy_async(
   // CHECK: cp.async.cg.shared.global [%r{{[0-9]+}}], [%rd{{[0-9]+}}], 16;
   // CHECK: cp.async.wait_all;

@@ -54,6 +54,7 @@ def SIMT_LoadOp : SIMT_Op<"load", [
   let description = [{
     Reads up to 16 bytes from an address that is a multiple of their number.
     Where `predicate` is false nothing is read, and the result is `other`.
+    `prefetching` hints that the memory around the address is soon read too.
 
     ```mlir
     %v = simt.load %p if %inside else %zero evict first
@@ -62,7 +63,8 @@ def SIMT_LoadOp : SIMT_Op<"load", [
   }];
   let arguments = (ins SIMT_Pointer:$ptr, Optional<I1>:$predicate,
                        Optional<SIMT_Data>:$other, SIMT_CacheArg:$cache,
-                       SIMT_EvictArg:$evict, UnitAttr:$isVolatile);
+                       SIMT_EvictArg:$evict, UnitAttr:$isVolatile,
+                       UnitAttr:$prefetching);
   let results = (outs SIMT_Data:$result);
   let builders = [
     OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$ptr), [{
@@ -70,8 +72,8 @@ def SIMT_LoadOp : SIMT_Op<"load", [
     }]>];
   let assemblyFormat = [{
     (`volatile` $isVolatile^)? $ptr (`if` $predicate^)? (`else` $other^)?
-    oilist(`cache` $cache | `evict` $evict) attr-dict
-    `:` qualified(type($ptr)) `->` type($result)
+    oilist(`cache` $cache | `evict` $evict | `prefetching` $prefetching)
+    attr-dict `:` qualified(type($ptr)) `->` type($result)
   }];
   let hasCanonicalizeMethod = 1;
   let hasVerifier = 1;
