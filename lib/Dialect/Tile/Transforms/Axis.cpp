@@ -123,6 +123,17 @@ bool Axis::isAlone() const {
   });
 }
 
+bool Axis::crossesControlFlow() const {
+  return llvm::any_of(dimensions.keys(), [](Value tile) {
+    return isa<BlockArgument>(tile) || isControlFlow(tile.getDefiningOp());
+  });
+}
+
+Value Axis::spread(TileBuilder &builder, Value line, Value tile) const {
+  return builder.spread(line, dimensions.lookup(tile),
+                        tt::getShape(tile.getType()));
+}
+
 Value Axis::buildCoordinates(TileBuilder &builder, Value tile) const {
   return builder.coordinates(tt::getShape(tile.getType()),
                              dimensions.lookup(tile));
@@ -143,17 +154,31 @@ void Axis::resize(int64_t newSize) {
   }
 }
 
-LogicalResult Axis::rotate(Value amount) {
-  // What depends on the ranges and comes before the amount moves after it.
-  Operation *anchor = amount.getDefiningOp();
+Axis Axis::clone(IRMapping &copies) const {
+  Axis copy;
+  copy.size = size;
+  for (Operation *op : topologicalSort(ops)) {
+    TileBuilder b(op);
+    b.setInsertionPointAfter(op);
+    copy.ops.insert(b.clone(*op, copies));
+    for (Value result : op->getResults()) {
+      if (contains(result))
+        copy.dimensions[copies.lookup(result)] = dimensions.lookup(result);
+      else
+        copies.erase(result);
+    }
+  }
+  return copy;
+}
+
+LogicalResult Axis::moveAfter(Operation *anchor) {
   DominanceInfo dominance;
-  SmallVector<tt::MakeRangeOp> ranges = getRanges();
   llvm::SetVector<Operation *> early;
   auto require = [&](Operation *op) {
     if (!dominance.properlyDominates(anchor, op))
       early.insert(op);
   };
-  llvm::for_each(ranges, require);
+  llvm::for_each(getRanges(), require);
   for (size_t next = 0; next < early.size(); ++next) {
     Operation *op = early[next];
     if (!isPure(op) || op->getNumRegions() || !op->getNumResults() ||
@@ -164,14 +189,30 @@ LogicalResult Axis::rotate(Value amount) {
   early = topologicalSort(early);
   for (Operation *op : llvm::reverse(early))
     op->moveAfter(anchor);
-
-  for (tt::MakeRangeOp range : ranges) {
-    TileBuilder b(range);
-    Value moved =
-        b.binary<arith::SubIOp>(tt::MakeRangeOp::create(b, 0, size), amount);
-    Value wrapped = b.binary<arith::AndIOp>(moved, size - 1);
-    range.replaceAllUsesWith(
-        b.binary<arith::AddIOp>(wrapped, range.getStart()));
-  }
   return success();
+}
+
+void Axis::renumber(Value coordinates) {
+  for (tt::MakeRangeOp range : getRanges())
+    range.replaceAllUsesWith(TileBuilder(range).binary<arith::AddIOp>(
+        coordinates, range.getStart()));
+}
+
+LogicalResult Axis::rotate(Value amount) {
+  TileBuilder b(getRanges().front());
+  b.setInsertionPointAfterValue(amount);
+  Value coordinates = b.binary<arith::AndIOp>(
+      b.binary<arith::SubIOp>(tt::MakeRangeOp::create(b, 0, size), amount),
+      size - 1);
+  if (failed(moveAfter(coordinates.getDefiningOp())))
+    return failure();
+  renumber(coordinates);
+  return success();
+}
+
+void tile::restrictAccess(TileBuilder &builder, Operation *access, Value mask) {
+  llvm::TypeSwitch<Operation *>(access)
+      .Case<tt::LoadOp, tt::StoreOp, CopyAsyncOp>([&](auto op) {
+        op.getMaskMutable().assign(builder.both(mask, op.getMask()));
+      });
 }

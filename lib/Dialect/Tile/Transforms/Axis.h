@@ -34,15 +34,33 @@ public:
   bool isReducedBy(mlir::Operation *op) const;
   /// Whether all other dimensions of its tiles have size one.
   bool isAlone() const;
+  /// Whether a loop carries, or a branch yields, one of its tiles.
+  bool crossesControlFlow() const;
 
+  /// Lays `line` along the axis, in the shape of `tile`.
+  mlir::Value spread(TileBuilder &builder, mlir::Value line,
+                     mlir::Value tile) const;
   /// The coordinates along the axis, in the shape of `tile`.
   mlir::Value buildCoordinates(TileBuilder &builder, mlir::Value tile) const;
 
   /// Changes the size in the types of all its tiles.
   void resize(int64_t newSize);
 
+  /// Puts a copy after each op of an axis that crosses no control flow, and
+  /// returns the axis of the `copies`. They take other values from the
+  /// originals.
+  Axis clone(mlir::IRMapping &copies) const;
+
+  /// Moves what depends on the ranges and comes before `anchor` after it.
+  /// Fails, and changes nothing, if that cannot move.
+  mlir::LogicalResult moveAfter(mlir::Operation *anchor);
+
+  /// Makes each place stand for its element of `coordinates`, which must come
+  /// before the ranges.
+  void renumber(mlir::Value coordinates);
+
   /// Makes place p stand for coordinate (p - amount) mod size. Fails, and
-  /// changes nothing, if the i32 `amount` is computed too late for that.
+  /// changes no result, if the i32 `amount` is computed too late for that.
   mlir::LogicalResult rotate(mlir::Value amount);
 
 private:
@@ -53,6 +71,11 @@ private:
   llvm::MapVector<mlir::Value, unsigned> dimensions;
   llvm::SetVector<mlir::Operation *> ops;
 };
+
+/// Masks a load, a store or a copy further, so that it acts only where `mask`
+/// holds.
+void restrictAccess(TileBuilder &builder, mlir::Operation *access,
+                    mlir::Value mask);
 
 } // namespace kiln::tile
 

@@ -18,6 +18,7 @@ add_kiln_library(KilnTileTransforms
   Rereads.cpp
   Roles.cpp
   RollAxes.cpp
+  RowEnds.cpp
   ShapeRows.cpp
   SharedTiles.cpp
   SimplifyIndices.cpp

@@ -6,6 +6,7 @@
 
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
@@ -41,8 +42,8 @@ Workload::Workload(tt::FuncOp kernel, const Chip &chip) {
   constexpr unsigned fewRegisters = 128;
   AddressAnalysis analysis(kernel);
   kernel.walk([&](Operation *op) {
-    for (Type type : op->getResultTypes())
-      elements = std::max<uint64_t>(elements, allBits(tt::getShape(type)) + 1);
+    for (Value result : op->getResults())
+      elements = std::max<uint64_t>(elements, countElements(result));
     if (isa<tt::LoadOp, tt::StoreOp>(op))
       vectorLength = std::max<uint64_t>(
           vectorLength, 1U << Access(getAccessedPointers(op), analysis)
@@ -75,8 +76,8 @@ uint64_t Workload::chooseThreads() const {
 static LogicalResult checkShares(tt::FuncOp kernel, unsigned threads) {
   constexpr int64_t mostPerThread = 4096;
   WalkResult search = kernel.walk([&](Operation *op) -> WalkResult {
-    for (Type type : op->getResultTypes())
-      if (int64_t share = llvm::product_of(tt::getShape(type)) / threads;
+    for (Value result : op->getResults())
+      if (int64_t share = countElements(result) / threads;
           share > mostPerThread)
         return emitError(op->getLoc(), "each thread's ")
                << share << " elements of this tile pass the limit of "

@@ -18,10 +18,10 @@
 #include "Roles.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace kiln;
 using namespace kiln::tile;
@@ -79,7 +79,7 @@ static void isolateSplats(Block &body) {
 /// none.
 static int64_t chooseFactor(tt::FuncOp kernel, const Axis &axis,
                             const Chip &chip) {
-  constexpr int64_t longRowBytes = 512;
+  constexpr int64_t wantedRowBytes = 512;
   AddressAnalysis analysis(kernel);
   int64_t factor = 1;
   for (tt::StoreOp store : kernel.getOps<tt::StoreOp>()) {
@@ -90,8 +90,8 @@ static int64_t chooseFactor(tt::FuncOp kernel, const Axis &axis,
     if (llvm::sum_of(access.getRun()) == along && along != access.tileBits &&
         access.getVector(chip.maxAccessBytes) !=
             access.getUnalignedVector(chip.maxAccessBytes))
-      factor = std::max(factor,
-                        longRowBytes / (axis.getSize() * access.elementBytes));
+      factor = std::max(factor, wantedRowBytes /
+                                    (axis.getSize() * access.elementBytes));
   }
   return factor;
 }
@@ -99,11 +99,10 @@ static int64_t chooseFactor(tt::FuncOp kernel, const Axis &axis,
 template <typename AccessOp>
 static int64_t countBytes(tt::FuncOp kernel) {
   int64_t bytes = 0;
-  for (AccessOp access : kernel.getOps<AccessOp>()) {
-    Type tile = tt::getPointeeType(access.getPtr().getType());
-    bytes += (allBits(tt::getShape(tile)) + int64_t{1}) *
-             getStorageBytes(getElementTypeOrSelf(tile));
-  }
+  for (AccessOp access : kernel.getOps<AccessOp>())
+    bytes += countElements(access.getPtr()) *
+             getStorageBytes(getElementTypeOrSelf(
+                 tt::getPointeeType(access.getPtr().getType())));
   return bytes;
 }
 
@@ -155,7 +154,9 @@ std::optional<Expr> tile::mergePrograms(tt::FuncOp kernel, const Chip &chip) {
                         b.getStringAttr(value.str()));
   };
   Expr alongX = Expr::ceilDiv(Expr::grid(0), factor);
-  Value width = pass(alongX), end = pass(Expr::grid(0) * size);
+  Value width = pass(alongX);
+  // As a product, the end is known to cut no vector.
+  Value end = b.binary<arith::MulIOp>(pass(Expr::grid(0)), size);
   Value block = tt::GetProgramIdOp::create(b, tt::Axis::X);
   // A division would delay every load. This is exact while block * width is
   // below the scale.
@@ -173,16 +174,15 @@ std::optional<Expr> tile::mergePrograms(tt::FuncOp kernel, const Chip &chip) {
 
   // The last block of a row may have programs that are not in the grid.
   axis->resize(factor * size);
-  for (Operation *op : axis->getOps())
-    llvm::TypeSwitch<Operation *>(op).Case<tt::LoadOp, tt::StoreOp>(
-        [&](auto access) {
-          b.setInsertionPoint(access);
-          Value coordinates = axis->buildCoordinates(b, access.getPtr());
-          Value exists =
-              b.compare(arith::CmpIPredicate::ult,
-                        b.binary<arith::AddIOp>(coordinates, start), end);
-          access.getMaskMutable().assign(b.both(access.getMask(), exists));
-        });
+  for (Operation *op : axis->getOps()) {
+    Value pointers = getAccessedPointers(op);
+    if (!pointers)
+      continue;
+    b.setInsertionPoint(op);
+    Value positions =
+        b.binary<arith::AddIOp>(axis->buildCoordinates(b, pointers), start);
+    restrictAccess(b, op, b.compare(arith::CmpIPredicate::ult, positions, end));
+  }
 
   Expr blocks = alongX * Expr::grid(1);
   kernel->setAttr(simt::blocksName, b.getStringAttr(blocks.str()));

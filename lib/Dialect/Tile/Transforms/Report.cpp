@@ -137,6 +137,26 @@ static void describeAccess(Operation *op, const Chip &chip, Partition partition,
     addRemark(op, "goes element by element where the mask cuts such a piece");
 }
 
+/// Of the copies of an access, one for a row's ends would only mislead.
+static void describeAccesses(tt::FuncOp kernel, const Chip &chip,
+                             Partition partition) {
+  SmallVector<std::pair<Operation *, IndexBits>> accesses;
+  DenseMap<std::pair<Location, OperationName>, IndexBits> largest;
+  kernel.walk([&](Operation *op) {
+    Value pointers = getAccessedPointers(op);
+    if (!isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp, FetchOp>(op) ||
+        !isGlobal(pointers))
+      return;
+    IndexBits bits = allBits(tt::getShape(pointers.getType()));
+    accesses.emplace_back(op, bits);
+    largest[{op->getLoc(), op->getName()}] |= bits;
+  });
+  AddressAnalysis analysis(kernel);
+  for (auto [op, bits] : accesses)
+    if (bits == largest[{op->getLoc(), op->getName()}])
+      describeAccess(op, chip, partition, analysis);
+}
+
 static void describeStages(FetchOp fetch) {
   auto ring = getViewed(fetch.getDestination()).getDefiningOp<AllocOp>();
   if (ring && ring.getStages() > 1)
@@ -208,11 +228,8 @@ void Report::runOnOperation() {
     return signalPassFailure();
   const Chip &chip = *simt::getChip(kernel);
 
-  AddressAnalysis analysis(kernel);
+  describeAccesses(kernel, chip, *partition);
   kernel.walk([&](Operation *op) {
-    if (isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp, FetchOp>(op) &&
-        isGlobal(getAccessedPointers(op)))
-      describeAccess(op, chip, *partition, analysis);
     llvm::TypeSwitch<Operation *>(op)
         .Case([](FetchOp fetch) { describeStages(fetch); })
         .Case([&](PushOp push) {

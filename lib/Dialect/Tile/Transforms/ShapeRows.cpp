@@ -5,9 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Misalignment.h"
+#include "RowEnds.h"
 #include "SplitInterior.h"
 #include "Sweeps.h"
 #include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
@@ -39,6 +41,8 @@ public:
 private:
   const Access *chooseLeader() const;
   Value buildShift(const Access *leader) const;
+  bool skewsOthers(const Access *leader) const;
+  bool peel(const Access *leader);
   bool rotate(const Access *leader);
   bool retileAll(ArrayRef<scf::ForOp> sweeps, const Access *leader);
 
@@ -146,17 +150,75 @@ Value RowShaper::buildShift(const Access *leader) const {
   return b.binary<arith::AndIOp>(shift, length - 1);
 }
 
+/// How many tiles of floats on `axis` outlive the `reduction`.
+static unsigned countSurvivors(const Axis &axis, Operation *reduction) {
+  DominanceInfo dominance;
+  auto survives = [&](Value tile) {
+    return axis.contains(tile) && isa<FloatType>(getElementTypeOrSelf(tile)) &&
+           dominance.properlyDominates(tile, reduction) &&
+           llvm::any_of(tile.getUsers(), [&](Operation *user) {
+             return dominance.properlyDominates(reduction, user);
+           });
+  };
+  return llvm::count_if(axis.getOps(), [&](Operation *op) {
+    return !isa<arith::ConstantOp, tt::SplatOp>(op) &&
+           llvm::any_of(op->getResults(), survives);
+  });
+}
+
+/// A code generator starts all loads of words at once, and their registers
+/// would leave a unit too few rows to keep memory busy. A kernel that holds
+/// just one row can do with fewer.
+static void limitRegisters(tt::FuncOp kernel, const Axis &axis,
+                           const Chip &chip) {
+  constexpr int64_t elementsPerThread = 32, registersPerThread = 80;
+  Operation *lastReduction = nullptr;
+  WalkResult search = kernel.walk([&](Operation *op) -> WalkResult {
+    if (axis.isReducedBy(op))
+      lastReduction = op;
+    return success(llvm::all_of(op->getResults(), [&](Value result) {
+      return countElements(result) ==
+             (axis.contains(result) ? axis.getSize() : 1);
+    }));
+  });
+  int64_t subgroups = axis.getSize() / (elementsPerThread * chip.subgroupSize);
+  int64_t blocks = chip.registersPerUnit * elementsPerThread /
+                   (registersPerThread * axis.getSize());
+  if (search.wasInterrupted() || getSubgroups(kernel) || subgroups < 2 ||
+      blocks < 2 || countSurvivors(axis, lastReduction) > 1)
+    return;
+  setSubgroups(kernel, subgroups);
+  simt::setMinBlocks(kernel, blocks);
+}
+
+/// Whether aligning the axis for `leader` leaves a stream that is loaded as
+/// words and shifted.
+bool RowShaper::skewsOthers(const Access *leader) const {
+  std::optional<Polynomial> own = getMisalignment(*leader, vectorLength, chip);
+  return llvm::any_of(
+      llvm::make_second_range(streams), [&](const Access &other) {
+        return other.elementBytes == 2 &&
+               getMisalignment(other, vectorLength, chip) != own;
+      });
+}
+
+/// The tests at a row's ends cost much only beside reductions of narrow
+/// elements.
+bool RowShaper::peel(const Access *leader) {
+  SmallVector<arith::CmpIOp> tests = findRowEnd(axis);
+  if (tests.empty() || leader->elementBytes > 2 ||
+      llvm::none_of(axis.getOps(),
+                    [&](Operation *op) { return axis.isReducedBy(op); }))
+    return false;
+  if (skewsOthers(leader))
+    limitRegisters(kernel, axis, chip);
+  (void)peelEnds(axis, tests, buildShift(leader), vectorLength);
+  return true;
+}
+
 bool RowShaper::rotate(const Access *leader) {
-  // A seam costs more than narrow reads of shared memory would. Nor does it pay
-  // if the rotation misaligns a stream that was aligned.
-  auto accesses = llvm::make_second_range(streams);
-  if (!leader ||
-      llvm::all_of(accesses,
-                   [](const Access &access) {
-                     return access.address.root &&
-                            !isGlobal(access.address.root);
-                   }) ||
-      llvm::any_of(accesses, [&](const Access &access) {
+  // A seam does not pay if the rotation misaligns a stream that was aligned.
+  if (llvm::any_of(llvm::make_second_range(streams), [&](const Access &access) {
         return !access.getVector(chip.maxAccessBytes).empty() &&
                getMisalignment(access, vectorLength, chip) == Polynomial(0);
       }))
@@ -201,7 +263,14 @@ bool RowShaper::run() {
     return false;
   const Access *leader = chooseLeader();
   SmallVector<scf::ForOp> sweeps = findSweeps(axis, analysis);
-  return sweeps.empty() ? rotate(leader) : retileAll(sweeps, leader);
+  if (!sweeps.empty())
+    return retileAll(sweeps, leader);
+  // A row's ends cost more than narrow reads of shared memory would.
+  auto isShared = [](const Access &access) {
+    return access.address.root && !isGlobal(access.address.root);
+  };
+  return leader && !llvm::all_of(llvm::make_second_range(streams), isShared) &&
+         (peel(leader) || rotate(leader));
 }
 
 /// Gives `loop` its own copies of the index tiles that it takes from outside,

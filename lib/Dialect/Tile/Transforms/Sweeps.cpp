@@ -10,7 +10,6 @@
 #include "kiln/Analysis/Combiner.h"
 
 #include "mlir/IR/Matchers.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace kiln;
 using namespace kiln::tile;
@@ -371,11 +370,7 @@ void tile::retile(scf::ForOp sweep, const Axis &axis, ArrayRef<Value> endTests,
     test.replaceAllUsesWith(isWithin(test, length));
   for (Operation *op : looseAccesses) {
     b.setInsertionPoint(op);
-    Value mask =
-        b.both(isWithin(getAccessedPointers(op), extent), getAccessMask(op));
-    llvm::TypeSwitch<Operation *>(op)
-        .Case<tt::LoadOp, tt::StoreOp, CopyAsyncOp>(
-            [&](auto access) { access.getMaskMutable().assign(mask); });
+    restrictAccess(b, op, isWithin(getAccessedPointers(op), extent));
   }
   b.setInsertionPoint(sweep.getBody()->getTerminator());
   for (BlockArgument carried : looseValues) {
