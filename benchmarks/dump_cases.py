@@ -42,15 +42,20 @@ def recipes() -> Iterator[Recipe]:
     for m, n in (8192, 30522), (2048, 128256):
         arguments = [random(m * n), filled(m, "i64", 7), filled(m, "f32"), filled(m * n), n]
         yield Recipe(f"cross-entropy-{n}", kernels.cross_entropy, [m], arguments, [4096])
-    for m, n in (32768, 3000), (32768, 4093):
+    m, n = 2048, 128256
+    arguments = [random(m * n), filled(m * n), n]
+    yield Recipe(f"log-softmax-{n}", kernels.log_softmax, [m], arguments, [2048])
+    for m, n in (32768, 2501), (32768, 3000), (32768, 4093):
         arguments = [random(m * n), random(n), random(n), filled(m * n), n]
         yield Recipe(f"layer-norm-{n}", kernels.layer_norm, [m], arguments, [4096])
     m, n = 524288, 197
     arguments = [random(m * n), filled(m * n), m]
     yield Recipe(f"softmax-{n}", kernels.softmax_of_rows, [m // 8], arguments, [n, 8, 256])
-    m, n = 16384, 16381
-    arguments = [random(m * n), filled(n, "f32"), m, n]
-    yield Recipe(f"column-sum-{n}", kernels.column_sum, [triton.cdiv(n, 64)], arguments, [64])
+    m, n = 262144, 577
+    yield Recipe(f"softmax-{n}", kernels.softmax, [m], [random(m * n), filled(m * n), n], [1024])
+    for m, n in (32768, 8191), (16384, 16381):
+        arguments = [random(m * n), filled(n, "f32"), m, n]
+        yield Recipe(f"column-sum-{n}", kernels.column_sum, [triton.cdiv(n, 64)], arguments, [64])
     for m, n in (8190, 16384), (11587, 11587):
         grid = [triton.cdiv(m, 64), triton.cdiv(n, 64)]
         arguments = [random(m * n), filled(m * n), m, n]

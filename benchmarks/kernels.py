@@ -86,3 +86,28 @@ def transpose(x: tl.tensor, y: tl.tensor, m: int, n: int, BLOCK: tl.constexpr) -
     column = tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)[None, :]
     inside = (row < m) & (column < n)
     tl.store(y + column * m + row, tl.load(x + row * n + column, inside), inside)
+
+
+@triton.jit
+def softmax(x: tl.tensor, y: tl.tensor, n: int, BLOCK: tl.constexpr) -> None:
+    row, at = tl.program_id(0) * n, tl.arange(0, BLOCK)
+    value = tl.load(x + row + at, at < n, other=float("-inf")).to(tl.float32)
+    weight = tl.exp(value - tl.max(value))
+    tl.store(y + row + at, weight / tl.sum(weight), at < n)
+
+
+@triton.jit
+def log_softmax(x: tl.tensor, y: tl.tensor, n: int, BLOCK: tl.constexpr) -> None:
+    row = tl.program_id(0).to(tl.int64) * n
+    peaks, masses = tl.full([BLOCK], float("-inf"), tl.float32), tl.zeros([BLOCK], tl.float32)
+    for start in range(0, n, BLOCK):
+        at = start + tl.arange(0, BLOCK)
+        peaks = tl.maximum(peaks, tl.load(x + row + at, at < n, other=float("-inf")))
+    peak = tl.max(peaks)
+    for start in range(0, n, BLOCK):
+        at = start + tl.arange(0, BLOCK)
+        masses += tl.exp(tl.load(x + row + at, at < n, other=float("-inf")) - peak)
+    normalizer = peak + tl.log(tl.sum(masses))
+    for start in range(0, n, BLOCK):
+        at = start + tl.arange(0, BLOCK)
+        tl.store(y + row + at, tl.load(x + row + at, at < n) - normalizer, at < n)
