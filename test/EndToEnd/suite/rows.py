@@ -112,6 +112,7 @@ def _max_and_sum(x: Array) -> tuple[Array, Array]:
     Matrix("bf16", 3, 2048, (2048,)),
     Matrix("f32", 7, 3, (4,)),
     Matrix("bf16", 19, 77, (8, 128), constant=True),
+    Matrix("bf16", 65, 1023, (1024,)),
 )
 def softmax_in_one_tile(random: Random, m: Matrix) -> Case:
     def kernel(x: Value, y: Value, n: Value) -> None:
@@ -130,8 +131,83 @@ def softmax_in_one_tile(random: Random, m: Matrix) -> Case:
 
 
 @cases(
+    [Matrix("i16", 65, 781, (1024,)), 781, "apart"],
+    [Matrix("i16", 65, 511, (512,), constant=True), 511, "in_place"],
+    [Matrix("i8", 33, 1025, (1, 1024), index="i64"), 1024, "apart"],
+    [Matrix("i16", 17, 781, (512,)), 700, "apart"],
+    [Matrix("i16", 17, 781, (512,)), 3, "in_place"],
+    [Matrix("i16", 9, 781, (512,)), 0, "apart"],
+    [Matrix("i16", 9, 781, (512,)), -5, "apart"],
+)
+def checksum_in_one_tile(random: Random, m: Matrix, bound: int, placement: str) -> Case:
+    """Exact, so an element that a row's ends lose or repeat shows, wherever `bound` ends it."""
+
+    def kernel(x: Value, y: Value, sums: Value, n: Value, end: Value) -> None:
+        walk = Walk(m, n)
+        column = ir.arange(m.tile[-1]).to(m.index)
+        inside = column < (bound if m.constant else end)
+        values = ir.load(walk.at(x, column), inside, 1).to("i32")
+        total = walk.reduce(values * (column.to("i32") * 2 + 1))
+        walk.store_per_row(sums, total)
+        ir.store(walk.at(y, column), values + (total ^ walk.reduce(values, ir.maximum)), inside)
+
+    x, done = random.values(m.dtype, m.rows, m.columns), np.clip(bound, 0, m.tile[-1])
+    tile = np.ones((m.rows, m.tile[-1]), np.int64)
+    tile[:, :done] = x[:, :done]
+    total = (tile * (2 * np.arange(m.tile[-1]) + 1)).sum(1).astype("i4")
+    y = x.copy() if placement == "in_place" else np.full(x.shape, UNWRITTEN)
+    y[:, :done] = (tile + (total ^ tile.max(1))[:, None])[:, :done].astype("i4")
+    buffers = (
+        (Buffer(m.dtype, x, y), Alias(0))
+        if placement == "in_place"
+        else (Buffer(m.dtype, x), output(m.dtype, y))
+    )
+    return Case(kernel, m.grid, *buffers, output("i32", total), m.length, Scalar(m.index, bound))
+
+
+@cases(Matrix("f16", 9, 511, (512,)))
+def sum_of_negative_zeros(random: Random, m: Matrix) -> Case:
+    """It is negative, which a reciprocal shows."""
+
+    def kernel(x: Value, y: Value, n: Value) -> None:
+        walk = Walk(m, n)
+        column = ir.arange(m.tile[-1])
+        total = walk.reduce(ir.load(walk.at(x, column), column < walk.length, -0.0).to("f32"))
+        walk.store_per_row(y, ir.full((), 1, "f32") / total)
+
+    x = Buffer(m.dtype, np.full((m.rows, m.columns), -0.0))
+    return Case(kernel, m.grid, x, output("f32", np.full(m.rows, -np.inf)), m.length)
+
+
+@cases(
+    Matrix("bf16", 9, 2501, (4096,)),
+    Matrix("f16", 17, 769, (1024,), constant=True),
+    Matrix("f32", 5, 1023, (1024,)),
+)
+def layer_norm_in_one_tile(random: Random, m: Matrix) -> Case:
+    """To align the row is to misalign the weights."""
+
+    def kernel(x: Value, weights: Value, y: Value, n: Value) -> None:
+        walk = Walk(m, n)
+        column, count = ir.arange(m.tile[-1]), walk.length.to("f32")
+        inside = column < walk.length
+        values = ir.load(walk.at(x, column), inside, 0).to("f32")
+        centred = ir.where(inside, values - walk.reduce(values) / count, 0)
+        scale = ir.elementwise("math.rsqrt", walk.reduce(centred * centred) / count)
+        weight = ir.load(weights + column, inside).to("f32")
+        ir.store(walk.at(y, column), centred * scale * weight, inside)
+
+    x, weights = m.floats(random), random.values(m.dtype, m.columns)
+    y = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True) * weights
+    return Case(
+        kernel, m.grid, Buffer(m.dtype, x), Buffer(m.dtype, weights), output(m.dtype, y), m.length
+    )
+
+
+@cases(
     Matrix("bf16", 8, 5003, (1, 1024), constant=True, index="i64"),
     Matrix("bf16", 3, 12289, (1, 2048), constant=True),
+    Matrix("bf16", 2, 120001, (1, 2048), constant=True, index="i64"),
     Matrix("f16", 9, 781, (256,)),
     Matrix("f32", 4, 5003, (512,)),
     Matrix("f32", 10, 781, (4, 128)),
@@ -177,6 +253,7 @@ def log_softmax(random: Random, m: Matrix) -> Case:
     [Matrix("f32", 5, 781, (128,), constant=True), "apart"],
     [Matrix("f16", 2, 12289, (4096,), index="i64"), "in_place"],
     [Matrix("bf16", 9, 781, (256,)), "in_place"],
+    [Matrix("f32", 2, 30011, (4096,)), "in_place"],
 )
 def online_softmax(random: Random, m: Matrix, placement: str) -> Case:
     """Reduces inside the loop, and carries scalars."""
@@ -292,6 +369,9 @@ def welford(random: Random, m: Matrix) -> Case:
     [Matrix("i16", 9, 1025, (512,), constant=True), 0, 0],
     [Matrix("i16", 4, 1024, (512,)), 7, 0],
     [Matrix("i8", 17, 1, (64,)), 0, 0],
+    [Matrix("i64", 3, 15001, (1024,)), 0, 0],
+    [Matrix("i32", 3, 57345, (2048,)), 0, 0],
+    [Matrix("i32", 2, 60003, (1024,), constant=True), 4, 1],
 )
 def checksum(random: Random, m: Matrix, skipped: int, padding: int) -> Case:
     """Exact, so one element in a wrong column shows.

@@ -120,10 +120,38 @@ Expr tile::getParameter(BlockArgument argument) {
       .value_or(Expr::grid(0) / 0);
 }
 
-int64_t tile::getStagingBudget(const Chip &chip) {
-  // With two blocks on a unit, one computes while the other waits for memory.
-  constexpr unsigned fewestBlocks = 2;
+bool tile::reducesEachTile(tt::LoadOp load) {
+  return !getLoop(load).getOps<tt::ReduceOp>().empty();
+}
+
+int64_t tile::getStagingBudget(const Chip &chip, unsigned blocks) {
   // For reductions, and for aligning rows.
   constexpr int64_t spareBytes = 1024;
-  return getSharedAllowance(chip, fewestBlocks) - spareBytes;
+  return getSharedAllowance(chip, blocks) - spareBytes -
+         (blocks == 1 ? loneScratchBytes : 0);
+}
+
+/// Whether `op` may need more shared memory than a lone block's rows leave.
+static bool mayNeedRoom(Operation *op) {
+  return isa<tt::DotOp, tt::GatherOp, tt::HistogramOp>(op) ||
+         llvm::any_of(op->getResultTypes(), [](Type type) {
+           return llvm::count_if(tt::getShape(type),
+                                 [](int64_t size) { return size > 1; }) > 1;
+         });
+}
+
+int64_t tile::getLongestStagedBytes(tt::FuncOp kernel, const Chip &chip,
+                                    ArrayRef<Rereads> rows) {
+  // A lone block leaves memory idle between rows, which only long ones excuse.
+  constexpr int64_t leastRoom = 128 * 1024;
+  int64_t room = getStagingBudget(chip, 1);
+  WalkResult search = kernel.walk(
+      [](Operation *op) -> WalkResult { return success(!mayNeedRoom(op)); });
+  if (room < leastRoom || search.wasInterrupted())
+    return getStagingBudget(chip, usualBlocks);
+  // Threads that meet for each tile have too few loads in flight for the end.
+  bool mustFit = llvm::any_of(rows, [](const Rereads &loads) {
+    return llvm::any_of(loads, reducesEachTile);
+  });
+  return mustFit ? room : room * 5 / 2;
 }

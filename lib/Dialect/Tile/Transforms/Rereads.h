@@ -34,8 +34,22 @@ inline constexpr int64_t shortestStagedBytes = 4096;
 /// So few longer rows fit on a unit that each needs a larger block.
 inline constexpr int64_t longRowBytes = 16384;
 
-/// The bytes of rows that a block may keep.
-int64_t getStagingBudget(const Chip &chip);
+/// Whether the loop of `load` reduces each tile, not only once after the last.
+bool reducesEachTile(tt::LoadOp load);
+
+/// The bytes of rows that a block may keep if `blocks` share a unit.
+int64_t getStagingBudget(const Chip &chip, unsigned blocks);
+
+/// With two blocks on a unit, one computes while the other waits for memory.
+inline constexpr unsigned usualBlocks = 2;
+
+/// What a block that has a unit to itself leaves for changes of layout.
+inline constexpr int64_t loneScratchBytes = 2048;
+
+/// The most bytes of `rows` that are worth a unit of their own, even if their
+/// ends do not fit there.
+int64_t getLongestStagedBytes(tt::FuncOp kernel, const Chip &chip,
+                              llvm::ArrayRef<Rereads> rows);
 
 } // namespace kiln::tile
 

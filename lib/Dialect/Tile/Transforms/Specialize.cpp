@@ -17,6 +17,8 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/MapVector.h"
 
+#include <set>
+
 namespace kiln::tile {
 #define GEN_PASS_DEF_SPECIALIZEPASS
 #include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
@@ -208,7 +210,10 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
     return true;
   };
   bool keepsRows = false;
-  for (int64_t bytes : {longRowBytes, getStagingBudget(chip)})
+  int64_t longest = getLongestStagedBytes(
+      *wide, chip, findRereads(*wide, AddressAnalysis(*wide)));
+  for (int64_t bytes :
+       std::set{longRowBytes, getStagingBudget(chip, usualBlocks), longest})
     keepsRows |= refine([&](tt::FuncOp f) { return assumeRowsFit(f, bytes); });
   if (!keepsRows) {
     // Accesses of less than a word are the slowest by far.

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Axis.h"
 #include "Misalignment.h"
 #include "Rereads.h"
 #include "kiln/Analysis/Tiles.h"
@@ -97,11 +98,24 @@ Value RowPool::allocate(tt::LoadOp load, BlockArgument length, int64_t extent,
   return array;
 }
 
+/// Leaves `load` only the elements that are `kept`, and the rest to a copy.
+static void splitLoad(TileBuilder &b, tt::LoadOp load, Value kept) {
+  Value isRest = b.binary<arith::XOrIOp>(kept, -1);
+  auto rest = cast<tt::LoadOp>(b.clone(*load));
+  addRemark(rest, "reads the row's end from global memory again: it is too "
+                  "long for shared memory");
+  TileBuilder before(rest);
+  restrictAccess(before, rest, isRest);
+  restrictAccess(b, load, kept);
+  load.getOtherMutable().assign(rest);
+}
+
 /// Adds a loop that copies what `loads` read to a shared array, and makes them
 /// read that. The array is as misaligned as the row, so that the copies are
-/// wide.
-static void stage(const Rereads &loads, int64_t extent, RowPool &pool,
-                  const Chip &chip, const AddressAnalysis &analysis) {
+/// wide. It has only the first `kept` of the row's `extent` positions.
+static void stage(const Rereads &loads, int64_t extent, int64_t kept,
+                  RowPool &pool, const Chip &chip,
+                  const AddressAnalysis &analysis) {
   tt::LoadOp first = loads.front();
   scf::ForOp loop = getLoop(first);
   ArrayRef<int64_t> shape = tt::getShape(first.getType());
@@ -120,21 +134,26 @@ static void stage(const Rereads &loads, int64_t extent, RowPool &pool,
     wait.erase();
   BlockArgument length = getLengthArgument(first);
   Value array =
-      length && analysis.getForm(loop.getLowerBound()).getConstant() == 0
+      length && kept == extent &&
+              analysis.getForm(loop.getLowerBound()).getConstant() == 0
           ? pool.allocate(first, length, extent, vectorLength)
           : allocateShared(b, getElementTypeOrSelf(first.getType()),
-                           extent + vectorLength);
+                           kept + vectorLength);
   auto getSlots = [&](scf::ForOp reader) {
     Value start = b.binary<arith::SubIOp>(reader.getInductionVar(),
                                           reader.getLowerBound());
     start = b.binary<arith::AddIOp>(b.resize(start, b.getI32Type()), shift);
-    return b.addPointer(
-        array,
-        b.binary<arith::AddIOp>(b.coordinates(shape, shape.size() - 1), start));
+    return b.binary<arith::AddIOp>(b.coordinates(shape, shape.size() - 1),
+                                   start);
   };
 
-  auto copy = scf::ForOp::create(b, loop.getLowerBound(), loop.getUpperBound(),
-                                 loop.getStep());
+  Value begin = loop.getLowerBound(), end = loop.getUpperBound();
+  if (kept < extent) {
+    Value count =
+        b.binary<arith::SubIOp>(b.binary<arith::MaxSIOp>(end, begin), begin);
+    end = b.binary<arith::AddIOp>(begin, b.binary<arith::MinSIOp>(count, kept));
+  }
+  auto copy = scf::ForOp::create(b, begin, end, loop.getStep());
   AwaitCopiesOp::create(b);
   b.setInsertionPointToStart(copy.getBody());
   IRMapping mapping;
@@ -143,12 +162,16 @@ static void stage(const Rereads &loads, int64_t extent, RowPool &pool,
   Value mask = first.getMask()
                    ? b.recompute(first.getMask(), loop.getRegion(), mapping)
                    : Value();
-  CopyAsyncOp::create(b, source, getSlots(copy), mask);
+  CopyAsyncOp::create(b, source, b.addPointer(array, getSlots(copy)), mask);
 
   for (tt::LoadOp load : loads) {
     b.setInsertionPoint(load);
+    Value slots = getSlots(getLoop(load));
+    // Unlike a bound on positions, one on slots cuts no vector.
+    if (kept < extent)
+      splitLoad(b, load, b.compare(arith::CmpIPredicate::ult, slots, kept));
     addRemark(load, "reads a copy of the row that is kept in shared memory");
-    load.getPtrMutable().assign(getSlots(getLoop(load)));
+    load.getPtrMutable().assign(b.addPointer(array, slots));
     load.setCache(tt::CacheModifier::None);
     load.setEvict(tt::EvictionPolicy::Normal);
   }
@@ -189,13 +212,14 @@ static unsigned chooseThreads(ArrayRef<Rereads> rows, int64_t bytes,
   constexpr int64_t fewestThreads = 128;
   // A reduction in each iteration needs this many elements to pay for it.
   int64_t elementsPerReduction = bytes > longRowBytes ? 16 : 32;
-  int64_t threads = bytes > getStagingBudget(chip) ? chip.maxBlockThreads
-                    : bytes > longRowBytes         ? 4 * fewestThreads
-                    : bytes == longRowBytes        ? 2 * fewestThreads
-                                                   : fewestThreads;
+  int64_t threads = bytes > getStagingBudget(chip, usualBlocks)
+                        ? chip.maxBlockThreads
+                    : bytes > longRowBytes  ? 4 * fewestThreads
+                    : bytes == longRowBytes ? 2 * fewestThreads
+                                            : fewestThreads;
   for (const Rereads &loads : rows)
     for (tt::LoadOp load : loads)
-      if (!getLoop(load).getOps<tt::ReduceOp>().empty())
+      if (reducesEachTile(load))
         threads = std::min(threads, tt::getShape(load.getType()).back() /
                                         elementsPerReduction);
   return std::max(threads, fewestThreads);
@@ -212,18 +236,34 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
 
     AddressAnalysis analysis(kernel);
     SmallVector<Rereads> rows = findRereads(kernel, analysis);
-    int64_t budget = getStagingBudget(*chip), total = 0;
+    auto getElementBytes = [](const Rereads &loads) -> int64_t {
+      return getStorageBytes(
+          getElementTypeOrSelf(tt::LoadOp(loads.front()).getType()));
+    };
+    auto getBytes = [&](const Rereads &loads) {
+      return getExtent(loads.front(), analysis).value_or(0) *
+             getElementBytes(loads);
+    };
+    int64_t total = 0;
+    for (int64_t bytes : llvm::map_range(rows, getBytes))
+      total += bytes >= shortestStagedBytes ? bytes : 0;
+    bool isAlone = total > getStagingBudget(*chip, usualBlocks) &&
+                   total <= getLongestStagedBytes(kernel, *chip, rows);
+    if (isAlone)
+      setScratchBytes(kernel, loneScratchBytes);
+    int64_t budget = getStagingBudget(*chip, isAlone ? 1 : usualBlocks);
+
     RowPool pool;
     for (const Rereads &loads : rows) {
       tt::LoadOp first = loads.front();
-      int64_t extent = getExtent(first, analysis).value_or(0);
-      int64_t bytes =
-          extent * getStorageBytes(getElementTypeOrSelf(first.getType()));
-      if (bytes >= shortestStagedBytes)
-        total += bytes;
-      if (bytes >= shortestStagedBytes && bytes <= budget) {
-        budget -= bytes;
-        stage(loads, extent, pool, *chip, analysis);
+      int64_t bytes = getBytes(loads), elementBytes = getElementBytes(loads);
+      int64_t tileBytes = tt::getShape(first.getType()).back() * elementBytes;
+      int64_t kept =
+          std::min<int64_t>(bytes, llvm::alignDown(budget, tileBytes));
+      if (kept >= shortestStagedBytes && (kept == bytes || isAlone)) {
+        budget -= kept;
+        stage(loads, bytes / elementBytes, kept / elementBytes, pool, *chip,
+              analysis);
         continue;
       }
       StringRef cause = !bytes           ? "its length has no known bound here"

@@ -25,8 +25,8 @@ def SpecializePass : Pass<"tile-specialize", "::mlir::ModuleOp"> {
     launch plan checks and a `simt.kernel` that names the original.
 
     A kernel that reads a row again, up to a length that an argument gives, gets
-    a variant for the lengths that fit in shared memory. Any other, if odd strides put
-    its rows out of step with each other, gets variants for rounder ones.
+    variants for the lengths that shared memory helps. Any other, if odd strides
+    put its rows out of step with each other, gets variants for rounder ones.
 
     In all of these, masks replace indices that wrap around on their way to a
     dot, if no store lets the wrapped rows or columns out.
@@ -62,6 +62,9 @@ def StageRowsPass : KernelPass<"tile-stage-rows"> {
     The row is copied before the first loop, all of it in flight at once, if its
     length has a bound under which two rows fit on a compute unit. Where an
     argument gives that length, a launch takes only the memory that it needs.
+
+    A longer row gets a unit of its own if shared memory is large. What does not
+    fit even then is read from global memory in each loop.
   }];
 }
 
@@ -72,7 +75,8 @@ def ShapeRowsPass : KernelPass<"tile-shape-rows"> {
     reductions, and so can be renumbered.
 
     - If its accesses start misaligned, the axis is shifted or rotated by the
-      misalignment, which is known at run time.
+      misalignment, which is known at run time. A rotated row of narrow elements
+      that is reduced leaves the vectors at its two ends to a small second tile.
     - If `tile.subgroups` is set, loops that only accumulate take tiles wide
       enough to give each thread a whole vector.
   }];
