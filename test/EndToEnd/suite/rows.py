@@ -322,6 +322,33 @@ def rms_norm(random: Random, m: Matrix, result: str) -> Case:
     )
 
 
+@cases(Matrix("bf16", 3, 2051, (2048,)))
+def scaled_sum_with_wide_bias(random: Random, m: Matrix) -> Case:
+    """The bias wants its own layout, so a variant for long rows must leave room to change it."""
+
+    def kernel(x: Value, z: Value, bias: Value, y: Value, n: Value) -> None:
+        walk = Walk(m, n)
+
+        def read(base: Value, column: Value, inside: Value) -> Value:
+            return ir.load(walk.at(base, column), inside, 0).to("f32")
+
+        def add(column: Value, inside: Value, total: Value) -> Value:
+            return total + read(x, column, inside)
+
+        def write(column: Value, inside: Value) -> None:
+            result = read(x, column, inside) / total + read(z, column, inside)
+            ir.store(walk.at(y, column), result + ir.load(bias + column, inside), inside)
+
+        total = walk.reduce(walk.sweep(add, walk.full(0))[0])
+        walk.sweep(write)
+
+    x, z, bias = abs(m.floats(random)), m.floats(random), random.values("f32", m.columns)
+    y = output(m.dtype, x / x.sum(1, keepdims=True) + z + bias)
+    return Case(
+        kernel, m.grid, Buffer(m.dtype, x), Buffer(m.dtype, z), Buffer("f32", bias), y, m.length
+    )
+
+
 @cases(
     Matrix("bf16", 8, 5003, (1, 1024), constant=True),
     Matrix("f32", 5, 781, (256,)),

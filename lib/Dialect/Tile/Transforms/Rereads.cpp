@@ -9,6 +9,7 @@
 #include "SharedTiles.h"
 #include "Sweeps.h"
 #include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Tiles.h"
 
 using namespace kiln;
 using namespace kiln::tile;
@@ -124,14 +125,14 @@ bool tile::reducesEachTile(tt::LoadOp load) {
   return !getLoop(load).getOps<tt::ReduceOp>().empty();
 }
 
-int64_t tile::getStagingBudget(const Chip &chip, unsigned blocks) {
-  // For reductions, and for aligning rows.
-  constexpr int64_t spareBytes = 1024;
-  return getSharedAllowance(chip, blocks) - spareBytes -
-         (blocks == 1 ? loneScratchBytes : 0);
+/// For reductions, and for aligning rows.
+static constexpr int64_t spareBytes = 1024;
+
+int64_t tile::getStagingBudget(const Chip &chip) {
+  return getSharedAllowance(chip, 2) - spareBytes;
 }
 
-/// Whether `op` may need more shared memory than a lone block's rows leave.
+/// Whether `op` may need more shared memory than a change of layout does.
 static bool mayNeedRoom(Operation *op) {
   return isa<tt::DotOp, tt::GatherOp, tt::HistogramOp>(op) ||
          llvm::any_of(op->getResultTypes(), [](Type type) {
@@ -140,18 +141,31 @@ static bool mayNeedRoom(Operation *op) {
          });
 }
 
-int64_t tile::getLongestStagedBytes(tt::FuncOp kernel, const Chip &chip,
-                                    ArrayRef<Rereads> rows) {
+std::optional<LoneBudget> tile::getLoneBudget(tt::FuncOp kernel,
+                                              const Chip &chip,
+                                              ArrayRef<Rereads> rows) {
   // A lone block leaves memory idle between rows, which only long ones excuse.
   constexpr int64_t leastRoom = 128 * 1024;
-  int64_t room = getStagingBudget(chip, 1);
-  WalkResult search = kernel.walk(
-      [](Operation *op) -> WalkResult { return success(!mayNeedRoom(op)); });
+  // Small buffers outlive their use, so some lie beside the scratch.
+  constexpr int64_t leanScratch = 4096, lingeringBytes = 4096;
+
+  llvm::SmallDenseSet<Type> streamed;
+  WalkResult search = kernel.walk([&](Operation *op) -> WalkResult {
+    if (Value pointers = getAccessedPointers(op);
+        pointers && countElements(pointers) > 1)
+      streamed.insert(getElementTypeOrSelf(pointers));
+    return success(!mayNeedRoom(op));
+  });
+  int64_t room = getSharedAllowance(chip, 1);
   if (room < leastRoom || search.wasInterrupted())
-    return getStagingBudget(chip, usualBlocks);
+    return std::nullopt;
+  // Streams of one type seldom want different layouts.
+  int64_t scratch = streamed.size() > 1 ? getScratchBytes(kernel) : leanScratch;
+  room -= scratch + lingeringBytes + spareBytes;
+
   // Threads that meet for each tile have too few loads in flight for the end.
   bool mustFit = llvm::any_of(rows, [](const Rereads &loads) {
     return llvm::any_of(loads, reducesEachTile);
   });
-  return mustFit ? room : room * 5 / 2;
+  return LoneBudget{room, scratch, mustFit ? room : room * 5 / 2};
 }

@@ -37,19 +37,20 @@ inline constexpr int64_t longRowBytes = 16384;
 /// Whether the loop of `load` reduces each tile, not only once after the last.
 bool reducesEachTile(tt::LoadOp load);
 
-/// The bytes of rows that a block may keep if `blocks` share a unit.
-int64_t getStagingBudget(const Chip &chip, unsigned blocks);
+/// The bytes of rows that a block may keep if it shares its unit with another,
+/// which computes while it waits for memory.
+int64_t getStagingBudget(const Chip &chip);
 
-/// With two blocks on a unit, one computes while the other waits for memory.
-inline constexpr unsigned usualBlocks = 2;
+/// How a block that has a unit to itself divides shared memory, in bytes.
+struct LoneBudget {
+  int64_t forRows, forScratch;
+  /// The most of rows that are worth the unit, even if their ends do not fit.
+  int64_t longestRows;
+};
 
-/// What a block that has a unit to itself leaves for changes of layout.
-inline constexpr int64_t loneScratchBytes = 2048;
-
-/// The most bytes of `rows` that are worth a unit of their own, even if their
-/// ends do not fit there.
-int64_t getLongestStagedBytes(tt::FuncOp kernel, const Chip &chip,
-                              llvm::ArrayRef<Rereads> rows);
+/// Nothing if `kernel` is better off sharing its unit, however long its `rows`.
+std::optional<LoneBudget> getLoneBudget(tt::FuncOp kernel, const Chip &chip,
+                                        llvm::ArrayRef<Rereads> rows);
 
 } // namespace kiln::tile
 

@@ -17,8 +17,6 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/MapVector.h"
 
-#include <set>
-
 namespace kiln::tile {
 #define GEN_PASS_DEF_SPECIALIZEPASS
 #include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
@@ -210,10 +208,11 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
     return true;
   };
   bool keepsRows = false;
-  int64_t longest = getLongestStagedBytes(
-      *wide, chip, findRereads(*wide, AddressAnalysis(*wide)));
-  for (int64_t bytes :
-       std::set{longRowBytes, getStagingBudget(chip, usualBlocks), longest})
+  SmallVector<int64_t> rowBytes{longRowBytes, getStagingBudget(chip)};
+  if (std::optional<LoneBudget> lone = getLoneBudget(
+          *wide, chip, findRereads(*wide, AddressAnalysis(*wide))))
+    rowBytes.push_back(lone->longestRows);
+  for (int64_t bytes : rowBytes)
     keepsRows |= refine([&](tt::FuncOp f) { return assumeRowsFit(f, bytes); });
   if (!keepsRows) {
     // Accesses of less than a word are the slowest by far.

@@ -212,11 +212,10 @@ static unsigned chooseThreads(ArrayRef<Rereads> rows, int64_t bytes,
   constexpr int64_t fewestThreads = 128;
   // A reduction in each iteration needs this many elements to pay for it.
   int64_t elementsPerReduction = bytes > longRowBytes ? 16 : 32;
-  int64_t threads = bytes > getStagingBudget(chip, usualBlocks)
-                        ? chip.maxBlockThreads
-                    : bytes > longRowBytes  ? 4 * fewestThreads
-                    : bytes == longRowBytes ? 2 * fewestThreads
-                                            : fewestThreads;
+  int64_t threads = bytes > getStagingBudget(chip) ? chip.maxBlockThreads
+                    : bytes > longRowBytes         ? 4 * fewestThreads
+                    : bytes == longRowBytes        ? 2 * fewestThreads
+                                                   : fewestThreads;
   for (const Rereads &loads : rows)
     for (tt::LoadOp load : loads)
       if (reducesEachTile(load))
@@ -247,11 +246,13 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
     int64_t total = 0;
     for (int64_t bytes : llvm::map_range(rows, getBytes))
       total += bytes >= shortestStagedBytes ? bytes : 0;
-    bool isAlone = total > getStagingBudget(*chip, usualBlocks) &&
-                   total <= getLongestStagedBytes(kernel, *chip, rows);
-    if (isAlone)
-      setScratchBytes(kernel, loneScratchBytes);
-    int64_t budget = getStagingBudget(*chip, isAlone ? 1 : usualBlocks);
+    int64_t budget = getStagingBudget(*chip);
+    std::optional<LoneBudget> lone = getLoneBudget(kernel, *chip, rows);
+    bool isAlone = lone && total > budget && total <= lone->longestRows;
+    if (isAlone) {
+      budget = lone->forRows;
+      setScratchBytes(kernel, lone->forScratch);
+    }
 
     RowPool pool;
     for (const Rereads &loads : rows) {
