@@ -109,6 +109,7 @@ bool Access::isContinuedByNextProgram() const {
   constexpr uint64_t shortRowBytes = 256;
   SmallVector<IndexBits> run = getRun();
   uint64_t rowBytes = uint64_t{elementBytes} << run.size();
+  // A guess: what is no argument or counter comes from the program's number.
   auto stepsByRow = [&](const Polynomial::Term &term) {
     return term.coefficient == rowBytes && term.factors.size() == 1 &&
            !isa<BlockArgument>(term.factors.front()->origin);

@@ -165,6 +165,38 @@ def checksum_in_one_tile(random: Random, m: Matrix, bound: int, placement: str) 
     return Case(kernel, m.grid, *buffers, output("i32", total), m.length, Scalar(m.index, bound))
 
 
+@cases(*([Matrix("i16", 9, 499, (512,)), twist] for twist in ("columns", "early", "late")))
+def twisted_sum(random: Random, m: Matrix, twist: str) -> Case:
+    """Sums the columns' own numbers, loads before the row is known, or learns its end last."""
+
+    def kernel(x: Value, factor: Value, y: Value, sums: Value, n: Value) -> None:
+        scale = ir.load(factor.broadcast_to(m.tile)) if twist == "early" else 3
+        walk, column = Walk(m, n), ir.arange(m.tile[-1])
+        values = ir.load(walk.at(x, column), column <= n - 1 if twist == "late" else column < n, 0)
+        total = walk.reduce(column if twist == "columns" else values.to("i32") * scale)
+        walk.store_per_row(sums, total)
+        ir.store(walk.at(y, column), values, column < (total & 255 if twist == "late" else n))
+
+    x = random.values(m.dtype, m.rows, m.columns)
+    total = np.full(m.rows, sum(range(m.tile[-1]))) if twist == "columns" else 3 * x.sum(1)
+    ends = total[:, None] & 255 if twist == "late" else m.columns
+    y = output(m.dtype, np.where(np.arange(m.columns) < ends, x, UNWRITTEN))
+    factor = Buffer("i32", np.array([3]))
+    return Case(kernel, m.grid, Buffer(m.dtype, x), factor, y, output("i32", total), m.length)
+
+
+@cases(Matrix("f8E4M3FN", 9, 499, (512,)))
+def maximum_without_infinity(random: Random, m: Matrix) -> Case:
+    def kernel(x: Value, y: Value, n: Value) -> None:
+        walk, column = Walk(m, n), ir.arange(m.tile[-1])
+        values = ir.load(walk.at(x, column), column < n, 0)
+        largest = walk.reduce(values, lambda a, b: ir.elementwise("arith.maximumf", a, b))
+        walk.store_per_row(y, largest)
+
+    x = m.floats(random)
+    return Case(kernel, m.grid, Buffer(m.dtype, x), output(m.dtype, x.max(1)), m.length)
+
+
 @cases(Matrix("f16", 9, 511, (512,)))
 def sum_of_negative_zeros(random: Random, m: Matrix) -> Case:
     """It is negative, which a reciprocal shows."""

@@ -36,12 +36,15 @@ static OpFoldResult getFilling(Value tile) {
 
 /// The body's peeled vectors hold nonsense, which `op` must not let out.
 static bool canPeel(Operation *op, const Axis &axis) {
-  if (axis.isReducedBy(op))
-    return getCombiningKind(op->getRegion(0)).has_value();
+  if (axis.isReducedBy(op)) {
+    // Most 8-bit floats have no infinity to stand for such a vector.
+    Type element = getElementTypeOrSelf(op->getResult(0));
+    return getCombiningKind(op->getRegion(0)) && !element.isFloat(8);
+  }
   return isa<tt::LoadOp, tt::StoreOp>(op) || isPure(op);
 }
 
-SmallVector<arith::CmpIOp> tile::findRowEnd(const Axis &axis) {
+SmallVector<arith::CmpIOp> tile::findRowEndTests(const Axis &axis) {
   if (axis.crossesControlFlow() ||
       !llvm::all_of(axis.getOps(),
                     [&](Operation *op) { return canPeel(op, axis); }))
@@ -205,7 +208,16 @@ LogicalResult tile::peelEnds(Axis &axis, ArrayRef<arith::CmpIOp> tests,
       b.binary<arith::AndIOp>(slots, vectorLength - 1));
   Value endCoordinates =
       b.binary<arith::AndIOp>(b.binary<arith::SubIOp>(places, shift), size - 1);
-  if (failed(axis.moveAfter(endCoordinates.getDefiningOp())))
+  Operation *anchor = endCoordinates.getDefiningOp();
+  auto guarded = llvm::filter_to_vector(axis.getOps(), [&](Operation *op) {
+    return getAccessedPointers(op) || axis.isReducedBy(op);
+  });
+  DominanceInfo dominance;
+  if (!llvm::all_of(guarded,
+                    [&](Operation *op) {
+                      return dominance.properlyDominates(anchor, op);
+                    }) ||
+      failed(axis.moveAfter(anchor)))
     return failure();
 
   IRMapping copies;
@@ -217,12 +229,11 @@ LogicalResult tile::peelEnds(Axis &axis, ArrayRef<arith::CmpIOp> tests,
     test.getLhsMutable().assign(substitute(b, test.getLhs(), body.getStarts()));
   }
   axis.renumber(body.getCoordinates());
-  for (Operation *op : axis.getOps()) {
-    if (getAccessedPointers(op))
+  for (Operation *op : guarded) {
+    if (auto reduce = dyn_cast<tt::ReduceOp>(op))
+      body.joinReduction(reduce, cast<tt::ReduceOp>(copies.lookup(op)));
+    else
       body.maskAccess(op);
-    else if (axis.isReducedBy(op))
-      body.joinReduction(cast<tt::ReduceOp>(op),
-                         cast<tt::ReduceOp>(copies.lookup(op)));
   }
   return success();
 }

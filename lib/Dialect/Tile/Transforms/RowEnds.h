@@ -23,7 +23,7 @@ namespace kiln::tile {
 
 /// The comparisons that end the row along `axis`, all with one bound. None
 /// unless peelEnds can copy each op on the axis.
-llvm::SmallVector<mlir::arith::CmpIOp> findRowEnd(const Axis &axis);
+llvm::SmallVector<mlir::arith::CmpIOp> findRowEndTests(const Axis &axis);
 
 /// Rotates `axis` by `shift`, as Axis::rotate does, and peels the vectors in
 /// which the row starts and `tests` end it. Fails, and changes no result, if

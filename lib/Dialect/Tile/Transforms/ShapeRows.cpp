@@ -168,9 +168,10 @@ static unsigned countSurvivors(const Axis &axis, Operation *reduction) {
 
 /// A code generator starts all loads of words at once, and their registers
 /// would leave a unit too few rows to keep memory busy. A kernel that holds
-/// just one row can do with fewer.
-static void limitRegisters(tt::FuncOp kernel, const Axis &axis,
-                           const Chip &chip) {
+/// just one row can do with fewer: this gives its subgroups, and the blocks
+/// that must then fit on a unit.
+static std::optional<std::pair<unsigned, unsigned>>
+chooseLeanBlock(tt::FuncOp kernel, const Axis &axis, const Chip &chip) {
   constexpr int64_t elementsPerThread = 32, registersPerThread = 80;
   Operation *lastReduction = nullptr;
   WalkResult search = kernel.walk([&](Operation *op) -> WalkResult {
@@ -186,9 +187,8 @@ static void limitRegisters(tt::FuncOp kernel, const Axis &axis,
                    (registersPerThread * axis.getSize());
   if (search.wasInterrupted() || getSubgroups(kernel) || subgroups < 2 ||
       blocks < 2 || countSurvivors(axis, lastReduction) > 1)
-    return;
-  setSubgroups(kernel, subgroups);
-  simt::setMinBlocks(kernel, blocks);
+    return std::nullopt;
+  return std::pair(subgroups, blocks);
 }
 
 /// Whether aligning the axis for `leader` leaves a stream that is loaded as
@@ -205,14 +205,20 @@ bool RowShaper::skewsOthers(const Access *leader) const {
 /// The tests at a row's ends cost much only beside reductions of narrow
 /// elements.
 bool RowShaper::peel(const Access *leader) {
-  SmallVector<arith::CmpIOp> tests = findRowEnd(axis);
+  SmallVector<arith::CmpIOp> tests = findRowEndTests(axis);
   if (tests.empty() || leader->elementBytes > 2 ||
       llvm::none_of(axis.getOps(),
                     [&](Operation *op) { return axis.isReducedBy(op); }))
     return false;
-  if (skewsOthers(leader))
-    limitRegisters(kernel, axis, chip);
-  (void)peelEnds(axis, tests, buildShift(leader), vectorLength);
+  auto lean =
+      skewsOthers(leader) ? chooseLeanBlock(kernel, axis, chip) : std::nullopt;
+  if (failed(peelEnds(axis, tests, buildShift(leader), vectorLength)))
+    return false;
+  if (lean) {
+    auto [subgroups, blocks] = *lean;
+    setSubgroups(kernel, subgroups);
+    simt::setMinBlocks(kernel, blocks);
+  }
   return true;
 }
 

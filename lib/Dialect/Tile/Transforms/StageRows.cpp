@@ -98,15 +98,16 @@ Value RowPool::allocate(tt::LoadOp load, BlockArgument length, int64_t extent,
   return array;
 }
 
-/// Leaves `load` only the elements that are `kept`, and the rest to a copy.
-static void splitLoad(TileBuilder &b, tt::LoadOp load, Value kept) {
-  Value isRest = b.binary<arith::XOrIOp>(kept, -1);
+/// Leaves `load` only the elements where `isKept` holds, and the rest to a
+/// copy.
+static void splitLoad(TileBuilder &b, tt::LoadOp load, Value isKept) {
+  Value isRest = b.binary<arith::XOrIOp>(isKept, -1);
   auto rest = cast<tt::LoadOp>(b.clone(*load));
   addRemark(rest, "reads the row's end from global memory again: it is too "
                   "long for shared memory");
   TileBuilder before(rest);
   restrictAccess(before, rest, isRest);
-  restrictAccess(b, load, kept);
+  restrictAccess(b, load, isKept);
   load.getOtherMutable().assign(rest);
 }
 
@@ -248,8 +249,8 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
       total += bytes >= shortestStagedBytes ? bytes : 0;
     int64_t budget = getStagingBudget(*chip);
     std::optional<LoneBudget> lone = getLoneBudget(kernel, *chip, rows);
-    bool isAlone = lone && total > budget && total <= lone->longestRows;
-    if (isAlone) {
+    bool takesUnit = lone && total > budget && total <= lone->longestRows;
+    if (takesUnit) {
       budget = lone->forRows;
       setScratchBytes(kernel, lone->forScratch);
     }
@@ -261,7 +262,7 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
       int64_t tileBytes = tt::getShape(first.getType()).back() * elementBytes;
       int64_t kept =
           std::min<int64_t>(bytes, llvm::alignDown(budget, tileBytes));
-      if (kept >= shortestStagedBytes && (kept == bytes || isAlone)) {
+      if (kept >= shortestStagedBytes && (kept == bytes || takesUnit)) {
         budget -= kept;
         stage(loads, bytes / elementBytes, kept / elementBytes, pool, *chip,
               analysis);
