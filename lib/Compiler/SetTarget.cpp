@@ -8,10 +8,10 @@
 
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
+#include "kiln/Target/Backend.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/Pass.h"
-#include "llvm/Support/Regex.h"
 
 using namespace kiln;
 using namespace mlir;
@@ -30,16 +30,15 @@ static LogicalResult checkSubgroupSize(Operation *module, const Chip &chip) {
 
 /// Assembly that tells threads apart was written for one size of block, which
 /// the IR does not record. Refuses it in a kernel whose size Kiln would choose.
-static LogicalResult checkThreadIds(tt::FuncOp kernel) {
+static LogicalResult checkThreadIds(tt::FuncOp kernel, const Chip &chip) {
   if (tile::getSubgroups(kernel))
     return success();
-  llvm::Regex ids("%(n?tid|n?warpid|laneid|lanemask_[a-z]+)([^_[:alnum:]]|$)");
   auto check = [&](tt::ElementwiseInlineAsmOp op) -> WalkResult {
-    SmallVector<StringRef> match;
-    if (!ids.match(op.getAsmString(), &match))
+    StringRef id = findThreadIdInAssembly(op.getAsmString(), chip);
+    if (id.empty())
       return success();
-    return op.emitError("the inline assembly reads %")
-           << match[1].str()
+    return op.emitError("the inline assembly reads ")
+           << id
            << ", so the result depends on the size of the block; give "
               "--num-warps the value that the kernel was written for";
   };
@@ -56,7 +55,7 @@ LogicalResult kiln::setTarget(ModuleOp module, const Chip &chip,
   for (tt::FuncOp kernel : module.getOps<tt::FuncOp>()) {
     if (numWarps)
       tile::setSubgroups(kernel, *numWarps);
-    if (chip.hasInlineAssembly && failed(checkThreadIds(kernel)))
+    if (failed(checkThreadIds(kernel, chip)))
       return failure();
   }
   simt::setChip(module, chip);

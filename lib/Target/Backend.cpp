@@ -120,6 +120,10 @@ void kiln::buildBackendPipeline(OpPassManager &pm, const Chip &chip) {
   addLowering(pm, getBackend(chip).createConversion());
 }
 
+StringRef kiln::findThreadIdInAssembly(StringRef assembly, const Chip &chip) {
+  return chip.hasInlineAssembly ? findThreadIdInPTX(assembly) : "";
+}
+
 /// The back end for the chip of `module`; null after an error.
 static const Backend *requireBackend(gpu::GPUModuleOp module) {
   const Chip *chip = simt::requireChip(module);

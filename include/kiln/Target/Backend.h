@@ -35,6 +35,11 @@ void registerBackendPasses();
 /// a gpu.module. Reductions must have been expanded, and shared memory placed.
 void buildBackendPipeline(mlir::OpPassManager &pm, const Chip &chip);
 
+/// The name in `assembly` of a register that tells threads apart. Empty if
+/// there is none, or if `chip` takes no assembly.
+llvm::StringRef findThreadIdInAssembly(llvm::StringRef assembly,
+                                       const Chip &chip);
+
 /// Compiles the level-3 `module`, which is left as it is, to one kind of
 /// output. This runs the vendor's pipeline on a copy.
 mlir::FailureOr<std::string> emit(mlir::gpu::GPUModuleOp module,

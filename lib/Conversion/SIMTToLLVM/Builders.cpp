@@ -102,6 +102,20 @@ Value kiln::createGlobalString(ImplicitLocOpBuilder &b, StringRef text) {
       createConstantString(b, text, simt::globalSpace));
 }
 
+std::string kiln::escapeFormat(StringRef text) {
+  return llvm::join(llvm::split(text, '%'), "%%");
+}
+
+std::string kiln::getAssertionFormat(Location loc, StringRef message,
+                                     StringRef who) {
+  std::string format;
+  if (auto place = loc->findInstanceOf<FileLineColLoc>())
+    format = escapeFormat(place.getFilename()) + ":" +
+             llvm::utostr(place.getLine()) + ": ";
+  return (format + who + "assertion failed: " + escapeFormat(message) + "\n")
+      .str();
+}
+
 Value kiln::createIf(RewriterBase &rewriter, ImplicitLocOpBuilder &b,
                      Value condition, Value otherwise,
                      function_ref<Value()> body) {

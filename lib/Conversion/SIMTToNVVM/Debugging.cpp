@@ -13,28 +13,18 @@ using namespace kiln;
 
 namespace {
 
-struct AssertLowering : VendorPattern<simt::AssertOp> {
-  using Base::Base;
+struct AssertLowering : AssertPattern {
+  using AssertPattern::AssertPattern;
 
-  LogicalResult
-  matchAndRewrite(simt::AssertOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  void fail(ImplicitLocOpBuilder &b, simt::AssertOp op) const override {
     auto place = op.getLoc()->findInstanceOf<FileLineColLoc>();
     StringRef file = place ? place.getFilename().getValue() : "unknown";
     StringRef function = op->getParentOfType<FunctionOpInterface>().getName();
-    Value violated =
-        LLVM::XOrOp::create(b, adaptor.getCondition(), createLLVMInt(b, 1, 1));
-    createIf(rewriter, b, violated, nullptr, [&] {
-      return callExternal(b, "__assertfail", nullptr,
-                          {createGlobalString(b, op.getMessage()),
-                           createGlobalString(b, file),
-                           createLLVMInt(b, 32, place ? place.getLine() : 0),
-                           createGlobalString(b, function),
-                           createLLVMInt(b, 64, sizeof(char))});
-    });
-    rewriter.eraseOp(op);
-    return success();
+    callExternal(
+        b, "__assertfail", nullptr,
+        {createGlobalString(b, op.getMessage()), createGlobalString(b, file),
+         createLLVMInt(b, 32, place ? place.getLine() : 0),
+         createGlobalString(b, function), createLLVMInt(b, 64, sizeof(char))});
   }
 };
 

@@ -8,13 +8,22 @@
 #include "Patterns.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "kiln/Conversion/SIMTToNVVM/SIMTToNVVM.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace kiln;
 using simt::InlineAsmOp;
+
+StringRef kiln::findThreadIdInPTX(StringRef ptx) {
+  llvm::Regex ids(
+      "(%(n?tid|n?warpid|laneid|lanemask_[a-z]+))([^_[:alnum:]]|$)");
+  SmallVector<StringRef> match;
+  return ids.match(ptx, &match) ? match[1] : "";
+}
 
 /// The constraints of the results and then of the operands.
 static SmallVector<StringRef> getValueConstraints(InlineAsmOp op) {

@@ -14,8 +14,6 @@
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
 #include "kiln/Conversion/SIMTToROCDL/SIMTToROCDL.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace kiln;
@@ -68,29 +66,13 @@ struct PrintLowering : VendorPattern<simt::PrintOp> {
   }
 };
 
-/// A thread that fails prints why, and traps.
-struct AssertLowering : VendorPattern<simt::AssertOp> {
-  using Base::Base;
+struct AssertLowering : AssertPattern {
+  using AssertPattern::AssertPattern;
 
-  LogicalResult
-  matchAndRewrite(simt::AssertOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    std::string text;
-    if (auto place = op.getLoc()->findInstanceOf<FileLineColLoc>())
-      text = llvm::formatv("{0}:{1}: ", place.getFilename().getValue(),
-                           place.getLine());
-    text += llvm::formatv("assertion failed: {0}\n", op.getMessage());
-    std::string format = llvm::join(llvm::split(text, '%'), "%%");
-
-    Value violated =
-        LLVM::XOrOp::create(b, adaptor.getCondition(), createLLVMInt(b, 1, 1));
-    createIf(rewriter, b, violated, nullptr, [&] {
-      createPrint(b, "stderr", format, {});
-      return callIntrinsic(b, "trap", nullptr);
-    });
-    rewriter.eraseOp(op);
-    return success();
+  void fail(ImplicitLocOpBuilder &b, simt::AssertOp op) const override {
+    createPrint(b, "stderr", getAssertionFormat(op.getLoc(), op.getMessage()),
+                {});
+    callIntrinsic(b, "trap", nullptr);
   }
 };
 } // namespace

@@ -1,11 +1,11 @@
 add_kiln_library(KilnSIMTToSPIRV
   Builtins.cpp
   Communication.cpp
+  Debugging.cpp
   Kernels.cpp
   Math.cpp
   Matrices.cpp
   Memory.cpp
-  Printing.cpp
   SIMTToSPIRV.cpp
   SpecialFunctions.cpp
 

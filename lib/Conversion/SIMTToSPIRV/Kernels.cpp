@@ -7,16 +7,9 @@
 #include "Patterns.h"
 
 #include "kiln/Dialect/SIMT/Transforms/Builders.h"
-#include "kiln/Dialect/SIMT/Transforms/Passes.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Interfaces/CallInterfaces.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace kiln;
@@ -24,17 +17,6 @@ using namespace kiln;
 //===----------------------------------------------------------------------===//
 // Types
 //===----------------------------------------------------------------------===//
-
-/// Unrolling a vector.reduction makes new arithmetic on narrow floats.
-static LogicalResult legalizeFloatsAgain(gpu::GPUModuleOp module,
-                                         const Chip &chip) {
-  RewritePatternSet patterns(module.getContext());
-  simt::populateLegalizeFloatsPatterns(patterns, chip);
-  GreedyRewriteConfig config;
-  config.enableFolding(false).setRegionSimplificationLevel(
-      GreedySimplifyRegionLevel::Disabled);
-  return applyPatternsGreedily(module, std::move(patterns), config);
-}
 
 static MemRefType inSpace(MemRefType type, gpu::AddressSpace space) {
   return MemRefType::Builder(type).setMemorySpace(
@@ -159,7 +141,7 @@ static LogicalResult adaptParameters(gpu::GPUFuncOp kernel) {
 }
 
 //===----------------------------------------------------------------------===//
-// Shared memory and assertions
+// Shared memory
 //===----------------------------------------------------------------------===//
 
 /// A launch gives no size, so each kernel declares an array of its own.
@@ -187,68 +169,8 @@ static void declareSharedMemory(gpu::GPUFuncOp kernel, SymbolTable &symbols) {
   });
 }
 
-static void printFailure(ImplicitLocOpBuilder &b, simt::AssertOp op,
-                         StringRef kernel) {
-  auto escape = [](StringRef text) {
-    return llvm::join(llvm::split(text, '%'), "%%");
-  };
-  std::string format;
-  if (auto place = op.getLoc()->findInstanceOf<FileLineColLoc>())
-    format = llvm::formatv("{0}:{1}: ", escape(place.getFilename()),
-                           place.getLine());
-  format += llvm::formatv(
-      "{0}: block [%u, %u, %u], thread %u: assertion failed: {1}\n",
-      escape(kernel), escape(op.getMessage()));
-
-  SmallVector<Value> ids;
-  for (auto axis : {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
-    ids.push_back(arith::IndexCastUIOp::create(
-        b, b.getI32Type(), gpu::BlockIdOp::create(b, axis)));
-  ids.push_back(simt::createThreadIndex(b, op));
-  simt::PrintOp::create(b, format, ids);
-}
-
-/// SPIR-V cannot stop a launch. A thread whose assertion fails reports that,
-/// and then returns, unless other threads may wait for it.
-static void expandAssertions(gpu::GPUFuncOp kernel) {
-  SmallVector<simt::AssertOp> assertions;
-  bool mayReturn = true;
-  kernel.walk([&](Operation *op) {
-    if (auto assertion = dyn_cast<simt::AssertOp>(op))
-      assertions.push_back(assertion);
-    mayReturn &= !isa<gpu::BarrierOp, gpu::ShuffleOp, gpu::SubgroupReduceOp,
-                      simt::MmaOp, simt::AtomicCASOp, CallOpInterface>(op);
-  });
-  if (assertions.empty())
-    return;
-
-  ImplicitLocOpBuilder b(kernel.getLoc(), kernel.getContext());
-  unsigned position = kernel.getFunctionType().getNumInputs();
-  (void)kernel.insertArgument(
-      position, b.getType<LLVM::LLVMPointerType>(simt::globalSpace), {},
-      kernel.getLoc());
-  for (simt::AssertOp op : assertions) {
-    b.setLoc(op.getLoc());
-    Block *before = op->getBlock();
-    Block *after = before->splitBlock(op);
-    Block *violated = b.createBlock(after);
-    printFailure(b, op, kernel.getName());
-    simt::StoreOp::create(b, kernel.getArgument(position),
-                          simt::createI32(b, 1));
-    if (mayReturn)
-      gpu::ReturnOp::create(b);
-    else
-      cf::BranchOp::create(b, after);
-    b.setInsertionPointToEnd(before);
-    cf::CondBranchOp::create(b, op.getCondition(), after, violated);
-    op.erase();
-  }
-}
-
-LogicalResult spirv::prepareKernels(gpu::GPUModuleOp module, const Chip &chip,
+LogicalResult spirv::prepareKernels(gpu::GPUModuleOp module,
                                     bool keepPredicates) {
-  if (failed(legalizeFloatsAgain(module, chip)))
-    return failure();
   replaceTypes(module);
   if (module.walk(restoreSpaces).wasInterrupted())
     return failure();

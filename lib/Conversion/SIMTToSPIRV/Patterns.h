@@ -14,7 +14,11 @@ namespace kiln::spirv {
 /// Brings types, parameters, shared memory and assertions into the forms that
 /// an OpenCL kernel can have.
 mlir::LogicalResult prepareKernels(mlir::gpu::GPUModuleOp module,
-                                   const Chip &chip, bool keepPredicates);
+                                   bool keepPredicates);
+
+/// SPIR-V cannot stop a launch. A thread whose assertion fails reports that,
+/// and then returns, unless other threads may wait for it.
+void expandAssertions(mlir::gpu::GPUFuncOp kernel);
 
 /// Removes the predicates of loads from global memory.
 void unpredicateLoads(mlir::gpu::GPUModuleOp module);
@@ -43,8 +47,9 @@ mlir::Value getUnwidened(mlir::Value value);
 void populateCommunicationPatterns(const mlir::LLVMTypeConverter &converter,
                                    mlir::RewritePatternSet &patterns,
                                    const Chip &chip);
-void populatePrintPatterns(const mlir::LLVMTypeConverter &converter,
-                           mlir::RewritePatternSet &patterns, const Chip &chip);
+void populateDebuggingPatterns(const mlir::LLVMTypeConverter &converter,
+                               mlir::RewritePatternSet &patterns,
+                               const Chip &chip);
 void populateMatrixPatterns(const mlir::LLVMTypeConverter &converter,
                             mlir::RewritePatternSet &patterns,
                             const Chip &chip);

@@ -183,7 +183,7 @@ struct ConvertSIMTToSPIRVPass
     if (!chip)
       return signalPassFailure();
     module.walk(allowContraction);
-    if (failed(spirv::prepareKernels(module, *chip, keepPredicates)) ||
+    if (failed(spirv::prepareKernels(module, keepPredicates)) ||
         failed(convertSIMTToLLVM(module, SPIRVHooks(&getContext(), *chip))))
       return signalPassFailure();
     module.walk(describeCall);
@@ -195,7 +195,7 @@ void kiln::populateSIMTToSPIRVConversionPatterns(
     const LLVMTypeConverter &converter, RewritePatternSet &patterns,
     const Chip &chip) {
   spirv::populateCommunicationPatterns(converter, patterns, chip);
-  spirv::populatePrintPatterns(converter, patterns, chip);
+  spirv::populateDebuggingPatterns(converter, patterns, chip);
   spirv::populateMathPatterns(converter, patterns, chip);
   spirv::populateMatrixPatterns(converter, patterns, chip);
 }

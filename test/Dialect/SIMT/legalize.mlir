@@ -52,4 +52,13 @@ gpu.module @new attributes {simt.chip = "sm_89"} {
     %1 = arith.truncf %x : f32 to f8E4M3FNUZ
     gpu.return %0, %1 : f8E4M3FN, f8E4M3FNUZ
   }
+
+  // CHECK-LABEL: @reductions_are_promoted_too
+  // CHECK: arith.addf {{.*}} : f32
+  // CHECK-NEXT: arith.truncf {{.*}} : f32 to f8E4M3FN
+  // CHECK-NEXT: gpu.return
+  gpu.func @reductions_are_promoted_too(%x: vector<2xf8E4M3FN>) -> f8E4M3FN {
+    %0 = vector.reduction <add>, %x : vector<2xf8E4M3FN> into f8E4M3FN
+    gpu.return %0 : f8E4M3FN
+  }
 }

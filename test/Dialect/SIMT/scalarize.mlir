@@ -11,7 +11,8 @@ gpu.module @m {
     %all = vector.shuffle %ab, %cc [2, 3, 1, 0] : vector<2xf32>, vector<2xf32>
     %ba = vector.extract_strided_slice %all {offsets = [2], sizes = [2], strides = [1]} : vector<4xf32> to vector<2xf32>
     %difference = arith.subf %ba, %cc : vector<2xf32>
-    %sum = vector.reduction <add>, %difference : vector<2xf32> into f32
+    %parts:2 = vector.to_elements %difference : vector<2xf32>
+    %sum = arith.addf %parts#0, %parts#1 : f32
     gpu.return %sum : f32
   }
 

@@ -60,6 +60,14 @@ mlir::Value createConstantString(mlir::ImplicitLocOpBuilder &b,
 mlir::Value createGlobalString(mlir::ImplicitLocOpBuilder &b,
                                llvm::StringRef text);
 
+/// A format for `printf` that prints `text` as it is.
+std::string escapeFormat(llvm::StringRef text);
+
+/// The format of a failed assertion's report. `who` follows the place, and is
+/// itself a format.
+std::string getAssertionFormat(mlir::Location loc, llvm::StringRef message,
+                               llvm::StringRef who = "");
+
 /// Branches around what `body` builds unless `condition` is true or null.
 /// Yields the body's value or `otherwise`, which is null if the body has none.
 /// `b` must have been made from `rewriter`, and ends up after the branch.

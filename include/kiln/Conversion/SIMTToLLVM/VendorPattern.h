@@ -7,6 +7,7 @@
 #ifndef KILN_CONVERSION_SIMTTOLLVM_VENDORPATTERN_H
 #define KILN_CONVERSION_SIMTTOLLVM_VENDORPATTERN_H
 
+#include "kiln/Conversion/SIMTToLLVM/Builders.h"
 #include "kiln/Conversion/SIMTToLLVM/SIMTToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 
@@ -40,6 +41,28 @@ struct ShufflePattern : VendorPattern<mlir::gpu::ShuffleOp> {
     mlir::ImplicitLocOpBuilder b(op.getLoc(), rewriter);
     rewriter.replaceOp(op, {shuffle(b, op, adaptor),
                             mlir::LLVM::PoisonOp::create(b, b.getI1Type())});
+    return mlir::success();
+  }
+};
+
+/// For a vendor that can stop a launch.
+struct AssertPattern : VendorPattern<simt::AssertOp> {
+  using VendorPattern::VendorPattern;
+
+  /// Builds what a thread does if its condition is false.
+  virtual void fail(mlir::ImplicitLocOpBuilder &b, simt::AssertOp op) const = 0;
+
+  mlir::LogicalResult
+  matchAndRewrite(simt::AssertOp op, OpAdaptor adaptor,
+                  mlir::ConversionPatternRewriter &rewriter) const final {
+    mlir::ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    mlir::Value violated = mlir::LLVM::XOrOp::create(b, adaptor.getCondition(),
+                                                     createLLVMInt(b, 1, 1));
+    createIf(rewriter, b, violated, nullptr, [&] {
+      fail(b, op);
+      return mlir::Value();
+    });
+    rewriter.eraseOp(op);
     return mlir::success();
   }
 };

@@ -26,6 +26,9 @@ struct Chip;
 /// What libdevice puts before the names of its functions.
 inline constexpr llvm::StringLiteral libdevicePrefix = "__nv_";
 
+/// The first special register in `ptx` that tells threads apart; empty if none.
+llvm::StringRef findThreadIdInPTX(llvm::StringRef ptx);
+
 /// Adds the patterns that are particular to NVIDIA. They take precedence over
 /// those of populateSIMTToLLVMConversionPatterns().
 void populateSIMTToNVVMConversionPatterns(

@@ -185,6 +185,20 @@ static LogicalResult convertFma(vector::FMAOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// A chain, not a tree: every addition in it can fuse with a multiplication.
+static LogicalResult unrollReduction(vector::ReductionOp op,
+                                     PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value result = op.getAcc();
+  for (Value element :
+       vector::ToElementsOp::create(b, op.getVector()).getElements())
+    result = result ? vector::makeArithReduction(b, op.getLoc(), op.getKind(),
+                                                 result, element)
+                    : element;
+  rewriter.replaceOp(op, result);
+  return success();
+}
+
 static LogicalResult splitSinCos(math::SincosOp op, PatternRewriter &rewriter) {
   Value sin = math::SinOp::create(rewriter, op.getLoc(), op.getOperand());
   Value cos = math::CosOp::create(rewriter, op.getLoc(), op.getOperand());
@@ -279,6 +293,7 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
         .add(convertPrintf)
         .add(convertAssert)
         .add(convertFma)
+        .add(unrollReduction)
         .add(splitSinCos)
         .add(expandIsInf)
         .add(expandClamp);

@@ -104,7 +104,6 @@ private:
   Scalars expand(vector::BitCastOp op);
   Scalars expand(vector::ExtractOp op);
   Scalars expand(vector::InsertOp op);
-  Scalars expand(vector::ReductionOp op);
   Scalars expand(vector::ShuffleOp op);
   Value isAt(OpFoldResult position, int64_t index);
 
@@ -319,16 +318,6 @@ Scalars Scalarizer::expand(vector::InsertOp op) {
   return scalars;
 }
 
-/// A chain, not a tree: every addition in it can fuse with a multiplication.
-Scalars Scalarizer::expand(vector::ReductionOp op) {
-  Value result = op.getAcc();
-  for (Value scalar : unpack(op.getVector()))
-    result = result ? vector::makeArithReduction(b, op.getLoc(), op.getKind(),
-                                                 result, scalar)
-                    : scalar;
-  return {result};
-}
-
 Scalars Scalarizer::expand(vector::ShuffleOp op) {
   Scalars both = unpack(op.getV1());
   both.append(unpack(op.getV2()));
@@ -343,7 +332,7 @@ Scalars Scalarizer::expand(Operation *op) {
   Type type = op->getResult(0).getType();
   return TypeSwitch<Operation *, Scalars>(op)
       .Case<arith::ConstantOp, vector::BitCastOp, vector::ExtractOp,
-            vector::InsertOp, vector::ReductionOp, vector::ShuffleOp>(
+            vector::InsertOp, vector::ShuffleOp>(
           [&](auto typed) { return expand(typed); })
       .Case([&](vector::FromElementsOp from) { return from.getElements(); })
       .Case<vector::ToElementsOp, vector::ShapeCastOp>(

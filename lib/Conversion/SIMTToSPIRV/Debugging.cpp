@@ -1,4 +1,4 @@
-//===- Printing.cpp - Prints by OpenCL's printf ---------------------------===//
+//===- Debugging.cpp - Prints and assertions ------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,7 +7,10 @@
 #include "Patterns.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Interfaces/CallInterfaces.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -17,6 +20,54 @@ using kiln::spirv::getUnwidened;
 Value kiln::spirv::getUnwidened(Value value) {
   auto extension = value.getDefiningOp<arith::ExtFOp>();
   return extension ? extension.getIn() : Value();
+}
+
+static void printFailure(ImplicitLocOpBuilder &b, simt::AssertOp op,
+                         StringRef kernel) {
+  std::string format = getAssertionFormat(
+      op.getLoc(), op.getMessage(),
+      escapeFormat(kernel) + ": block [%u, %u, %u], thread %u: ");
+  SmallVector<Value> ids;
+  for (auto axis : {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
+    ids.push_back(arith::IndexCastUIOp::create(
+        b, b.getI32Type(), gpu::BlockIdOp::create(b, axis)));
+  ids.push_back(simt::createThreadIndex(b, op));
+  simt::PrintOp::create(b, format, ids);
+}
+
+void kiln::spirv::expandAssertions(gpu::GPUFuncOp kernel) {
+  SmallVector<simt::AssertOp> assertions;
+  bool mayReturn = true;
+  kernel.walk([&](Operation *op) {
+    if (auto assertion = dyn_cast<simt::AssertOp>(op))
+      assertions.push_back(assertion);
+    mayReturn &= !isa<gpu::BarrierOp, gpu::ShuffleOp, gpu::SubgroupReduceOp,
+                      simt::MmaOp, simt::AtomicCASOp, CallOpInterface>(op);
+  });
+  if (assertions.empty())
+    return;
+
+  ImplicitLocOpBuilder b(kernel.getLoc(), kernel.getContext());
+  unsigned position = kernel.getFunctionType().getNumInputs();
+  (void)kernel.insertArgument(
+      position, b.getType<LLVM::LLVMPointerType>(simt::globalSpace), {},
+      kernel.getLoc());
+  for (simt::AssertOp op : assertions) {
+    b.setLoc(op.getLoc());
+    Block *before = op->getBlock();
+    Block *after = before->splitBlock(op);
+    Block *violated = b.createBlock(after);
+    printFailure(b, op, kernel.getName());
+    simt::StoreOp::create(b, kernel.getArgument(position),
+                          simt::createI32(b, 1));
+    if (mayReturn)
+      gpu::ReturnOp::create(b);
+    else
+      cf::BranchOp::create(b, after);
+    b.setInsertionPointToEnd(before);
+    cf::CondBranchOp::create(b, op.getCondition(), after, violated);
+    op.erase();
+  }
 }
 
 namespace {
@@ -71,8 +122,8 @@ private:
 
 } // namespace
 
-void kiln::spirv::populatePrintPatterns(const LLVMTypeConverter &converter,
-                                        RewritePatternSet &patterns,
-                                        const Chip &chip) {
+void kiln::spirv::populateDebuggingPatterns(const LLVMTypeConverter &converter,
+                                            RewritePatternSet &patterns,
+                                            const Chip &chip) {
   patterns.add<PrintLowering>(converter, chip);
 }
