@@ -86,6 +86,14 @@ def load_and_store(i: int) -> str:
   tt.store %to{i}, %x{i + 1} : !ptrs"""
 
 
+def masked_store(i: int) -> str:
+    return f"""%step{i} = arith.constant dense<{(i + 1) * SIDE * SIDE}> : !ints
+  %to{i} = tt.addptr %to, %step{i} : !ptrs, !ints
+  %x{i + 1} = arith.mulf %x{i}, %x0 : !tile
+  %mask{i} = arith.cmpf olt, %x{i + 1}, %x0 : !tile
+  tt.store %to{i}, %x{i + 1}, %mask{i} : !ptrs"""
+
+
 def reduction(i: int) -> str:
     return normalize(f"x{i}", f"x{i + 1}", SIDE)
 
@@ -119,6 +127,7 @@ CHAINS: dict[str, Callable[[int], str]] = {
     "tile arithmetic": tile_op,
     "scalar arithmetic": scalar_op,
     "loads and stores": load_and_store,
+    "masked stores": masked_store,
     "reductions": reduction,
     "transposes": layout_change,
     "loops": loop,
@@ -137,8 +146,8 @@ def chain(step: Callable[[int], str], ops: int) -> str:
     return wrap(SIDE, SIDE, "\n".join([*map(step, range(length)), end]))
 
 
-def compile_to(kind: str, kernel: Path) -> None:
-    tools.run("kiln", "compile", kernel, "--target=sm_90a", "--emit", kind, "-o", os.devnull)
+def compile_to(target: str, kind: str, kernel: Path) -> None:
+    tools.run("kiln", "compile", kernel, "--target", target, "--emit", kind, "-o", os.devnull)
 
 
 def children() -> resource.struct_rusage:
@@ -149,13 +158,13 @@ def busy_seconds() -> float:
     return children().ru_utime + children().ru_stime
 
 
-def measure(text: str, kind: str, runs: int) -> float:
+def measure(text: str, target: str, kind: str, runs: int) -> float:
     """The least processor time that compiling `text` takes, with that of the vendor's tools."""
     with tempfile.NamedTemporaryFile(suffix=".ttir") as file:
         Path(file.name).write_text(text)
         marks = [busy_seconds()]
         for _ in range(runs):
-            compile_to(kind, Path(file.name))
+            compile_to(target, kind, Path(file.name))
             marks.append(busy_seconds())
     return min(after - before for before, after in pairwise(marks))
 
@@ -164,12 +173,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path, nargs="?", help="a folder to measure memory on")
     parser.add_argument("--ops", type=int, default=1000, help="the length of the shorter chains")
+    parser.add_argument("--target", default="sm_90a")
     parser.add_argument("--emit", nargs="+", default=["llvm", "ptx", "cubin"], metavar="KIND")
     parser.add_argument("--runs", type=int, default=3, help="of which the fastest counts")
     args = parser.parse_args()
     if args.cases:
         for case in find_cases(args.cases):
-            compile_to("cubin", case.kernel)
+            compile_to(args.target, args.emit[-1], case.kernel)
         print(f"largest process: {children().ru_maxrss * 1024 / 1e6:.0f} MB")
 
     pairs = {"softmax, 4x4096 and 4x65536": (softmax(4, 4096), softmax(4, 65536))}
@@ -178,7 +188,9 @@ def main() -> int:
     print(f"processor seconds for {args.ops} ops, and for ten times as many")
     print(" " * 28, *(f"{'to ' + kind:>22}" for kind in args.emit))
     for name, pair in pairs.items():
-        times = [[measure(text, kind, args.runs) for text in pair] for kind in args.emit]
+        times = [
+            [measure(text, args.target, kind, args.runs) for text in pair] for kind in args.emit
+        ]
         cells = (f"{short:7.2f}{long:7.2f}{long / short:7.1f}x" for short, long in times)
         print(f"{name:<28}", *cells, flush=True)
     return 0

@@ -99,17 +99,34 @@ void kiln::enableReproducers() {
   llvm::install_fatal_error_handler(onFatalError);
 }
 
-LogicalResult kiln::runPasses(PassManager &pm, ModuleOp module,
-                              bool verifyEach) {
-  OwningOpRef<ModuleOp> input =
-      getRegistry().isEnabled ? module.clone() : nullptr;
-  CrashWatch watch([&] { writeReproducer(pm, *input); });
+static LogicalResult runWatched(PassManager &pm, ModuleOp module,
+                                bool verifyEach,
+                                function_ref<void()> reproduce) {
+  CrashWatch watch(reproduce);
   pm.enableVerifier(verifyEach);
   LogicalResult result = pm.run(module);
   // A pass that refuses its input leaves valid IR.
   if (succeeded(verify(module)))
     return result;
-  if (input)
-    writeReproducer(pm, *input);
+  if (getRegistry().isEnabled)
+    reproduce();
   return failure();
+}
+
+LogicalResult kiln::runPasses(PassManager &pm, ModuleOp module,
+                              bool verifyEach) {
+  OwningOpRef<ModuleOp> input =
+      getRegistry().isEnabled ? module.clone() : nullptr;
+  return runWatched(pm, module, verifyEach,
+                    [&] { writeReproducer(pm, *input); });
+}
+
+OwningOpRef<ModuleOp>
+kiln::runPasses(PassManager &pm,
+                function_ref<OwningOpRef<ModuleOp>()> makeInput) {
+  OwningOpRef<ModuleOp> module = makeInput();
+  if (failed(runWatched(pm, *module, /*verifyEach=*/false,
+                        [&] { writeReproducer(pm, *makeInput()); })))
+    return nullptr;
+  return module;
 }

@@ -135,8 +135,7 @@ template <typename Output>
 static FailureOr<Output>
 compile(gpu::GPUModuleOp module, const Backend &backend,
         function_ref<llvm::Expected<Output>(const Source &)> generate) {
-  OwningOpRef<ModuleOp> lowered =
-      lower(copyModule(module), backend.createConversion());
+  OwningOpRef<ModuleOp> lowered = lower(module, backend.createConversion());
   if (!lowered)
     return failure();
 

@@ -32,9 +32,9 @@ OwningOpRef<ModuleOp> kiln::copyModule(gpu::GPUModuleOp module) {
   return holder;
 }
 
-OwningOpRef<ModuleOp> kiln::lower(OwningOpRef<ModuleOp> copy,
+OwningOpRef<ModuleOp> kiln::lower(gpu::GPUModuleOp module,
                                   std::unique_ptr<Pass> conversion) {
-  auto pm = PassManager::on<ModuleOp>(copy->getContext());
+  auto pm = PassManager::on<ModuleOp>(module.getContext());
   addLowering(pm.nest<gpu::GPUModuleOp>(), std::move(conversion));
-  return succeeded(runPasses(pm, *copy)) ? std::move(copy) : nullptr;
+  return runPasses(pm, [&] { return copyModule(module); });
 }

@@ -23,7 +23,7 @@ void addLowering(mlir::OpPassManager &pm,
 mlir::OwningOpRef<mlir::ModuleOp> copyModule(mlir::gpu::GPUModuleOp module);
 
 /// Runs those passes on such a copy. Null after an error.
-mlir::OwningOpRef<mlir::ModuleOp> lower(mlir::OwningOpRef<mlir::ModuleOp> copy,
+mlir::OwningOpRef<mlir::ModuleOp> lower(mlir::gpu::GPUModuleOp module,
                                         std::unique_ptr<mlir::Pass> conversion);
 
 } // namespace kiln

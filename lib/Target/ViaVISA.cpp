@@ -46,10 +46,11 @@ static OwningOpRef<ModuleOp> selectVISA(gpu::GPUModuleOp module,
   });
   if (search.wasInterrupted())
     return nullptr;
-  OwningOpRef<ModuleOp> lowered = copyModule(module);
-  unrollOverPrivateArrays(cast<gpu::GPUModuleOp>(lowered->front()));
-  lowered = lower(std::move(lowered),
-                  createConvertSIMTToSPIRVPass({.keepPredicates = true}));
+  OwningOpRef<ModuleOp> copy = copyModule(module);
+  auto unrolled = cast<gpu::GPUModuleOp>(copy->front());
+  unrollOverPrivateArrays(unrolled);
+  OwningOpRef<ModuleOp> lowered =
+      lower(unrolled, createConvertSIMTToSPIRVPass({.keepPredicates = true}));
   if (!lowered)
     return nullptr;
   return visa::selectKernels(&lowered->front(), *simt::getChip(module),

@@ -41,6 +41,12 @@ public:
 mlir::LogicalResult runPasses(mlir::PassManager &pm, mlir::ModuleOp module,
                               bool verifyEach = false);
 
+/// The same on what `makeInput` yields, which it calls again for a reproducer
+/// in place of keeping a copy. Null after an error.
+mlir::OwningOpRef<mlir::ModuleOp>
+runPasses(mlir::PassManager &pm,
+          llvm::function_ref<mlir::OwningOpRef<mlir::ModuleOp>()> makeInput);
+
 } // namespace kiln
 
 #endif // KILN_SUPPORT_REPRODUCER_H

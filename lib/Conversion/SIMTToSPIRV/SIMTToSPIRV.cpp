@@ -42,9 +42,8 @@ public:
              << "'";
     using enum arith::AtomicRMWKind;
     if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op);
-        atomic && (simt::getBitWidth(atomic.getType()) < 32 ||
-                   llvm::is_contained({maximumf, maxnumf, minimumf, minnumf},
-                                      atomic.getKind())))
+        atomic && llvm::is_contained({maximumf, maxnumf, minimumf, minnumf},
+                                     atomic.getKind()))
       return emitError(op->getLoc())
              << chip.name << " has no atomic '"
              << stringifyEnum(atomic.getKind()) << "' of "

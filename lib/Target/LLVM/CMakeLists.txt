@@ -1,6 +1,7 @@
 add_kiln_library(KilnTargetLLVM NO_MLIR
   CodeGenerator.cpp
   ExternalTool.cpp
+  HugeFunctions.cpp
 
   LINK
   LLVMAMDGPUInfo

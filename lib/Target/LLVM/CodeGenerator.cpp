@@ -6,15 +6,16 @@
 
 #include "kiln/Target/LLVM/CodeGenerator.h"
 
+#include "HugeFunctions.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/OptBisect.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -34,7 +35,8 @@ using kiln::CodeGenerator;
 static constexpr StringLiteral optimizationPipeline =
     "function(sroa,simplifycfg),always-inline,globaldce,"
     "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
-    "simplifycfg,loop-mssa(loop-rotate,licm<allowspeculation>),"
+    "simplifycfg,rotate-many-loops,"
+    "loop-mssa(loop-rotate,licm<allowspeculation>),"
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg)";
 
 static void collectError(const DiagnosticInfo *info, void *errors) {
@@ -84,13 +86,16 @@ Error CodeGenerator::takeErrors() {
 Error CodeGenerator::translate(mlir::Operation *source) {
   if (Error error = takeErrors())
     return error;
+  // The translation aligns accesses by it.
+  if (machine)
+    dataLayout = machine->createDataLayout().getStringRepresentation();
+  source->setAttr(mlir::LLVM::LLVMDialect::getDataLayoutAttrName(),
+                  mlir::StringAttr::get(source->getContext(), dataLayout));
   module = mlir::translateModuleToLLVMIR(source, *context, "kiln");
   if (!module)
     return createStringError("cannot translate the module to LLVM IR");
   if (machine)
     module->setTargetTriple(machine->getTargetTriple());
-  module->setDataLayout(machine ? machine->createDataLayout()
-                                : DataLayout(dataLayout));
 
   // The LLVM dialect cannot say these things of inline assembly. A statement
   // may talk to other lanes, and one without side effects may be merged.
@@ -166,6 +171,13 @@ Error CodeGenerator::runPasses(ArrayRef<StringRef> pipelines) {
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
   PassBuilder builder(machine.get());
+  builder.registerPipelineParsingCallback(
+      [](StringRef name, FunctionPassManager &passes, auto) {
+        if (name != "rotate-many-loops")
+          return false;
+        passes.addPass(RotateManyLoopsPass());
+        return true;
+      });
   builder.registerLoopAnalyses(loops);
   builder.registerFunctionAnalyses(functions);
   builder.registerCGSCCAnalyses(components);
@@ -187,49 +199,10 @@ std::string CodeGenerator::printModule() const {
   return text;
 }
 
-/// The length of the chain that ends in each integer operation, added up.
-static uint64_t weighIntegerChains(const Function &function) {
-  DenseMap<const Value *, uint64_t> depths;
-  uint64_t total = 0;
-  for (const Instruction &instruction : instructions(function)) {
-    if (!isa<BinaryOperator, CastInst, GetElementPtrInst>(instruction) ||
-        !instruction.getType()->isIntOrPtrTy())
-      continue;
-    uint64_t depth = 0;
-    for (const Value *operand : instruction.operands())
-      depth = std::max(depth, depths.lookup(operand));
-    total += depths[&instruction] = depth + 1;
-  }
-  return total;
-}
-
-namespace {
-/// Keeps strength reduction from the functions with the most index arithmetic,
-/// as its time grows with the square of that.
-class StrengthReductionGate : public OptPassGate {
-public:
-  explicit StrengthReductionGate(const Module &module) {
-    constexpr uint64_t heaviest = 5000;
-    for (const Function &function : module)
-      if (weighIntegerChains(function) > heaviest)
-        heavy.insert(("function (" + function.getName() + ")").str());
-  }
-
-  bool isEnabled() const override { return !heavy.empty(); }
-  bool shouldRunPass(StringRef pass, StringRef unit) const override {
-    return pass != "slsr" || !heavy.contains(unit);
-  }
-
-private:
-  /// The functions, as the pass manager describes them.
-  StringSet<> heavy;
-};
-} // namespace
-
 Expected<std::string> CodeGenerator::generate(CodeGenFileType type) {
   SmallString<0> code;
   {
-    StrengthReductionGate gate(*module);
+    SlowPassGate gate(*module);
     scope_exit restore([&, &outer = context->getOptPassGate()] {
       context->setOptPassGate(outer);
     });

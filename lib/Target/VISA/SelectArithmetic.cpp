@@ -386,7 +386,6 @@ Cells Selector::selectCast(CastInst &cast) {
 }
 
 Cells Selector::selectIntrinsic(IntrinsicInst &call) {
-  ElementType type = getType(call.getType());
   auto plain = [&](Opcode opcode, bool isSigned = true) {
     return selectOpcode(opcode, isSigned, call.getType(),
                         SmallVector<Value *>(call.args()));
@@ -396,7 +395,7 @@ Cells Selector::selectIntrinsic(IntrinsicInst &call) {
   case Intrinsic::fabs: {
     Operand operand = get(call.getArgOperand(0));
     operand.isAbsolute = true;
-    return emitter.compute(Opcode::MOV, type, operand).cells;
+    return emitter.compute(Opcode::MOV, operand.type, operand).cells;
   }
   case Intrinsic::fma:
   case Intrinsic::fmuladd:

@@ -7,6 +7,7 @@
 #include "kiln/Dialect/SIMT/Transforms/BarrierPlacement.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -94,6 +95,12 @@ void Placer::visit(Operation *op, Pending &pending) {
 }
 
 void Placer::visitBranches(Operation *op, Pending &pending) {
+  // A barrier inside would leave the other branch's accesses pending.
+  if (isa<scf::IfOp>(op) && pending.size() > policy.getMostPending())
+    if (SmallVector<Operation *> accesses = getAccessesIn(op);
+        !accesses.empty())
+      separate(accesses.front(), op, pending);
+
   Pending merged;
   for (Region &region : op->getRegions()) {
     Pending branch = pending;

@@ -9,6 +9,7 @@ add_kiln_library(KilnSIMTTransforms
   LegalizeFloats.cpp
   Scalarize.cpp
   SinkIntoBranches.cpp
+  Supported.cpp
 
   LINK
   KilnSIMTDialect
@@ -17,6 +18,7 @@ add_kiln_library(KilnSIMTTransforms
   MLIRGPUDialect
   MLIRGPUUtils
   MLIRMathDialect
+  MLIRMemRefDialect
   MLIRSCFDialect
   MLIRTransformUtils
   MLIRVectorDialect

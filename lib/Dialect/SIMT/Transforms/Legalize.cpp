@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Supported.h"
+
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
@@ -13,6 +15,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -199,6 +202,44 @@ static LogicalResult unrollReduction(vector::ReductionOp op,
   return success();
 }
 
+static LogicalResult expandDeinterleave(vector::DeinterleaveOp op,
+                                        PatternRewriter &rewriter) {
+  auto takeFrom = [&](int64_t first) -> Value {
+    auto mask = llvm::map_to_vector(
+        llvm::seq(op.getResultVectorType().getNumElements()),
+        [&](int64_t index) { return first + 2 * index; });
+    return vector::ShuffleOp::create(rewriter, op.getLoc(), op.getSource(),
+                                     op.getSource(), mask);
+  };
+  rewriter.replaceOp(op, {takeFrom(0), takeFrom(1)});
+  return success();
+}
+
+/// Upstream cannot convert it for indices.
+static LogicalResult expandCarry(arith::AddUIExtendedOp op,
+                                 PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getSum()).isIndex())
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value sum = arith::AddIOp::create(b, op.getLhs(), op.getRhs());
+  Value carry =
+      arith::CmpIOp::create(b, arith::CmpIPredicate::ult, sum, op.getLhs());
+  rewriter.replaceOp(op, {sum, carry});
+  return success();
+}
+
+/// Not every code generator converts a float to one bit.
+template <typename OpTy>
+static LogicalResult widenConversionToBit(OpTy op, PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getType()).isInteger(1))
+    return failure();
+  Value word = OpTy::create(
+      rewriter, op.getLoc(),
+      withElementType(op.getType(), rewriter.getI32Type()), op.getIn());
+  rewriter.replaceOpWithNewOp<arith::TruncIOp>(op, op.getType(), word);
+  return success();
+}
+
 static LogicalResult splitSinCos(math::SincosOp op, PatternRewriter &rewriter) {
   Value sin = math::SinOp::create(rewriter, op.getLoc(), op.getOperand());
   Value cos = math::CosOp::create(rewriter, op.getLoc(), op.getOperand());
@@ -232,50 +273,14 @@ static LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
 // The pass
 //===----------------------------------------------------------------------===//
 
-static bool isSupportedType(Type type) {
-  if (auto memref = dyn_cast<MemRefType>(type))
-    return isSupportedType(memref.getElementType());
-  if (auto vector = dyn_cast<VectorType>(type))
-    return vector.getRank() == 1 && !vector.isScalable() &&
-           isSupportedType(vector.getElementType());
-  return isa<IndexType, LLVM::LLVMPointerType>(type) || isSupportedNumber(type);
-}
-
-/// Refuses what would pass through the conversions and then abort LLVM.
-static LogicalResult checkSupported(Operation *op) {
-  SmallVector<Type> types(op->getResultTypes());
-  for (Region &region : op->getRegions())
-    for (Block &block : region)
-      llvm::append_range(types, block.getArgumentTypes());
-  for (Type type : types)
-    if (!isSupportedType(type))
-      return emitError(op->getLoc(), "kernels cannot use the type ") << type;
-
-  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op) ||
-      (isa_and_present<LLVM::LLVMDialect>(op->getDialect()) &&
-       !isa<LLVM::GEPOp, LLVM::PtrToIntOp, LLVM::IntToPtrOp, LLVM::ZeroOp,
-            LLVM::ConstantOp, LLVM::PoisonOp, LLVM::ICmpOp, LLVM::SelectOp,
-            LLVM::BitcastOp, LLVM::AssumeOp>(op)))
-    return emitError(op->getLoc(), "kernels cannot use '")
-           << op->getName() << "'";
-
-  if (auto truncate = dyn_cast<arith::TruncFOp>(op)) {
-    arith::RoundingMode mode = truncate.getRoundingmode().value_or(
-        arith::RoundingMode::to_nearest_even);
-    if (mode != arith::RoundingMode::to_nearest_even &&
-        mode != arith::RoundingMode::toward_zero)
-      return emitError(op->getLoc(), "kernels cannot use the rounding mode '")
-             << stringifyEnum(mode) << "'";
-  }
-  return success();
-}
-
 namespace {
 struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
     const Chip *chip = requireChip(module);
-    auto check = [](Operation *op) { return WalkResult(checkSupported(op)); };
+    auto check = [&](Operation *op) {
+      return WalkResult(checkSupported(op, *chip));
+    };
     if (!chip || module.walk<WalkOrder::PreOrder>(check).wasInterrupted())
       return signalPassFailure();
 
@@ -294,6 +299,11 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
         .add(convertAssert)
         .add(convertFma)
         .add(unrollReduction)
+        .add(expandDeinterleave)
+        .add(expandCarry)
+        .add(widenConversionToBit<arith::FPToSIOp>)
+        .add(widenConversionToBit<arith::FPToUIOp>)
+        .add(erase<memref::PrefetchOp>)
         .add(splitSinCos)
         .add(expandIsInf)
         .add(expandClamp);
