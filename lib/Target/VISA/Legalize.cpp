@@ -29,6 +29,16 @@ static bool hasBFloats(const Value *value) {
   return value->getType()->getScalarType()->isBFloatTy();
 }
 
+/// The bytes of a vector that has several elements in each; else null. The
+/// optimiser takes the low bits of a `<4 x i8>` from a `<32 x i1>`.
+static Type *getPackedBytes(Type *type) {
+  unsigned width = type->getScalarSizeInBits();
+  unsigned bits = width * getLength(type);
+  if (!is_contained({1U, 2U, 4U}, width) || bits % 8 != 0)
+    return nullptr;
+  return FixedVectorType::get(Type::getInt8Ty(type->getContext()), bits / 8);
+}
+
 Value *visa::getHalf(IRBuilderBase &b, Value *wide, unsigned half) {
   if (auto *extension = dyn_cast<CastInst>(wide);
       isa<ZExtInst, SExtInst>(wide) &&
@@ -69,6 +79,7 @@ public:
   Value *visitIntrinsicInst(IntrinsicInst &call) {
     return expandIntrinsic(b, call);
   }
+  Value *visitLoadInst(LoadInst &load);
   Value *visitSelectInst(SelectInst &select);
   Value *visitUnaryOperator(UnaryOperator &negation);
 
@@ -82,6 +93,7 @@ private:
                           value->getType()->getWithNewType(b.getFloatTy()));
   }
   Value *toOddF32(Value *value);
+  Value *unpack(Value *packed, Type *type);
   Value *getByteOffset(Value *vector, Value *index);
 
   const DataLayout &layout;
@@ -295,6 +307,8 @@ Value *Legalizer::visitCastInst(CastInst &cast) {
     unsigned width = layout.getPointerTypeSizeInBits(type);
     return from != width ? finish(resize(source, width, false)) : nullptr;
   }
+  case Instruction::BitCast:
+    return getPackedBytes(type) ? unpack(source, type) : nullptr;
   default:
     return nullptr;
   }
@@ -303,6 +317,27 @@ Value *Legalizer::visitCastInst(CastInst &cast) {
 //===----------------------------------------------------------------------===//
 // Vectors and memory
 //===----------------------------------------------------------------------===//
+
+Value *Legalizer::unpack(Value *packed, Type *type) {
+  Value *bytes = b.CreateBitCast(packed, getPackedBytes(type));
+  Value *result = PoisonValue::get(type);
+  for (unsigned index : seq(getLength(type))) {
+    unsigned bit = index * type->getScalarSizeInBits();
+    Value *bits = b.CreateLShr(b.CreateExtractElement(bytes, bit / 8), bit % 8);
+    result = b.CreateInsertElement(
+        result, b.CreateTrunc(bits, type->getScalarType()), index);
+  }
+  return result;
+}
+
+Value *Legalizer::visitLoadInst(LoadInst &load) {
+  Type *bytes = getPackedBytes(load.getType());
+  if (!bytes || !load.isSimple())
+    return nullptr;
+  return unpack(
+      b.CreateAlignedLoad(bytes, load.getPointerOperand(), load.getAlign()),
+      load.getType());
+}
 
 /// Null for a constant index. One out of range must still be harmless.
 Value *Legalizer::getByteOffset(Value *vector, Value *index) {
