@@ -21,7 +21,6 @@
 #include "kiln/Target/SPIRV/SPIRV.h"
 #include "kiln/Target/VISA/Printer.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "llvm/ADT/StringExtras.h"
@@ -94,7 +93,6 @@ static constexpr Backend backends[] = {
 };
 
 void kiln::registerBackendPasses() {
-  registerPass([] { return createSCFToControlFlowPass(); });
   registerPass([] { return createReconcileUnrealizedCastsPass(); });
   visa::registerVISAPasses();
   visa::registerPrintPass();

@@ -21,6 +21,5 @@ add_kiln_library(KilnTarget
   MLIRGPUToLLVMIRTranslation
   MLIRLLVMToLLVMIRTranslation
   MLIRReconcileUnrealizedCasts
-  MLIRSCFToControlFlow
   MLIRSCFUtils
   )

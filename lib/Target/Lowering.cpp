@@ -10,14 +10,13 @@
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 #include "kiln/Support/Reproducer.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 
 using namespace mlir;
 using namespace kiln;
 
 void kiln::addLowering(OpPassManager &pm, std::unique_ptr<Pass> conversion) {
   pm.addPass(simt::createLegalizePass());
-  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(simt::createLowerToBranchesPass());
   pm.addPass(simt::createScalarizePass());
   pm.addPass(simt::createSinkIntoBranchesPass());
   pm.addPass(std::move(conversion));

@@ -7,6 +7,7 @@ add_kiln_library(KilnSIMTTransforms
   Legalize.cpp
   LegalizeAtomics.cpp
   LegalizeFloats.cpp
+  LowerToBranches.cpp
   Scalarize.cpp
   SinkIntoBranches.cpp
   Supported.cpp
@@ -20,6 +21,7 @@ add_kiln_library(KilnSIMTTransforms
   MLIRMathDialect
   MLIRMemRefDialect
   MLIRSCFDialect
+  MLIRSCFToControlFlow
   MLIRTransformUtils
   MLIRVectorDialect
   )

@@ -52,6 +52,16 @@ def LegalizePass : Pass<"simt-legalize", "::mlir::gpu::GPUModuleOp"> {
     "::mlir::vector::VectorDialect"];
 }
 
+def LowerToBranchesPass : Pass<"simt-lower-to-branches", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Turn loops and conditionals into branches";
+  let description = [{
+    Applies the patterns of `convert-scf-to-cf`. Each moves the rest of its
+    block, so this pass works from a block's end, which takes linear time.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect"];
+}
+
 def ScalarizePass : Pass<"simt-scalarize", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Split each thread's vectors into registers";
   let description = [{
