@@ -127,9 +127,19 @@ bool tile::reducesEachTile(tt::LoadOp load) {
 
 /// For reductions, and for aligning rows.
 static constexpr int64_t spareBytes = 1024;
+/// Small buffers outlive their use, so some lie beside the scratch.
+static constexpr int64_t lingeringBytes = 4096;
 
 int64_t tile::getStagingBudget(const Chip &chip) {
-  return getSharedAllowance(chip, 2) - spareBytes;
+  // The rest of the kernel needs room too.
+  return std::min<int64_t>(getSharedAllowance(chip, 2),
+                           chip.maxSharedBytesPerBlock / 2) -
+         spareBytes;
+}
+
+int64_t tile::getScratchBeside(const Chip &chip, int64_t keptBytes) {
+  return llvm::bit_floor<uint64_t>(chip.maxSharedBytesPerBlock - keptBytes -
+                                   lingeringBytes - spareBytes);
 }
 
 /// Whether `op` may need more shared memory than a change of layout does.
@@ -146,8 +156,7 @@ std::optional<LoneBudget> tile::getLoneBudget(tt::FuncOp kernel,
                                               ArrayRef<Rereads> rows) {
   // A lone block leaves memory idle between rows, which only long ones excuse.
   constexpr int64_t leastRoom = 128 * 1024;
-  // Small buffers outlive their use, so some lie beside the scratch.
-  constexpr int64_t leanScratch = 4096, lingeringBytes = 4096;
+  constexpr int64_t leanScratch = 4096;
 
   llvm::SmallDenseSet<Type> streamed;
   WalkResult search = kernel.walk([&](Operation *op) -> WalkResult {
@@ -167,5 +176,5 @@ std::optional<LoneBudget> tile::getLoneBudget(tt::FuncOp kernel,
   bool mustFit = llvm::any_of(rows, [](const Rereads &loads) {
     return llvm::any_of(loads, reducesEachTile);
   });
-  return LoneBudget{room, scratch, mustFit ? room : room * 5 / 2};
+  return LoneBudget{room, mustFit ? room : room * 5 / 2};
 }

@@ -41,9 +41,12 @@ bool reducesEachTile(tt::LoadOp load);
 /// which computes while it waits for memory.
 int64_t getStagingBudget(const Chip &chip);
 
-/// How a block that has a unit to itself divides shared memory, in bytes.
+/// The bytes that changes of layout may take beside `keptBytes` of rows.
+int64_t getScratchBeside(const Chip &chip, int64_t keptBytes);
+
+/// The bytes of rows for a block that has a unit to itself.
 struct LoneBudget {
-  int64_t forRows, forScratch;
+  int64_t mostKept;
   /// The most of rows that are worth the unit, even if their ends do not fit.
   int64_t longestRows;
 };

@@ -250,10 +250,11 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
     int64_t budget = getStagingBudget(*chip);
     std::optional<LoneBudget> lone = getLoneBudget(kernel, *chip, rows);
     bool takesUnit = lone && total > budget && total <= lone->longestRows;
-    if (takesUnit) {
-      budget = lone->forRows;
-      setScratchBytes(kernel, lone->forScratch);
-    }
+    if (takesUnit)
+      budget = lone->mostKept;
+    if (int64_t scratch = getScratchBeside(*chip, std::min(total, budget));
+        total && scratch < getScratchBytes(kernel))
+      setScratchBytes(kernel, scratch);
 
     RowPool pool;
     for (const Rereads &loads : rows) {
