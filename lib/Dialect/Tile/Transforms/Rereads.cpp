@@ -138,8 +138,8 @@ int64_t tile::getStagingBudget(const Chip &chip) {
 }
 
 int64_t tile::getScratchBeside(const Chip &chip, int64_t keptBytes) {
-  return llvm::bit_floor<uint64_t>(chip.maxSharedBytesPerBlock - keptBytes -
-                                   lingeringBytes - spareBytes);
+  int64_t room = chip.maxSharedBytesPerBlock - keptBytes - spareBytes;
+  return llvm::bit_floor<uint64_t>(std::max(room - lingeringBytes, room / 2));
 }
 
 /// Whether `op` may need more shared memory than a change of layout does.
@@ -156,21 +156,29 @@ std::optional<LoneBudget> tile::getLoneBudget(tt::FuncOp kernel,
                                               ArrayRef<Rereads> rows) {
   // A lone block leaves memory idle between rows, which only long ones excuse.
   constexpr int64_t leastRoom = 128 * 1024;
-  constexpr int64_t leanScratch = 4096;
+  constexpr int64_t leastScratch = 1024, usualScratch = 8192;
 
-  llvm::SmallDenseSet<Type> streamed;
+  // A kernel that only maps and reduces its rows seldom changes a layout.
+  auto isPlain = [&](Operation *op) {
+    if (isa<tt::ReduceOp>(op))
+      return op->getNumResults() == 1;
+    Value pointers = getAccessedPointers(op);
+    if (!pointers || countElements(pointers) == 1)
+      return !isa<tt::ScanOp>(op);
+    return rows.size() == 1 &&
+           pointers.getType() == getAccessedPointers(rows[0][0]).getType() &&
+           (isa<tt::StoreOp>(op) || llvm::is_contained(rows[0], op));
+  };
+  bool allPlain = true;
   WalkResult search = kernel.walk([&](Operation *op) -> WalkResult {
-    if (Value pointers = getAccessedPointers(op);
-        pointers && countElements(pointers) > 1)
-      streamed.insert(getElementTypeOrSelf(pointers));
+    allPlain &= isPlain(op);
     return success(!mayNeedRoom(op));
   });
   int64_t room = getSharedAllowance(chip, 1);
   if (room < leastRoom || search.wasInterrupted())
     return std::nullopt;
-  // Streams of one type seldom want different layouts.
-  int64_t scratch = streamed.size() > 1 ? getScratchBytes(kernel) : leanScratch;
-  room -= scratch + lingeringBytes + spareBytes;
+  room -= spareBytes +
+          (allPlain ? 2 * leastScratch : usualScratch + lingeringBytes);
 
   // Threads that meet for each tile have too few loads in flight for the end.
   bool mustFit = llvm::any_of(rows, [](const Rereads &loads) {

@@ -7,9 +7,11 @@
 #include "MergePrograms.h"
 #include "Misalignment.h"
 #include "Rereads.h"
+#include "Sweeps.h"
 #include "Unwrap.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Bundle/Expr.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -176,6 +178,29 @@ static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, int64_t bytes) {
   return value > shortest && value <= longest;
 }
 
+/// Gives a kernel that walks down a few columns the largest block, for
+/// grids that leave each program a unit of its own. Returns that condition.
+static std::optional<Expr> assumeFewPrograms(tt::FuncOp kernel,
+                                             const Chip &chip) {
+  constexpr int64_t elementsPerThread = 4;
+  if (getSubgroups(kernel))
+    return std::nullopt;
+  AddressAnalysis analysis(kernel);
+  WalkResult search = kernel.walk([&](tt::LoadOp load) {
+    return getLoop(load) && onlyReads(*load->getBlock()) &&
+                   countElements(load) >=
+                       elementsPerThread * chip.maxBlockThreads &&
+                   Access(load.getPtr(), analysis).isContinuedByNextProgram()
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  if (!search.wasInterrupted())
+    return std::nullopt;
+  setSubgroups(kernel, chip.maxBlockThreads / chip.subgroupSize);
+  return Expr::grid(0) <= Expr::units() && Expr::eq(Expr::grid(1), 1) &&
+         Expr::eq(Expr::grid(2), 1);
+}
+
 static void addVariants(tt::FuncOp kernel, const Chip &chip,
                         SymbolTable &symbols) {
   auto add = [&](OwningOpRef<tt::FuncOp> variant, const Expr &guard) {
@@ -187,10 +212,12 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
     symbols.insert(variant.release(), kernel->getIterator());
   };
 
-  auto addMerged = [&](tt::FuncOp variant, const Expr &guard) {
-    OwningOpRef<tt::FuncOp> merged = variant.clone();
-    if (std::optional<Expr> holds = mergePrograms(*merged, chip))
-      add(std::move(merged), guard && *holds);
+  auto addForGrids = [&](tt::FuncOp variant, const Expr &guard) {
+    for (auto assume : {mergePrograms, assumeFewPrograms}) {
+      OwningOpRef<tt::FuncOp> copy = variant.clone();
+      if (std::optional<Expr> holds = assume(*copy, chip))
+        add(std::move(copy), guard && *holds);
+    }
   };
 
   OwningOpRef<tt::FuncOp> wide = kernel.clone();
@@ -203,7 +230,7 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
     std::optional<Expr> holds = assume(*variant);
     if (!holds)
       return false;
-    addMerged(*variant, guard && *holds);
+    addForGrids(*variant, guard && *holds);
     add(std::move(variant), guard && *holds);
     return true;
   };
@@ -219,7 +246,7 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
     for (unsigned bytes : {chip.maxAccessBytes, 4U})
       refine([&](tt::FuncOp f) { return assumeEvenStrides(f, chip, bytes); });
   }
-  addMerged(*wide, guard);
+  addForGrids(*wide, guard);
   if (guard.getConstant())
     return;
   // What is left for grids of millions of programs should compile quickly.

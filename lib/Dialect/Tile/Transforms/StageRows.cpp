@@ -100,9 +100,15 @@ Value RowPool::allocate(tt::LoadOp load, BlockArgument length, int64_t extent,
 
 /// Leaves `load` only the elements where `isKept` holds, and the rest to a
 /// copy.
-static void splitLoad(TileBuilder &b, tt::LoadOp load, Value isKept) {
+static void splitLoad(TileBuilder &b, tt::LoadOp load, Value isKept,
+                      bool isLast) {
   Value isRest = b.binary<arith::XOrIOp>(isKept, -1);
   auto rest = cast<tt::LoadOp>(b.clone(*load));
+  // The cache should hold the rest for as long as it is needed.
+  if (rest.getEvict() == tt::EvictionPolicy::Normal &&
+      rest.getCache() == tt::CacheModifier::None)
+    rest.setEvict(isLast ? tt::EvictionPolicy::First
+                         : tt::EvictionPolicy::Last);
   addRemark(rest, "reads the row's end from global memory again: it is too "
                   "long for shared memory");
   TileBuilder before(rest);
@@ -170,7 +176,8 @@ static void stage(const Rereads &loads, int64_t extent, int64_t kept,
     Value slots = getSlots(getLoop(load));
     // Unlike a bound on positions, one on slots cuts no vector.
     if (kept < extent)
-      splitLoad(b, load, b.compare(arith::CmpIPredicate::ult, slots, kept));
+      splitLoad(b, load, b.compare(arith::CmpIPredicate::ult, slots, kept),
+                load == loads.back());
     addRemark(load, "reads a copy of the row that is kept in shared memory");
     load.getPtrMutable().assign(b.addPointer(array, slots));
     load.setCache(tt::CacheModifier::None);

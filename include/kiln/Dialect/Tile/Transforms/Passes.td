@@ -28,6 +28,9 @@ def SpecializePass : Pass<"tile-specialize", "::mlir::ModuleOp"> {
     variants for the lengths that shared memory helps. Any other, if odd strides
     put its rows out of step with each other, gets variants for rounder ones.
 
+    A kernel whose tiles have short rows may also get a variant for large grids,
+    with several programs to a block, or one for small grids, with large blocks.
+
     In all of these, masks replace indices that wrap around on their way to a
     dot, if no store lets the wrapped rows or columns out.
   }];
