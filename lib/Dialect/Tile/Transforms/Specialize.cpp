@@ -178,25 +178,30 @@ static std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, int64_t bytes) {
   return value > shortest && value <= longest;
 }
 
-/// Gives a kernel that walks down a few columns the largest block, for
-/// grids that leave each program a unit of its own. Returns that condition.
+/// Gives a kernel that walks down a few columns the largest block, if that
+/// makes no load narrower. Returns the condition that each program has a unit.
 static std::optional<Expr> assumeFewPrograms(tt::FuncOp kernel,
                                              const Chip &chip) {
-  constexpr int64_t elementsPerThread = 4;
-  if (getSubgroups(kernel))
+  // Each thread combines all subgroups' parts of a reduction.
+  constexpr int64_t elementsPerThread = 4, mostSubgroups = 32;
+  unsigned subgroups = chip.maxBlockThreads / chip.subgroupSize;
+  if (getSubgroups(kernel) || subgroups > mostSubgroups)
     return std::nullopt;
   AddressAnalysis analysis(kernel);
-  WalkResult search = kernel.walk([&](tt::LoadOp load) {
-    return getLoop(load) && onlyReads(*load->getBlock()) &&
-                   countElements(load) >=
-                       elementsPerThread * chip.maxBlockThreads &&
-                   Access(load.getPtr(), analysis).isContinuedByNextProgram()
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  });
+  auto gains = [&](tt::LoadOp load) {
+    if (!getLoop(load) ||
+        countElements(load) < elementsPerThread * chip.maxBlockThreads)
+      return false;
+    Access access(load.getPtr(), analysis);
+    return access.isContinuedByNextProgram() && onlyReads(*load->getBlock()) &&
+           1 << access.getVector(chip.maxAccessBytes).size() <=
+               elementsPerThread;
+  };
+  WalkResult search = kernel.walk(
+      [&](tt::LoadOp load) -> WalkResult { return success(!gains(load)); });
   if (!search.wasInterrupted())
     return std::nullopt;
-  setSubgroups(kernel, chip.maxBlockThreads / chip.subgroupSize);
+  setSubgroups(kernel, subgroups);
   return Expr::grid(0) <= Expr::units() && Expr::eq(Expr::grid(1), 1) &&
          Expr::eq(Expr::grid(2), 1);
 }
