@@ -158,6 +158,7 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
     if (failed(checkLanguage(file, context)) ||
         failed(refuseTTGIRModules(editor)) ||
         failed(respell(editor, options)) || failed(checkShapes(editor)) ||
+        failed(checkResultNumbers(editor)) ||
         failed(parseEdited(editor, &block, config)))
       return nullptr;
   }
@@ -173,7 +174,7 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
 LogicalResult kiln::importModule(ModuleOp module) {
   MLIRContext *context = module.getContext();
   if (failed(verify(module)) || failed(checkFunctionSizes(module)) ||
-      failed(checkKernels(module)))
+      failed(checkArraySizes(module)) || failed(checkKernels(module)))
     return failure();
 
   context->loadDialect<scf::SCFDialect>();

@@ -6,9 +6,10 @@
 
 #include "Limits.h"
 
-#include "llvm/ADT/StringExtras.h"
-
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace kiln;
@@ -22,6 +23,7 @@ static constexpr size_t kMaxAffineMapBytes = 4096;
 static constexpr uint64_t kMaxTileElements = 1 << 20;
 /// The bytes of the most elements that a thread may hold of a tile.
 static constexpr uint64_t kMaxVectorElements = 1 << 15;
+static constexpr uint64_t kMaxNumberedResults = 1 << 20;
 static constexpr unsigned kMaxArguments = 512;
 static constexpr unsigned kMaxOps = 1 << 17;
 /// Each may become a level of nesting.
@@ -144,6 +146,57 @@ LogicalResult kiln::checkShapes(const SourceEditor &editor) {
                          shape, limit);
   }
   return success();
+}
+
+LogicalResult kiln::checkResultNumbers(const SourceEditor &editor) {
+  DenseMap<StringRef, unsigned> highest;
+  uint64_t total = 0;
+  StringRef previous;
+  for (Token token : editor.getTokens()) {
+    auto [name, digits] = token.split('#');
+    // There may be blanks before the number.
+    if (name.empty())
+      name = previous;
+    previous = token;
+    unsigned number = 0;
+    if (digits.consumeInteger(10, number) || !name.contains('%'))
+      continue;
+    unsigned &known = highest[name];
+    total += std::max(known, number) - known;
+    known = std::max(known, number);
+    if (total > kMaxNumberedResults)
+      return emitError(editor.locate(token),
+                       "the file's numbered results pass the limit of ")
+             << kMaxNumberedResults << "; check the number after '#'";
+  }
+  return success();
+}
+
+/// The types of the arrays that `op` declares.
+static SmallVector<Type> getDeclaredArrays(Operation *op) {
+  if (auto global = dyn_cast<memref::GlobalOp>(op))
+    return {global.getType()};
+  if (auto alloca = dyn_cast<memref::AllocaOp>(op))
+    return {alloca.getType()};
+  if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op))
+    return llvm::to_vector(
+        TypeRange(ValueRange(kernel.getArguments()))
+            .drop_front(kernel.getFirstWorkgroupAttributionIndex()));
+  return {};
+}
+
+LogicalResult kiln::checkArraySizes(ModuleOp module) {
+  auto check = [](Operation *op) -> WalkResult {
+    for (Type type : getDeclaredArrays(op))
+      if (auto array = dyn_cast<MemRefType>(type);
+          array && array.hasStaticShape() &&
+          countElements(array.getShape()) > kMaxTileElements)
+        return emitError(op->getLoc())
+               << array << " passes the limit of " << kMaxTileElements
+               << " elements; pass a buffer in its place";
+    return WalkResult::advance();
+  };
+  return failure(module.walk(check).wasInterrupted());
 }
 
 namespace {

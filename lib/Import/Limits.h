@@ -29,6 +29,12 @@ mlir::LogicalResult checkTileSize(llvm::ArrayRef<int64_t> shape,
 /// out of memory, or a verifier refuse a huge one for a more obscure reason.
 mlir::LogicalResult checkShapes(const SourceEditor &editor);
 
+/// For `%name#7`, the parser makes room for eight results, whatever defines it.
+mlir::LogicalResult checkResultNumbers(const SourceEditor &editor);
+
+/// Checks the global, shared and private arrays of a valid module.
+mlir::LogicalResult checkArraySizes(mlir::ModuleOp module);
+
 /// Checks each function of a valid module, as it will be with its calls
 /// inlined.
 mlir::LogicalResult checkFunctionSizes(mlir::ModuleOp module);

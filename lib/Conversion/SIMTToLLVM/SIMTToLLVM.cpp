@@ -56,6 +56,32 @@ static LogicalResult checkClusters(gpu::GPUFuncOp kernel, const Chip &chip) {
   return success();
 }
 
+/// Counts the arrays that the kernel declares or names, beside the buffers that
+/// the compiler has placed. Padding is left to the back end.
+static LogicalResult checkSharedMemory(gpu::GPUFuncOp kernel,
+                                       const Chip &chip) {
+  SmallVector<Type> arrays(
+      ValueRange(kernel.getWorkgroupAttributions()).getTypes());
+  DenseSet<StringRef> named;
+  kernel.walk([&](memref::GetGlobalOp global) {
+    if (simt::isShared(global.getType()) &&
+        named.insert(global.getName()).second)
+      arrays.push_back(global.getType());
+  });
+  uint64_t bytes = simt::getSharedBytes(kernel);
+  for (Type type : arrays)
+    if (auto array = dyn_cast<MemRefType>(type);
+        array && array.hasStaticShape() &&
+        getElementTypeOrSelf(array.getElementType()).isIntOrIndexOrFloat())
+      bytes += array.getNumElements() *
+               mlir::DataLayout().getTypeSize(array.getElementType());
+  if (bytes <= chip.maxSharedBytesPerBlock)
+    return success();
+  return emitError(kernel.getLoc(), "the kernel needs ")
+         << bytes << " bytes of shared memory, and " << chip.name << " has "
+         << chip.maxSharedBytesPerBlock << "; use smaller arrays";
+}
+
 /// Refuses a kernel that would compile, but that no launch could call.
 static LogicalResult checkLaunchable(gpu::GPUFuncOp kernel) {
   const Chip &chip = *simt::getChip(kernel);
@@ -70,7 +96,8 @@ static LogicalResult checkLaunchable(gpu::GPUFuncOp kernel) {
     if (isa<VectorType>(type) && getElementTypeOrSelf(type).isInteger(1))
       return emitError(kernel.getLoc(), "a kernel cannot take ")
              << type << "; pass a vector of i8";
-  return checkClusters(kernel, chip);
+  return failure(failed(checkClusters(kernel, chip)) ||
+                 failed(checkSharedMemory(kernel, chip)));
 }
 
 /// Explains the failures that users can do something about.

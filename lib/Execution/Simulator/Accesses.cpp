@@ -52,15 +52,6 @@ static uint64_t getStride(Type element) {
   return llvm::PowerOf2Ceil(getBytes(element));
 }
 
-static bool isShared(Type type) {
-  auto memref = dyn_cast<MemRefType>(type);
-  if (!memref)
-    return simt::isPointerTo(type, simt::sharedSpace);
-  auto number = dyn_cast_if_present<IntegerAttr>(memref.getMemorySpace());
-  return gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(memref) ||
-         (number && number.getValue() == simt::sharedSpace);
-}
-
 static LogicalResult checkMemRef(Value value) {
   auto type = dyn_cast<MemRefType>(value.getType());
   if (!type || !type.hasStaticShape() || !type.getLayout().isIdentity() ||
@@ -115,7 +106,7 @@ LogicalResult ThreadDecoder::decodeKernel(gpu::GPUFuncOp kernel,
 ThreadDecoder::Location ThreadDecoder::getLocation(Operation *op, Value pointer,
                                                    unsigned bytes,
                                                    Value predicate) {
-  AccessSite site{op, bytes, isShared(pointer.getType())};
+  AccessSite site{op, bytes, simt::isShared(pointer.getType())};
   DeviceState &device = context.device;
   unsigned &granule =
       site.isShared ? device.sharedGranule : device.globalGranule;
@@ -384,7 +375,7 @@ LogicalResult ThreadDecoder::decodeMemoryOp(Operation *op) {
             op.getValue());
       })
       .Case([&](memref::AllocaOp op) {
-        return isShared(op.getType()) ? refuse(op) : definePrivate(op);
+        return simt::isShared(op.getType()) ? refuse(op) : definePrivate(op);
       })
       .Default([&](Operation *op) { return decodeAsyncOp(op); });
 }

@@ -10,10 +10,13 @@
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ReplaceConstant.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace kiln;
 using namespace kiln::visa;
+
+static constexpr uint64_t maxConstantMiB = 16;
 
 bool visa::isRegisterVariable(const GlobalVariable &global) {
   Type *element = global.getValueType()->getScalarType();
@@ -38,7 +41,7 @@ static std::string getBytes(GlobalVariable &global) {
   return bytes;
 }
 
-void visa::placeGlobals(Function &kernel) {
+Error visa::placeGlobals(Function &kernel, const Chip &chip) {
   const DataLayout &layout = kernel.getDataLayout();
   IRBuilder<> b(&kernel.getEntryBlock().front());
   uint64_t sharedBytes = 0;
@@ -49,22 +52,37 @@ void visa::placeGlobals(Function &kernel) {
       return user && user->getFunction() == &kernel;
     };
     convertUsersOfConstantsToInstructions(&global, &kernel);
-    if (isRegisterVariable(global) || none_of(global.uses(), isInKernel))
+    if (isRegisterVariable(global) || !global.getValueType()->isSized() ||
+        none_of(global.uses(), isInKernel))
       continue;
     b.SetInsertPoint(kernel.getEntryBlock().begin());
     Align alignment = layout.getPreferredAlign(&global);
+    uint64_t size =
+        layout.getTypeAllocSize(global.getValueType()).getKnownMinValue();
     Value *address = nullptr;
     if (global.getAddressSpace() == sharedSpace) {
       sharedBytes = alignTo(sharedBytes, alignment);
       address = b.getInt32(sharedBytes);
-      sharedBytes += layout.getTypeAllocSize(global.getValueType());
+      sharedBytes = SaturatingAdd(sharedBytes, size);
+      if (sharedBytes > chip.maxSharedBytesPerBlock)
+        return createStringError(formatv(
+            "with '{0}', the kernel needs {1} bytes of shared memory, and {2} "
+            "has {3}; use smaller arrays",
+            global.getName(), sharedBytes, chip.name,
+            chip.maxSharedBytesPerBlock));
     } else if (global.isConstant() && global.hasInitializer()) {
+      uint64_t start = alignTo(constants.size(), alignment);
+      if (SaturatingAdd(start, size) > maxConstantMiB << 20)
+        return createStringError(
+            formatv("with '{0}', the kernel's constants pass the limit of {1} "
+                    "MiB; pass a buffer in its place",
+                    global.getName(), maxConstantMiB));
       std::string bytes = ::getBytes(global);
       if (bytes.empty())
         continue;
-      constants.resize(alignTo(constants.size(), alignment));
+      constants.resize(start);
       address = b.CreateAdd(callBuiltin(b, Builtin::Constants, b.getInt64Ty()),
-                            b.getInt64(constants.size()));
+                            b.getInt64(start));
       constants += bytes;
     } else {
       continue;
@@ -75,4 +93,5 @@ void visa::placeGlobals(Function &kernel) {
   kernel.addFnAttr(sharedBytesName, utostr(sharedBytes));
   if (!constants.empty())
     kernel.addFnAttr(constantsName, constants);
+  return Error::success();
 }

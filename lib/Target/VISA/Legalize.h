@@ -8,7 +8,9 @@
 #define KILN_LIB_TARGET_VISA_LEGALIZE_H
 
 #include "Builtins.h"
+#include "kiln/Chip/Chip.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/Error.h"
 
 namespace kiln::visa {
 
@@ -33,7 +35,7 @@ void importOpenCL(llvm::Module &module);
 void recognizeReductions(llvm::Function &kernel);
 
 /// Gives shared and constant globals their addresses.
-void placeGlobals(llvm::Function &kernel);
+llvm::Error placeGlobals(llvm::Function &kernel, const Chip &chip);
 
 /// Expands what the chip has no instruction for.
 void legalize(llvm::Function &kernel);

@@ -9,6 +9,7 @@
 #include "Legalize.h"
 #include "Uniformity.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -63,6 +64,8 @@ Cells Selector::getCells(Value *value) {
     Constant *element = value->getType()->isVectorTy()
                             ? constant->getAggregateElement(index)
                             : constant;
+    if (element)
+      element = ConstantFoldConstant(element, layout);
     if (auto *cast = dyn_cast_or_null<ConstantExpr>(element);
         cast && cast->getOpcode() == Instruction::IntToPtr)
       element = cast->getOperand(0);
@@ -113,9 +116,9 @@ void Selector::declareGlobal(GlobalVariable &global) {
   Operand variable = emitter.allocate(getType(type), getLength(type), false);
   auto decl = variable[0].storage.getDefiningOp<DeclOp>();
   decl.setObserved(true);
+  Align wanted = std::min(global.getAlign().valueOrOne(), Align(registerBytes));
   decl.setAlignment(
-      std::max(decl.getAlignment(),
-               getAlignment(global.getAlign().valueOrOne().value())));
+      std::max(decl.getAlignment(), getAlignment(wanted.value())));
   if (global.hasInitializer())
     emitter.copy(variable, get(global.getInitializer()));
   globals.try_emplace(&global, variable);

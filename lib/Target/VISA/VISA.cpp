@@ -55,7 +55,8 @@ static OwningOpRef<ModuleOp> select(CodeGenerator &generator,
                     loc)))
     return nullptr;
   for (llvm::Function &kernel : getKernels(source)) {
-    placeGlobals(kernel);
+    if (failed(report(placeGlobals(kernel, *findChip(options.chip)), loc)))
+      return nullptr;
     legalize(kernel);
   }
   // GenX IR has been optimised, and its accesses to globals are all wanted.

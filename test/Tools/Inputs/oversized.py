@@ -37,7 +37,45 @@ def aliases():
     return '#l0 = loc("k.py":1:1)\n' + "".join(chain) + function("@k", stores)
 
 
+def array(declaration, attribution="", statement="", space=""):
+    """A per-thread kernel that reads the array %a of the type !a."""
+    return f"""!a = memref<{size}xf32{space}>
+gpu.module @m {{
+  {declaration}
+  gpu.func @k(%out: memref<f32>) {attribution} kernel {{
+    {statement}
+    %t = gpu.thread_id x
+    %x = memref.load %a[%t] : !a
+    memref.store %x, %out[] : memref<f32>
+    gpu.return
+  }}
+}}"""
+
+
+def table(space, definition):
+    """A GenX kernel that reads the scalar @s and the array @a."""
+    return f"""@s = addrspace({space}) {definition.format("i32")}
+@a = addrspace({space}) {definition.format(f"[{size} x i8]")}
+define dllexport void @k(ptr addrspace(1) %out) {{
+  %i = load i32, ptr addrspace({space}) @s
+  %p = getelementptr i8, ptr addrspace({space}) @a, i32 %i
+  %x = load i8, ptr addrspace({space}) %p
+  store i8 %x, ptr addrspace(1) %out
+  ret void
+}}"""
+
+
+GLOBAL = 'memref.global "private" @a : !a = '
+NAME = "%a = memref.get_global @a : !a"
+SHARED = ", #gpu.address_space<workgroup>"
 WAYS = {
+    "global": lambda: array(GLOBAL + "dense<1.0>", statement=NAME),
+    "shared-global": lambda: array(GLOBAL + "uninitialized", statement=NAME, space=SHARED),
+    "workgroup": lambda: array("", "workgroup(%a: !a)", space=SHARED),
+    "private": lambda: array("", "private(%a: !a)"),
+    "alloca": lambda: array("", statement="%a = memref.alloca() : !a"),
+    "genx-shared": lambda: table(3, "global {} undef, align 4"),
+    "genx-constants": lambda: table(2, "constant {} zeroinitializer"),
     "aliases": aliases,
     "affine": lambda: f"#map = affine_map<(d0) -> ({'-' * size} d0)>\n" + function("@k", STORE),
     "arrays": lambda: f"@g = global {'[1 x ' * size}i8{']' * size} zeroinitializer",

@@ -7,5 +7,6 @@ add_kiln_library(KilnSIMTDialect
   LINK
   KilnBundle
   KilnChip
+  MLIRGPUDialect
   MLIRLLVMDialect
   )

@@ -6,6 +6,7 @@
 
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -107,6 +108,15 @@ LogicalResult SIMTDialect::verifyRegionArgAttribute(Operation *op, unsigned,
 bool simt::isPointerTo(Type type, unsigned addressSpace) {
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
   return pointer && pointer.getAddressSpace() == addressSpace;
+}
+
+bool simt::isShared(Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  if (!memref)
+    return isPointerTo(type, sharedSpace);
+  auto number = dyn_cast_if_present<IntegerAttr>(memref.getMemorySpace());
+  return gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(memref) ||
+         (number && number.getValue() == sharedSpace);
 }
 
 unsigned simt::getBitWidth(Type type) {

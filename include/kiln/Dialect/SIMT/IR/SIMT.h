@@ -43,6 +43,8 @@ inline constexpr llvm::StringLiteral tensorMapName = "simt.tensor_map";
 inline constexpr llvm::StringLiteral workersName = "simt.workers";
 
 bool isPointerTo(mlir::Type type, unsigned addressSpace);
+/// Whether `type` is a pointer into shared memory, or a memref there.
+bool isShared(mlir::Type type);
 
 /// The size of a number, or of a vector of numbers.
 unsigned getBitWidth(mlir::Type type);
