@@ -23,6 +23,7 @@ static constexpr size_t kMaxAffineMapBytes = 4096;
 static constexpr uint64_t kMaxTileElements = 1 << 20;
 /// The bytes of the most elements that a thread may hold of a tile.
 static constexpr uint64_t kMaxVectorElements = 1 << 15;
+static constexpr uint64_t kMaxAlignment = 1 << 16;
 static constexpr uint64_t kMaxNumberedResults = 1 << 20;
 static constexpr unsigned kMaxArguments = 512;
 static constexpr unsigned kMaxOps = 1 << 17;
@@ -153,6 +154,8 @@ LogicalResult kiln::checkResultNumbers(const SourceEditor &editor) {
   uint64_t total = 0;
   StringRef previous;
   for (Token token : editor.getTokens()) {
+    if (token.starts_with('"'))
+      continue;
     auto [name, digits] = token.split('#');
     // There may be blanks before the number.
     if (name.empty())
@@ -172,31 +175,50 @@ LogicalResult kiln::checkResultNumbers(const SourceEditor &editor) {
   return success();
 }
 
-/// The types of the arrays that `op` declares.
-static SmallVector<Type> getDeclaredArrays(Operation *op) {
+static LogicalResult checkArray(Type type, Attribute alignment, Location loc) {
+  if (auto array = dyn_cast<MemRefType>(type);
+      array && array.hasStaticShape() &&
+      countElements(array.getShape()) > kMaxTileElements)
+    return emitError(loc) << array << " passes the limit of "
+                          << kMaxTileElements
+                          << " elements; pass a buffer in its place";
+  if (auto bytes = dyn_cast_if_present<IntegerAttr>(alignment);
+      bytes && bytes.getValue().ugt(kMaxAlignment))
+    return emitError(loc, "the alignment passes the limit of ")
+           << kMaxAlignment << " bytes; ask for less";
+  return success();
+}
+
+static LogicalResult checkDeclaredArrays(Operation *op) {
+  Location loc = op->getLoc();
   if (auto global = dyn_cast<memref::GlobalOp>(op))
-    return {global.getType()};
+    return checkArray(global.getType(), global.getAlignmentAttr(), loc);
   if (auto alloca = dyn_cast<memref::AllocaOp>(op))
-    return {alloca.getType()};
-  if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op))
-    return llvm::to_vector(
-        TypeRange(ValueRange(kernel.getArguments()))
-            .drop_front(kernel.getFirstWorkgroupAttributionIndex()));
-  return {};
+    return checkArray(alloca.getType(), alloca.getAlignmentAttr(), loc);
+  auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
+  if (!kernel)
+    return success();
+  auto align = StringAttr::get(op->getContext(), "llvm.align");
+  for (auto [index, array] : llvm::enumerate(kernel.getWorkgroupAttributions()))
+    if (failed(checkArray(array.getType(),
+                          kernel.getWorkgroupAttributionAttr(index, align),
+                          loc)))
+      return failure();
+  for (auto [index, array] : llvm::enumerate(kernel.getPrivateAttributions()))
+    if (failed(checkArray(array.getType(),
+                          kernel.getPrivateAttributionAttr(index, align), loc)))
+      return failure();
+  return success();
 }
 
 LogicalResult kiln::checkArraySizes(ModuleOp module) {
   auto check = [](Operation *op) -> WalkResult {
-    for (Type type : getDeclaredArrays(op))
-      if (auto array = dyn_cast<MemRefType>(type);
-          array && array.hasStaticShape() &&
-          countElements(array.getShape()) > kMaxTileElements)
-        return emitError(op->getLoc())
-               << array << " passes the limit of " << kMaxTileElements
-               << " elements; pass a buffer in its place";
-    return WalkResult::advance();
+    return checkDeclaredArrays(op);
   };
-  return failure(module.walk(check).wasInterrupted());
+  for (gpu::GPUModuleOp kernels : module.getOps<gpu::GPUModuleOp>())
+    if (kernels.walk(check).wasInterrupted())
+      return failure();
+  return success();
 }
 
 namespace {

@@ -32,7 +32,7 @@ mlir::LogicalResult checkShapes(const SourceEditor &editor);
 /// For `%name#7`, the parser makes room for eight results, whatever defines it.
 mlir::LogicalResult checkResultNumbers(const SourceEditor &editor);
 
-/// Checks the global, shared and private arrays of a valid module.
+/// Checks the global, shared and private arrays of a valid module's kernels.
 mlir::LogicalResult checkArraySizes(mlir::ModuleOp module);
 
 /// Checks each function of a valid module, as it will be with its calls

@@ -56,6 +56,16 @@ static LogicalResult checkClusters(gpu::GPUFuncOp kernel, const Chip &chip) {
   return success();
 }
 
+/// LLVM packs the bits of a vector, and pads it to a power of two.
+static uint64_t getElementBytes(MemRefType array) {
+  Type element = array.getElementType();
+  auto vector = dyn_cast<VectorType>(element);
+  uint64_t bits =
+      (vector ? vector.getNumElements() : 1) *
+      mlir::DataLayout().getTypeSizeInBits(getElementTypeOrSelf(element));
+  return llvm::PowerOf2Ceil(llvm::divideCeil(bits, 8));
+}
+
 /// Counts the arrays that the kernel declares or names, beside the buffers that
 /// the compiler has placed. Padding is left to the back end.
 static LogicalResult checkSharedMemory(gpu::GPUFuncOp kernel,
@@ -73,8 +83,7 @@ static LogicalResult checkSharedMemory(gpu::GPUFuncOp kernel,
     if (auto array = dyn_cast<MemRefType>(type);
         array && array.hasStaticShape() &&
         getElementTypeOrSelf(array.getElementType()).isIntOrIndexOrFloat())
-      bytes += array.getNumElements() *
-               mlir::DataLayout().getTypeSize(array.getElementType());
+      bytes += array.getNumElements() * getElementBytes(array);
   if (bytes <= chip.maxSharedBytesPerBlock)
     return success();
   return emitError(kernel.getLoc(), "the kernel needs ")

@@ -12,15 +12,78 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/ProgramStack.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
 using namespace kiln;
 
+static constexpr size_t maxFileMiB = 32;
 /// LLVM's parser recurses once for each bracket.
 static constexpr int maxNesting = 256;
 /// It writes out each element of a `splat`.
 static constexpr int maxVectorElements = 1 << 15;
+/// Each definition may name the next, so that the brackets of all of them nest.
+/// A chain of types or aliases also takes quadratic time.
+static constexpr int maxTypeLevels = 1 << 13;
+static constexpr int maxMetadataLevels = 1 << 18;
+static constexpr unsigned stackBytesPerLevel = 1024;
+
+namespace {
+
+/// Measures a file by its tokens, before the parser sees it.
+class Meter {
+public:
+  /// Returns the complaint, if the lexer's token passes a limit.
+  std::optional<std::string> add(const LLLexer &lexer);
+
+private:
+  int depth = 0;
+  int typeLevels = 0;
+  int metadataLevels = 0;
+  /// Where the current definition's brackets count.
+  int *levels = nullptr;
+  lltok::Kind previous = lltok::Eof;
+};
+
+} // namespace
+
+std::optional<std::string> Meter::add(const LLLexer &lexer) {
+  using namespace lltok;
+  auto is = [&](auto... kinds) { return ((lexer.getKind() == kinds) || ...); };
+  Kind before = std::exchange(previous, lexer.getKind());
+  bool opens = is(lparen, lsquare, lbrace, less);
+  depth += opens - is(rparen, rsquare, rbrace, greater);
+
+  // Only the name of a metadata node ends in a number of its own.
+  if (depth <= 0 && is(lltok::equal, kw_define, kw_declare))
+    levels =
+        is(lltok::equal) && before == lltok::APSInt ? &metadataLevels : nullptr;
+  if (is(kw_type, kw_alias, kw_ifunc))
+    levels = &typeLevels;
+  if (levels)
+    *levels += opens;
+  typeLevels += is(kw_alias, kw_ifunc, kw_no_cfi, kw_dso_local_equivalent);
+
+  if (depth > maxNesting)
+    return formatv("brackets nest deeper than the limit of {0}; flatten them",
+                   maxNesting);
+  if (before == less && is(lltok::APSInt) &&
+      lexer.getAPSIntVal() > maxVectorElements)
+    return formatv("the vector passes the limit of {0} elements; loop over "
+                   "smaller vectors",
+                   maxVectorElements);
+  if (typeLevels > maxTypeLevels)
+    return formatv("named types and aliases pass the limit of {0} levels; give "
+                   "each kernel a file of its own",
+                   maxTypeLevels);
+  if (metadataLevels > maxMetadataLevels)
+    return formatv("the metadata passes the limit of {0} nodes; strip the "
+                   "debug information",
+                   maxMetadataLevels);
+  return std::nullopt;
+}
 
 /// Leaves other mistakes for the parser. Bitcode starts with one.
 static bool passesLimit(MemoryBufferRef file, LLVMContext &context,
@@ -28,25 +91,13 @@ static bool passesLimit(MemoryBufferRef file, LLVMContext &context,
   SourceMgr sources;
   sources.AddNewSourceBuffer(MemoryBuffer::getMemBuffer(file), {});
   LLLexer lexer(file.getBuffer(), sources, problem, context);
-  auto is = [&](auto... kinds) { return ((lexer.getKind() == kinds) || ...); };
-  auto refuse = [&](const Twine &message) {
-    problem = sources.GetMessage(lexer.getLoc(), SourceMgr::DK_Error, message);
-    return true;
-  };
-  int depth = 0;
-  bool startsVector = false;
-  for (lexer.Lex(); !is(lltok::Eof, lltok::Error); lexer.Lex()) {
-    depth += is(lltok::lparen, lltok::lsquare, lltok::lbrace, lltok::less) -
-             is(lltok::rparen, lltok::rsquare, lltok::rbrace, lltok::greater);
-    if (depth > maxNesting)
-      return refuse("brackets nest deeper than the limit of " +
-                    Twine(maxNesting) + "; flatten them");
-    if (startsVector && is(lltok::APSInt) &&
-        lexer.getAPSIntVal() > maxVectorElements)
-      return refuse("the vector passes the limit of " +
-                    Twine(maxVectorElements) +
-                    " elements; loop over smaller vectors");
-    startsVector = is(lltok::less);
+  Meter meter;
+  while (!is_contained({lltok::Eof, lltok::Error}, lexer.Lex())) {
+    if (std::optional<std::string> complaint = meter.add(lexer)) {
+      problem =
+          sources.GetMessage(lexer.getLoc(), SourceMgr::DK_Error, *complaint);
+      return true;
+    }
   }
   return false;
 }
@@ -54,15 +105,26 @@ static bool passesLimit(MemoryBufferRef file, LLVMContext &context,
 std::unique_ptr<Module> visa::readModule(MemoryBufferRef file,
                                          LLVMContext &context,
                                          mlir::FileLineColLoc loc) {
+  if (file.getBufferSize() > maxFileMiB << 20) {
+    mlir::emitError(loc, "the file passes the limit of ")
+        << maxFileMiB << " MiB; give each kernel a file of its own";
+    return nullptr;
+  }
   StringRef text = file.getBuffer();
   text.consume_front("\xEF\xBB\xBF");
   file = {text, file.getBufferIdentifier()};
   SMDiagnostic problem;
   AsmParserContext places;
-  std::unique_ptr<Module> module =
-      passesLimit(file, context, problem)
-          ? nullptr
-          : parseIR(file, problem, context, {}, &places);
+  std::unique_ptr<Module> module;
+  std::string faults;
+  bool isInvalid = false;
+  if (!passesLimit(file, context, problem)) {
+    runOnNewStack(maxMetadataLevels * stackBytesPerLevel, [&] {
+      module = parseIR(file, problem, context, {}, &places);
+      raw_string_ostream stream(faults);
+      isInvalid = module && verifyModule(*module, &stream);
+    });
+  }
   if (!module) {
     mlir::emitError(mlir::FileLineColLoc::get(loc.getFilename(),
                                               std::max(problem.getLineNo(), 0),
@@ -70,9 +132,7 @@ std::unique_ptr<Module> visa::readModule(MemoryBufferRef file,
                     problem.getMessage());
     return nullptr;
   }
-  std::string faults;
-  raw_string_ostream stream(faults);
-  if (verifyModule(*module, &stream)) {
+  if (isInvalid) {
     mlir::emitError(loc, "invalid LLVM IR: ") << StringRef(faults).trim();
     return nullptr;
   }

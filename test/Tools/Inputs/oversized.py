@@ -37,9 +37,9 @@ def aliases():
     return '#l0 = loc("k.py":1:1)\n' + "".join(chain) + function("@k", stores)
 
 
-def array(declaration, attribution="", statement="", space=""):
+def array(declaration, attribution="", statement="", space="", shape=f"{size}xf32"):
     """A per-thread kernel that reads the array %a of the type !a."""
-    return f"""!a = memref<{size}xf32{space}>
+    return f"""!a = memref<{shape}{space}>
 gpu.module @m {{
   {declaration}
   gpu.func @k(%out: memref<f32>) {attribution} kernel {{
@@ -65,6 +65,28 @@ define dllexport void @k(ptr addrspace(1) %out) {{
 }}"""
 
 
+def chain(link, head, end):
+    """A GenX kernel beside so many definitions, each of which names the next."""
+    links = "".join(link.format(i, i + 1) + "\n" for i in range(size - 1))
+    return f"{GENX}\n{head}\n{links}{end.format(size - 1)}"
+
+
+def bits():
+    buffer = f"%a: memref<{size}xvector<32xi1>, 3>"
+    return f"gpu.module @m {{ gpu.func @k() workgroup({buffer}) kernel {{ gpu.return }} }}"
+
+
+def host():
+    """A kernel beside a host function that has large arrays."""
+    return f"""{array("", "private(%a: !a)", shape="4xf32")}
+memref.global "private" @input : memref<{size}xf32> = dense<1.0>
+func.func @main() {{
+  %b = memref.alloca() : memref<{size}xf32>
+  return
+}}"""
+
+
+GENX = "define dllexport void @k() { ret void }"
 GLOBAL = 'memref.global "private" @a : !a = '
 NAME = "%a = memref.get_global @a : !a"
 SHARED = ", #gpu.address_space<workgroup>"
@@ -74,6 +96,19 @@ WAYS = {
     "workgroup": lambda: array("", "workgroup(%a: !a)", space=SHARED),
     "private": lambda: array("", "private(%a: !a)"),
     "alloca": lambda: array("", statement="%a = memref.alloca() : !a"),
+    "host": host,
+    "aligned-global": lambda: array(
+        GLOBAL + f"dense<1.0> {{alignment = {size}}}", statement=NAME, shape="4xf32"
+    ),
+    "aligned-private": lambda: array("", f"private(%a: !a {{llvm.align = {size}}})", shape="4xf32"),
+    "bits": bits,
+    "genx-bytes": lambda: GENX.ljust(size - 1),
+    "genx-types": lambda: chain(
+        "%t{} = type {{%t{}}}", "", "%t{} = type {{i8}}\n@g = global %t0 zeroinitializer"
+    ),
+    "genx-aliases": lambda: chain("@a{} = alias i8, ptr @a{}", "", "@a{} = global i8 0"),
+    "genx-prefixes": lambda: f"{GENX}\n@g = global ptr {'no_cfi ' * size}@k",
+    "genx-metadata": lambda: chain("!{} = !{{!{}}}", "!named = !{!0}", "!{} = !{{}}"),
     "genx-shared": lambda: table(3, "global {} undef, align 4"),
     "genx-constants": lambda: table(2, "constant {} zeroinitializer"),
     "aliases": aliases,
