@@ -26,7 +26,7 @@ extern "C" {
 #endif
 
 /** Rises with each release that adds to this header. */
-#define KILN_RUNTIME_API_VERSION 1
+#define KILN_RUNTIME_API_VERSION 2
 
 /** The library's KILN_RUNTIME_API_VERSION, and its release, as "0.1.0". */
 uint32_t kiln_runtime_api_version(void);
@@ -179,6 +179,25 @@ typedef struct kiln_descriptor {
 kiln_error *kiln_launch(const kiln_module *module, size_t kernel, void *stream,
                         kiln_dim3 grid, const kiln_dim3 *block,
                         const void *const *arguments, size_t count);
+
+/** How loads through a descriptor differ from the default. */
+typedef enum kiln_descriptor_flag {
+  /** Elements outside the array are NaN, not zero. Only for floats. */
+  KILN_DESCRIPTOR_PAD_NAN = 1,
+  /** Each f32 is rounded to the nearest tf32, and a tie to the even one. */
+  KILN_DESCRIPTOR_ROUND_TF32 = 2
+} kiln_descriptor_flag;
+
+/**
+ * As kiln_launch. `flags` is null, or has an entry for each argument: the sum
+ * of a descriptor's flags, and zero for any other kind. A flag that the
+ * kernel's code cannot honour is an error. Since API version 2.
+ */
+kiln_error *kiln_launch_with_flags(const kiln_module *module, size_t kernel,
+                                   void *stream, kiln_dim3 grid,
+                                   const kiln_dim3 *block,
+                                   const void *const *arguments,
+                                   const uint32_t *flags, size_t count);
 
 #ifdef __cplusplus
 }

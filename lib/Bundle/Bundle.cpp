@@ -114,7 +114,8 @@ static Error verifyExpr(const Expr &expr, ArrayRef<Argument> arguments,
 static Error verifyTensorMap(const TensorMap &map,
                              ArrayRef<Argument> arguments) {
   for (const Expr &expr :
-       concat<const Expr>(ArrayRef(map.address), map.sizes, map.strides))
+       concat<const Expr>(ArrayRef(map.address), map.sizes, map.strides,
+                          ArrayRef(map.roundsToTF32)))
     if (Error error = verifyExpr(expr, arguments, /*isParam=*/true))
       return error;
   return map.verify();

@@ -16,7 +16,7 @@ using namespace kiln;
 using namespace llvm;
 
 static constexpr StringLiteral magic = "KILNBNDL";
-static constexpr uint32_t formatVersion = 1;
+static constexpr uint32_t formatVersion = 2;
 
 namespace {
 struct Header {
@@ -30,6 +30,18 @@ struct Header {
 /// Ends the file, and covers all that precedes it.
 using Checksum = uint64_t;
 
+/// The oldest version that holds `bundle`, so that most runtimes read it.
+static uint32_t getNeededVersion(const Bundle &bundle) {
+  for (const Kernel &kernel : bundle.kernels)
+    for (const KernelTarget &target : kernel.targets)
+      for (const Variant &variant : target.variants)
+        for (const Param &param : variant.params)
+          if (any_of(param.value.getInputs(),
+                     std::mem_fn(&Expr::Input::isDescriptorOption)))
+            return 2;
+  return 1;
+}
+
 std::string kiln::serializeBundle(const Bundle &bundle) {
   // Objects print with sorted keys.
   std::string manifest = formatv("{0}", toManifest(bundle));
@@ -41,7 +53,7 @@ std::string kiln::serializeBundle(const Bundle &bundle) {
   raw_string_ostream os(bytes);
   support::endian::Writer writer(os, endianness::little);
   os << magic;
-  writer.write<uint32_t>(formatVersion);
+  writer.write<uint32_t>(getNeededVersion(bundle));
   writer.write<uint32_t>(manifest.size());
   writer.write<uint64_t>(size);
   os << manifest;

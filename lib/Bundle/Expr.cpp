@@ -17,7 +17,7 @@ using namespace llvm;
 using Op = Expr::Op;
 using Value = std::optional<int64_t>;
 
-static bool isInput(Op op) { return op >= Op::Arg && op <= Op::Stride; }
+static bool isInput(Op op) { return op >= Op::Arg && op < Op::Not; }
 static bool givesBoolean(Op op) { return op == Op::Not || op >= Op::Eq; }
 
 static Value divide(Op op, int64_t a, int64_t b) {
@@ -90,6 +90,14 @@ Expr Expr::shape(unsigned argument, unsigned axis) {
 
 Expr Expr::stride(unsigned argument, unsigned axis) {
   return Expr(Input{Op::Stride, argument, axis});
+}
+
+Expr Expr::padsWithNaN(unsigned argument) {
+  return Expr(Input{Op::PadsWithNaN, argument});
+}
+
+Expr Expr::roundsToTF32(unsigned argument) {
+  return Expr(Input{Op::RoundsToTF32, argument});
 }
 
 /// What a chain `a && b && c` in postfix order is made of.
@@ -173,6 +181,25 @@ SmallVector<Expr::Input> Expr::getInputs() const {
     if (isInput(node.op))
       inputs.push_back(node);
   return inputs;
+}
+
+bool Expr::reads(Input input) const { return is_contained(nodes, input); }
+
+Expr Expr::substitute(Input input, const Expr &value) const {
+  SmallVector<Expr> stack;
+  for (const Node &node : nodes) {
+    if (node.op == Op::Constant) {
+      stack.push_back(node.constant);
+    } else if (isInput(node.op)) {
+      stack.push_back(node == input ? value : Expr(node));
+    } else if (node.op == Op::Not) {
+      stack.back() = !stack.back();
+    } else {
+      Expr rhs = stack.pop_back_val();
+      stack.back() = binary(node.op, std::move(stack.back()), rhs);
+    }
+  }
+  return stack.back();
 }
 
 Value Expr::evaluate(function_ref<int64_t(Input)> getInput) const {

@@ -22,14 +22,30 @@ struct Spelling {
 
 /// A spelling comes before any that is a prefix of it.
 static constexpr Spelling spellings[] = {
-    {Op::Or, "||", 1},        {Op::And, "&&", 2},   {Op::Eq, "==", 3},
-    {Op::Ne, "!=", 3},        {Op::Le, "<=", 4},    {Op::Ge, ">=", 4},
-    {Op::Lt, "<", 4},         {Op::Gt, ">", 4},     {Op::Add, "+", 5},
-    {Op::Sub, "-", 5},        {Op::Mul, "*", 6},    {Op::Div, "/", 6},
-    {Op::Mod, "%", 6},        {Op::Min, "min"},     {Op::Max, "max"},
-    {Op::CeilDiv, "ceildiv"}, {Op::Arg, "arg"},     {Op::Grid, "grid"},
-    {Op::Origin, "origin"},   {Op::Shape, "shape"}, {Op::Stride, "stride"},
+    {Op::Or, "||", 1},
+    {Op::And, "&&", 2},
+    {Op::Eq, "==", 3},
+    {Op::Ne, "!=", 3},
+    {Op::Le, "<=", 4},
+    {Op::Ge, ">=", 4},
+    {Op::Lt, "<", 4},
+    {Op::Gt, ">", 4},
+    {Op::Add, "+", 5},
+    {Op::Sub, "-", 5},
+    {Op::Mul, "*", 6},
+    {Op::Div, "/", 6},
+    {Op::Mod, "%", 6},
+    {Op::Min, "min"},
+    {Op::Max, "max"},
+    {Op::CeilDiv, "ceildiv"},
+    {Op::Arg, "arg"},
+    {Op::Grid, "grid"},
+    {Op::Origin, "origin"},
+    {Op::Shape, "shape"},
+    {Op::Stride, "stride"},
     {Op::Units, "units"},
+    {Op::PadsWithNaN, "pads_with_nan"},
+    {Op::RoundsToTF32, "rounds_to_tf32"},
 };
 static constexpr unsigned atomPrecedence = 7;
 static constexpr unsigned maxNesting = 256;
@@ -135,6 +151,10 @@ private:
     auto index = parseNumber<unsigned>("an index");
     if (op == Op::Arg)
       return Expr::arg(index);
+    if (op == Op::PadsWithNaN)
+      return Expr::padsWithNaN(index);
+    if (op == Op::RoundsToTF32)
+      return Expr::roundsToTF32(index);
     if (op == Op::Grid || op == Op::Origin)
       return op == Op::Grid ? Expr::grid(index) : Expr::origin(index);
     expect(",");
@@ -165,9 +185,12 @@ static void printOperator(const Expr::Input &node,
                           SmallVectorImpl<Printed> &stack) {
   auto [op, text, precedence] =
       *find_if(spellings, [&](const Spelling &s) { return s.op == node.op; });
-  if (op == Op::Arg || op == Op::Grid || op == Op::Origin) {
-    stack.push_back(
-        {formatv("{0}({1})", text, op == Op::Arg ? node.argument : node.axis)});
+  if (op == Op::Arg || node.isDescriptorOption()) {
+    stack.push_back({formatv("{0}({1})", text, node.argument)});
+    return;
+  }
+  if (op == Op::Grid || op == Op::Origin) {
+    stack.push_back({formatv("{0}({1})", text, node.axis)});
     return;
   }
   if (op == Op::Units) {

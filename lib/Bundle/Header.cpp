@@ -26,6 +26,14 @@ static std::string keepWords(StringRef text) {
   return join(words, "_");
 }
 
+/// `wanted`, with a number after it if it is taken.
+static std::string claim(const std::string &wanted, StringSet<> &taken) {
+  std::string identifier = wanted;
+  for (unsigned number = 2; !taken.insert(identifier).second; ++number)
+    identifier = wanted + "_" + utostr(number);
+  return identifier;
+}
+
 /// A different identifier for each of `names`. The stem keeps them apart from
 /// keywords and macros. A name that needs no change has the first choice.
 static std::vector<std::string> makeIdentifiers(StringRef stem,
@@ -37,11 +45,8 @@ static std::vector<std::string> makeIdentifiers(StringRef stem,
       std::string words = keepWords(name);
       if (isClean != (!name.empty() && words == name))
         continue;
-      std::string wanted =
-          (stem + "_" + (words.empty() ? utostr(index) : words)).str();
-      identifier = wanted;
-      for (unsigned number = 2; !taken.insert(identifier).second; ++number)
-        identifier = wanted + "_" + utostr(number);
+      identifier = claim(
+          (stem + "_" + (words.empty() ? utostr(index) : words)).str(), taken);
     }
   }
   return identifiers;
@@ -90,28 +95,43 @@ static bool needsBlock(const Kernel &kernel) {
   });
 }
 
+static bool isDescriptor(const Argument &argument) {
+  return argument.kind == Argument::Kind::Descriptor;
+}
+
+/// With `takesFlags`, each descriptor is followed by its flags.
 static void printLauncher(const Kernel &kernel, size_t index, StringRef name,
-                          StringRef prefix, raw_ostream &os) {
-  std::vector<std::string> names = nameAll("arg", kernel.arguments);
+                          StringRef prefix, bool takesFlags, raw_ostream &os) {
+  std::vector<std::string> names = nameAll("arg", kernel.arguments),
+                           flags = nameAll("flags", kernel.arguments);
   os << formatv("\nstatic inline kiln_error *{0}(\n"
                 "    const {1}_module *module, void *stream, kiln_dim3 grid",
                 name, prefix);
   if (needsBlock(kernel))
     os << ", kiln_dim3 block";
-  for (auto [argument, name] : zip_equal(kernel.arguments, names)) {
+  for (auto [argument, name, flag] :
+       zip_equal(kernel.arguments, names, flags)) {
     os << ",\n    " << declare(argument, name);
     if (!argument.dtype.empty())
       os << " /* " << cantFail(lookupDType(argument.dtype)).name << " */";
+    if (!isDescriptor(argument))
+      flag = "0";
+    else if (takesFlags)
+      os << ", uint32_t " << flag;
   }
   // The last entry keeps the array from being empty.
   os << ") {\n  const void *const arguments[] = {";
   for (auto [argument, name] : zip_equal(kernel.arguments, names))
     os << (argument.kind == Argument::Kind::Vector ? "" : "&") << name << ", ";
-  os << formatv("NULL};\n"
-                "  return kiln_launch((const kiln_module *)module, {0}, "
-                "stream, grid, {1},\n"
-                "                     arguments, {2});\n}\n",
-                index, needsBlock(kernel) ? "&block" : "NULL", names.size());
+  os << "NULL};\n";
+  if (takesFlags)
+    os << "  const uint32_t flags[] = {" << join(flags, ", ") << "};\n";
+  os << formatv("  return kiln_launch{0}((const kiln_module *)module, {1}, "
+                "stream, grid,\n"
+                "      {2}, arguments, {3}{4});\n}\n",
+                takesFlags ? "_with_flags" : "", index,
+                needsBlock(kernel) ? "&block" : "NULL",
+                takesFlags ? "flags, " : "", names.size());
 }
 
 static constexpr const char *opening = R"(/* Written by Kiln. */
@@ -161,8 +181,13 @@ std::string kiln::getHeader(const Bundle &bundle, StringRef given) {
   os << formatv(loading, prefix);
 
   std::vector<std::string> names = nameAll(prefix + "_launch", bundle.kernels);
-  for (auto [index, kernel, name] : enumerate(bundle.kernels, names))
-    printLauncher(kernel, index, name, prefix, os);
+  StringSet<> taken(from_range, names);
+  for (auto [index, kernel, name] : enumerate(bundle.kernels, names)) {
+    printLauncher(kernel, index, name, prefix, /*takesFlags=*/false, os);
+    if (any_of(kernel.arguments, isDescriptor))
+      printLauncher(kernel, index, claim(name + "_with_flags", taken), prefix,
+                    /*takesFlags=*/true, os);
+  }
   os << "\n#endif\n";
   return text;
 }

@@ -129,10 +129,13 @@ static std::string describeParam(const Param &param) {
     return Expr::arg(param.index).str();
   if (const TensorMap &map = param.map; param.kind == Param::Kind::TensorMap)
     return formatv("tensor_map({0}, {1}-byte elements, sizes [{2}], strides "
-                   "[{3}], box [{4}], swizzle {5})",
+                   "[{3}], box [{4}], swizzle {5}{6})",
                    map.address, map.elementBytes, iterator_range(map.sizes),
                    iterator_range(map.strides), iterator_range(map.box),
-                   map.swizzle);
+                   map.swizzle,
+                   map.roundsToTF32.getConstant() == 0
+                       ? ""
+                       : ", tf32 if " + map.roundsToTF32.str());
   return formatv("{0} {1}", param.kind == Param::Kind::I32 ? "i32" : "i64",
                  param.value);
 }

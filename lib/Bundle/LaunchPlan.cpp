@@ -46,8 +46,27 @@ static Error checkAddress(const Argument &argument,
   return Error::success();
 }
 
+static Error checkOptions(const Argument &argument, DescriptorOptions options) {
+  if (!options.padsWithNaN && !options.roundsToTF32)
+    return Error::success();
+  const DType *dtype = nullptr;
+  if (argument.kind == Argument::Kind::Descriptor && !argument.dtype.empty())
+    dtype = &cantFail(lookupDType(argument.dtype));
+  if (options.padsWithNaN && (!dtype || !dtype->isFloat()))
+    return makeError(
+        "only a descriptor of floats is padded with NaN, and this is {0}",
+        argument.getTypeName());
+  if (options.roundsToTF32 && (!dtype || dtype->name != "f32"))
+    return makeError(
+        "only a descriptor of f32 is rounded to tf32, and this is {0}",
+        argument.getTypeName());
+  return Error::success();
+}
+
 static Error checkArgument(const Argument &argument,
                            const ArgumentValue &value) {
+  if (Error error = checkOptions(argument, value.options))
+    return error;
   if (argument.isAddress())
     return checkAddress(argument, value);
   if (argument.kind == Argument::Kind::Vector) {
@@ -98,6 +117,7 @@ private:
   int64_t getInput(Expr::Input input) const;
   Error evaluateInto(int64_t &result, const Expr &expr, StringRef what,
                      int64_t lowest, int64_t highest) const;
+  Error checkOptionsArePassed(const Variant &variant) const;
   Error evaluateGrid(const Variant &variant, Dim3 &grid) const;
   Error packParams(const Variant &variant);
   uint8_t *addSlot(uint32_t size);
@@ -124,6 +144,10 @@ int64_t Planner::getInput(Expr::Input input) const {
     return request.values[input.argument].shape[input.axis];
   case Expr::Op::Stride:
     return request.values[input.argument].strides[input.axis];
+  case Expr::Op::PadsWithNaN:
+    return request.values[input.argument].options.padsWithNaN;
+  case Expr::Op::RoundsToTF32:
+    return request.values[input.argument].options.roundsToTF32;
   default:
     const Argument &argument = arguments[input.argument];
     uint64_t bits = request.values[input.argument].bits;
@@ -146,12 +170,26 @@ Error Planner::evaluateInto(int64_t &result, const Expr &expr, StringRef what,
   return Error::success();
 }
 
-static bool passesOrigin(const Variant &variant, unsigned axis) {
-  for (const Param &param : variant.params)
-    for (Expr::Input input : param.value.getInputs())
-      if (input.op == Expr::Op::Origin && input.axis == axis)
-        return true;
-  return false;
+static bool passes(const Variant &variant, Expr::Input input) {
+  return any_of(variant.params,
+                [&](const Param &param) { return param.value.reads(input); });
+}
+
+/// An entry point that is not told of an option would ignore it.
+Error Planner::checkOptionsArePassed(const Variant &variant) const {
+  for (unsigned index = 0; index < arguments.size(); ++index) {
+    DescriptorOptions options = request.values[index].options;
+    bool lacksPadding =
+        options.padsWithNaN && !passes(variant, {Expr::Op::PadsWithNaN, index});
+    if (lacksPadding || (options.roundsToTF32 &&
+                         !passes(variant, {Expr::Op::RoundsToTF32, index})))
+      return makeError(
+          "{0}: this code cannot {1}; compile the kernel's Triton IR "
+          "again, without --plain-abi",
+          describeArgument(arguments[index], index),
+          lacksPadding ? "pad with NaN" : "round to tf32");
+  }
+  return Error::success();
 }
 
 Error Planner::evaluateGrid(const Variant &variant, Dim3 &grid) const {
@@ -161,7 +199,8 @@ Error Planner::evaluateGrid(const Variant &variant, Dim3 &grid) const {
                                    0, maxGridSize))
       return error;
     if (blocks > variant.maxGrid[axis] &&
-        (variant.cooperative || !passesOrigin(variant, axis)))
+        (variant.cooperative ||
+         !passes(variant, {.op = Expr::Op::Origin, .axis = axis})))
       return makeError("the grid has {0} blocks along {1}, and this kernel can "
                        "run at most {2}",
                        blocks, "xyz"[axis], variant.maxGrid[axis]);
@@ -216,6 +255,11 @@ Error Planner::appendTensorMap(const TensorMap &map) {
   if (Error error = evaluateAll(value.strides.data(), map.strides, "the stride",
                                 0, TensorMap::maxStride))
     return error;
+  int64_t rounds = 0;
+  if (Error error =
+          evaluateInto(rounds, map.roundsToTF32, "the rounding", 0, 1))
+    return error;
+  value.roundsToTF32 = rounds;
   std::memcpy(addSlot(TensorMap::paramBytes), &value, sizeof(value));
   return Error::success();
 }
@@ -267,6 +311,8 @@ static Expected<Dim3> chooseBlock(std::optional<Dim3> compiled,
 
 Error Planner::run(const Variant &variant,
                    function_ref<Error(const HardwareLaunch &)> launch) {
+  if (Error error = checkOptionsArePassed(variant))
+    return error;
   Expected<Dim3> block = chooseBlock(variant.block, request.block);
   if (!block)
     return block.takeError();

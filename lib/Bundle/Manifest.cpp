@@ -79,6 +79,7 @@ static void mapFields(Is<TensorMap> auto &map, auto field) {
   field("strides", map.strides);
   field("box", map.box);
   field("swizzle", map.swizzle);
+  field("rounds_to_tf32", map.roundsToTF32);
 }
 
 static void mapFields(Is<Param> auto &param, auto field) {

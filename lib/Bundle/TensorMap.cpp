@@ -19,6 +19,8 @@ Error TensorMap::verify() const {
                      maxRank);
   if (!is_contained({1U, 2U, 4U, 8U}, elementBytes))
     return makeError("a tensor map's elements have 1, 2, 4 or 8 bytes");
+  if (roundsToTF32.getConstant() != 0 && elementBytes != 4)
+    return makeError("only elements of 4 bytes are rounded to tf32");
   if (any_of(box, [](unsigned size) { return size < 1 || size > maxBoxSize; }))
     return makeError("a box has 1 to {0} elements along each dimension",
                      maxBoxSize);

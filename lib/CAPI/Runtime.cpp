@@ -293,8 +293,17 @@ static bool readArgument(const void *given, const kiln_argument &argument,
   return true;
 }
 
+static Error readFlags(uint32_t flags, DescriptorOptions &options) {
+  options.padsWithNaN = flags & KILN_DESCRIPTOR_PAD_NAN;
+  options.roundsToTF32 = flags & KILN_DESCRIPTOR_ROUND_TF32;
+  if (flags & ~(KILN_DESCRIPTOR_PAD_NAN | KILN_DESCRIPTOR_ROUND_TF32))
+    return makeError("the flags {0:x} are unknown", flags);
+  return Error::success();
+}
+
 static Error launch(const kiln_module &module, size_t index, void *stream,
-                    LaunchRequest request, ArrayRef<const void *> arguments) {
+                    LaunchRequest request, ArrayRef<const void *> arguments,
+                    const uint32_t *flags) {
   const KernelView &view = module.contents->kernels[index];
   if (arguments.size() != view.arguments.size())
     return makeError("the kernel takes {0} arguments, not {1}",
@@ -303,13 +312,20 @@ static Error launch(const kiln_module &module, size_t index, void *stream,
   SmallVector<ArgumentValue, 512> values(arguments.size());
   SmallVector<uint64_t, 512> lanes;
   lanes.reserve(view.numLanes);
-  for (size_t i = 0; i < arguments.size(); ++i)
+  auto describe = [&](size_t i) {
+    return describeArgument(module.contents->bundle.kernels[index].arguments[i],
+                            i);
+  };
+  for (size_t i = 0; i < arguments.size(); ++i) {
     if (!readArgument(arguments[i], view.arguments[i], view.valueBytes[i],
                       lanes, values[i]))
       return makeError(
           "{0}: a null pointer stands where its value's address belongs",
-          describeArgument(module.contents->bundle.kernels[index].arguments[i],
-                           i));
+          describe(i));
+    if (flags)
+      if (Error error = readFlags(flags[i], values[i].options))
+        return addPlace(describe(i), std::move(error));
+  }
   request.values = values;
   return module.kernels[index].launch(request, stream);
 }
@@ -317,6 +333,15 @@ static Error launch(const kiln_module &module, size_t index, void *stream,
 kiln_error *kiln_launch(const kiln_module *module, size_t kernel, void *stream,
                         kiln_dim3 grid, const kiln_dim3 *block,
                         const void *const *arguments, size_t count) {
+  return kiln_launch_with_flags(module, kernel, stream, grid, block, arguments,
+                                nullptr, count);
+}
+
+kiln_error *kiln_launch_with_flags(const kiln_module *module, size_t kernel,
+                                   void *stream, kiln_dim3 grid,
+                                   const kiln_dim3 *block,
+                                   const void *const *arguments,
+                                   const uint32_t *flags, size_t count) {
   if (!module)
     return new kiln_error{"the module is not loaded"};
   if (kernel >= module->kernels.size())
@@ -325,7 +350,8 @@ kiln_error *kiln_launch(const kiln_module *module, size_t kernel, void *stream,
   LaunchRequest request{.grid = {grid.x, grid.y, grid.z}};
   if (block)
     request.block = Dim3{block->x, block->y, block->z};
-  Error error = launch(*module, kernel, stream, request, {arguments, count});
+  Error error =
+      launch(*module, kernel, stream, request, {arguments, count}, flags);
   if (!error)
     return nullptr;
   const std::string &name = module->contents->bundle.kernels[kernel].name;

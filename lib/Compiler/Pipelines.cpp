@@ -24,6 +24,7 @@ static void addCleanup(OpPassManager &pm) {
 
 void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
                                  unsigned numStages) {
+  pm.addPass(tile::createSpecializeDescriptorsPass({.plainABI = plainABI}));
   OpPassManager &general = pm.nest<tt::FuncOp>();
   general.addPass(tile::createFitScaledDotsPass());
   general.addPass(tile::createRecognizeExtremesPass());

@@ -124,3 +124,10 @@ Word FloatFormat::encodeInteger(uint64_t magnitude, bool isNegative,
   auto value = static_cast<double>(magnitude);
   return encode(isNegative ? -value : value, mode);
 }
+
+Word kiln::exec::roundToTF32(Word bits) {
+  static const FloatFormat f32(llvm::APFloat::IEEEsingle()),
+      tf32(llvm::APFloat::FloatTF32());
+  double value = f32.decode(bits);
+  return std::isnan(value) ? bits : f32.encode(tf32.decode(tf32.encode(value)));
+}

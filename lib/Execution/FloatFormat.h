@@ -66,6 +66,9 @@ private:
   Word nan;
 };
 
+/// The bits of the f32 that holds the nearest tf32. A NaN keeps its bits.
+Word roundToTF32(Word bits);
+
 } // namespace kiln::exec
 
 #endif // KILN_LIB_EXECUTION_FLOATFORMAT_H

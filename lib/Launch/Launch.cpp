@@ -21,8 +21,9 @@ std::vector<ArgumentValue>
 Launch::getValues(ArrayRef<uint64_t> addresses) const {
   std::vector<ArgumentValue> values;
   for (const LaunchArgument &argument : arguments) {
-    ArgumentValue value{argument.bits, 0, argument.lanes, argument.shape,
-                        argument.strides};
+    ArgumentValue value{argument.bits,    0,
+                        argument.lanes,   argument.shape,
+                        argument.strides, argument.options};
     if (argument.buffer) {
       value.bits += addresses[*argument.buffer];
       value.extent =

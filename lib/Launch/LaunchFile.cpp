@@ -98,7 +98,7 @@ static Error checkBufferKeys(const json::Object &entry,
                              SmallVector<StringRef> keys) {
   keys.push_back("offset");
   if (argument.kind == Argument::Kind::Descriptor)
-    keys.append({"shape", "strides"});
+    keys.append({"shape", "strides", "padding", "round_f32_to_tf32"});
   return checkKeys(entry, keys);
 }
 
@@ -116,6 +116,24 @@ static Error checkElementType(const DType &given, const Argument &argument) {
     return Error::success();
   return makeError("the kernel takes {0}, but the buffer holds {1}",
                    argument.getTypeName(), given.name);
+}
+
+static Error bindOptions(const json::Object &entry,
+                         DescriptorOptions &options) {
+  if (const json::Value *padding = entry.get("padding")) {
+    options.padsWithNaN = padding->getAsString() == "nan";
+    if (!options.padsWithNaN && padding->getAsString() != "zero")
+      return makeError(R"("padding" takes "zero" or "nan", not {0})",
+                       quote(*padding));
+  }
+  if (const json::Value *rounding = entry.get("round_f32_to_tf32")) {
+    std::optional<bool> rounds = rounding->getAsBoolean();
+    if (!rounds)
+      return makeError("\"round_f32_to_tf32\" takes true or false, not {0}",
+                       quote(*rounding));
+    options.roundsToTF32 = *rounds;
+  }
+  return Error::success();
 }
 
 /// Reads a descriptor's view of the `count` elements that follow its address.
@@ -249,6 +267,8 @@ Error Binder::bindAddress(const json::Value &value, const Argument &argument,
                      result.bits, dtype->name);
   if (argument.kind != Argument::Kind::Descriptor)
     return Error::success();
+  if (Error error = bindOptions(*entry, result.options))
+    return error;
   uint64_t extent = buffer.getBytes().size() - result.bits;
   return bindView(*entry, argument.rank, extent / dtype->getBytes(), result);
 }

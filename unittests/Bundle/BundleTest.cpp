@@ -78,8 +78,8 @@ TEST(BundleFile, RefusesEveryTruncationAndEveryChangedByte) {
 }
 
 TEST(BundleFile, RefusesANewerFormat) {
-  EXPECT_TRUE(failsWith(parseBundle(edit("BNDL\1", "BNDL\2")),
-                        "format version 2, which is newer"));
+  EXPECT_TRUE(failsWith(parseBundle(edit("BNDL\1", "BNDL\3")),
+                        "format version 3, which is newer"));
 }
 
 TEST(BundleFile, SkipsUnknownFields) {

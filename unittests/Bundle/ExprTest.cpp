@@ -21,6 +21,7 @@ TEST(Expr, PrintsWhatItParses) {
   for (const char *text :
        {"arg(0) % 16 == 0 && ceildiv(arg(3), 128) <= grid(0)",
         "arg(0) - (arg(1) - arg(2)) * -3", "!(arg(0) < 1 || origin(2) != 0)",
+        "!pads_with_nan(0) && !rounds_to_tf32(2)",
         "min(shape(1, 0), max(stride(1, 2), 7)) / 2 >= !arg(0)",
         "-9223372036854775808"})
     EXPECT_EQ(valueOf(Expr::parse(text)).str(), text);

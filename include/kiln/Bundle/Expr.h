@@ -36,6 +36,8 @@ public:
     Units,
     Shape,
     Stride,
+    PadsWithNaN,
+    RoundsToTF32,
     // One operand.
     Not,
     // Two operands.
@@ -62,6 +64,11 @@ public:
     Op op;
     unsigned argument = 0;
     unsigned axis = 0;
+
+    bool operator==(const Input &) const = default;
+    bool isDescriptorOption() const {
+      return op == Op::PadsWithNaN || op == Op::RoundsToTF32;
+    }
   };
 
   Expr(int64_t constant = 0);
@@ -77,6 +84,9 @@ public:
   /// A descriptor argument's size and stride, in elements.
   static Expr shape(unsigned argument, unsigned axis);
   static Expr stride(unsigned argument, unsigned axis);
+  /// A descriptor argument's options, as 0 or 1.
+  static Expr padsWithNaN(unsigned argument);
+  static Expr roundsToTF32(unsigned argument);
 
   /// Folds constants and identities such as `1 && a < b` and `a * 1`.
   static Expr binary(Op op, Expr lhs, const Expr &rhs);
@@ -136,6 +146,9 @@ public:
   std::optional<int64_t> getConstant() const;
   /// The inputs that the expression reads, with repeats.
   llvm::SmallVector<Input> getInputs() const;
+  bool reads(Input input) const;
+  /// The expression with `value` in place of `input`, folded again.
+  Expr substitute(Input input, const Expr &value) const;
 
   /// The value, or nothing if it is undefined.
   std::optional<int64_t>

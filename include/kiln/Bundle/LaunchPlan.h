@@ -17,6 +17,14 @@
 
 namespace kiln {
 
+/// How loads through a descriptor differ from the default.
+struct DescriptorOptions {
+  /// Elements outside the tensor are NaN, not zero.
+  bool padsWithNaN = false;
+  /// Each f32 is rounded to the nearest tf32, and a tie to the even one.
+  bool roundsToTF32 = false;
+};
+
 /// What a caller passes for one argument. It does not own its arrays.
 struct ArgumentValue {
   /// An address, or a scalar's bits zero-extended.
@@ -28,6 +36,7 @@ struct ArgumentValue {
   /// A descriptor's sizes and strides, in elements.
   llvm::ArrayRef<int64_t> shape = {};
   llvm::ArrayRef<int64_t> strides = {};
+  DescriptorOptions options = {};
 };
 
 /// A call of a kernel.

@@ -37,6 +37,8 @@ struct TensorMap {
   std::vector<unsigned> box = {};
   /// Unless zero, shared memory holds a box's rows of so many bytes swizzled.
   unsigned swizzle = 0;
+  /// Unless zero, the elements are f32s, which loads round to tf32.
+  Expr roundsToTF32 = 0;
 };
 
 /// A tensor map for one launch. The plan puts it in the parameter's bytes, and
@@ -47,6 +49,7 @@ struct TensorMapValue {
   std::array<uint64_t, TensorMap::maxRank - 1> strides;
   std::array<uint32_t, TensorMap::maxRank> box;
   uint32_t rank, elementBytes, swizzle;
+  bool roundsToTF32;
 };
 static_assert(sizeof(TensorMapValue) <= TensorMap::paramBytes);
 

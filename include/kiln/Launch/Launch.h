@@ -37,6 +37,7 @@ struct LaunchArgument {
   /// A descriptor's sizes and strides, in elements.
   std::vector<int64_t> shape = {};
   std::vector<int64_t> strides = {};
+  DescriptorOptions options = {};
 };
 
 /// A call of a kernel with its data in host memory, as every device takes it.

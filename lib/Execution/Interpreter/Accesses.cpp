@@ -228,7 +228,7 @@ LogicalResult TileDecoder::emitAtomic(const Addresses &addresses, Slot result,
   return success();
 }
 
-static Word getPadding(Type type, std::optional<tt::Padding> padding) {
+Word WindowView::getPadding(Type type, std::optional<tt::Padding> padding) {
   ElementType element(type);
   if (padding != tt::Padding::NaN || !element.isFloat())
     return 0;
@@ -241,7 +241,7 @@ LogicalResult TileDecoder::decode(tt::LoadOp op) {
     return emitLoad(getAddresses(op, pointer, op.getMask(), op.getType()), op,
                     getOptionalSlot(op.getOther()), 1, op.getIsVolatile());
   Slot padding = allocate(1);
-  emit([padding, word = getPadding(op.getType(), op.getPadding())](
+  emit([padding, word = WindowView::getPadding(op.getType(), op.getPadding())](
            Frame &frame) { *frame[padding] = word; });
   return emitLoad(
       emitWindowAddresses(op, pointer, op.getType(), {}, op.getBoundaryCheck()),
@@ -293,13 +293,14 @@ LogicalResult TileDecoder::emitMakeWindow(Value result, Value base,
                                           tt::Padding padding) {
   RankedTensorType block = WindowView::getBlockType(result.getType());
   emit([slot = getSlot(result), base = getSlot(base),
-        padding = getPadding(block, padding),
+        padding = WindowView::getPadding(block, padding),
         sizeType = ElementType(sizes.front().getType()),
         sizes = getSlots(sizes), strides = getSlots(strides),
         offsets = getSlots(offsets)](Frame &frame) {
     WindowView view(frame[slot], sizes.size());
     view.base() = *frame[base];
     view.padding() = padding;
+    view.rounds() = false;
     for (size_t dim = 0; dim < sizes.size(); ++dim) {
       view.size(dim) = sizeType.read<int64_t>(*frame[sizes[dim]]);
       view.stride(dim) = *frame[strides[dim]];
@@ -334,9 +335,20 @@ LogicalResult TileDecoder::decode(tt::AdvanceOp op) {
 /// For an op whose operands are a descriptor and the indices of its block.
 LogicalResult TileDecoder::emitDescriptorLoad(Operation *op) {
   Value descriptor = op->getOperand(0), result = op->getResult(0);
-  return emitLoad(emitWindowAddresses(op, descriptor, result.getType(),
-                                      op->getOperands().drop_front()),
-                  result, getSlot(descriptor) + WindowView::paddingWord, 0);
+  Addresses addresses = emitWindowAddresses(op, descriptor, result.getType(),
+                                            op->getOperands().drop_front());
+  if (failed(emitLoad(addresses, result,
+                      getSlot(descriptor) + WindowView::paddingWord, 0)))
+    return failure();
+  emit([window = getSlot(descriptor), slot = getSlot(result),
+        count = addresses.count,
+        rank = WindowView::getBlockType(descriptor.getType()).getRank()](
+           Frame &frame) {
+    if (WindowView(frame[window], rank).rounds())
+      for (Word &word : MutableArrayRef(frame[slot], count))
+        word = roundToTF32(word);
+  });
+  return success();
 }
 
 LogicalResult TileDecoder::decode(tt::DescriptorStoreOp op) {

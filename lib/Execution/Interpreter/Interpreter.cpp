@@ -48,8 +48,10 @@ private:
 };
 } // namespace
 
-static void setArgument(Word *words, unsigned index, const Argument &argument,
-                        const Launch &launch, const GlobalMemory &memory) {
+static void setArgument(Word *words, BlockArgument parameter,
+                        const Argument &argument, const Launch &launch,
+                        const GlobalMemory &memory) {
+  unsigned index = parameter.getArgNumber();
   const LaunchArgument &value = launch.arguments[index];
   switch (argument.kind) {
   case Argument::Kind::Scalar:
@@ -64,6 +66,10 @@ static void setArgument(Word *words, unsigned index, const Argument &argument,
   case Argument::Kind::Descriptor:
     WindowView view(words, argument.rank);
     view.base() = memory.getTracedPointer(index);
+    view.padding() = WindowView::getPadding(
+        WindowView::getBlockType(parameter.getType()),
+        value.options.padsWithNaN ? tt::Padding::NaN : tt::Padding::Zero);
+    view.rounds() = value.options.roundsToTF32;
     for (unsigned dim = 0; dim < argument.rank; ++dim) {
       view.size(dim) = value.shape[dim];
       view.stride(dim) = value.strides[dim];
@@ -90,9 +96,10 @@ LogicalResult kiln::interpret(tt::FuncOp kernel, Launch &launch,
   const Program &program = decoder.getProgram();
   return runGrid(launch.grid, memory, program.frameWords * sizeof(Word), [&] {
     Frame frame(program);
-    for (auto [index, argument] : llvm::enumerate(*arguments))
-      setArgument(frame[decoder.getSlot(kernel.getArgument(index))], index,
-                  argument, launch, memory);
+    for (auto [parameter, argument] :
+         llvm::zip_equal(kernel.getArguments(), *arguments))
+      setArgument(frame[decoder.getSlot(parameter)], parameter, argument,
+                  launch, memory);
     return std::make_unique<ProgramWorker>(context, std::move(frame));
   });
 }

@@ -44,16 +44,20 @@ public:
 
   /// The block of a block pointer or a descriptor; null for other types.
   static mlir::RankedTensorType getBlockType(mlir::Type type);
-  static size_t getWords(size_t rank) { return 2 + 3 * rank; }
+  /// The element of `type` that stands for `padding`.
+  static Word getPadding(mlir::Type type, std::optional<tt::Padding> padding);
+  static size_t getWords(size_t rank) { return 3 + 3 * rank; }
 
   Word &base() const { return words[0]; }
   /// What a descriptor reads outside its tensor.
   Word &padding() const { return words[paddingWord]; }
   static constexpr Slot paddingWord = 1;
+  /// Whether a descriptor's loads round to tf32.
+  Word &rounds() const { return words[2]; }
   /// These are signed, and count elements.
-  Word &size(size_t dim) const { return words[2 + dim]; }
-  Word &stride(size_t dim) const { return words[2 + rank + dim]; }
-  Word &offset(size_t dim) const { return words[2 + 2 * rank + dim]; }
+  Word &size(size_t dim) const { return words[3 + dim]; }
+  Word &stride(size_t dim) const { return words[3 + rank + dim]; }
+  Word &offset(size_t dim) const { return words[3 + 2 * rank + dim]; }
 
 private:
   Word *words;

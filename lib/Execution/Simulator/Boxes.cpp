@@ -24,6 +24,7 @@ public:
       : map(map), shared(shared), coordinates(coordinates) {}
 
   unsigned getElementBytes() const { return map.elementBytes; }
+  bool roundsToTF32() const { return map.roundsToTF32; }
   unsigned getBytes() const {
     return map.elementBytes *
            llvm::product_of(ArrayRef(map.box).take_front(map.rank));
@@ -132,7 +133,9 @@ LogicalResult ThreadDecoder::emitBoxLoad(auto op, Value predicate) {
             memory.read({op, bytes, false}, thread, address);
         if (!element)
           return failure();
-        std::memcpy(&data[index * bytes], element, bytes);
+        Word word = loadWord(element, bytes);
+        storeWord(&data[index * bytes], bytes,
+                  box.roundsToTF32() ? roundToTF32(word) : word);
       }
       return memory.copyIn({op, chunkBytes, true}, thread, chunk, data.data(),
                            *signal);

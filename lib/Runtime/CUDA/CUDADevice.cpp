@@ -269,8 +269,10 @@ Error CUDAModule::encodeTensorMap(llvm::MutableArrayRef<uint8_t> param) {
   static constexpr uint32_t everyElement[TensorMap::maxRank] = {1, 1, 1, 1, 1};
   TensorMapValue map;
   std::memcpy(&map, param.data(), sizeof(map));
-  auto type = map.elementBytes == 8 ? UInt64
-                                    : DataType(llvm::Log2_32(map.elementBytes));
+  auto type = map.roundsToTF32 ? TFloat32
+              : map.elementBytes == 8
+                  ? UInt64
+                  : DataType(llvm::Log2_32(map.elementBytes));
   auto swizzle =
       map.swizzle ? Swizzle(llvm::Log2_32(map.swizzle / TensorMap::alignment))
                   : NoSwizzle;

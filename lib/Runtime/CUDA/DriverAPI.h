@@ -31,7 +31,13 @@ enum LaunchAttributeID : int {
   ClusterDimension = 4,
   ProgrammaticSerialization = 6
 };
-enum DataType : int { UInt8 = 0, UInt16 = 1, UInt32 = 2, UInt64 = 4 };
+enum DataType : int {
+  UInt8 = 0,
+  UInt16 = 1,
+  UInt32 = 2,
+  UInt64 = 4,
+  TFloat32 = 11
+};
 enum Interleave : int { NoInterleave = 0 };
 /// The base-two logarithm of its width in units of 16 bytes.
 enum Swizzle : int { NoSwizzle = 0, Swizzle128 = 3 };

@@ -25,6 +25,19 @@ tt.func @unchecked(%base: !tt.ptr<f32>, %n: i64, %i: i32) -> tensor<8xf32> {
   tt.return %0 : tensor<8xf32>
 }
 
+// CHECK-LABEL: @options
+// CHECK-SAME: %[[PADS:[^:]*]]: i32 {tt.param = "pads_with_nan(0)"},
+// CHECK-SAME: %[[ROUNDS:[^:]*]]: i32 {tt.param = "rounds_to_tf32(0)"},
+// CHECK: %[[IS_NAN:.*]] = arith.cmpi ne, %[[PADS]]
+// CHECK: %[[IS_TF32:.*]] = arith.cmpi ne, %[[ROUNDS]]
+// CHECK: %[[OTHER:.*]] = arith.select %[[IS_NAN]]
+// CHECK: %[[BLOCK:.*]] = tt.load %{{.*}}, %{{.*}}, %[[OTHER]]
+// CHECK: arith.select %[[IS_TF32]], %{{.*}}, %[[BLOCK]]
+tt.func @options(%d: !tt.tensordesc<tensor<8xf32>>, %i: i32) -> tensor<8xf32> {
+  %0 = tt.descriptor_load %d[%i] : !tt.tensordesc<tensor<8xf32>> -> tensor<8xf32>
+  tt.return %0 : tensor<8xf32>
+}
+
 // CHECK-LABEL: @argument
 // CHECK-SAME: %arg0: i32 {tt.param = "arg(0)"},
 // CHECK-SAME: %arg1: !tt.ptr<i32> {tt.divisibility = 16 : i32, tt.param = "arg(1)"},

@@ -35,6 +35,7 @@ class Descriptor(Buffer):
     tile: ir.Shape = ()
     shape: ir.Shape = ()
     strides: ir.Shape = ()
+    options: Mapping[str, object] = field(default_factory=dict)  # As a launch file has them.
 
 
 @dataclass
@@ -141,7 +142,7 @@ class Case:
         if argument.offset:
             entry["offset"] = argument.offset
         if isinstance(argument, Descriptor):
-            entry |= {"shape": argument.shape, "strides": argument.strides}
+            entry |= {"shape": argument.shape, "strides": argument.strides, **argument.options}
         if not any(initial.strides):  # A broadcast constant.
             return entry | {"count": initial.size, "fill": initial.flat[0].item()}
         np.save(folder / f"input{index}.npy", encode(initial, dtype))

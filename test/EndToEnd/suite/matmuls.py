@@ -5,7 +5,18 @@ from collections.abc import Callable
 import numpy as np
 
 from suite import ir
-from suite.case import UNWRITTEN, Alias, Buffer, Case, Random, Scalar, cases, ceil_div, output
+from suite.case import (
+    UNWRITTEN,
+    Alias,
+    Buffer,
+    Case,
+    Descriptor,
+    Random,
+    Scalar,
+    cases,
+    ceil_div,
+    output,
+)
 from suite.ir import Operand, Value
 from suite.matrix import Matrix, described, pitch_of, small, strided, strided_output, sum_type
 from utils.dtypes import Array
@@ -136,6 +147,30 @@ def trips(random: Random, style: str, count: int) -> Case:
 @cases("blocks", "descriptors", "arguments")
 def negative_offsets(random: Random, style: str) -> Case:
     return _matmul(random, style=style, shift=(3, 5, 8), tensor_maps=None)
+
+
+@cases()
+def rounded_descriptors(random: Random) -> Case:
+    """TMA rounds to tf32. The operands lie just short of whole numbers, so truncation shows."""
+    sizes = (70, 40, 2 * K + 8)
+    case = _matmul(random, style="arguments", dtypes=("f32", "f32"), sizes=sizes)
+    for operand in case.arguments[:2]:
+        assert isinstance(operand, Descriptor)
+        operand.initial = np.multiply(operand.initial, 1 - 2**-13)
+        operand.options = {"round_f32_to_tf32": True}
+    case.facts["precision"] = "exact"
+    return case
+
+
+@cases()
+def padded_descriptor(random: Random) -> Case:
+    """The last tile along K brings a NaN to every sum."""
+    case = _matmul(random, style="arguments", sizes=(70, 40, 2 * K + 8), tensor_maps=False)
+    left, _, result = case.arguments[:3]
+    assert isinstance(left, Descriptor) and isinstance(result, Descriptor)
+    left.options = {"padding": "nan"}
+    result.expected = strided(np.full(result.shape, np.nan), result.strides[0])
+    return case
 
 
 @cases()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from suite import ir
-from suite.case import UNWRITTEN, Buffer, Case, Random, cases, ceil_div, output
+from suite.case import UNWRITTEN, Buffer, Case, Descriptor, Random, cases, ceil_div, output
 from suite.ir import Shape, Value
 from utils.dtypes import Array
 
@@ -177,6 +177,44 @@ def block_pointers(random: Random, dtype: str) -> Case:
         ir.line(f"tt.store {target}, {a + b} {{{checked}}} : {target.type}")
 
     return _window_case(kernel, dtype, random.values(dtype, ROWS, PITCH))
+
+
+def _round_to_tf32(values: Array) -> Array:
+    """To 11 significant bits, in the range of f32."""
+    unit = np.ldexp(1.0, np.maximum(np.frexp(values)[1], -125) - 11)
+    with np.errstate(over="ignore"):
+        return np.asarray(np.round(values / unit) * unit, np.float32)
+
+
+@cases(
+    ["f32", "zero", False],
+    ["f32", "zero", True],
+    ["f32", "nan", False],
+    ["f32", "nan", True],
+    ["f16", "nan", False],
+    ["f8E4M3FN", "nan", False],
+)
+def descriptor_options(random: Random, dtype: str, padding: str, rounds: bool) -> Case:
+    """Program 0 picks the descriptor that has the options, and program 1 the other."""
+    tile = (8, 32)
+
+    def kernel(special: Value, plain: Value, y: Value) -> None:
+        program, zero = ir.program_id("x"), ir.full((), 0, "i32")
+        source = ir.op(f"arith.select {program < 1}, {special}, {plain} : {plain.type}", plain.type)
+        block = source.cast(f"tt.descriptor_load {source}[{zero}, {zero}]", dtype, tile)
+        ir.store(y + (ir.arange(8) + program * 8).expand(1) * 32 + ir.arange(32), block)
+
+    x = random.values(dtype, 5, 16)
+    if dtype == "f32":
+        ties = [1 + 2**-11, 1 + 3 * 2**-11, -1 - 2**-11, 2**-137, 3 * 2**-137]
+        x[0, :11] = *ties, 2 - 2**-23, np.finfo(np.float32).max, np.inf, -np.inf, np.nan, -0.0
+    margins = [(0, 3), (0, 16)]
+    loaded = _round_to_tf32(x) if rounds else x
+    y = [np.pad(loaded, margins, constant_values=np.nan if padding == "nan" else 0)]
+    y.append(np.pad(x, margins))
+    options = {"padding": padding, "round_f32_to_tf32": rounds}
+    sources = [Descriptor(dtype, x, None, tile, x.shape, (16, 1), given) for given in (options, {})]
+    return Case(kernel, 2, *sources, output(dtype, np.stack(y)), precision="exact")
 
 
 @cases("f32", "bf16")

@@ -14,10 +14,15 @@ using namespace mlir;
 
 static llvm::Expected<TensorMap>
 parseMap(StringAttr address, unsigned elementBytes, ArrayAttr sizes,
-         ArrayAttr strides, ArrayRef<unsigned> box, unsigned swizzle) {
+         ArrayAttr strides, ArrayRef<unsigned> box, unsigned swizzle,
+         StringAttr roundsToTF32) {
   TensorMap map{.elementBytes = elementBytes, .box = box, .swizzle = swizzle};
   if (llvm::Error error = Expr::parse(address).moveInto(map.address))
     return error;
+  if (roundsToTF32)
+    if (llvm::Error error =
+            Expr::parse(roundsToTF32).moveInto(map.roundsToTF32))
+      return error;
   for (auto [texts, exprs] :
        {std::pair(sizes, &map.sizes), {strides, &map.strides}}) {
     for (Attribute text : texts) {
@@ -42,22 +47,25 @@ TensorMapAttr TensorMapAttr::get(MLIRContext *context, const TensorMap &map) {
   };
   return get(context, builder.getStringAttr(map.address.str()),
              map.elementBytes, print(map.sizes), print(map.strides), map.box,
-             map.swizzle);
+             map.swizzle,
+             map.roundsToTF32.getConstant() == 0
+                 ? StringAttr()
+                 : builder.getStringAttr(map.roundsToTF32.str()));
 }
 
 TensorMap TensorMapAttr::getMap() const {
   return llvm::cantFail(parseMap(getAddress(), getElementBytes(), getSizes(),
-                                 getStrides(), getBox(), getSwizzle()));
+                                 getStrides(), getBox(), getSwizzle(),
+                                 getRoundsToTF32()));
 }
 
-LogicalResult
-TensorMapAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                      StringAttr address, unsigned elementBytes,
-                      ArrayAttr sizes, ArrayAttr strides,
-                      ArrayRef<unsigned> box, unsigned swizzle) {
-  if (llvm::Error error =
-          parseMap(address, elementBytes, sizes, strides, box, swizzle)
-              .takeError())
+LogicalResult TensorMapAttr::verify(
+    function_ref<InFlightDiagnostic()> emitError, StringAttr address,
+    unsigned elementBytes, ArrayAttr sizes, ArrayAttr strides,
+    ArrayRef<unsigned> box, unsigned swizzle, StringAttr roundsToTF32) {
+  if (llvm::Error error = parseMap(address, elementBytes, sizes, strides, box,
+                                   swizzle, roundsToTF32)
+                              .takeError())
     return emitError() << llvm::toString(std::move(error));
   return success();
 }

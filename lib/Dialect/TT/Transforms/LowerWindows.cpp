@@ -44,7 +44,8 @@ struct Window {
         rest(fields.drop_front(1 + 2 * rank)) {}
 
   ValueRange getBlockPointerOffsets() const { return rest; }
-  Value getDescriptorPadsWithNaN() const { return rest.front(); }
+  Value getDescriptorPadsWithNaN() const { return rest[0]; }
+  Value getDescriptorRoundsToTF32() const { return rest[1]; }
 
   Value base;
   ValueRange shape;
@@ -65,7 +66,7 @@ static void getFieldTypes(Type type, SmallVectorImpl<Type> &fields) {
     fields.push_back(getBasePointerType(type));
     fields.append(2 * descriptor.getBlockType().getRank(),
                   builder.getI64Type());
-    fields.push_back(builder.getI1Type());
+    fields.append(2, builder.getI1Type());
   } else if (isBlockPointer(type)) {
     fields.push_back(getBasePointerType(type));
     fields.append(3 * getShape(getPointeeType(type)).size(),
@@ -166,8 +167,17 @@ static Fields lower(TileBuilder &b, MakeTensorPtrOp op, Operands) {
 
 static Fields lower(TileBuilder &b, MakeTensorDescOp op, Operands) {
   Fields fields = widenFields(b, op.getOperands());
-  fields.push_back(b.constant(IntegerType::get(op.getContext(), 1),
-                              op.getPadding() == Padding::NaN));
+  fields.push_back(b.constant(b.getI1Type(), op.getPadding() == Padding::NaN));
+  fields.push_back(b.constant(b.getI1Type(), false));
+  return fields;
+}
+
+/// A descriptor argument, which `expandDescriptorArguments` casts from its
+/// parameters.
+static Fields lower(TileBuilder &b, UnrealizedConversionCastOp op, Operands) {
+  Fields fields = widenFields(b, op.getInputs().drop_back(2));
+  for (Value option : op.getInputs().take_back(2))
+    fields.push_back(b.compare(CmpIPredicate::ne, option, 0));
   return fields;
 }
 
@@ -211,14 +221,30 @@ static Fields lower(TileBuilder &b, StoreOp op, Operands operands) {
   return {};
 }
 
+/// Rounds f32s to the nearest tf32, and a tie to the even one. A carry out of
+/// the fraction is right, also into infinity.
+static Value roundToTF32(TileBuilder &b, Value numbers) {
+  constexpr int64_t droppedBits = 13, unit = 1 << droppedBits;
+  Value bits = b.bitcast(numbers, b.getI32Type());
+  Value isOdd =
+      b.binary<arith::AndIOp>(b.binary<arith::ShRUIOp>(bits, droppedBits), 1);
+  bits = b.binary<arith::AddIOp>(b.binary<arith::AddIOp>(bits, unit / 2 - 1),
+                                 isOdd);
+  Value rounded =
+      b.bitcast(b.binary<arith::AndIOp>(bits, -unit), b.getF32Type());
+  Value isNaN =
+      arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, numbers, numbers);
+  return arith::SelectOp::create(b, isNaN, numbers, rounded);
+}
+
 template <typename Op>
   requires llvm::is_one_of<Op, DescriptorLoadOp, DescriptorGatherOp>::value
 static Fields lower(TileBuilder &b, Op op, Operands operands) {
   auto [pointers, mask] = getDescriptorAddresses(b, op, operands.front());
   Type type = getPointeeType(pointers.getType());
+  Window window(operands.front(), getShape(type).size());
   Value other;
   if (isa<FloatType>(getElementTypeOrSelf(type))) {
-    Window window(operands.front(), getShape(type).size());
     Value nan = b.notANumber(type);
     other = arith::SelectOp::create(b, window.getDescriptorPadsWithNaN(), nan,
                                     b.constant(type, 0));
@@ -228,7 +254,11 @@ static Fields lower(TileBuilder &b, Op op, Operands operands) {
     load.setCache(op.getCache());
     load.setEvict(op.getEvict());
   }
-  return {b.reshape(load, op.getType().getShape())};
+  Value block = load;
+  if (getElementTypeOrSelf(type).isF32())
+    block = arith::SelectOp::create(b, window.getDescriptorRoundsToTF32(),
+                                    roundToTF32(b, block), block);
+  return {b.reshape(block, op.getType().getShape())};
 }
 
 template <typename Op>
@@ -318,7 +348,7 @@ struct LowerWindowOp : OpConversionPattern<Op> {
 static LogicalResult expandDescriptorArguments(FuncOp func) {
   if (llvm::none_of(func.getArgumentTypes(), llvm::IsaPred<TensorDescType>))
     return success();
-  auto builder = OpBuilder::atBlockBegin(&func.front());
+  TileBuilder builder(OpBuilder::atBlockBegin(&func.front()), func.getLoc());
   auto setParam = [&](BlockArgument argument, const Twine &expression) {
     func.setArgAttr(argument.getArgNumber(), kParamAttrName,
                     builder.getStringAttr(expression));
@@ -338,20 +368,24 @@ static LogicalResult expandDescriptorArguments(FuncOp func) {
       setParam(func.getArgument(place), expression);
       return func.getArgument(place);
     };
-    auto addFieldPerDim = [&](Type fieldType, StringRef function) {
-      SmallVector<Value> fields;
-      for (int64_t dim : llvm::seq(type.getBlockType().getRank()))
-        fields.push_back(addField(
-            fieldType, llvm::formatv("{0}({1},{2})", function, index, dim)));
-      return fields;
-    };
     BlockArgument base = addField(getBasePointerType(type), self);
     func.setArgAttr(base.getArgNumber(), kDivisibilityAttrName,
                     builder.getI32IntegerAttr(kDescriptorAlignment));
-    SmallVector<Value> shape = addFieldPerDim(builder.getI32Type(), "shape");
-    SmallVector<Value> strides = addFieldPerDim(builder.getI64Type(), "stride");
-    original.replaceAllUsesWith(MakeTensorDescOp::create(
-        builder, func.getLoc(), type, base, shape, strides));
+    Type i32 = builder.getI32Type(), i64 = builder.getI64Type();
+    Fields fields = {base};
+    for (auto [function, integer] : {std::pair("shape", i32), {"stride", i64}})
+      for (int64_t dim : llvm::seq(type.getBlockType().getRank()))
+        fields.push_back(addField(
+            integer, llvm::formatv("{0}({1},{2})", function, index, dim)));
+    Type element = type.getBlockType().getElementType();
+    for (auto [function, applies] :
+         {std::pair("pads_with_nan", isa<FloatType>(element)),
+          {"rounds_to_tf32", element.isF32()}})
+      fields.push_back(
+          applies ? addField(i32, llvm::formatv("{0}({1})", function, index))
+                  : builder.constant(i32, 0));
+    original.replaceAllUsesWith(
+        UnrealizedConversionCastOp::create(builder, type, fields).getResult(0));
     if (failed(func.eraseArgument(original.getArgNumber())))
       return failure();
   }
@@ -388,11 +422,11 @@ static LogicalResult lowerWindows(FuncOp func) {
   scf::populateSCFStructuralTypeConversions(converter, patterns);
   patterns
       .add<LowerWindowOp<MakeTensorPtrOp>, LowerWindowOp<MakeTensorDescOp>,
-           LowerWindowOp<AdvanceOp>, LowerWindowOp<arith::SelectOp>,
-           LowerWindowOp<ub::PoisonOp>, LowerWindowOp<LoadOp>,
-           LowerWindowOp<StoreOp>, LowerWindowOp<DescriptorLoadOp>,
-           LowerWindowOp<DescriptorGatherOp>, LowerWindowOp<DescriptorStoreOp>,
-           LowerWindowOp<DescriptorScatterOp>,
+           LowerWindowOp<UnrealizedConversionCastOp>, LowerWindowOp<AdvanceOp>,
+           LowerWindowOp<arith::SelectOp>, LowerWindowOp<ub::PoisonOp>,
+           LowerWindowOp<LoadOp>, LowerWindowOp<StoreOp>,
+           LowerWindowOp<DescriptorLoadOp>, LowerWindowOp<DescriptorGatherOp>,
+           LowerWindowOp<DescriptorStoreOp>, LowerWindowOp<DescriptorScatterOp>,
            LowerWindowOp<DescriptorReduceOp>>(converter, context);
   return applyPartialConversion(func, target, std::move(patterns));
 }

@@ -14,12 +14,14 @@
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Bundle/Expr.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace kiln::tile {
+#define GEN_PASS_DEF_SPECIALIZEDESCRIPTORSPASS
 #define GEN_PASS_DEF_SPECIALIZEPASS
 #include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
 } // namespace kiln::tile
@@ -206,15 +208,47 @@ static std::optional<Expr> assumeFewPrograms(tt::FuncOp kernel,
          Expr::eq(Expr::grid(2), 1);
 }
 
+/// The parameters that say how a descriptor pads, and whether it rounds.
+static SmallVector<BlockArgument> getDescriptorOptions(tt::FuncOp kernel) {
+  return llvm::filter_to_vector<6>(
+      kernel.getArguments(), [](BlockArgument parameter) {
+        return parameter.getType().isInteger(32) &&
+               llvm::any_of(getParameter(parameter).getInputs(),
+                            std::mem_fn(&Expr::Input::isDescriptorOption));
+      });
+}
+
+/// Promises descriptors that pad with zeros and do not round. Returns the
+/// condition for that.
+static Expr assumeDefaultDescriptors(tt::FuncOp kernel) {
+  TileBuilder b(&kernel.front().front());
+  Expr guard = 1;
+  for (BlockArgument option : getDescriptorOptions(kernel)) {
+    if (option.use_empty())
+      continue;
+    option.replaceAllUsesWith(b.constant(option.getType(), 0));
+    guard = guard && !getParameter(option);
+  }
+  return guard;
+}
+
+/// Lets `variant` take those of `kernel`'s launches for which `guard` holds.
+static void addVariant(tt::FuncOp kernel, OwningOpRef<tt::FuncOp> variant,
+                       Expr guard, SymbolTable &symbols) {
+  if (auto text = kernel->getAttrOfType<StringAttr>(simt::guardName))
+    guard = llvm::expectedToOptional(Expr::parse(text)).value_or(0) && guard;
+  variant->setSymName((kernel.getName() + "_guarded").str());
+  (*variant)->setAttr(simt::guardName,
+                      StringAttr::get(kernel.getContext(), guard.str()));
+  if (!kernel->hasAttr(simt::kernelName))
+    (*variant)->setAttr(simt::kernelName, kernel.getSymNameAttr());
+  symbols.insert(variant.release(), kernel->getIterator());
+}
+
 static void addVariants(tt::FuncOp kernel, const Chip &chip,
                         SymbolTable &symbols) {
   auto add = [&](OwningOpRef<tt::FuncOp> variant, const Expr &guard) {
-    variant->setSymName((kernel.getName() + "_guarded").str());
-    (*variant)->setAttr(simt::guardName,
-                        StringAttr::get(kernel.getContext(), guard.str()));
-    if (!kernel->hasAttr(simt::kernelName))
-      (*variant)->setAttr(simt::kernelName, kernel.getSymNameAttr());
-    symbols.insert(variant.release(), kernel->getIterator());
+    addVariant(kernel, std::move(variant), guard, symbols);
   };
 
   auto addForGrids = [&](tt::FuncOp variant, const Expr &guard) {
@@ -270,8 +304,33 @@ struct Specialize : tile::impl::SpecializePassBase<Specialize> {
     if (!chip)
       return signalPassFailure();
     SymbolTable symbols(module);
+    // A kernel that reads its descriptors' options gets only the rare launches.
     for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>()))
-      addVariants(kernel, *chip, symbols);
+      if (llvm::all_of(getDescriptorOptions(kernel),
+                       std::mem_fn(&Value::use_empty)))
+        addVariants(kernel, *chip, symbols);
+  }
+};
+
+struct SpecializeDescriptors
+    : tile::impl::SpecializeDescriptorsPassBase<SpecializeDescriptors> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SymbolTable symbols(module);
+    for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>())) {
+      SmallVector<BlockArgument> options = getDescriptorOptions(kernel);
+      if (plainABI) {
+        assumeDefaultDescriptors(kernel);
+        for (BlockArgument option : options)
+          (void)kernel.eraseArgument(option.getArgNumber());
+      } else if (!llvm::all_of(options, std::mem_fn(&Value::use_empty))) {
+        OwningOpRef<tt::FuncOp> variant = kernel.clone();
+        Expr guard = assumeDefaultDescriptors(*variant);
+        addVariant(kernel, std::move(variant), guard, symbols);
+      }
+    }
   }
 };
 

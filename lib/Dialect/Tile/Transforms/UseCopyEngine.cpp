@@ -7,6 +7,7 @@
 #include "Lookahead.h"
 #include "Occupancy.h"
 #include "OverlapProducts.h"
+#include "Rereads.h"
 #include "Roles.h"
 #include "SharedTiles.h"
 #include "kiln/Analysis/Access.h"
@@ -75,7 +76,9 @@ private:
   };
 
   Value addMap(const Box &box, unsigned columns, unsigned rows,
-               unsigned swizzle);
+               unsigned swizzle, const Expr &roundsToTF32 = 0);
+  Expr getRounding(FetchOp fetch);
+  void admitRounding();
   QueueOp chooseQueue(FetchOp fetch, Operation *lastReader);
   LogicalResult convert(FetchOp fetch);
   void convert(tt::StoreOp store);
@@ -91,6 +94,8 @@ private:
   Expr guard = 1;
   SmallVector<Queue> queues;
   DenseMap<Attribute, Value> maps;
+  /// The bases of descriptors, with their places among the caller's arguments.
+  DenseMap<Value, unsigned> roundedByTMA;
   DenseMap<Type, Value> stagings;
   SmallVector<StoreBoxesOp> storesToOrder;
   /// What belongs to the block, and not to one of its programs.
@@ -100,12 +105,13 @@ private:
 } // namespace
 
 Value VariantBuilder::addMap(const Box &box, unsigned columns, unsigned rows,
-                             unsigned swizzle) {
+                             unsigned swizzle, const Expr &roundsToTF32) {
   guard = guard && box.getCondition();
   TensorMap map = box.getMap();
   map.box[0] = columns;
   map.box[1] = rows;
   map.swizzle = swizzle;
+  map.roundsToTF32 = roundsToTF32;
   Attribute attribute = simt::TensorMapAttr::get(kernel.getContext(), map);
   Value &parameter = maps[attribute];
   if (!parameter)
@@ -145,6 +151,36 @@ QueueOp VariantBuilder::chooseQueue(FetchOp fetch, Operation *lastReader) {
   return queue->plan.op;
 }
 
+/// Whether a launch asks for the descriptor of `fetch` to be rounded to tf32.
+Expr VariantBuilder::getRounding(FetchOp fetch) {
+  auto root = dyn_cast_if_present<BlockArgument>(
+      analysis.getForm(fetch.getSource()).root);
+  if (!root)
+    return 0;
+  for (Expr::Input base : getParameter(root).getInputs()) {
+    if (guard.reads({Expr::Op::RoundsToTF32, base.argument})) {
+      roundedByTMA[root] = base.argument;
+      return Expr::roundsToTF32(base.argument);
+    }
+  }
+  return 0;
+}
+
+/// TMA rounds as it loads, so the guard need not rule that out for a descriptor
+/// that nothing else reads.
+void VariantBuilder::admitRounding() {
+  for (auto [root, argument] : roundedByTMA) {
+    WalkResult reads = kernel.walk([&](Operation *op) {
+      return WalkResult(
+          failure(isa<tt::LoadOp, FetchOp>(op) &&
+                  mayShareRoot(analysis.getForm(getAccessedPointers(op)),
+                               analysis.getForm(root))));
+    });
+    if (!reads.wasInterrupted())
+      guard = guard.substitute({Expr::Op::RoundsToTF32, argument}, 0);
+  }
+}
+
 /// The fetch itself stays until all are converted.
 LogicalResult VariantBuilder::convert(FetchOp fetch) {
   Value tile = fetch.getDestination();
@@ -164,9 +200,9 @@ LogicalResult VariantBuilder::convert(FetchOp fetch) {
 
   auto columns = static_cast<int32_t>(shape[swizzle->inner]),
        rows = static_cast<int32_t>(shape[swizzle->outer]);
-  Value map =
-      addMap(*box, swizzle->bytes / type.getElementBytes(),
-             std::min<unsigned>(rows, TensorMap::maxBoxSize), swizzle->bytes);
+  Value map = addMap(*box, swizzle->bytes / type.getElementBytes(),
+                     std::min<unsigned>(rows, TensorMap::maxBoxSize),
+                     swizzle->bytes, getRounding(fetch));
   Value queue = chooseQueue(fetch, last);
   TileBuilder b(fetch);
   PushOp::create(b, map, box->buildCoordinates(b), ArrayRef{columns, rows},
@@ -319,6 +355,7 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
   }
   for (FetchOp fetch : converted)
     fetch.erase();
+  admitRounding();
   kernel.walk([&](tt::StoreOp store) { convert(store); });
 
   scf::ForOp programs = loopOverPrograms(kernel);

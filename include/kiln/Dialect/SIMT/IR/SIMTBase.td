@@ -128,7 +128,7 @@ def SIMT_TensorMapAttr : AttrDef<SIMT_Dialect, "TensorMap"> {
   let summary = "An array in global memory that a copy engine moves in boxes";
   let description = [{
     The strings are expressions of the launch plan, and the fields are those of
-    its tensor maps.
+    its tensor maps. A final `tf32 "rounds_to_tf32(0)"` says when loads round.
 
     ```mlir
     #simt.tensor_map<"arg(0)" of 2 sizes ["arg(5)", "arg(3)"]
@@ -137,11 +137,12 @@ def SIMT_TensorMapAttr : AttrDef<SIMT_Dialect, "TensorMap"> {
   }];
   let parameters = (ins "::mlir::StringAttr":$address, "unsigned":$elementBytes,
                         "::mlir::ArrayAttr":$sizes, "::mlir::ArrayAttr":$strides,
-                        ArrayRefParameter<"unsigned">:$box, "unsigned":$swizzle);
+                        ArrayRefParameter<"unsigned">:$box, "unsigned":$swizzle,
+                        OptionalParameter<"::mlir::StringAttr">:$roundsToTF32);
   let builders = [AttrBuilder<(ins "const ::kiln::TensorMap &":$map)>];
   let assemblyFormat = [{
     `<` $address `of` $elementBytes `sizes` $sizes `strides` $strides
-    `box` ` ` `[` $box `]` `swizzle` $swizzle `>`
+    `box` ` ` `[` $box `]` `swizzle` $swizzle (`tf32` $roundsToTF32^)? `>`
   }];
   let extraClassDeclaration = "::kiln::TensorMap getMap() const;";
   let genVerifyDecl = 1;

@@ -44,9 +44,11 @@ def LowerWindowsPass : Pass<"tt-lower-windows", "FuncOp"> {
     Each becomes its scalar fields, also through loops and conditionals. Each
     access becomes a masked one, with i64 offsets.
 
-    A descriptor argument becomes a base pointer, i32 sizes and i64 strides.
-    Every argument of that kernel then says in `tt.param` which expression of
-    the launch plan it receives. Calls must have been inlined.
+    A descriptor argument becomes a base pointer, i32 sizes and i64 strides. One
+    of floats also has an i32 that says whether it pads with NaN, and one of f32
+    another that says whether it rounds to tf32. Every argument of that kernel
+    then says in `tt.param` which expression of the launch plan it receives.
+    Calls must have been inlined.
   }];
 }
 

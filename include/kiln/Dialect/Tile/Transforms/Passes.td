@@ -16,6 +16,22 @@ class KernelPass<string name> : Pass<name, "::kiln::tt::FuncOp"> {
     "::mlir::scf::SCFDialect"];
 }
 
+def SpecializeDescriptorsPass
+    : Pass<"tile-specialize-descriptors", "::mlir::ModuleOp"> {
+  let summary = "Add a variant for descriptors with the default options";
+  let description = [{
+    Each launch says whether a descriptor argument pads with NaN, and whether it
+    rounds to tf32. A load that must be ready for either cannot go straight to
+    shared memory. So a kernel that reads these options gets a variant in which
+    they are zero, under a guard such as
+    `!pads_with_nan(0) && !rounds_to_tf32(0)`.
+  }];
+  let options = [
+    Option<"plainABI", "plain-abi", "bool", "false",
+           "Remove the options' parameters, and add no variant">
+  ];
+}
+
 def SpecializePass : Pass<"tile-specialize", "::mlir::ModuleOp"> {
   let summary = "Add variants for the launches that allow wider accesses";
   let description = [{
