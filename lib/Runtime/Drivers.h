@@ -21,7 +21,8 @@ openLevelZeroDevice(std::optional<HostContext> host);
 /// A driver's shared library. It is never unloaded, as drivers start threads.
 class DriverLibrary {
 public:
-  /// Opens the first of `names` that the dynamic linker finds.
+  /// Takes the copy that the process has loaded, whatever its version. Without
+  /// one, opens the first of `names` that the dynamic linker finds.
   static llvm::Expected<DriverLibrary> open(llvm::ArrayRef<const char *> names);
 
   /// Sets `function` to null if the driver lacks it.
