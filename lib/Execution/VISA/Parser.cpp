@@ -496,7 +496,7 @@ void Parser::directive(StringRef comment) {
       assembly.lanes = std::max(number(maxChannels), 1U);
     else if (skip("SLMSize="))
       assembly.sharedBytes = number(1024) * 1024;
-  } else if (name != "function") {
+  } else if (name != "function" && name != "version") {
     fail("the executor does not know '." + name + "'");
   }
 }
