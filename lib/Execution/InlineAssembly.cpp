@@ -187,7 +187,7 @@ InlineAssembly::parse(Operation *op, StringRef text, StringRef constraints,
                       unsigned outputCount, unsigned inputCount,
                       ArrayRef<StringRef> specialRegisters) {
   SmallVector<StringRef> entries;
-  llvm::SplitString(constraints, entries, ", ");
+  llvm::SplitString(constraints, entries, ", \t\r\n");
   llvm::erase_if(entries, [](StringRef entry) { return entry[0] == '~'; });
   if (entries.size() != outputCount + inputCount)
     return op->emitOpError("has ") << entries.size() << " constraints for "

@@ -171,6 +171,10 @@ static Values inlineAsm(tt::ElementwiseInlineAsmOp op,
                  b.getJoinedType(count, element));
   }
 
+  // Triton allows spaces around each constraint, and LLVM does not.
+  std::string constraints = op.getConstraints().str();
+  llvm::erase_if(constraints, llvm::isSpace);
+
   return mapInPacks(op, in.getArgs(), pack, b, [&](ArrayRef<Value> elements) {
     Values registers, results;
     while (!elements.empty()) {
@@ -179,9 +183,8 @@ static Values inlineAsm(tt::ElementwiseInlineAsmOp op,
       registers.push_back(b.join(shared));
       elements = elements.drop_front(shared.size());
     }
-    auto statement =
-        simt::InlineAsmOp::create(b, types, op.getAsmString(),
-                                  op.getConstraints(), op.getPure(), registers);
+    auto statement = simt::InlineAsmOp::create(
+        b, types, op.getAsmString(), constraints, op.getPure(), registers);
     for (Value result : statement.getResults())
       llvm::append_range(results, b.getElements(result));
     return results;
