@@ -1,6 +1,7 @@
 # A library depends only on those listed before it.
 add_subdirectory(Layout)
 add_subdirectory(Chip)
+add_subdirectory(Process)
 add_subdirectory(Bundle)
 add_subdirectory(Launch)
 add_subdirectory(Runtime)

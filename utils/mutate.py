@@ -83,6 +83,14 @@ def mutate(random: Random, original: str) -> str:
     return text
 
 
+def mutate_bytecode(random: Random, kernel: Path) -> bytes:
+    """A number whose first byte ends in zeros takes in the next bytes, and so is often huge."""
+    command = [tools.find("kiln-opt"), str(kernel), "--emit-bytecode"]
+    data = bytearray(subprocess.run(command, capture_output=True, check=True).stdout)
+    data[random.randrange(len(data))] = random.choice([0, 16, 128, random.randrange(256)])
+    return bytes(data)
+
+
 def outcome(kernel: Path, target: str, kind: str) -> str:
     """Is "compiled", "refused", or else a fault."""
     command = ["compile", str(kernel), "--target", target, "--emit", kind, "-o", os.devnull]
@@ -106,6 +114,7 @@ def main() -> int:
     parser.add_argument("--out", type=Path, required=True, help="keeps the kernels that fail")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--bytecode", action="store_true", help="changes a byte of the bytecode")
     options = parser.parse_args()
 
     cases = find_cases(options.cases)
@@ -115,8 +124,12 @@ def main() -> int:
     def attempt(seed: int) -> str:
         random = Random(seed)
         original = random.choice(cases).kernel
-        kernel = options.out / f"{seed}{original.suffix}"
-        kernel.write_text(mutate(random, original.read_text()))
+        if options.bytecode:
+            kernel = options.out / f"{seed}.mlirbc"
+            kernel.write_bytes(mutate_bytecode(random, original))
+        else:
+            kernel = options.out / f"{seed}{original.suffix}"
+            kernel.write_text(mutate(random, original.read_text()))
         result = outcome(kernel, *random.choice(OUTPUTS))
         if result in ("compiled", "refused"):
             kernel.unlink()

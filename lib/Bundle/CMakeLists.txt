@@ -11,4 +11,4 @@ add_kiln_library(KilnBundle NO_MLIR
   LaunchPlan.cpp
   Manifest.cpp
   TensorMap.cpp
-  LINK KilnChip)
+  LINK KilnChip KilnProcess)

@@ -1,4 +1,5 @@
 add_kiln_library(KilnImport
+  Bytecode.cpp
   CheckKernels.cpp
   Import.cpp
   Limits.cpp
@@ -9,6 +10,7 @@ add_kiln_library(KilnImport
   ThreadKernels.cpp
 
   LINK
+  KilnProcess
   KilnTTDialect
   KilnTTTransforms
   MLIRFuncDialect

@@ -6,6 +6,7 @@
 
 #include "kiln/Import/Import.h"
 
+#include "Bytecode.h"
 #include "CheckKernels.h"
 #include "Limits.h"
 #include "Respell.h"
@@ -20,9 +21,7 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
 
 using namespace mlir;
@@ -48,18 +47,6 @@ static void convertToUTF8(llvm::SourceMgr &sourceMgr) {
       llvm::MemoryBuffer::getMemBufferCopy(text, file.getBufferIdentifier());
   sourceMgr = llvm::SourceMgr();
   sourceMgr.AddNewSourceBuffer(std::move(converted), SMLoc());
-}
-
-/// Triton's bytecode has the names of Kiln's ops, but other fields in them.
-static LogicalResult checkProducer(llvm::MemoryBufferRef file,
-                                   MLIRContext *context) {
-  // The producer follows four bytes of magic and one of version.
-  std::string producer =
-      llvm::formatv("MLIR{0}.{1}.", LLVM_VERSION_MAJOR, LLVM_VERSION_MINOR);
-  if (file.getBuffer().substr(5).starts_with(producer))
-    return success();
-  return emitError(getFileLoc(file, context))
-         << "this bytecode was not written by Kiln; give the IR as text";
 }
 
 /// Triton's cache also holds each kernel as LLVM IR, assembly, a binary and
@@ -125,15 +112,27 @@ static LogicalResult parseEdited(SourceEditor &editor, Block *block,
   return success();
 }
 
+/// The ops keep the locations that they were written with.
+static LogicalResult parseBytecode(llvm::MemoryBufferRef file, Block *block,
+                                   const ParserConfig &config) {
+  std::unique_ptr<llvm::MemoryBuffer> text =
+      disassemble(file, config.getContext());
+  if (!text)
+    return failure();
+  llvm::SourceMgr sourceMgr;
+  sourceMgr.AddNewSourceBuffer(std::move(text), SMLoc());
+  SourceEditor editor(sourceMgr, config.getContext());
+  return failure(failed(checkNesting(editor)) || failed(checkShapes(editor)) ||
+                 failed(parseAsmSourceFile(sourceMgr, block, config)));
+}
+
 std::unique_ptr<llvm::MemoryBuffer>
 kiln::upgradeSource(llvm::SourceMgr &sourceMgr, MLIRContext *context,
                     const ImportOptions &options) {
   convertToUTF8(sourceMgr);
   llvm::MemoryBufferRef file = getMainFile(sourceMgr);
   if (isBytecode(file))
-    return succeeded(checkProducer(file, context))
-               ? llvm::MemoryBuffer::getMemBuffer(file)
-               : nullptr;
+    return disassemble(file, context);
   SourceEditor editor(sourceMgr, context);
   return succeeded(respell(editor, options)) ? editor.apply() : nullptr;
 }
@@ -150,8 +149,7 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
   ParserConfig config(context, /*verifyAfterParse=*/false);
   Block block;
   if (isBytecode(file)) {
-    if (failed(checkProducer(file, context)) ||
-        failed(readBytecodeFile(file, &block, config)))
+    if (failed(parseBytecode(file, &block, config)))
       return nullptr;
   } else {
     SourceEditor editor(sourceMgr, context);

@@ -75,6 +75,10 @@ void kiln::writeReproducer(PassManager &pm, ModuleOp input) {
 }
 
 static void notifyWatchers(void *) {
+  // A reproducer that meets a full disk is a fatal error in turn.
+  static thread_local bool hasBegun = false;
+  if (std::exchange(hasBegun, true))
+    return;
   std::scoped_lock lock(getRegistry().mutex);
   ArrayRef<Watcher> watchers = getRegistry().watchers;
   for (const Watcher &watcher : llvm::reverse(watchers))

@@ -7,6 +7,7 @@
 #include "kiln/Bundle/Errors.h"
 #include "kiln/Bundle/Files.h"
 #include "kiln/Bundle/JSON.h"
+#include "kiln/Process/Tool.h"
 #include "kiln/Runtime/Run.h"
 #include "kiln/Runtime/Tuner.h"
 #include "llvm/Support/CommandLine.h"
@@ -215,6 +216,7 @@ static Error restart(ArrayRef<char *> argv, size_t numDone) {
 }
 
 int main(int argc, char **argv) {
+  handleSignals();
   std::signal(SIGPIPE, SIG_IGN);
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter(
@@ -250,5 +252,5 @@ int main(int argc, char **argv) {
       break;
     }
   }
-  return anyFailed;
+  return finishOutput(toolName, anyFailed);
 }

@@ -6,8 +6,10 @@
 
 #include "TestPasses.h"
 
+#include "kiln/Bundle/Files.h"
 #include "kiln/Compiler/Registration.h"
 #include "kiln/Import/Import.h"
+#include "kiln/Process/Tool.h"
 
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Support/FileUtilities.h"
@@ -15,7 +17,6 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/ToolOutputFile.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
@@ -66,15 +67,13 @@ static LogicalResult run(StringRef inputPath, StringRef outputPath,
       return failure();
   }
 
-  auto output = openOutputFile(outputPath, &error);
-  if (!output)
-    return report(error);
-  output->os() << text;
-  output->keep();
+  if (llvm::Error unwritten = kiln::writeFile(outputPath, text))
+    return report(toString(std::move(unwritten)));
   return success();
 }
 
 int main(int argc, char **argv) {
+  kiln::handleSignals();
   DialectRegistry registry;
   kiln::registerDialects(registry);
   kiln::registerPasses();
@@ -86,5 +85,6 @@ int main(int argc, char **argv) {
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
   llvm::InitLLVM init(argc, argv);
-  return asMainReturnCode(run(input, output, registry, config));
+  return kiln::finishOutput(
+      "kiln-opt", asMainReturnCode(run(input, output, registry, config)));
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Driver.h"
+#include "kiln/Process/Tool.h"
 #include "kiln/Support/Reproducer.h"
 
 #include "llvm/Support/InitLLVM.h"
@@ -46,6 +47,7 @@ LogicalResult driver::report(llvm::Error error) {
 }
 
 int main(int argc, char **argv) {
+  handleSignals();
   llvm::InitLLVM init(argc, argv);
   llvm::setBugReportMsg(
       "kiln: this crash is a bug in Kiln; please report it\n");
@@ -56,9 +58,10 @@ int main(int argc, char **argv) {
       [](raw_ostream &os) { os << "kiln " KILN_VERSION "\n"; });
   cl::ParseCommandLineOptions(argc, argv, "Kiln compiles Triton IR for GPUs\n");
 
-  return failed(getCompileCommand() ? compileMain()
-                : getRunCommand()   ? runMain()
-                : getInspectCommand()
-                    ? inspectMain()
-                    : refuse("give a command: compile, run or inspect"));
+  LogicalResult result =
+      getCompileCommand()   ? compileMain()
+      : getRunCommand()     ? runMain()
+      : getInspectCommand() ? inspectMain()
+                            : refuse("give a command: compile, run or inspect");
+  return finishOutput("kiln", failed(result));
 }

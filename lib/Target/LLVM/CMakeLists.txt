@@ -4,10 +4,12 @@ add_kiln_library(KilnTargetLLVM NO_MLIR
   HugeFunctions.cpp
 
   LINK
+  KilnBundle
   LLVMAMDGPUInfo
   LLVMIRReader
   LLVMLinker
   LLVMNVPTXInfo
+  LLVMObject
   LLVMPasses
   LLVMSPIRVInfo
   MLIRTargetLLVMIRExport

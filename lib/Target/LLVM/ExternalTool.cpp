@@ -6,11 +6,14 @@
 
 #include "kiln/Target/LLVM/ExternalTool.h"
 
+#include "kiln/Bundle/Files.h"
+#include "kiln/Process/Tool.h"
+
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Object/ELF.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
@@ -33,24 +36,26 @@ Expected<std::string> kiln::findFile(StringRef name, StringRef given,
                            ". It is not at:\n  " + join(places, "\n  "));
 }
 
-static Expected<std::string> readFile(StringRef path) {
-  auto buffer = MemoryBuffer::getFile(path);
-  if (!buffer)
-    return createFileError(path, buffer.getError());
-  return (*buffer)->getBuffer().str();
+/// ptxas and ocloc report success also if they could not write all of their
+/// output, which is an ELF file.
+static bool isCutShort(StringRef output) {
+  if (!output.starts_with(ELF::ElfMagic))
+    return output.empty();
+  std::optional file = expectedToOptional(object::ELF64LEFile::create(output));
+  if (!file || errorToBool(file->program_headers().takeError()))
+    return true;
+  std::optional sections = expectedToOptional(file->sections());
+  return !sections || any_of(*sections, [&](const auto &section) {
+    return (section.sh_type == ELF::SHT_PROGBITS ||
+            section.sh_type == ELF::SHT_STRTAB) &&
+           section.sh_offset + section.sh_size > output.size();
+  });
 }
 
-/// Not `writeToOutput`, which installs signal handlers in the host's process.
-static Error writeFile(StringRef path, StringRef bytes) {
-  std::error_code error;
-  raw_fd_ostream stream(path, error);
-  if (!error) {
-    stream << bytes;
-    stream.close();
-    error = stream.error();
-    stream.clear_error();
-  }
-  return error ? createFileError(path, error) : Error::success();
+/// Empty if there is no such file.
+static std::string readText(StringRef path) {
+  std::optional file = expectedToOptional(kiln::readFile(path));
+  return file ? (*file)->getBuffer().str() : "";
 }
 
 /// Not `createUniqueDirectory`, which reads a '%' in TMPDIR as a wildcard. The
@@ -71,6 +76,7 @@ Expected<kiln::ToolOutput> kiln::runExternalTool(StringRef program,
                                                  StringRef input,
                                                  StringRef inputExtension,
                                                  StringRef outputFlag) {
+  InterruptGuard guard;
   SmallString<128> folder;
   if (Error error = createTemporaryFolder(folder))
     return error;
@@ -88,19 +94,24 @@ Expected<kiln::ToolOutput> kiln::runExternalTool(StringRef program,
     command.append({outputFlag, outputPath});
   StringRef printedPath = outputFlag.empty() ? outputPath : logPath;
   std::string reason;
-  int status =
-      sys::ExecuteAndWait(program, command, /*Env=*/std::nullopt,
-                          {StringRef(), printedPath, logPath},
-                          /*SecondsToWait=*/0, /*MemoryLimit=*/0, &reason);
+  sys::ProcessInfo process = sys::ExecuteNoWait(
+      program, command, /*Env=*/std::nullopt,
+      {StringRef(), printedPath, logPath}, /*MemoryLimit=*/0, &reason);
+  if (process.Pid == sys::ProcessInfo::InvalidPid)
+    return createStringError("'" + program + "' failed: " + reason);
+  guard.adopt(process.Pid);
+  int status = sys::Wait(process, std::nullopt, &reason).ReturnCode;
+
   // The folder is gone by the time that anyone reads its name.
-  std::string log = expectedToOptional(readFile(logPath)).value_or("");
-  log = join(split(log, (folder + "/").str()), "");
-  if (status != 0)
+  std::string log = join(split(readText(logPath), (folder + "/").str()), "");
+  std::string bytes = readText(outputPath);
+  if (status != 0 && !(log + reason).empty())
     return createStringError("'" + program +
                              "' failed: " + StringRef(log + reason).trim());
-
-  Expected<std::string> bytes = readFile(outputPath);
-  if (!bytes)
-    return bytes.takeError();
-  return ToolOutput{std::move(*bytes), std::move(log)};
+  if (status != 0 || isCutShort(bytes))
+    return createStringError(
+        "'" + program + "' failed to write its output in '" +
+        sys::path::parent_path(folder) +
+        "'; is the disk full, or the size of files limited?");
+  return ToolOutput{std::move(bytes), std::move(log)};
 }

@@ -22,5 +22,6 @@ add_kiln_library(KilnTargetVISA
   KilnBundle
   KilnTargetSPIRV
   KilnVISATransforms
-  LLVMIRReader
+  LLVMAsmParser
+  LLVMBitReader
   )

@@ -6,12 +6,17 @@
 
 #include "ReadModule.h"
 
+#include "kiln/Process/ChildProcess.h"
+
 #include "llvm/AsmParser/AsmParserContext.h"
 #include "llvm/AsmParser/LLLexer.h"
+#include "llvm/AsmParser/LLParser.h"
+#include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
-#include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ProgramStack.h"
 #include "llvm/Support/SourceMgr.h"
@@ -85,7 +90,7 @@ std::optional<std::string> Meter::add(const LLLexer &lexer) {
   return std::nullopt;
 }
 
-/// Leaves other mistakes for the parser. Bitcode starts with one.
+/// Leaves other mistakes for the parser.
 static bool passesLimit(MemoryBufferRef file, LLVMContext &context,
                         SMDiagnostic &problem) {
   SourceMgr sources;
@@ -102,31 +107,41 @@ static bool passesLimit(MemoryBufferRef file, LLVMContext &context,
   return false;
 }
 
-std::unique_ptr<Module> visa::readModule(MemoryBufferRef file,
-                                         LLVMContext &context,
-                                         mlir::FileLineColLoc loc) {
-  if (file.getBufferSize() > maxFileMiB << 20) {
-    mlir::emitError(loc, "the file passes the limit of ")
-        << maxFileMiB << " MiB; give each kernel a file of its own";
+/// LLVM's own entry points abort on invalid IR that has debug information.
+static std::unique_ptr<Module> parse(MemoryBufferRef file, LLVMContext &context,
+                                     SMDiagnostic &problem,
+                                     AsmParserContext &places) {
+  SourceMgr sources;
+  sources.AddNewSourceBuffer(MemoryBuffer::getMemBuffer(file), {});
+  auto module = std::make_unique<Module>(file.getBufferIdentifier(), context);
+  LLParser parser(file.getBuffer(), sources, problem, module.get(),
+                  /*Index=*/nullptr, context, /*Slots=*/nullptr, &places);
+  if (parser.Run(/*UpgradeDebugInfo=*/false))
     return nullptr;
-  }
-  StringRef text = file.getBuffer();
-  text.consume_front("\xEF\xBB\xBF");
-  file = {text, file.getBufferIdentifier()};
+  return module;
+}
+
+static std::unique_ptr<Module> readText(MemoryBufferRef file,
+                                        LLVMContext &context,
+                                        mlir::FileLineColLoc loc,
+                                        AsmParserContext &places) {
   SMDiagnostic problem;
-  AsmParserContext places;
   std::unique_ptr<Module> module;
   std::string faults;
   bool isInvalid = false;
   if (!passesLimit(file, context, problem)) {
     runOnNewStack(maxMetadataLevels * stackBytesPerLevel, [&] {
-      module = parseIR(file, problem, context, {}, &places);
+      module = parse(file, context, problem, places);
       raw_string_ostream stream(faults);
-      isInvalid = module && verifyModule(*module, &stream);
+      bool hasBrokenDebugInfo = false;
+      isInvalid = module && verifyModule(*module, &stream, &hasBrokenDebugInfo);
+      if (!isInvalid && hasBrokenDebugInfo)
+        StripDebugInfo(*module);
     });
   }
   if (!module) {
-    mlir::emitError(mlir::FileLineColLoc::get(loc.getFilename(),
+    mlir::emitError(mlir::FileLineColLoc::get(loc.getContext(),
+                                              file.getBufferIdentifier(),
                                               std::max(problem.getLineNo(), 0),
                                               problem.getColumnNo() + 1),
                     problem.getMessage());
@@ -136,6 +151,50 @@ std::unique_ptr<Module> visa::readModule(MemoryBufferRef file,
     mlir::emitError(loc, "invalid LLVM IR: ") << StringRef(faults).trim();
     return nullptr;
   }
+  return module;
+}
+
+/// LLVM's reader trusts its input, so it runs in a child process, and only text
+/// comes back.
+static Expected<std::string> disassemble(MemoryBufferRef bitcode) {
+  return runInChildProcess([&]() -> Expected<std::string> {
+    LLVMContext context;
+    Expected<std::unique_ptr<Module>> module =
+        parseBitcodeFile(bitcode, context);
+    if (!module)
+      return module.takeError();
+    std::string text;
+    raw_string_ostream(text) << **module;
+    return text;
+  });
+}
+
+std::unique_ptr<Module> visa::readModule(MemoryBufferRef file,
+                                         LLVMContext &context,
+                                         mlir::FileLineColLoc loc) {
+  if (file.getBufferSize() > maxFileMiB << 20) {
+    mlir::emitError(loc, "the file passes the limit of ")
+        << maxFileMiB << " MiB; give each kernel a file of its own";
+    return nullptr;
+  }
+  StringRef bytes = file.getBuffer(), name = file.getBufferIdentifier();
+  AsmParserContext places;
+  if (identify_magic(bytes) == file_magic::bitcode) {
+    Expected<std::string> text = disassemble(file);
+    if (text)
+      return readText({*text, (name + " (as text)").str()}, context, loc,
+                      places);
+    mlir::emitError(loc, "LLVM's reader failed on this bitcode, which may be "
+                         "damaged: ")
+        << toString(text.takeError());
+    return nullptr;
+  }
+
+  bytes.consume_front("\xEF\xBB\xBF");
+  std::unique_ptr<Module> module =
+      readText({bytes, name}, context, loc, places);
+  if (!module)
+    return nullptr;
   for (Function &function : *module)
     for (Instruction &instruction : instructions(function))
       if (std::optional range = places.getInstructionLocation(&instruction))

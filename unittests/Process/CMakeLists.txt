@@ -1,0 +1,1 @@
+add_kiln_unittest(ProcessTests NO_MLIR ChildProcessTest.cpp LINK KilnProcess)
