@@ -22,6 +22,16 @@ function(_kiln_set_options target)
     "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endfunction()
 
+# Builds in different folders, a wheel's among them, share ccache's objects only if it hashes no
+# absolute path. CMake's flags for a precompiled header have a needless one. The header holds
+# another, so ccache hashes a .sum file in its place, and still reads the headers that went into it.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_LAUNCHER MATCHES ccache)
+  set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_PCH_EXTSUM=1)
+  file(WRITE ${PROJECT_BINARY_DIR}/CMakeFiles/KilnPrecompiled.dir/cmake_pch.hxx.pch.sum
+    ${LLVM_PACKAGE_VERSION})
+endif()
+
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
 add_library(KilnPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
 _kiln_set_options(KilnPrecompiled)
