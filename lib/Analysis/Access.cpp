@@ -7,9 +7,6 @@
 #include "kiln/Analysis/Access.h"
 
 #include "kiln/Analysis/AddressAnalysis.h"
-#include "kiln/Dialect/Tile/IR/Tile.h"
-
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace kiln;
 using namespace mlir;
@@ -21,9 +18,13 @@ unsigned kiln::getStorageBytes(Type element) {
 }
 
 Value kiln::getAccessedPointers(Operation *op) {
-  bool isAccess = isa<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tt::AtomicCASOp,
-                      tile::CopyAsyncOp, tile::FetchOp>(op);
-  return isAccess ? op->getOperand(0) : Value();
+  auto access = dyn_cast<tt::AccessOpInterface>(op);
+  return access ? access.getPointers() : Value();
+}
+
+bool kiln::writesThrough(Operation *op) {
+  Value pointers = getAccessedPointers(op);
+  return pointers && hasEffect<MemoryEffects::Write>(op, pointers);
 }
 
 bool kiln::isGlobal(Value pointers) {
@@ -32,10 +33,8 @@ bool kiln::isGlobal(Value pointers) {
 }
 
 Value kiln::getAccessMask(Operation *op) {
-  return llvm::TypeSwitch<Operation *, Value>(op)
-      .Case<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, tile::CopyAsyncOp,
-            tile::FetchOp>([](auto access) { return access.getMask(); })
-      .Default(Value());
+  auto access = dyn_cast<tt::AccessOpInterface>(op);
+  return access ? access.getAccessMask() : Value();
 }
 
 Access::Access(Value pointers, const AddressAnalysis &analysis)

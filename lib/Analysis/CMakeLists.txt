@@ -14,13 +14,18 @@ add_kiln_library(KilnAnalysis
   Box.cpp
   Channel.cpp
   Combiner.cpp
+  DataDependence.cpp
+  Dependence.cpp
   IndexForm.cpp
+  IndexMap.cpp
   LaunchAlgebra.cpp
+  Overlap.cpp
   Polynomial.cpp
 
   LINK
   KilnTileDialect
   MLIRArithDialect
   MLIRArithUtils
+  MLIRGPUDialect
   MLIRSCFDialect
   )

@@ -7,6 +7,8 @@
 #include "kiln/Analysis/Channel.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace kiln;
 using namespace mlir;
@@ -47,4 +49,37 @@ SmallVector<Channel> kiln::getChannels(Operation *op) {
                           {loop.getAfterArguments()[i], result}});
   }
   return channels;
+}
+
+SmallVector<Operation *> kiln::findCalls(Operation *function) {
+  SmallVector<Operation *> calls;
+  function->getParentOp()->walk([&](CallOpInterface call) {
+    if (call.resolveCallable() == function)
+      calls.push_back(call);
+  });
+  return calls;
+}
+
+SmallVector<Value> kiln::getForwardedValues(OpOperand &use) {
+  Operation *user = use.getOwner(), *parent = user->getParentOp();
+  unsigned position = use.getOperandNumber();
+  bool isTerminator = user->hasTrait<OpTrait::IsTerminator>();
+  SmallVector<Value> values;
+  if (isControlFlow(user)) {
+    for (const Channel &channel : getChannels(isTerminator ? parent : user))
+      if (llvm::is_contained(channel.sources, &use))
+        llvm::append_range(values, channel.targets);
+  } else if (auto branch = dyn_cast<BranchOpInterface>(user)) {
+    if (auto argument = branch.getSuccessorBlockArgument(position))
+      values.push_back(*argument);
+  } else if (auto call = dyn_cast<CallOpInterface>(user)) {
+    auto callee =
+        dyn_cast_if_present<FunctionOpInterface>(call.resolveCallable());
+    if (callee && !callee.isExternal() && position < callee.getNumArguments())
+      values.push_back(callee.getArgument(position));
+  } else if (isTerminator && isa<FunctionOpInterface>(parent)) {
+    for (Operation *caller : findCalls(parent))
+      values.push_back(caller->getResult(position));
+  }
+  return values;
 }

@@ -10,6 +10,7 @@ add_kiln_library(KilnExecution
   Program.cpp
   Scheduler.cpp
   Interpreter/Accesses.cpp
+  Interpreter/ArgumentRaces.cpp
   Interpreter/Combiners.cpp
   Interpreter/Dots.cpp
   Interpreter/Interpreter.cpp
@@ -34,6 +35,7 @@ add_kiln_library(KilnExecution
   VISA/Thread.cpp
 
   LINK
+  KilnAnalysis
   KilnLaunch
   KilnNVGPUOps
   KilnSignature

@@ -18,6 +18,8 @@ unsigned getStorageBytes(mlir::Type element);
 /// The pointers that a load, a store, an atomic or a copy accesses; null for
 /// other ops. For a copy, those that it reads.
 mlir::Value getAccessedPointers(mlir::Operation *op);
+/// Whether such an op writes through those pointers.
+bool writesThrough(mlir::Operation *op);
 /// Whether `pointers` point into global memory.
 bool isGlobal(mlir::Value pointers);
 

@@ -26,6 +26,13 @@ bool isControlFlow(mlir::Operation *op);
 /// The channels of an scf.if, scf.for or scf.while; none for other ops.
 llvm::SmallVector<Channel> getChannels(mlir::Operation *op);
 
+/// The values that `use` becomes as control flow of any kind hands it on:
+/// structured ops, branches, calls and returns.
+llvm::SmallVector<mlir::Value> getForwardedValues(mlir::OpOperand &use);
+
+/// The calls of `function` in its module.
+llvm::SmallVector<mlir::Operation *> findCalls(mlir::Operation *function);
+
 } // namespace kiln
 
 #endif // KILN_ANALYSIS_CHANNEL_H

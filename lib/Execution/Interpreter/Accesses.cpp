@@ -6,6 +6,8 @@
 
 #include "TileDecoder.h"
 
+#include "kiln/Analysis/Dependence.h"
+
 #include <limits>
 
 using namespace mlir;
@@ -35,8 +37,15 @@ struct TileDecoder::Addresses {
       context.memory.version += changed;
       if (!isTracked)
         continue;
-      if (auto earlier = context.races->record(context.current->races, op, i,
-                                               *place, bytes, kind, changed))
+      RunningProgram &program = *context.current;
+      if (auto earlier = context.races->record(program.races, op, *place, bytes,
+                                               kind, changed))
+        return reportRace(kind, i, address, *earlier);
+      if (!place->argument || !context.isAliased[place->buffer])
+        continue;
+      if (auto earlier = program.argumentRaces.record(
+              {op, *place->argument, kind, changed, count, IndexBits(i)},
+              {place->data, bytes}, context.granule, context.dataDependence))
         return reportRace(kind, i, address, *earlier);
     }
     return Status::Running;
@@ -50,8 +59,17 @@ struct TileDecoder::Addresses {
 
   Status reportAddress(AccessKind kind, size_t index, Word address,
                        bool isInside) const;
+  template <typename Earlier>
   Status reportRace(AccessKind kind, size_t index, Word address,
-                    const ProgramRaces::Access &earlier) const;
+                    const Earlier &earlier) const {
+    InFlightDiagnostic error = op->emitError("race: ");
+    error << context.describe(shape, index) << getVerb(kind)
+          << context.memory.describe(address);
+    describe(error.attachNote(earlier.op->getLoc()), earlier);
+    return Status::Failed;
+  }
+  void describe(Diagnostic &note, const ProgramRaces::Access &earlier) const;
+  void describe(Diagnostic &note, const ArgumentRaces::Access &earlier) const;
 
   TileContext &context;
   Operation *op;
@@ -76,26 +94,21 @@ Status TileDecoder::Addresses::reportAddress(AccessKind kind, size_t index,
   return Status::Failed;
 }
 
-Status
-TileDecoder::Addresses::reportRace(AccessKind kind, size_t index, Word address,
-                                   const ProgramRaces::Access &earlier) const {
-  InFlightDiagnostic error = op->emitError("race: ");
-  error << context.describe(shape, index) << getVerb(kind)
-        << context.memory.describe(address);
-
-  Diagnostic &note = error.attachNote(earlier.op->getLoc());
+void TileDecoder::Addresses::describe(
+    Diagnostic &note, const ProgramRaces::Access &earlier) const {
   Dim3 grid = context.grid;
   note << "program "
        << formatId({earlier.program % grid[0],
                     earlier.program / grid[0] % grid[1],
                     earlier.program / grid[0] / grid[1]})
-       << getVerb(earlier.kind) << "it here";
-  if (earlier.program == context.current->races.number)
-    note << " through argument " << earlier.argument
-         << ", with no barrier between";
-  else
-    note << ", and no atomic orders the two";
-  return Status::Failed;
+       << getVerb(earlier.kind) << "it here, and no atomic orders the two";
+}
+
+void TileDecoder::Addresses::describe(
+    Diagnostic &note, const ArgumentRaces::Access &earlier) const {
+  note << "program " << formatId(context.current->id) << getVerb(earlier.kind)
+       << "it here through argument " << earlier.argument
+       << ", with no barrier between";
 }
 
 TileDecoder::Addresses TileDecoder::getAddresses(Operation *op, Value pointer,
@@ -208,19 +221,25 @@ LogicalResult TileDecoder::emitStore(const Addresses &addresses, Value value) {
 
 LogicalResult TileDecoder::emitAtomic(const Addresses &addresses, Slot result,
                                       Update update) {
+  Operation *op = addresses.op;
+  auto synchronize = [&context = context, op, isFence = isFence(op)] {
+    context.races->onAtomic(context.current->races, !op->use_empty());
+    if (isFence)
+      context.current->argumentRaces.onFence(op);
+  };
   emit([=, &context = context](Frame &frame) {
     for (size_t i = 0; i < addresses.count; ++i)
       if (frame.isActive(i))
         frame[result][i] = 0;
     uint64_t version = context.memory.version;
-    context.races->onAtomic(context.current->races);
+    synchronize();
     Status status = addresses.forEach(
         frame, AccessKind::Atomic, [&](size_t i, uint8_t *data) {
           Word old = frame[result][i] = addresses.load(data);
           return storeWord(data, addresses.type.getBytes(),
                            update(frame, old, i));
         });
-    context.races->onAtomic(context.current->races);
+    synchronize();
     if (status == Status::Failed || version != context.memory.version)
       return status;
     return context.current->polls.poll();

@@ -92,6 +92,11 @@ LogicalResult kiln::interpret(tt::FuncOp kernel, Launch &launch,
   if (failed(decoder.decodeProgram(kernel.getBody(), kernel.getResultTypes())))
     return failure();
   context.races.emplace(context.granule);
+  for (unsigned buffer : llvm::seq(launch.buffers.size()))
+    context.isAliased.push_back(
+        llvm::count_if(launch.arguments, [&](const LaunchArgument &argument) {
+          return argument.buffer == buffer;
+        }) > 1);
 
   const Program &program = decoder.getProgram();
   return runGrid(launch.grid, memory, program.frameWords * sizeof(Word), [&] {

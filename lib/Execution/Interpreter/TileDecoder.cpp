@@ -294,7 +294,7 @@ LogicalResult TileDecoder::decodeOther(Operation *op) {
           [](Operation *) { return success(); })
       .Case([&](gpu::BarrierOp) {
         emit([&context = context](Frame &) {
-          context.races->onBarrier(context.current->races);
+          context.current->argumentRaces.onBarrier();
         });
         return success();
       })

@@ -9,6 +9,7 @@
 
 #include "../Decoder.h"
 #include "../Scheduler.h"
+#include "ArgumentRaces.h"
 #include "ProgramRaces.h"
 
 #include "kiln/Dialect/TT/IR/TT.h"
@@ -19,6 +20,7 @@ namespace kiln::exec {
 struct RunningProgram {
   Dim3 id = {0, 0, 0};
   ProgramRaces::ProgramState races;
+  ArgumentRaces argumentRaces;
   PollCounter polls;
 };
 
@@ -30,6 +32,9 @@ struct TileContext {
   /// The narrowest access of the kernel. Decoding finds it.
   unsigned granule = sizeof(Word);
   std::optional<ProgramRaces> races = std::nullopt;
+  /// Which buffers several arguments point into.
+  llvm::BitVector isAliased = {};
+  DataDependence dataDependence = {};
   RunningProgram *current = nullptr;
 
   /// Such as "program (1, 0, 0) at index [3, 7]", for the element at `index` in

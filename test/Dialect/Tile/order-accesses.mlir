@@ -105,9 +105,10 @@ tt.func @between_iterations(%x: !tt.ptr<i32>, %n: i32) {
   tt.return
 }
 
-// %y may be %x, and the second pass gives each element to another thread.
+// %y may be %x, and the second pass has been renumbered.
 // CHECK-LABEL: @two_passes_in_place
 // CHECK: tt.load
+// CHECK-NOT: tile.load_fence
 // CHECK: gpu.barrier
 // CHECK-NEXT: scf.for
 tt.func @two_passes_in_place(%x: !tt.ptr<i32>, %y: !tt.ptr<i32>, %n: i32) {
@@ -123,11 +124,63 @@ tt.func @two_passes_in_place(%x: !tt.ptr<i32>, %y: !tt.ptr<i32>, %n: i32) {
     %1 = arith.addi %sum, %0 : !ints
     scf.yield %1 : !ints
   }
+  tile.load_fence
   scf.for %k = %c16 to %n step %c64 : i32 {
     %start = tt.addptr %y, %k : !tt.ptr<i32>, i32
     %ys = tt.splat %start : !tt.ptr<i32> -> !ptrs
     %p = tt.addptr %ys, %i : !ptrs, !ints
     tt.store %p, %sums : !ptrs
   }
+  tt.return
+}
+
+// Each store reaches the load of two iterations later, in the same thread.
+// CHECK-LABEL: @same_thread_later
+tt.func @same_thread_later(%x: !tt.ptr<i32>, %n: i32) {
+  %i = tt.make_range {start = 0 : i32, end = 64 : i32} : !ints
+  %j = tt.make_range {start = 128 : i32, end = 192 : i32} : !ints
+  %c0 = arith.constant 0 : i32
+  %c64 = arith.constant 64 : i32
+  scf.for %k = %c0 to %n step %c64 : i32 {
+    %start = tt.addptr %x, %k : !tt.ptr<i32>, i32
+    %xs = tt.splat %start : !tt.ptr<i32> -> !ptrs
+    %p = tt.addptr %xs, %i : !ptrs, !ints
+    %q = tt.addptr %xs, %j : !ptrs, !ints
+    %0 = tt.load %p : !ptrs
+    tt.store %q, %0 : !ptrs
+  }
+  tt.return
+}
+
+// The 64 bytes that are stored end where the words that are loaded start.
+// CHECK-LABEL: @widths
+// CHECK: tt.load
+// CHECK-NEXT: gpu.barrier
+// CHECK-NEXT: tt.load
+tt.func @widths(%x: !tt.ptr<i32>, %v: tensor<64xi8, #l>) {
+  %i = tt.make_range {start = 0 : i32, end = 64 : i32} : !ints
+  %after = tt.make_range {start = 16 : i32, end = 80 : i32} : !ints
+  %within = tt.make_range {start = 15 : i32, end = 79 : i32} : !ints
+  %bytes = tt.bitcast %x : !tt.ptr<i32> -> !tt.ptr<i8>
+  %bs = tt.splat %bytes : !tt.ptr<i8> -> tensor<64x!tt.ptr<i8>, #l>
+  %xs = tt.splat %x : !tt.ptr<i32> -> !ptrs
+  %b = tt.addptr %bs, %i : tensor<64x!tt.ptr<i8>, #l>, !ints
+  %p = tt.addptr %xs, %after : !ptrs, !ints
+  %q = tt.addptr %xs, %within : !ptrs, !ints
+  tt.store %b, %v : tensor<64x!tt.ptr<i8>, #l>
+  %0 = tt.load %p : !ptrs
+  %1 = tt.load %q : !ptrs
+  tt.return
+}
+
+// The first thread's store and atomic need no barrier, but the others' loads do.
+// CHECK-LABEL: @across_an_atomic
+// CHECK: tt.atomic_rmw
+// CHECK-NEXT: gpu.barrier
+// CHECK-NEXT: tt.load
+tt.func @across_an_atomic(%x: !tt.ptr<i32>, %y: !tt.ptr<i32>, %flag: !tt.ptr<i32>, %v: i32) {
+  tt.store %x, %v : !tt.ptr<i32>
+  %0 = tt.atomic_rmw add, release, gpu, %flag, %v : (!tt.ptr<i32>, i32) -> i32
+  %1 = tt.load %y : !tt.ptr<i32>
   tt.return
 }

@@ -17,6 +17,7 @@ FAMILIES = [
     "elementwise",
     "indexing",
     "loops",
+    "ordering",
     "reductions",
     "rewrites",
     "rows",

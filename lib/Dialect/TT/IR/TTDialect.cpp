@@ -15,6 +15,7 @@ using namespace kiln::tt;
 
 #include "kiln/Dialect/TT/IR/TTDialect.cpp.inc"
 #include "kiln/Dialect/TT/IR/TTEnums.cpp.inc"
+#include "kiln/Dialect/TT/IR/TTInterfaces.cpp.inc"
 
 #define GET_OP_CLASSES
 #include "kiln/Dialect/TT/IR/TTOps.cpp.inc"

@@ -129,6 +129,39 @@ bool Axis::crossesControlFlow() const {
   });
 }
 
+bool Axis::keepsPlace(const Dependence &dependence) const {
+  Value first = getAccessedPointers(dependence.earlier),
+        second = getAccessedPointers(dependence.later);
+  return dependence.kind == Dependence::Kind::Memory && contains(first) &&
+         contains(second) &&
+         dependence.elements.keeps(getBits(first), getBits(second));
+}
+
+void Axis::fenceStores(const DependenceAnalysis &dependences,
+                       bool widens) const {
+  Operation *kernel = ops.front()->getParentOfType<tt::FuncOp>();
+  llvm::SetVector<Operation *> places;
+  for (Operation *store :
+       llvm::make_filter_range(dependences.getOps(kernel), writesThrough))
+    for (const Dependence &dependence :
+         dependences.findPredecessors(store, kernel)) {
+      // An order of all pairs does not rest on indices.
+      if (!dependence.elements.getDomain() ||
+          writesThrough(dependence.earlier) ||
+          !(ops.contains(store) || ops.contains(dependence.earlier)) ||
+          (!widens && keepsPlace(dependence)))
+        continue;
+      Operation *place = store;
+      while (!place->getParentOp()->isAncestor(dependence.earlier))
+        place = place->getParentOp();
+      places.insert(place);
+    }
+  for (Operation *place : places) {
+    TileBuilder b(place);
+    LoadFenceOp::create(b);
+  }
+}
+
 Value Axis::spread(TileBuilder &builder, Value line, Value tile) const {
   return builder.spread(line, dimensions.lookup(tile),
                         tt::getShape(tile.getType()));

@@ -7,6 +7,7 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_AXIS_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_AXIS_H
 
+#include "kiln/Analysis/Dependence.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
@@ -36,6 +37,14 @@ public:
   bool isAlone() const;
   /// Whether a loop carries, or a branch yields, one of its tiles.
   bool crossesControlFlow() const;
+
+  /// Whether both accesses lie along the axis, and the elements that they order
+  /// have the same coordinate.
+  bool keepsPlace(const Dependence &dependence) const;
+  /// Adds load fences where a store would lose its order with a load at its own
+  /// index once the axis is renumbered. If `widens`, even places change.
+  void fenceStores(const DependenceAnalysis &dependences,
+                   bool widens = false) const;
 
   /// Lays `line` along the axis, in the shape of `tile`.
   mlir::Value spread(TileBuilder &builder, mlir::Value line,

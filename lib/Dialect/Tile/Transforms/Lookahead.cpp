@@ -5,8 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Lookahead.h"
-#include "kiln/Analysis/Access.h"
-#include "kiln/Dialect/Tile/IR/Tile.h"
+#include "SharedTiles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -17,22 +16,18 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-bool tile::canReadEarly(Operation *access, Operation *scope,
-                        const AddressAnalysis &analysis) {
-  const IndexForm &address = analysis.getForm(getAccessedPointers(access));
-  WalkResult search = scope->walk([&](Operation *op) {
-    bool interferes = isa<gpu::BarrierOp>(op) ||
-                      (getAccessedPointers(op) && !isa<FetchOp>(op));
-    if (auto load = dyn_cast<tt::LoadOp>(op))
-      interferes = load.getIsVolatile();
-    else if (auto store = dyn_cast<tt::StoreOp>(op))
-      interferes = op != access &&
-                   mayShareRoot(address, analysis.getForm(store.getPtr()));
-    else if (isa<tt::ElementwiseInlineAsmOp, tt::ExternElementwiseOp>(op))
-      interferes = !isMemoryEffectFree(op);
-    return interferes ? WalkResult::interrupt() : WalkResult::advance();
-  });
-  return !search.wasInterrupted();
+Operation *tile::findDeadline(FetchOp fetch,
+                              const DependenceAnalysis &dependences) {
+  Block &block = *fetch->getBlock();
+  Operation *reader = getReaders(fetch.getDestination(), block).first;
+  Operation *deadline = reader ? reader : block.getTerminator();
+  for (const Dependence &dependence :
+       dependences.findSuccessors(fetch, {fetch, deadline})) {
+    Operation *op = block.findAncestorOpInBlock(*dependence.later);
+    if (op->isBeforeInBlock(deadline))
+      deadline = op;
+  }
+  return deadline;
 }
 
 std::optional<unsigned> tile::getWishedStages(Operation *loop,
@@ -59,12 +54,33 @@ void tile::eraseDeadOps(Operation *root) {
   });
 }
 
-std::optional<Lookahead> Lookahead::find(scf::ForOp loop,
-                                         ArrayRef<Operation *> accesses,
-                                         const AddressAnalysis &analysis) {
+bool Lookahead::admit(Operation *access,
+                      const DependenceAnalysis &dependences) {
+  scf::ForOp loop = getLoop();
+  for (const Dependence &dependence :
+       dependences.findPredecessors(access, loop.getOperation())) {
+    if (dependence.loop != loop)
+      return false;
+    reach = std::min(reach, dependence.distance - 1);
+  }
+  followsStore |= llvm::any_of(
+      dependences.findPredecessors(
+          access, loop->getParentOfType<tt::FuncOp>().getOperation()),
+      [&](const Dependence &dependence) {
+        return isa<tt::StoreOp>(dependence.earlier) &&
+               !loop->isAncestor(dependence.earlier);
+      });
+  return reach > 0 && !cast<tt::AccessOpInterface>(access).isPoll();
+}
+
+std::optional<Lookahead>
+Lookahead::find(scf::ForOp loop, ArrayRef<Operation *> accesses,
+                const DependenceAnalysis &dependences) {
+  Lookahead lookahead;
+  lookahead.anchor = loop.getBody()->getTerminator();
   llvm::SetVector<Value> needed;
   for (Operation *access : accesses) {
-    if (!canReadEarly(access, loop, analysis))
+    if (!lookahead.admit(access, dependences))
       return std::nullopt;
     needed.insert_range(
         llvm::make_filter_range(access->getOperands(), [](Value operand) {
@@ -72,8 +88,6 @@ std::optional<Lookahead> Lookahead::find(scf::ForOp loop,
         }));
   }
 
-  Lookahead lookahead;
-  lookahead.anchor = loop.getBody()->getTerminator();
   llvm::SetVector<Operation *> ops;
   for (size_t next = 0; next < needed.size(); ++next) {
     Value value = needed[next];
@@ -86,7 +100,7 @@ std::optional<Lookahead> Lookahead::find(scf::ForOp loop,
       continue;
     }
     Operation *op = value.getDefiningOp();
-    if (isa<tt::LoadOp>(op) ? !canReadEarly(op, loop, analysis)
+    if (isa<tt::LoadOp>(op) ? !lookahead.admit(op, dependences)
                             : !isMemoryEffectFree(op))
       return std::nullopt;
     ops.insert(op);
@@ -99,8 +113,10 @@ std::optional<Lookahead> Lookahead::find(scf::ForOp loop,
   return lookahead;
 }
 
-Lookahead::Values Lookahead::start() const {
+Lookahead::Values Lookahead::start(OpBuilder &builder) const {
   scf::ForOp loop = getLoop();
+  if (followsStore)
+    gpu::BarrierOp::create(builder, loop.getLoc());
   Values state{loop.getLowerBound()};
   for (unsigned position : carried)
     state.push_back(loop.getInitArgs()[position]);

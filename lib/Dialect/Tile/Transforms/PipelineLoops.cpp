@@ -7,7 +7,7 @@
 #include "Lookahead.h"
 #include "OverlapProducts.h"
 #include "SharedTiles.h"
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -83,6 +83,7 @@ static scf::ForOp addRings(scf::ForOp loop, ArrayRef<Operation *> fetches,
     return cast<FetchOp>(op).getDestination();
   });
   unsigned stages = chooseStages(loop, tiles, option);
+  stages = std::min<uint64_t>(stages - 1, lookahead.getReach()) + 1;
   if (stages < 2)
     return loop;
 
@@ -108,7 +109,7 @@ static scf::ForOp addRings(scf::ForOp loop, ArrayRef<Operation *> fetches,
     return next;
   };
 
-  Values state = lookahead.start();
+  Values state = lookahead.start(b);
   for (unsigned stage = 0; stage + 1 < stages; ++stage)
     state = fetchNext(state, number(stage));
   state.append({number(stages - 1), number(0)});
@@ -209,7 +210,7 @@ static scf::ForOp loadEarly(scf::ForOp loop, ArrayRef<Operation *> loads,
           });
         });
   };
-  return carry(loop, loadNext(lookahead.start()), [&](ValueRange carried) {
+  return carry(loop, loadNext(lookahead.start(b)), [&](ValueRange carried) {
     b.setInsertionPoint(product);
     // Scratch could not share the bytes of a running product's factors.
     if (product.getInstruction().isAsync && !product.getDetached() &&
@@ -233,21 +234,11 @@ static scf::ForOp loadEarly(scf::ForOp loop, ArrayRef<Operation *> loads,
 // The pass
 //===----------------------------------------------------------------------===//
 
-/// Whether `root` writes through pointers, or lets other threads go on to.
-static bool mayOverwrite(Operation *root) {
-  WalkResult search = root->walk([](Operation *op) {
-    Value pointers = getAccessedPointers(op);
-    return isa<gpu::BarrierOp, StoreBoxesOp>(op) ||
-                   (pointers && hasEffect<MemoryEffects::Write>(op, pointers))
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  });
-  return search.wasInterrupted();
-}
-
 /// Waits for each tile that is filled in place before it is read, and before
 /// anything can overwrite its source.
 static void addWaits(tt::FuncOp kernel) {
+  AddressAnalysis addresses(kernel);
+  DependenceAnalysis dependences(kernel, addresses);
   SmallVector<Operation *> fills;
   kernel.walk([&](Operation *op) {
     if (isa<FetchOp, WriteOp>(op) && op->getOperand(1).getDefiningOp<AllocOp>())
@@ -255,21 +246,25 @@ static void addWaits(tt::FuncOp kernel) {
   });
   // A later tile's wait may serve the earlier ones.
   for (Operation *fill : llvm::reverse(fills)) {
-    Operation *reader =
-        getReaders(fill->getOperand(1), *fill->getBlock()).first;
-    bool isFetch = isa<FetchOp>(fill);
+    auto fetch = dyn_cast<FetchOp>(fill);
+    Operation *deadline =
+        fetch ? findDeadline(fetch, dependences)
+              : getReaders(fill->getOperand(1), *fill->getBlock()).first;
     Operation *place = fill->getNextNode();
-    // A team that waited in its turn would keep the others from the wait.
-    while (place != reader && !isa<AwaitTilesOp, TakeTurnOp>(place) &&
+    // A team that waited in its turn would keep the others from the wait. What
+    // a store of boxes overwrites is no longer known.
+    while (place != deadline && !isa<AwaitTilesOp, TakeTurnOp>(place) &&
            !place->hasTrait<OpTrait::IsTerminator>() &&
-           !(isFetch && mayOverwrite(place)))
+           !(fetch &&
+             place->walk([](StoreBoxesOp) { return WalkResult::interrupt(); })
+                 .wasInterrupted()))
       place = place->getNextNode();
     auto wait = dyn_cast<AwaitTilesOp>(place);
     // The wait's fence would also wait for the loads of the next iteration.
-    TileBuilder b(wait || isFetch ? place : fill->getNextNode());
+    TileBuilder b(wait || fetch ? place : fill->getNextNode());
     if (!wait)
       b.setInsertionPoint(wait = AwaitTilesOp::create(b, IntegerAttr()));
-    if (isFetch && wait.getPending() != 0U) {
+    if (fetch && wait.getPending() != 0U) {
       CommitFetchesOp::create(b);
       wait.setPending(0);
     }
@@ -293,7 +288,8 @@ void PipelineLoops::pipeline(scf::ForOp loop, Partition partition) {
     return;
 
   // All is planned first, while the analysis knows every value.
-  AddressAnalysis analysis(getOperation());
+  AddressAnalysis addresses(getOperation());
+  DependenceAnalysis analysis(getOperation(), addresses);
   SmallVector<Operation *> fetches;
   for (FetchOp fetch : loop.getOps<FetchOp>())
     if (Lookahead::find(loop, {fetch}, analysis))

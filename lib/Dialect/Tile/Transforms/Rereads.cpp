@@ -8,7 +8,7 @@
 
 #include "SharedTiles.h"
 #include "Sweeps.h"
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Dependence.h"
 #include "kiln/Analysis/Tiles.h"
 
 using namespace kiln;
@@ -40,7 +40,7 @@ static bool areAlike(Value a, scf::ForOp aLoop, Value b, scf::ForOp bLoop,
 
 /// Whether `later` reads what `first` did, and nothing can have changed that.
 static bool readsAgain(tt::LoadOp first, tt::LoadOp later,
-                       const AddressAnalysis &analysis) {
+                       const DependenceAnalysis &dependences) {
   scf::ForOp from = getLoop(first), to = getLoop(later);
   DenseSet<std::pair<Value, Value>> known;
   if (from == to || from->getBlock() != to->getBlock() ||
@@ -50,23 +50,13 @@ static bool readsAgain(tt::LoadOp first, tt::LoadOp later,
       !areAlike(first.getMask(), from, later.getMask(), to, known))
     return false;
 
-  // Through another argument, only an update in place may write the row. That
-  // is harmless once no load of the row follows.
-  const IndexForm &row = analysis.getForm(first.getPtr());
-  auto isHarmless = [&](Operation *op) -> WalkResult {
-    if (!isa<tt::StoreOp>(op))
-      return success(isa<tt::LoadOp, tt::AssertOp>(op) || op->getNumRegions() ||
-                     isMemoryEffectFree(op));
-    Value pointers = getAccessedPointers(op);
-    bool isRowLike =
-        tt::getShape(pointers.getType()) == tt::getShape(first.getType());
-    return success(!mayShareRoot(row, analysis.getForm(pointers)) &&
-                   (!isRowLike ||
-                    (op->getParentOp() == to && later->isBeforeInBlock(op))));
-  };
-  return llvm::none_of(
-      llvm::make_range(from->getIterator(), std::next(to->getIterator())),
-      [&](Operation &op) { return op.walk(isHarmless).wasInterrupted(); });
+  // Both will read before the first loop. Only `first` makes an access then,
+  // so only it must wait for assertions.
+  return dependences.findPredecessors(first, from.getOperation()).empty() &&
+         llvm::all_of(dependences.findPredecessors(later, {from, to}),
+                      [](const Dependence &dependence) {
+                        return isa<tt::AssertOp>(dependence.earlier);
+                      });
 }
 
 /// Whether `load` reads one line of neighbours in each iteration of a loop that
@@ -86,12 +76,13 @@ static bool walksRow(tt::LoadOp load, const AddressAnalysis &analysis) {
 
 SmallVector<Rereads> tile::findRereads(tt::FuncOp kernel,
                                        const AddressAnalysis &analysis) {
+  DependenceAnalysis dependences(kernel, analysis);
   SmallVector<Rereads> groups;
   kernel.walk([&](tt::LoadOp load) {
     if (!walksRow(load, analysis))
       return;
     auto *group = llvm::find_if(groups, [&](const Rereads &loads) {
-      return readsAgain(loads.front(), load, analysis);
+      return readsAgain(loads.front(), load, dependences);
     });
     (group == groups.end() ? groups.emplace_back() : *group).push_back(load);
   });

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Roles.h"
-#include "Lookahead.h"
 #include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/Dependence.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
@@ -145,9 +145,14 @@ LogicalResult Slice::find(scf::ForOp loop, const AddressAnalysis &analysis) {
       if (llvm::is_contained(channel.targets, value))
         values.insert_range(channel.getValues());
   }
+  // The producer's loads may come earlier or later than the consumers' own.
+  DependenceAnalysis dependences(loop->getParentOfType<tt::FuncOp>(), analysis);
+  Scope program(&loop.getBody()->front(), &loop.getBody()->back());
   return success(llvm::all_of(ops, [&](Operation *op) {
-    if (isa<tt::LoadOp>(op))
-      return canReadEarly(op, root, analysis);
+    if (auto load = dyn_cast<tt::LoadOp>(op))
+      return !load.isPoll() &&
+             dependences.findPredecessors(op, program).empty() &&
+             dependences.findSuccessors(op, program).empty();
     return isa<PushOp, scf::ForOp, scf::IfOp>(op) ||
            (!op->getNumRegions() && isMemoryEffectFree(op));
   }));

@@ -55,8 +55,8 @@ public:
 
 private:
   bool mustFollow(Operation *op, const Phase &phase,
-                  const AddressAnalysis &analysis) const;
-  SmallVector<Phase> findPhases() const;
+                  const DependenceAnalysis &dependences) const;
+  SmallVector<Phase> findPhases(const DependenceAnalysis &dependences) const;
   void buildLoop(const Phase &phase, int64_t chunks);
   /// The chunk of `tile` that the loop being built is at.
   Value getChunk(TileBuilder &b, Value tile, Value counter,
@@ -101,7 +101,7 @@ Roller::Roller(tt::FuncOp kernel, Axis found)
 
 /// Whether `op` must wait until `phase` has been through all chunks.
 bool Roller::mustFollow(Operation *op, const Phase &phase,
-                        const AddressAnalysis &analysis) const {
+                        const DependenceAnalysis &dependences) const {
   auto usesResult = [&](Operation *user) -> WalkResult {
     return success(llvm::none_of(user->getOperands(), [&](Value operand) {
       return !axis.contains(operand) &&
@@ -110,32 +110,26 @@ bool Roller::mustFollow(Operation *op, const Phase &phase,
   };
   if (op->walk(usesResult).wasInterrupted())
     return true;
-  if (isMemoryEffectFree(op))
+  if (phase.ops.empty())
     return false;
 
-  auto isPlain = [](Operation *access) {
-    auto load = dyn_cast<tt::LoadOp>(access);
-    return load ? !load.getIsVolatile() : isa<tt::StoreOp>(access);
-  };
-  return llvm::any_of(phase.ops, [&](Operation *earlier) {
-    if (isMemoryEffectFree(earlier))
-      return false;
-    if (!isPlain(earlier) || !isPlain(op))
-      return true;
-    if (isa<tt::LoadOp>(earlier) && isa<tt::LoadOp>(op))
-      return false;
-    return !dataOps.contains(op) ||
-           mayShareRoot(analysis.getForm(getAccessedPointers(earlier)),
-                        analysis.getForm(getAccessedPointers(op)));
-  });
+  // An op off the axis stays before the loop, and one on it runs by chunks.
+  for (Operation *later : dependences.getOps(op))
+    for (const Dependence &dependence :
+         dependences.findPredecessors(later, {phase.ops.front(), op}))
+      if (phase.ops.contains(
+              block->findAncestorOpInBlock(*dependence.earlier)) &&
+          !axis.keepsPlace(dependence))
+        return true;
+  return false;
 }
 
-SmallVector<Phase> Roller::findPhases() const {
-  AddressAnalysis analysis(kernel);
+SmallVector<Phase>
+Roller::findPhases(const DependenceAnalysis &dependences) const {
   SmallVector<Phase> phases(1);
   for (Operation &op : *block) {
     if (&op == block->getTerminator() ||
-        mustFollow(&op, phases.back(), analysis)) {
+        mustFollow(&op, phases.back(), dependences)) {
       phases.back().end = &op;
       phases.emplace_back();
     }
@@ -240,13 +234,19 @@ void Roller::buildLoop(const Phase &phase, int64_t chunks) {
 }
 
 void Roller::roll(int64_t chunks) {
-  SmallVector<Phase> phases = findPhases();
+  AddressAnalysis addresses(kernel);
+  DependenceAnalysis dependences(kernel, addresses);
+  SmallVector<Phase> phases = findPhases(dependences);
   // A reduction that ends one phase moves, so the loops go before marks that
   // stay.
   for (Phase &phase : phases) {
     TileBuilder b(phase.end);
+    // A stash hides that later stores depend on an earlier loop's loads.
+    if (&phase != phases.begin())
+      LoadFenceOp::create(b);
     phase.end = b.constant(b.getI32Type(), 0).getDefiningOp();
   }
+  axis.fenceStores(dependences);
   axis.resize(axis.getSize() / chunks);
   SmallVector<Operation *> replaced;
   for (const Phase &phase : phases) {

@@ -33,7 +33,8 @@ namespace {
 class RowShaper {
 public:
   RowShaper(tt::FuncOp kernel, const Chip &chip, Axis axis,
-            const AddressAnalysis &analysis);
+            const AddressAnalysis &analysis,
+            const DependenceAnalysis &dependences);
 
   /// Returns whether the kernel changed.
   bool run();
@@ -50,6 +51,7 @@ private:
   const Chip &chip;
   Axis axis;
   const AddressAnalysis &analysis;
+  const DependenceAnalysis &dependences;
   /// The loads and stores of neighbouring elements along the axis.
   SmallVector<std::pair<Operation *, Access>, 0> streams;
   /// The elements in the widest access of the narrowest stream.
@@ -59,8 +61,10 @@ private:
 } // namespace
 
 RowShaper::RowShaper(tt::FuncOp kernel, const Chip &chip, Axis found,
-                     const AddressAnalysis &analysis)
-    : kernel(kernel), chip(chip), axis(std::move(found)), analysis(analysis) {
+                     const AddressAnalysis &analysis,
+                     const DependenceAnalysis &dependences)
+    : kernel(kernel), chip(chip), axis(std::move(found)), analysis(analysis),
+      dependences(dependences) {
   for (Operation *op : axis.getOps()) {
     if (!isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp>(op))
       continue;
@@ -212,6 +216,7 @@ bool RowShaper::peel(const Access *leader) {
     return false;
   auto lean =
       skewsOthers(leader) ? chooseLeanBlock(kernel, axis, chip) : std::nullopt;
+  axis.fenceStores(dependences);
   if (failed(peelEnds(axis, tests, buildShift(leader), vectorLength)))
     return false;
   if (lean) {
@@ -229,6 +234,7 @@ bool RowShaper::rotate(const Access *leader) {
                getMisalignment(access, vectorLength, chip) == Polynomial(0);
       }))
     return false;
+  axis.fenceStores(dependences);
   Value shift = buildShift(leader);
 
   // Bounds are easier to see through before the rotation.
@@ -245,10 +251,13 @@ bool RowShaper::rotate(const Access *leader) {
 }
 
 bool RowShaper::retileAll(ArrayRef<scf::ForOp> sweeps, const Access *leader) {
-  int64_t width = axis.getSize();
-  if (std::optional<unsigned> subgroups = getSubgroups(kernel);
-      subgroups && axis.isAlone() && llvm::all_of(sweeps, canWiden))
-    width = std::max(width, vectorLength * *subgroups * chip.subgroupSize);
+  int64_t width =
+      std::max(axis.getSize(), vectorLength * getSubgroups(kernel).value_or(0) *
+                                   chip.subgroupSize);
+  if (!axis.isAlone() || !llvm::all_of(sweeps, [&](scf::ForOp sweep) {
+        return canWiden(sweep, width / axis.getSize(), dependences);
+      }))
+    width = axis.getSize();
   if (!leader && width == axis.getSize())
     return false;
 
@@ -257,6 +266,7 @@ bool RowShaper::retileAll(ArrayRef<scf::ForOp> sweeps, const Access *leader) {
     auto endTests = llvm::map_to_vector(sweeps, [&](scf::ForOp sweep) {
       return findEndTests(sweep, axis, analysis);
     });
+    axis.fenceStores(dependences, /*widens=*/width > axis.getSize());
     axis.resize(width);
     for (auto [sweep, tests] : llvm::zip_equal(sweeps, endTests))
       retile(sweep, axis, tests, shift, width);
@@ -268,7 +278,7 @@ bool RowShaper::run() {
   if (streams.empty())
     return false;
   const Access *leader = chooseLeader();
-  SmallVector<scf::ForOp> sweeps = findSweeps(axis, analysis);
+  SmallVector<scf::ForOp> sweeps = findSweeps(axis, analysis, dependences);
   if (!sweeps.empty())
     return retileAll(sweeps, leader);
   // A row's ends cost more than narrow reads of shared memory would.
@@ -335,6 +345,7 @@ struct ShapeRows : tile::impl::ShapeRowsPassBase<ShapeRows> {
     kernel.walk([&](tt::MakeRangeOp range) { ranges.push_back(range); });
     DenseSet<Operation *> done;
     std::optional<AddressAnalysis> analysis;
+    std::optional<DependenceAnalysis> dependences;
     for (tt::MakeRangeOp range : ranges) {
       std::optional<Axis> axis =
           done.contains(range) ? std::nullopt : Axis::find(range);
@@ -342,8 +353,9 @@ struct ShapeRows : tile::impl::ShapeRowsPassBase<ShapeRows> {
         continue;
       done.insert_range(axis->getRanges());
       if (!analysis)
-        analysis.emplace(kernel);
-      if (RowShaper(kernel, *chip, std::move(*axis), *analysis).run())
+        dependences.emplace(kernel, analysis.emplace(kernel));
+      if (RowShaper(kernel, *chip, std::move(*axis), *analysis, *dependences)
+              .run())
         analysis.reset();
     }
   }

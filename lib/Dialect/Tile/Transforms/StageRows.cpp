@@ -7,6 +7,7 @@
 #include "Axis.h"
 #include "Misalignment.h"
 #include "Rereads.h"
+#include "kiln/Analysis/Dependence.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
@@ -188,6 +189,9 @@ static void stage(const Rereads &loads, int64_t extent, int64_t kept,
 /// Moves the scalar loads that follow `wait` before it, where their latency is
 /// hidden.
 static void hoistScalarLoads(AwaitCopiesOp wait) {
+  auto kernel = wait->getParentOfType<tt::FuncOp>();
+  AddressAnalysis addresses(kernel);
+  DependenceAnalysis dependences(kernel, addresses);
   DominanceInfo dominance;
   auto hoist = [&](auto &self, Operation *op) -> bool {
     bool isReady = llvm::all_of(op->getOperands(), [&](Value operand) {
@@ -199,18 +203,12 @@ static void hoistScalarLoads(AwaitCopiesOp wait) {
       op->moveBefore(wait);
     return isReady;
   };
-  auto isHarmless = [](Operation *op) -> WalkResult {
-    auto load = dyn_cast<tt::LoadOp>(op);
-    return success(load ? !load.getIsVolatile()
-                        : isa<scf::ForOp>(op) || isMemoryEffectFree(op));
-  };
   for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
-           std::next(wait->getIterator()), wait->getBlock()->end()))) {
-    if (op.walk(isHarmless).wasInterrupted())
-      return;
-    if (auto load = dyn_cast<tt::LoadOp>(op); load && !isTile(load))
+           std::next(wait->getIterator()), wait->getBlock()->end())))
+    if (auto load = dyn_cast<tt::LoadOp>(op);
+        load && !isTile(load) && !load.isPoll() &&
+        dependences.findPredecessors(load, {wait, load}).empty())
       hoist(hoist, load);
-  }
 }
 
 /// Few long rows fit on a unit, or in its share of the cache, so each needs

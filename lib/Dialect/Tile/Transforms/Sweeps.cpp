@@ -72,56 +72,29 @@ bool PositionCheck::visit(Operation *op) {
   return found.size() == 1 ? passOn(false) : found[0].half != found[1].half;
 }
 
-/// Whether `access` moves on by one element for each that the counter of `loop`
-/// does, so that no two positions share an address.
-static bool followsCounter(const Access &access, scf::ForOp loop,
-                           const AddressAnalysis &analysis) {
-  // A wrap-around takes an address too far to meet another.
-  auto moves = [&](const Polynomial::Term &term) {
-    return term.getAlignment() < 32 &&
-           llvm::any_of(
-               term.factors,
-               [&](const Symbol *symbol) {
-                 return !loop.isDefinedOutsideOfLoop(symbol->origin);
-               });
-  };
-  Polynomial counter = analysis.getForm(loop.getInductionVar()).base;
-  return access.address.remainderAlignment >= 32 &&
-         access.address.base.filter(moves) ==
-             counter.filter(moves) * access.elementBytes;
+/// The dependences among the ops of `loop`.
+static SmallVector<Dependence, 0>
+findDependences(Operation *loop, const DependenceAnalysis &dependences) {
+  SmallVector<Dependence, 0> found;
+  for (Operation *op : dependences.getOps(loop))
+    found.append(dependences.findPredecessors(op, loop));
+  return found;
 }
 
 /// Whether no place of the tile sees what another does in `loop`.
 static bool hasIndependentPlaces(scf::ForOp loop, const Axis &axis,
-                                 const AddressAnalysis &analysis) {
-  SmallVector<Operation *> accesses;
-  for (Operation &op : loop.getBody()->without_terminator()) {
-    bool isAlong = isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp>(op) &&
-                   axis.contains(op.getOperand(0));
-    auto load = dyn_cast<tt::LoadOp>(op);
-    if (op.getNumRegions() || (load && load.getIsVolatile()) ||
-        !(isAlong || load || isMemoryEffectFree(&op)))
-      return false;
-    if (getAccessedPointers(&op))
-      accesses.push_back(&op);
-  }
-
-  for (Operation *store :
-       llvm::make_filter_range(accesses, llvm::IsaPred<tt::StoreOp>)) {
-    Value pointers = getAccessedPointers(store);
-    Access written(pointers, analysis);
-    IndexBits along = axis.getBits(pointers);
-    if ((along & ~llvm::sum_of(written.getRun())) ||
-        (along & written.address.irregular) ||
-        !followsCounter(written, loop, analysis))
-      return false;
-    for (Operation *other : accesses)
-      if (Value touched = getAccessedPointers(other);
-          touched != pointers &&
-          mayShareRoot(written.address, analysis.getForm(touched)))
-        return false;
-  }
-  return true;
+                                 const DependenceAnalysis &dependences) {
+  auto isSimple = [&](Operation &op) {
+    if (isa<tt::StoreOp, CopyAsyncOp>(op))
+      return axis.contains(op.getOperand(0));
+    return !op.getNumRegions() &&
+           (isa<tt::LoadOp, LoadFenceOp>(op) || isMemoryEffectFree(&op));
+  };
+  return llvm::all_of(*loop.getBody(), isSimple) &&
+         llvm::all_of(findDependences(loop, dependences),
+                      [&](const Dependence &dependence) {
+                        return axis.keepsPlace(dependence);
+                      });
 }
 
 bool tile::onlyReads(Block &block) {
@@ -142,8 +115,9 @@ bool tile::stepsBy(scf::ForOp loop, int64_t step,
          analysis.getForm(loop.getLowerBound()).range.isAllNonNegative();
 }
 
-SmallVector<scf::ForOp> tile::findSweeps(const Axis &axis,
-                                         const AddressAnalysis &analysis) {
+SmallVector<scf::ForOp>
+tile::findSweeps(const Axis &axis, const AddressAnalysis &analysis,
+                 const DependenceAnalysis &dependences) {
   llvm::SetVector<scf::ForOp> loops;
   for (Operation *op : axis.getOps()) {
     if (axis.isReducedBy(op)) {
@@ -173,7 +147,7 @@ SmallVector<scf::ForOp> tile::findSweeps(const Axis &axis,
     if (loop->getBlock() != sweeps.front()->getBlock() ||
         !stepsBy(loop, axis.getSize(), analysis) ||
         !llvm::all_of(loop.getResults(), isReduced) ||
-        !hasIndependentPlaces(loop, axis, analysis))
+        !hasIndependentPlaces(loop, axis, dependences))
       return {};
   }
   if (sweeps.empty())
@@ -221,10 +195,17 @@ static bool isAccumulator(scf::ForOp sweep, BlockArgument carried) {
                       });
 }
 
-bool tile::canWiden(scf::ForOp sweep) {
-  return llvm::all_of(sweep.getRegionIterArgs(), [&](BlockArgument carried) {
-    return isAccumulator(sweep, carried);
-  });
+bool tile::canWiden(scf::ForOp sweep, uint64_t factor,
+                    const DependenceAnalysis &dependences) {
+  // Iterations that become one run op by op.
+  auto survives = [&](const Dependence &dependence) {
+    return dependence.earlier->isBeforeInBlock(dependence.later) ||
+           dependence.distance >= factor;
+  };
+  return llvm::all_of(findDependences(sweep, dependences), survives) &&
+         llvm::all_of(sweep.getRegionIterArgs(), [&](BlockArgument carried) {
+           return isAccumulator(sweep, carried);
+         });
 }
 
 SmallVector<Value> tile::findEndTests(scf::ForOp sweep, const Axis &axis,

@@ -31,11 +31,13 @@ bool stepsBy(mlir::scf::ForOp loop, int64_t step,
 
 /// The loops in which all accesses along `axis` are, in order, if each is a
 /// sweep whose results are only reduced. Otherwise none.
-llvm::SmallVector<mlir::scf::ForOp> findSweeps(const Axis &axis,
-                                               const AddressAnalysis &analysis);
+llvm::SmallVector<mlir::scf::ForOp>
+findSweeps(const Axis &axis, const AddressAnalysis &analysis,
+           const DependenceAnalysis &dependences);
 
-/// Whether the sweep's results would reduce to the same with any tile size.
-bool canWiden(mlir::scf::ForOp sweep);
+/// Whether the sweep would do the same with a tile `factor` times as large.
+bool canWiden(mlir::scf::ForOp sweep, uint64_t factor,
+              const DependenceAnalysis &dependences);
 
 /// The comparisons in `sweep` that say whether a position is before its end.
 llvm::SmallVector<mlir::Value> findEndTests(mlir::scf::ForOp sweep,

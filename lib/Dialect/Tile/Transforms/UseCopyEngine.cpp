@@ -55,7 +55,7 @@ class VariantBuilder {
 public:
   VariantBuilder(tt::FuncOp kernel, unsigned teamSize)
       : kernel(kernel), teamSize(teamSize), partition(*getPartition(kernel)),
-        analysis(kernel) {
+        analysis(kernel), dependences(kernel, analysis) {
     unsigned position = 0;
     kernel.walk([&](Operation *op, const WalkStage &stage) {
       if (stage.isBeforeAllRegions())
@@ -75,6 +75,9 @@ private:
     SmallVector<Span> spans;
   };
 
+  /// What must be complete before a store by TMA starts.
+  enum class StoreOrder : uint8_t { Nothing, Loads, OwnStores };
+
   Value addMap(const Box &box, unsigned columns, unsigned rows,
                unsigned swizzle, const Expr &roundsToTF32 = 0);
   Expr getRounding(FetchOp fetch);
@@ -82,13 +85,14 @@ private:
   QueueOp chooseQueue(FetchOp fetch, Operation *lastReader);
   LogicalResult convert(FetchOp fetch);
   void convert(tt::StoreOp store);
-  bool mayFollowOtherThreads(StoreBoxesOp store);
+  std::optional<StoreOrder> findOrder(tt::StoreOp store, const Layout &layout);
   void keepProductsInFlight(scf::ForOp loop);
 
   tt::FuncOp kernel;
   unsigned teamSize;
   Partition partition;
   AddressAnalysis analysis;
+  DependenceAnalysis dependences;
   DenseMap<Operation *, Span> extents;
 
   Expr guard = 1;
@@ -97,7 +101,11 @@ private:
   /// The bases of descriptors, with their places among the caller's arguments.
   DenseMap<Value, unsigned> roundedByTMA;
   DenseMap<Type, Value> stagings;
-  SmallVector<StoreBoxesOp> storesToOrder;
+  SmallVector<std::pair<StoreBoxesOp, StoreOrder>> storesToOrder;
+  /// Fetches and stores stay until all are converted, for `dependences`.
+  llvm::SetVector<Operation *> converted;
+  /// The loops in which a write follows a fetch, so that no take can wait.
+  DenseSet<Operation *> overwritingLoops;
   /// What belongs to the block, and not to one of its programs.
   SmallVector<Operation *> blockWide;
 };
@@ -181,7 +189,6 @@ void VariantBuilder::admitRounding() {
   }
 }
 
-/// The fetch itself stays until all are converted.
 LogicalResult VariantBuilder::convert(FetchOp fetch) {
   Value tile = fetch.getDestination();
   SharedType type = fetch.getDestination().getType();
@@ -189,7 +196,8 @@ LogicalResult VariantBuilder::convert(FetchOp fetch) {
   std::optional<Swizzle> swizzle =
       matchSwizzled(type.getLayout(), shape, type.getElementBytes());
   auto [first, last] = getReaders(tile, *fetch->getBlock());
-  if (!swizzle || !first || !canReadEarly(fetch, kernel, analysis))
+  if (!swizzle || !first ||
+      !dependences.findPredecessors(fetch, kernel.getOperation()).empty())
     return failure();
   // No launch would give the other axis a stride of one element as well.
   SmallVector<IndexBits> run = Access(fetch.getSource(), analysis).getRun();
@@ -203,14 +211,19 @@ LogicalResult VariantBuilder::convert(FetchOp fetch) {
   Value map = addMap(*box, swizzle->bytes / type.getElementBytes(),
                      std::min<unsigned>(rows, TensorMap::maxBoxSize),
                      swizzle->bytes, getRounding(fetch));
+  Operation *deadline = findDeadline(fetch, dependences);
   Value queue = chooseQueue(fetch, last);
   TileBuilder b(fetch);
   PushOp::create(b, map, box->buildCoordinates(b), ArrayRef{columns, rows},
                  queue);
   b.setInsertionPointAfter(last);
   ReleaseOp::create(b, queue);
-  b.setInsertionPoint(first);
+  b.setInsertionPoint(deadline);
   tile.replaceAllUsesExcept(TakeOp::create(b, type, queue), fetch);
+  if (Operation *loop = getInnermostLoop(fetch);
+      loop && !dependences.findSuccessors(fetch, loop).empty())
+    overwritingLoops.insert(loop);
+  converted.insert(fetch);
   return success();
 }
 
@@ -238,19 +251,33 @@ void VariantBuilder::keepProductsInFlight(scf::ForOp loop) {
 // Stores
 //===----------------------------------------------------------------------===//
 
-/// Whether another subgroup may have touched what `store` writes: in an earlier
-/// iteration, or by loading from an argument that is updated in place.
-bool VariantBuilder::mayFollowOtherThreads(StoreBoxesOp store) {
-  RankedTensorType stored = store.getSource().getType();
-  WalkResult search = kernel.walk([&](tt::LoadOp load) {
-    return getStorageBytes(getElementTypeOrSelf(load)) ==
-                       getStorageBytes(stored.getElementType()) &&
-                   getLayout(load.getType(), partition) !=
-                       getLayout(stored, partition)
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  });
-  return search.wasInterrupted() || store->getParentOfType<scf::ForOp>();
+/// Nothing if TMA cannot keep the place of `store` in the program's order: it
+/// is not ordered with the threads' own writes, and nobody waits for it to end.
+std::optional<VariantBuilder::StoreOrder>
+VariantBuilder::findOrder(tt::StoreOp store, const Layout &layout) {
+  Operation *scope = kernel;
+  if (llvm::any_of(dependences.findSuccessors(store, scope),
+                   [&](const Dependence &next) { return next.later != store; }))
+    return std::nullopt;
+  StoreOrder order = StoreOrder::Nothing;
+  for (const Dependence &dependence :
+       dependences.findPredecessors(store, scope)) {
+    Operation *earlier = dependence.earlier;
+    // Every thread has taken a tile from TMA by now.
+    if (dependence.kind == Dependence::Kind::Control ||
+        (isa<FetchOp>(earlier) && converted.contains(earlier)))
+      continue;
+    if (earlier == store)
+      order = StoreOrder::OwnStores;
+    else if (!isa<tt::LoadOp, FetchOp>(earlier))
+      return std::nullopt;
+    else if (isa<tt::LoadOp>(earlier) &&
+             !dependence.staysWithinThreads(
+                 getLayout(earlier->getResultTypes().front(), partition),
+                 layout))
+      order = std::max(order, StoreOrder::Loads);
+  }
+  return order;
 }
 
 void VariantBuilder::convert(tt::StoreOp store) {
@@ -260,23 +287,16 @@ void VariantBuilder::convert(tt::StoreOp store) {
   ArrayRef<int64_t> shape = tt::getShape(source.getType());
   Type element = getElementTypeOrSelf(source);
   if (shape.size() < 2 || !element.isIntOrFloat() ||
-      element.getIntOrFloatBitWidth() < 8 ||
-      !canReadEarly(store, kernel, analysis))
+      element.getIntOrFloatBitWidth() < 8)
     return;
-  WalkResult reads = kernel.walk([&](Operation *op) {
-    return isa<tt::LoadOp, FetchOp>(op) &&
-                   mayShareRoot(analysis.getForm(getAccessedPointers(op)),
-                                analysis.getForm(store.getPtr()))
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  });
 
   Access access(store.getPtr(), analysis);
   int64_t columns =
       std::min<int64_t>(shape.back(), swizzleLineBytes / access.elementBytes);
   IndexBits inside = (boxRows - 1) * shape.back() + columns - 1;
   Layout layout = getLayout(source.getType(), partition);
-  if (reads.wasInterrupted() || shape.drop_back().back() < boxRows ||
+  std::optional<StoreOrder> order = findOrder(store, layout);
+  if (!order || shape.drop_back().back() < boxRows ||
       columns * access.elementBytes <= swizzleChunkBytes ||
       layout.hasCopies() || (layout.span(Level::Lane) & ~inside) ||
       (layout.span(Level::Subgroup) & inside))
@@ -315,9 +335,9 @@ void VariantBuilder::convert(tt::StoreOp store) {
       b, source, staging,
       addMap(*box, columns, boxRows, columns * access.elementBytes),
       box->buildCoordinates(b));
-  if (mayFollowOtherThreads(boxes))
-    storesToOrder.push_back(boxes);
-  store.erase();
+  if (order != StoreOrder::Nothing)
+    storesToOrder.emplace_back(boxes, *order);
+  converted.insert(store);
 }
 
 //===----------------------------------------------------------------------===//
@@ -345,18 +365,14 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
       getWishedStages(fetches.front()->getParentOp(), stagesOption);
   if (stages == 1U)
     return llvm::createStringError("the loop is to have one stage");
-  SmallVector<FetchOp> converted;
-  for (FetchOp fetch : fetches) {
-    if (succeeded(convert(fetch)))
-      converted.push_back(fetch);
-    else if (getInnermostLoop(fetch))
+  for (FetchOp fetch : fetches)
+    if (failed(convert(fetch)) && getInnermostLoop(fetch))
       return llvm::createStringError("a factor is not a box of a strided array "
                                      "that the kernel only reads");
-  }
-  for (FetchOp fetch : converted)
-    fetch.erase();
-  admitRounding();
   kernel.walk([&](tt::StoreOp store) { convert(store); });
+  for (Operation *op : converted)
+    op->erase();
+  admitRounding();
 
   scf::ForOp programs = loopOverPrograms(kernel);
   for (Operation *op : blockWide)
@@ -383,9 +399,10 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
     b.setInsertionPointToStart(roles->elseBlock());
     simt::SetRegistersOp::create(b, feeder, /*more=*/false);
   }
-  for (StoreBoxesOp store : storesToOrder) {
+  for (auto [store, order] : storesToOrder) {
     b.setInsertionPoint(store);
-    simt::AwaitBoxesOp::create(b, /*pending=*/0, /*landed=*/true);
+    if (order == StoreOrder::OwnStores)
+      simt::AwaitBoxesOp::create(b, /*pending=*/0, /*landed=*/true);
     gpu::BarrierOp::create(b);
   }
   // Shared memory must outlast the stores that read it.
@@ -402,7 +419,7 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
   };
   programs.getBody()->walk([&](scf::ForOp loop) {
     keepProductsInFlight(loop);
-    if (occupancy->canOverlap &&
+    if (occupancy->canOverlap && !overwritingLoops.contains(loop) &&
         llvm::none_of(loop.getOps<MmaOp>(),
                       [](MmaOp product) { return product.getDetached(); }))
       overlapProducts(loop, getTurns);

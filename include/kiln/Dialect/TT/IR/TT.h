@@ -64,6 +64,8 @@ mlir::Type getBasePointerType(mlir::Type type);
 #include "kiln/Dialect/TT/IR/TTDialect.h.inc"
 #include "kiln/Dialect/TT/IR/TTEnums.h.inc"
 
+#include "kiln/Dialect/TT/IR/TTInterfaces.h.inc"
+
 #define GET_TYPEDEF_CLASSES
 #include "kiln/Dialect/TT/IR/TTTypes.h.inc"
 

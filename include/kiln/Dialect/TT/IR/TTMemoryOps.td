@@ -8,6 +8,7 @@
 #define KILN_DIALECT_TT_IR_TTMEMORYOPS_TD
 
 include "kiln/Dialect/TT/IR/TTEnums.td"
+include "kiln/Dialect/TT/IR/TTInterfaces.td"
 include "kiln/Dialect/TT/IR/TTTypes.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -22,8 +23,13 @@ defvar TT_CacheHintsFormat = [{
   oilist(`cacheModifier` `=` $cache | `evictionPolicy` `=` $evict)
 }];
 
+defvar TT_AtomicAccessMethods = [{
+  std::optional<Ordering> getAtomicOrdering() { return getSem(); }
+  bool isPoll() { return !getResult().use_empty(); }
+}];
+
 def TT_LoadOp : TT_Op<"load", [
-    AttrSizedOperandSegments,
+    AttrSizedOperandSegments, TT_AccessOpInterface,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
     TypesMatchWith<"result has the type that ptr points to", "ptr", "result",
                    "::kiln::tt::getPointeeType($_self)">,
@@ -58,12 +64,13 @@ def TT_LoadOp : TT_Op<"load", [
   ];
   let assemblyFormat = !strconcat("$ptr (`,` $mask^)? (`,` $other^)?",
       TT_CacheHintsFormat, "attr-dict `:` type($ptr)");
+  let extraClassDeclaration = "bool isPoll() { return getIsVolatile(); }";
   let hasVerifier = 1;
   let hasCanonicalizeMethod = 1;
 }
 
-def TT_StoreOp : TT_Op<"store", [TT_PointeeOf<"ptr", "value">,
-                                 TT_MaskOf<"ptr">]> {
+def TT_StoreOp : TT_Op<"store", [
+    TT_AccessOpInterface, TT_PointeeOf<"ptr", "value">, TT_MaskOf<"ptr">]> {
   let summary = "Writes memory";
   let description = [{
     Where `mask` is false, memory is not written. A block pointer takes
@@ -94,8 +101,9 @@ def TT_StoreOp : TT_Op<"store", [TT_PointeeOf<"ptr", "value">,
   let hasCanonicalizeMethod = 1;
 }
 
-def TT_AtomicRMWOp : TT_Op<"atomic_rmw", [AllTypesMatch<["value", "result"]>,
-                                          TT_MaskOf<"ptr">]> {
+def TT_AtomicRMWOp : TT_Op<"atomic_rmw", [
+    TT_AccessOpInterface, AllTypesMatch<["value", "result"]>,
+    TT_MaskOf<"ptr">]> {
   let summary = "Updates memory atomically";
   let description = [{
     Combines each element with memory once, and gives the old value. Where
@@ -115,12 +123,13 @@ def TT_AtomicRMWOp : TT_Op<"atomic_rmw", [AllTypesMatch<["value", "result"]>,
     $kind `,` $sem `,` $scope `,` $ptr `,` $value (`,` $mask^)? attr-dict
     `:` functional-type(operands, $result)
   }];
+  let extraClassDeclaration = TT_AtomicAccessMethods;
   let hasVerifier = 1;
   let hasCanonicalizeMethod = 1;
 }
 
 def TT_AtomicCASOp : TT_Op<"atomic_cas", [
-    AllTypesMatch<["expected", "desired", "result"]>]> {
+    TT_AccessOpInterface, AllTypesMatch<["expected", "desired", "result"]>]> {
   let summary = "Compares and swaps atomically";
   let description = [{
     Writes `desired` where memory holds the bits of `expected`, and gives the
@@ -138,6 +147,9 @@ def TT_AtomicCASOp : TT_Op<"atomic_cas", [
   let assemblyFormat = [{
     $sem `,` $scope `,` $ptr `,` $expected `,` $desired attr-dict
     `:` functional-type(operands, $result)
+  }];
+  let extraClassDeclaration = TT_AtomicAccessMethods # [{
+    ::mlir::Value getAccessMask() { return nullptr; }
   }];
   let hasVerifier = 1;
 }

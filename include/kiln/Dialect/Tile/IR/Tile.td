@@ -7,6 +7,7 @@
 #ifndef KILN_DIALECT_TILE_IR_TILE_TD
 #define KILN_DIALECT_TILE_IR_TILE_TD
 
+include "kiln/Dialect/TT/IR/TTInterfaces.td"
 include "kiln/Dialect/TT/IR/TTTypes.td"
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/TensorEncoding.td"
@@ -124,7 +125,8 @@ def Tile_UnstashOp : Tile_Op<"unstash", [AllTypesMatch<["stash", "result"]>,
   let assemblyFormat = "$stash `[` $slot `]` attr-dict `:` type($result)";
 }
 
-def Tile_CopyAsyncOp : Tile_Op<"copy_async", [TT_MaskOf<"source">]> {
+def Tile_CopyAsyncOp : Tile_Op<"copy_async", [TT_AccessOpInterface,
+                                              TT_MaskOf<"source">]> {
   let summary = "Starts a copy from global to shared memory";
   let description = [{
     The elements that the mask leaves out are neither read nor written. The
@@ -148,6 +150,24 @@ def Tile_CopyAsyncOp : Tile_Op<"copy_async", [TT_MaskOf<"source">]> {
 def Tile_AwaitCopiesOp : Tile_Op<"await_copies",
                                  [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits until all copies have landed, for the whole program";
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_LoadFenceOp : Tile_Op<"load_fence",
+                               [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Orders the loads before it before the stores after it";
+  let description = [{
+    Between two arguments, a store follows only the loads at its own tile index
+    and those that it depends on. A pass that renumbers a tile's elements, or
+    passes them through memory, adds this op to keep that order. Loads may still
+    move up across it. It becomes a barrier where none is there already.
+
+    ```mlir
+    %x = tt.load %from : tensor<1024x!tt.ptr<f32>>
+    tile.load_fence
+    tt.store %to, %y : tensor<1024x!tt.ptr<f32>>
+    ```
+  }];
   let assemblyFormat = "attr-dict";
 }
 

@@ -83,7 +83,8 @@ def Tile_WriteOp : Tile_Op<"write"> {
   let hasVerifier = 1;
 }
 
-def Tile_FetchOp : Tile_Op<"fetch", [TT_MaskOf<"source">]> {
+def Tile_FetchOp : Tile_Op<"fetch", [TT_AccessOpInterface,
+                                     TT_MaskOf<"source">]> {
   let summary = "Starts to fill a shared tile from global memory";
   let description = [{
     The elements that the mask leaves out become zero. The tile may be read

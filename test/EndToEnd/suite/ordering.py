@@ -1,0 +1,94 @@
+"""Orders that prefetching and widening must keep, and some that they need not."""
+
+import numpy as np
+
+from suite import ir
+from suite.case import Alias, Buffer, Case, Random, cases, output
+from suite.ir import Value
+from suite.matrix import small
+
+SIDE = 64
+
+
+def _block(base: Value, at: ir.Operand, pitch: ir.Operand) -> Value:
+    return base + (ir.arange(SIDE).expand(1) * pitch + (ir.arange(SIDE) + at))
+
+
+def _zeros() -> Value:
+    return ir.full((SIDE, SIDE), 0, "f32")
+
+
+@cases(128, 256)
+def overlapping_move(random: Random, distance: int) -> Case:
+    """A later iteration overwrites what this one reads, at the same index of its tile."""
+    count, width = 4096, 128
+
+    def kernel(to: Value, source: Value, n: Value) -> None:
+        def step(at: Value) -> None:
+            i = ir.arange(width) + at
+            ir.store(to + i, ir.load(source + i, i < n), i < n)
+
+        ir.loop(0, n, width, step)
+
+    x = random.values("f32", count + distance)
+    moved = np.concatenate([x[distance:], x[count:]])
+    return Case(kernel, 1, Buffer("f32", x, moved), Alias(0, distance), count)
+
+
+@cases()
+def load_then_overwrite(random: Random) -> Case:
+    """Each operand is cleared through another argument before the dot reads it."""
+    depth = 4 * SIDE
+
+    def kernel(a: Value, same: Value, b: Value, c: Value, n: Value) -> None:
+        def step(at: Value, sums: Value) -> Value:
+            left, right = ir.load(_block(a, at, n)), ir.load(_block(b, at, n))
+            ir.store(_block(same, at, n), ir.full((SIDE, SIDE), 0, "f16"))
+            return ir.dot(left, right.permute(1, 0), sums)
+
+        ir.store(_block(c, 0, SIDE), ir.loop(0, n, SIDE, step, _zeros())[0])
+
+    a, b = small(random, 2, SIDE, depth)
+    arguments = Buffer("f16", a, 0 * a), Alias(0), Buffer("f16", b), output("f32", a @ b.T), depth
+    return Case(kernel, 1, *arguments, tensor_maps=True)
+
+
+@cases(1, 2, 3)
+def recurrence(random: Random, distance: int) -> Case:
+    """An iteration stores the operand of a later one, which limits how early that is fetched."""
+    trips = 7
+
+    def kernel(a: Value, b: Value, c: Value, n: Value) -> None:
+        right = ir.load(_block(b, 0, SIDE))
+
+        def step(at: Value, sums: Value) -> Value:
+            sums = ir.dot(ir.load(_block(a, at * SIDE**2, SIDE)), right, sums)
+            ir.store(_block(a, (at + distance) * SIDE**2, SIDE), sums.to("i32") & 3)
+            return sums
+
+        ir.store(_block(c, 0, SIDE), ir.loop(0, n, 1, step, _zeros())[0])
+
+    a, b = small(random, trips + distance, SIDE, SIDE), small(random, SIDE, SIDE)
+    final, sums = a.copy(), np.zeros((SIDE, SIDE), int)
+    for trip in range(trips):
+        sums += (final[trip] @ b).astype(int)
+        final[trip + distance] = sums & 3
+    return Case(kernel, 1, Buffer("f16", a, final), Buffer("f16", b), output("f32", sums), trips)
+
+
+@cases("relaxed", "acq_rel")
+def atomic_in_the_loop(random: Random, ordering: str) -> Case:
+    """An atomic whose result is unused does not keep TMA from running ahead."""
+    depth = 4 * SIDE
+
+    def kernel(a: Value, b: Value, c: Value, n: Value) -> None:
+        def step(at: Value) -> None:
+            left, right = ir.load(_block(a, at, n)), ir.load(_block(b, at, n))
+            product = ir.dot(left, right.permute(1, 0), _zeros())
+            ir.atomic("fadd", _block(c, 0, SIDE), product, how=f"{ordering}, gpu")
+
+        ir.loop(0, n, SIDE, step)
+
+    a, b = small(random, 2, SIDE, depth)
+    c = Buffer("f32", np.zeros((SIDE, SIDE)), 2 * a @ b.T)
+    return Case(kernel, 2, Buffer("f16", a), Buffer("f16", b), c, depth, tensor_maps=True)
