@@ -69,7 +69,8 @@ static constexpr Chip amd(StringRef name, unsigned generation,
           .sharedBytesPerUnit = sharedKiBPerUnit * KiB,
           .maxSharedBytesPerBlock = sharedKiBPerBlock * KiB,
           .sharedBanks = sharedBanks,
-          .maxAccessBytes = 16};
+          .maxAccessBytes = 16,
+          .roundsDivision = true};
 }
 
 /// Shared memory per block and f64 are those of `hw_info_*.cpp` in Intel's

@@ -71,7 +71,7 @@ FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
 
 LogicalResult LoweredProgram::finish() {
   auto pm = PassManager::on<ModuleOp>(root->getContext());
-  buildFinishGPUPipeline(pm);
+  buildFinishGPUPipeline(pm, options.allowFma);
   return runPasses(pm, *root, options.verifyEach);
 }
 

@@ -54,6 +54,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   scheduled.addPass(tile::createPipelineLoopsPass({.stages = numStages}));
   scheduled.addPass(tile::createOrderAccessesPass());
   scheduled.addPass(tile::createReportPass());
+  pm.addPass(tile::createAllowFusionPass());
 }
 
 void kiln::buildTileToGPUPipeline(OpPassManager &pm, bool plainABI) {
@@ -61,8 +62,11 @@ void kiln::buildTileToGPUPipeline(OpPassManager &pm, bool plainABI) {
   pm.addNestedPass<gpu::GPUModuleOp>(createCSEPass());
 }
 
-void kiln::buildFinishGPUPipeline(OpPassManager &pm) {
+void kiln::buildFinishGPUPipeline(OpPassManager &pm, bool allowFma) {
   OpPassManager &module = pm.nest<gpu::GPUModuleOp>();
+  module.addPass(simt::createApproximateMathPass());
+  if (allowFma)
+    module.addPass(simt::createFuseMultiplyAddPass());
   module.addPass(simt::createExpandReductionsPass());
   module.addNestedPass<gpu::GPUFuncOp>(simt::createAllocateSharedPass());
   module.addNestedPass<gpu::GPUFuncOp>(simt::createConfineBarriersPass());
@@ -75,7 +79,7 @@ void kiln::registerPipelines() {
   PassPipelineRegistration<>(
       "tile-to-gpu", "Distribute tiles over threads",
       [](OpPassManager &pm) { buildTileToGPUPipeline(pm); });
-  PassPipelineRegistration<>("finish-gpu",
-                             "Expand reductions and place shared memory",
-                             buildFinishGPUPipeline);
+  PassPipelineRegistration<>(
+      "finish-gpu", "Settle the arithmetic, reductions and shared memory",
+      [](OpPassManager &pm) { buildFinishGPUPipeline(pm); });
 }

@@ -102,7 +102,7 @@ Error Request::set(StringRef option, StringRef value) {
   if (bool *flag = findSwitch(options, option))
     return setSwitch(*flag, true);
   if (option == "no-fma")
-    return setSwitch(options.target.allowFma, false);
+    return setSwitch(options.allowFma, false);
   if (std::string *text = findText(*this, option)) {
     *text = value;
     return Error::success();

@@ -72,7 +72,6 @@ private:
     visit(ocloc, options.oclocPath);
     visit(libclc, options.libclcPath);
     visit(viaVISA, options.viaVISA);
-    visit(allowFma, options.allowFma);
   }
 
   // These are as the flags of `kiln compile`.
@@ -84,7 +83,6 @@ private:
   Option<std::string> ocloc{*this, "ocloc"};
   Option<std::string> libclc{*this, "libclc"};
   Option<bool> viaVISA{*this, "via-visa"};
-  Option<bool> allowFma{*this, "fma", cl::init(true)};
 };
 } // namespace
 

@@ -63,6 +63,8 @@ struct Chip {
   bool hasFloat8Conversion = false;
   /// Kernels' inline assembly, which is PTX, is meant for it.
   bool hasInlineAssembly = false;
+  /// Kernels written for it count on correctly rounded f32 division.
+  bool roundsDivision = false;
   bool hasFloat64 = true;
   /// The code generator knows bf16. If not, integers carry its bits.
   bool hasBFloat16 = true;

@@ -25,6 +25,8 @@ struct CompileOptions {
   /// Each kernel has one entry point, with exactly the IR's arguments, and runs
   /// on the caller's grid.
   bool plainABI = false;
+  /// A multiplication and an addition may fuse, and round only once.
+  bool allowFma = true;
   /// A launch may overlap the end of the one before it.
   bool pdl = false;
   /// All blocks of a launch are resident at once.

@@ -24,9 +24,9 @@ void buildTTToTilePipeline(mlir::OpPassManager &pm, bool plainABI = false,
 /// From level 2 to level 3, with reductions as the gpu dialect has them.
 void buildTileToGPUPipeline(mlir::OpPassManager &pm, bool plainABI = false);
 
-/// Expands reductions and places shared memory: what a back end and the
-/// simulator take.
-void buildFinishGPUPipeline(mlir::OpPassManager &pm);
+/// Decides what is approximated and fused, expands reductions and places shared
+/// memory: what a back end and the simulator take.
+void buildFinishGPUPipeline(mlir::OpPassManager &pm, bool allowFma = true);
 
 /// Registers `tt-to-tile`, `tile-to-gpu` and `finish-gpu`.
 void registerPipelines();

@@ -44,8 +44,6 @@ struct TargetOptions {
 
   /// A zebin is made from Kiln's own vISA, not from SPIR-V.
   bool viaVISA = false;
-  /// A multiplication and an addition may fuse, and round only once.
-  bool allowFma = true;
 };
 
 struct TargetOutput {

@@ -228,6 +228,9 @@ static Recipe findRecipe(StringRef name) {
 
       .Cases({"ilogb", "ilogbf"}, &C::getExponent)
       .Case("saturatef", &C::saturate)
+      .Cases({"fadd_rn", "dadd_rn"}, &C::apply<FAddOp>)
+      .Cases({"fsub_rn", "dsub_rn"}, &C::apply<FSubOp>)
+      .Cases({"fmul_rn", "dmul_rn"}, &C::apply<FMulOp>)
       .Cases({"fdiv_rn", "ddiv_rn", "fast_fdividef"}, &C::apply<FDivOp>)
       .Cases({"frcp_rn", "drcp_rn", "rcp64h"}, &C::reciprocal)
       .Cases({"fsqrt_rn", "dsqrt_rn"}, &C::apply<SqrtOp>)

@@ -13,11 +13,11 @@
 using namespace mlir;
 using namespace kiln;
 
-/// `name` is one instruction of the special function unit. It would take three
-/// more to keep subnormal numbers.
-static Value approximate(ImplicitLocOpBuilder &b, StringRef name, Value x) {
+static Value approximate(ImplicitLocOpBuilder &b, StringRef name, bool ftz,
+                         Value x) {
   if (name == "exp2")
-    return callIntrinsic(b, "nvvm.ex2.approx.ftz", x.getType(), x);
+    return callIntrinsic(b, ftz ? "nvvm.ex2.approx.ftz" : "nvvm.ex2.approx",
+                         x.getType(), x);
   return callIntrinsic(b, "nvvm." + name + ".approx.ftz.f", x.getType(), x);
 }
 
@@ -42,21 +42,6 @@ static bool isScalarOrPair(Type type) {
 }
 
 namespace {
-struct DivLowering : VendorPattern<arith::DivFOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(arith::DivFOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    if (!op.getType().isF32())
-      return failure();
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    rewriter.replaceOp(op, callIntrinsic(b, "nvvm.div.full", op.getType(),
-                                         adaptor.getOperands()));
-    return success();
-  }
-};
-
 struct ExtendFloat8Lowering : VendorPattern<arith::ExtFOp> {
   using Base::Base;
 
@@ -108,6 +93,5 @@ void nvvm::populateArithmeticPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       const Chip &chip) {
   populateApproximateMathPatterns(converter, patterns, approximate);
-  patterns.add<DivLowering, ExtendFloat8Lowering, TruncateToFloat8Lowering>(
-      converter, chip);
+  patterns.add<ExtendFloat8Lowering, TruncateToFloat8Lowering>(converter, chip);
 }

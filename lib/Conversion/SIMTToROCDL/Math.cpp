@@ -14,30 +14,13 @@
 using namespace mlir;
 using namespace kiln;
 
-/// These instructions take subnormal operands and results for zero.
-static Value approximate(ImplicitLocOpBuilder &b, StringRef function, Value x) {
+static Value approximate(ImplicitLocOpBuilder &b, StringRef function, bool ftz,
+                         Value x) {
+  // LLVM scales the operand where the result would be subnormal.
+  if (!ftz)
+    return LLVM::Exp2Op::create(b, x);
   StringRef name = function == "rsqrt" ? "rsq" : function;
   return callIntrinsic(b, "amdgcn." + name, x.getType(), x);
-}
-
-/// Passes `value` through an empty statement, which no multiplication and
-/// addition can fuse across. `llvm.arithmetic.fence` is meant for this, but
-/// AMDGPU cannot select it between scalar and vector registers.
-static Value hide(ImplicitLocOpBuilder &b, Value value) {
-  return LLVM::InlineAsmOp::create(
-             b, value.getType(), value, /*asm_string=*/"", "=v,0",
-             /*has_side_effects=*/false, /*is_align_stack=*/false,
-             LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr())
-      .getResult(0);
-}
-
-/// The op of a function that exists to round on its own; empty for any other.
-static StringRef getUnfusedOpName(StringRef function) {
-  return llvm::StringSwitch<StringRef>(function)
-      .Cases({"fadd_rn", "dadd_rn"}, LLVM::FAddOp::getOperationName())
-      .Cases({"fsub_rn", "dsub_rn"}, LLVM::FSubOp::getOperationName())
-      .Cases({"fmul_rn", "dmul_rn"}, LLVM::FMulOp::getOperationName())
-      .Default("");
 }
 
 /// What ocml calls the f32 and f64 functions that share `name`.
@@ -92,34 +75,11 @@ std::string rocdl::getOCMLSymbol(StringRef function) {
 }
 
 bool rocdl::hasMathFunction(StringRef name) {
-  return !getOCMLSymbol(name).empty() || canComposeMathFunction(name) ||
-         !getUnfusedOpName(name).empty();
+  return !getOCMLSymbol(name).empty() || canComposeMathFunction(name);
 }
-
-namespace {
-struct UnfusedLowering : VendorPattern<simt::MathOp> {
-  using Base::Base;
-
-  LogicalResult
-  matchAndRewrite(simt::MathOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    StringRef name = getUnfusedOpName(op.getFunction());
-    if (name.empty())
-      return failure();
-    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    OperationState state(op.getLoc(), name);
-    for (Value arg : adaptor.getArgs())
-      state.addOperands(hide(b, arg));
-    state.addTypes(op.getType());
-    rewriter.replaceOp(op, hide(b, rewriter.create(state)->getResult(0)));
-    return success();
-  }
-};
-} // namespace
 
 void rocdl::populateMathPatterns(const LLVMTypeConverter &converter,
                                  RewritePatternSet &patterns,
                                  const Chip &chip) {
   populateApproximateMathPatterns(converter, patterns, approximate);
-  patterns.add<UnfusedLowering>(converter, chip);
 }

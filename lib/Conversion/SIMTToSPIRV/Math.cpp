@@ -25,12 +25,6 @@ public:
   Formulas(ImplicitLocOpBuilder &b, ValueRange args)
       : b(b), args(args), x(b, args.front()) {}
 
-  /// Without the `contract` flag, the op is never fused with another.
-  template <typename OpTy>
-  Value roundOnce() {
-    return OpTy::create(b, args[0], args[1]);
-  }
-
   Value isNaN() { return asInt(x.compare(FCmpPredicate::uno, 0)); }
   Value isInfinite() { return asInt(x.call("fabs").equals(infinity)); }
   Value isFinite() { return asInt(x.call("fabs").isBelow(infinity)); }
@@ -73,9 +67,6 @@ static Formula findFormula(StringRef function) {
   using F = Formulas;
   StringRef pair = getMathPairName(function);
   return llvm::StringSwitch<Formula>(pair.empty() ? function : pair)
-      .Cases({"fadd_rn", "dadd_rn"}, &F::roundOnce<LLVM::FAddOp>)
-      .Cases({"fsub_rn", "dsub_rn"}, &F::roundOnce<LLVM::FSubOp>)
-      .Cases({"fmul_rn", "dmul_rn"}, &F::roundOnce<LLVM::FMulOp>)
       .Cases({"isnanf", "isnand"}, &F::isNaN)
       .Cases({"isinff", "isinfd"}, &F::isInfinite)
       .Cases({"finitef", "isfinited"}, &F::isFinite)
@@ -133,7 +124,16 @@ struct WideProductLowering : VendorPattern<OpTy> {
 };
 } // namespace
 
-static Value approximate(ImplicitLocOpBuilder &b, StringRef function, Value x) {
+static Value approximate(ImplicitLocOpBuilder &b, StringRef function, bool ftz,
+                         Value x) {
+  if (!ftz) {
+    // A subnormal result is the square of a normal one.
+    Real exponent(b, x);
+    Value isTiny = exponent.isBelow(-126);
+    Value reduced = (exponent * 0.5).where(isTiny, exponent).getValue();
+    Real root(b, approximate(b, function, /*ftz=*/true, reduced));
+    return (root * root).where(isTiny, root).getValue();
+  }
   StringRef name = function == "rcp" ? "recip" : function;
   return spirv::callBuiltin(b, ("native_" + name).str(), x.getType(), x);
 }
@@ -146,7 +146,5 @@ void spirv::populateMathPatterns(const LLVMTypeConverter &converter,
            WideProductLowering<arith::MulSIExtendedOp, Signedness::Signed>,
            WideProductLowering<arith::MulUIExtendedOp, Signedness::Unsigned>>(
           converter, chip);
-  // SPIR-V's own division is built to round correctly, which is slow.
-  populateApproximateMathPatterns(converter, patterns, approximate,
-                                  /*allDivisions=*/true);
+  populateApproximateMathPatterns(converter, patterns, approximate);
 }

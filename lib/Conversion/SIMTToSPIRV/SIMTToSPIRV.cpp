@@ -147,14 +147,6 @@ private:
 };
 } // namespace
 
-/// Lets the code generator fuse the arithmetic that the kernel itself wrote.
-static void allowContraction(Operation *op) {
-  if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op))
-    op->setAttr(cast<arith::ArithFastMathInterface>(op).getFastMathAttrName(),
-                arith::FastMathFlagsAttr::get(op->getContext(),
-                                              arith::FastMathFlags::contract));
-}
-
 /// A builtin that is neither collective nor `printf` is a pure function.
 static void describeCall(LLVM::CallOp call) {
   StringRef callee = call.getCallee().value_or("");
@@ -181,7 +173,6 @@ struct ConvertSIMTToSPIRVPass
     const Chip *chip = requireChipOf(module, Vendor::Intel);
     if (!chip)
       return signalPassFailure();
-    module.walk(allowContraction);
     if (failed(spirv::prepareKernels(module, keepPredicates)) ||
         failed(convertSIMTToLLVM(module, SPIRVHooks(&getContext(), *chip))))
       return signalPassFailure();

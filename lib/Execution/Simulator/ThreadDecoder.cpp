@@ -166,6 +166,23 @@ LogicalResult ThreadDecoder::emitPrint(Operation *op, StringRef format) {
   return success();
 }
 
+/// A chip's result may differ from this one in the last two places.
+static ElementFunction getApproximation(simt::ApproximateOp op) {
+  auto flush = [ftz = op.getFtz()](double x) {
+    bool isSubnormal = std::fpclassify(static_cast<float>(x)) == FP_SUBNORMAL;
+    return ftz && isSubnormal ? std::copysign(0.0, x) : x;
+  };
+  return lift(ElementSignature(op->getResult(0)),
+              [flush, function = op.getFunction()](double operand) {
+                using enum simt::SpecialFunction;
+                double x = flush(operand);
+                return flush(function == Exp2   ? std::exp2(x)
+                             : function == Rcp  ? 1 / x
+                             : function == Sqrt ? std::sqrt(x)
+                                                : 1 / std::sqrt(x));
+              });
+}
+
 LogicalResult ThreadDecoder::decodeOther(Operation *op) {
   if (isa_and_present<vector::VectorDialect>(op->getDialect()) &&
       !isa<vector::LoadOp, vector::StoreOp>(op))
@@ -251,6 +268,9 @@ LogicalResult ThreadDecoder::decodeOther(Operation *op) {
       .Case([&](LLVM::BitcastOp op) { return emitBitcast(op, op.getArg()); })
       .Case([&](simt::MathOp op) {
         return emitLibdeviceCall(op->getResult(0), op.getFunction());
+      })
+      .Case([&](simt::ApproximateOp op) {
+        return emitElementwise(op, op.getOperand(), getApproximation(op));
       })
       .Case([&](simt::InlineAsmOp op) { return decode(op); })
       .Case([&](simt::AssertOp op) {

@@ -69,8 +69,7 @@ static Expected<std::string> generate(const Source &source, OutputKind kind,
 
   CodeGenerator generator("amdgcn-amd-amdhsa", source.chip.name,
                           "+wavefrontsize" +
-                              std::to_string(source.chip.subgroupSize),
-                          options.allowFma);
+                              std::to_string(source.chip.subgroupSize));
   if (Error error = generator.translate(source.module))
     return error;
   allowAtomicInstructions(generator.getModule());

@@ -61,13 +61,13 @@ CodeGenerator::CodeGenerator(StringRef dataLayout)
 }
 
 CodeGenerator::CodeGenerator(StringRef triple, StringRef processor,
-                             StringRef features, bool allowFma,
-                             CodeGenOptLevel level)
+                             StringRef features, CodeGenOptLevel level)
     : CodeGenerator("") {
   static std::once_flag listed;
   std::call_once(listed, listTargets);
   TargetOptions options;
-  options.AllowFPOpFusion = allowFma ? FPOpFusion::Fast : FPOpFusion::Strict;
+  // Fuses only where a math library asks for it.
+  options.AllowFPOpFusion = FPOpFusion::Standard;
   Triple parsed(triple);
   if (const Target *target = TargetRegistry::lookupTarget(parsed, errors))
     machine.reset(target->createTargetMachine(parsed, processor, features,

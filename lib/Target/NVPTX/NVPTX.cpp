@@ -82,8 +82,7 @@ Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
   std::call_once(initialized, initializeNVPTX);
 
   CodeGenerator generator("nvptx64-nvidia-cuda", source.chip.name,
-                          "+ptx" + std::to_string(getPTXVersion(source)),
-                          options.allowFma);
+                          "+ptx" + std::to_string(getPTXVersion(source)));
   if (Error error = generator.translate(source.module))
     return error;
   for (llvm::Function &function : generator.getModule())

@@ -47,11 +47,9 @@ nvptx::assemble(StringRef ptx, const Chip &chip, const TargetOptions &options) {
   Expected<std::string> ptxas = findPtxas(options);
   if (!ptxas)
     return ptxas.takeError();
-  Expected<ToolOutput> output =
-      runExternalTool(*ptxas,
-                      {"--gpu-name", chip.name, "--verbose", "--fmad",
-                       options.allowFma ? "true" : "false"},
-                      ptx, "ptx");
+  Expected<ToolOutput> output = runExternalTool(
+      *ptxas, {"--gpu-name", chip.name, "--verbose", "--fmad", "false"}, ptx,
+      "ptx");
   if (output)
     return TargetOutput{OutputKind::Cubin, std::move(output->bytes),
                         parseResources(output->log)};

@@ -33,8 +33,7 @@ namespace {
 /// Each visit yields what replaces the instruction, or null if it stays.
 class Legalizer : public InstVisitor<Legalizer, Value *> {
 public:
-  Legalizer(Module &module, bool allowFma)
-      : module(module), b(module.getContext()), allowFma(allowFma) {}
+  explicit Legalizer(Module &module) : module(module), b(module.getContext()) {}
 
   void run(Function &function);
 
@@ -51,7 +50,6 @@ public:
   Value *visitStoreInst(StoreInst &store);
 
 private:
-  Value *fuse(BinaryOperator &sum);
   Value *callIntrinsic(Intrinsic::ID id, ArrayRef<Value *> args);
   Value *propagateNaN(bool isMaximum, Value *lhs, Value *rhs);
   Value *reverseBits(Value *value);
@@ -64,7 +62,6 @@ private:
 
   Module &module;
   IRBuilder<> b;
-  bool allowFma;
 };
 } // namespace
 
@@ -87,32 +84,9 @@ void Legalizer::run(Function &function) {
 // Arithmetic
 //===----------------------------------------------------------------------===//
 
-Value *Legalizer::fuse(BinaryOperator &sum) {
-  for (unsigned side : {0, 1}) {
-    auto *product = dyn_cast<BinaryOperator>(sum.getOperand(side));
-    if (!product || product->getOpcode() != Instruction::FMul ||
-        !product->hasAllowContract() || !product->hasOneUse())
-      continue;
-    std::array<Value *, 3> args = {product->getOperand(0),
-                                   product->getOperand(1),
-                                   sum.getOperand(1 - side)};
-    if (sum.getOpcode() == Instruction::FSub) {
-      Value *&subtracted = side == 0 ? args[2] : args[0];
-      subtracted = b.CreateFNeg(subtracted);
-    }
-    return callIntrinsic(Intrinsic::fma, args);
-  }
-  return nullptr;
-}
-
 /// SPIR-V's booleans are not numbers, and have only the logical operations.
 Value *Legalizer::visitBinaryOperator(BinaryOperator &op) {
   Instruction::BinaryOps opcode = op.getOpcode();
-  if (opcode == Instruction::FAdd || opcode == Instruction::FSub)
-    return allowFma && op.hasAllowContract() &&
-                   !op.getType()->getScalarType()->isHalfTy()
-               ? fuse(op)
-               : nullptr;
   if (!isBoolean(&op) || op.isBitwiseLogicOp())
     return nullptr;
   bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
@@ -326,8 +300,8 @@ static void maskTruncations(Function &function) {
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
 }
 
-void kiln::spirv::legalize(Module &module, bool allowFma) {
-  Legalizer legalizer(module, allowFma);
+void kiln::spirv::legalize(Module &module) {
+  Legalizer legalizer(module);
   for (Function &function : module) {
     legalizer.run(function);
     maskTruncations(function);

@@ -16,9 +16,8 @@ class Module;
 namespace kiln::spirv {
 
 /// Rewrites what LLVM's SPIR-V code generator would translate wrongly, or into
-/// something that drivers reject. Fuses multiplications and additions that have
-/// the `contract` flag, if `allowFma`; nothing later fuses any.
-void legalize(llvm::Module &module, bool allowFma);
+/// something that drivers reject.
+void legalize(llvm::Module &module);
 
 /// Refuses all that the code generator is not known to take, since it answers
 /// anything else with a fatal error.

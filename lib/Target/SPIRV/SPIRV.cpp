@@ -95,14 +95,13 @@ static Expected<Translation> translate(const Source &source, OutputKind kind,
   static std::once_flag initialized;
   std::call_once(initialized, initializeSPIRV);
 
-  CodeGenerator generator(triple, "", "", /*allowFma=*/false,
-                          CodeGenOptLevel::None);
+  CodeGenerator generator(triple, "", "", CodeGenOptLevel::None);
   if (Error error = generator.translate(source.module))
     return error;
   if (Error error = generator.runPasses({cleanUpPipeline}))
     return error;
   llvm::Module &module = generator.getModule();
-  spirv::legalize(module, options.allowFma);
+  spirv::legalize(module);
   if (Error error = spirv::checkTranslatable(module))
     return error;
   StringMap<unsigned> sizes = getPlannedSharedBytes(module);

@@ -259,26 +259,11 @@ Cells Selector::selectLogic(Instruction &logic, Opcode opcode) {
 //===----------------------------------------------------------------------===//
 
 Cells Selector::selectFloatSum(Instruction &sum) {
-  ElementType type = getType(sum.getType());
-  auto withSign = [&](unsigned side, Value *value) {
-    return side == 1 && sum.getOpcode() == Instruction::FSub ? -getSource(value)
-                                                             : getSource(value);
-  };
-  for (unsigned side : {0, 1}) {
-    BinaryOperator *product = getAbsorbable(sum.getOperand(side), sum);
-    if (options.allowFma && sum.hasAllowContract() && product &&
-        product->getOpcode() == Instruction::FMul &&
-        product->hasAllowContract())
-      return emitter
-          .compute(Opcode::MAD, type,
-                   {withSign(side, product->getOperand(0)),
-                    getSource(product->getOperand(1)),
-                    withSign(1 - side, sum.getOperand(1 - side))})
-          .cells;
-  }
+  Operand lhs = getSource(sum.getOperand(0)),
+          rhs = getSource(sum.getOperand(1));
   return emitter
-      .compute(Opcode::ADD, type,
-               {withSign(0, sum.getOperand(0)), withSign(1, sum.getOperand(1))})
+      .compute(Opcode::ADD, getType(sum.getType()),
+               {lhs, sum.getOpcode() == Instruction::FSub ? -rhs : rhs})
       .cells;
 }
 

@@ -17,7 +17,6 @@ struct SelectorOptions {
   llvm::StringRef chip;
   /// `laneCount` if the function is one lane's program; 1 if a whole thread's.
   unsigned lanes;
-  bool allowFma;
   /// For the errors of instructions that have no place of their own.
   mlir::Location loc;
 };

@@ -118,7 +118,7 @@ OwningOpRef<ModuleOp> visa::selectKernels(Operation *source, const Chip &chip,
       failed(report(generator.optimize(""), loc)))
     return nullptr;
   llvm::for_each(getKernels(generator.getModule()), recognizeReductions);
-  return select(generator, {chip.name, laneCount, options.allowFma, loc});
+  return select(generator, {chip.name, laneCount, loc});
 }
 
 OwningOpRef<ModuleOp> visa::selectGenXKernels(llvm::MemoryBufferRef file,
@@ -135,7 +135,7 @@ OwningOpRef<ModuleOp> visa::selectGenXKernels(llvm::MemoryBufferRef file,
   if (!module)
     return nullptr;
   generator.adopt(std::move(module));
-  return select(generator, {chip.name, /*lanes=*/1, options.allowFma, loc});
+  return select(generator, {chip.name, /*lanes=*/1, loc});
 }
 
 static kiln::Argument describe(InputOp input) {

@@ -74,6 +74,38 @@ def forward(random: Random, kind: str, style: str, tile: ir.Shape, length: int) 
     return Case(kernel, (ceil_div(length, height), heads, 1), *inputs, y, length, tensor_maps=True)
 
 
+@cases([9, "constant"], [30, "constant"], [30, "argument"])
+def window(random: Random, digits: int, scale_kind: str) -> Case:
+    """A finite mask hides the first keys from the last queries, whose maximum is then huge."""
+    length, depth, tile, reach, scale = 192, 16, 64, 40, 0.18
+
+    def kernel(q: Value, k: Value, v: Value, y: Value, n: Value, given: Value) -> None:
+        def rows(base: Value) -> Matrix:
+            return Matrix(base, (n, depth), depth, (tile, depth))
+
+        first, factor = ir.program_id() * tile, scale if scale_kind == "constant" else given
+        queries = rows(q).load(first, 0)
+
+        def step(at: Value, peak: Value, total: Value, mixed: Value) -> list[Value]:
+            behind = (first + ir.arange(tile)).expand(1) - (at + ir.arange(tile))
+            scores = _product(queries, rows(k).load(at, 0).permute(1, 0))
+            scores = ir.where((behind >= 0) & (behind < reach), scores, -(10.0**digits))
+            higher = ir.maximum(peak, ir.reduce(scores, 1, ir.maximum) * factor)
+            powers, decay = ir.exp(scores * factor - higher.expand(1)), ir.exp(peak - higher)
+            mixed = ir.dot(powers.to("f16"), rows(v).load(at, 0), mixed * decay.expand(1))
+            return [higher, total * decay + ir.reduce(powers, 1), mixed]
+
+        state = [ir.full((tile,), value, "f32") for value in (-np.inf, 0)]
+        _, total, mixed = ir.loop(0, n, tile, step, *state, ir.full((tile, depth), 0, "f32"))
+        rows(y).store(first, 0, mixed / total.expand(1))
+
+    q, k, v = random.values("f16", 3, length, depth)
+    powers = np.triu(np.tril(np.exp(q @ k.T * scale)), 1 - reach)
+    y = output("f16", powers / powers.sum(1, keepdims=True) @ v)
+    inputs = (Buffer("f16", values) for values in (q, k, v))
+    return Case(kernel, length // tile, *inputs, y, length, scale)
+
+
 @cases("queries", "keys")
 def backward(random: Random, held: str) -> Case:
     """A program holds queries and sums their gradient, or keys and sums theirs and the values'."""

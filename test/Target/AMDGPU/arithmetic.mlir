@@ -32,7 +32,7 @@ gpu.module @m {
   // CHECK-NOT: v_cmp
   // CHECK: s_endpgm
   gpu.func @approximate(%p: memref<f32>, %x: f32) kernel {
-    %0 = math.exp %x : f32
+    %0 = math.exp2 %x : f32
     %1 = math.sqrt %0 : f32
     %2 = math.rsqrt %1 : f32
     memref.store %2, %p[] : memref<f32>

@@ -5,10 +5,10 @@
 gpu.module @m {
   // CHECK-LABEL: .entry bf16_pairs(
   // CHECK: ld.global.b32 [[PAIR:%r[0-9]+]]
-  // CHECK-NEXT: mul.bf16x2 [[SQUARE:%r[0-9]+]], [[PAIR]], [[PAIR]];
+  // CHECK-NEXT: mul.rn.bf16x2 [[SQUARE:%r[0-9]+]], [[PAIR]], [[PAIR]];
   // CHECK-NEXT: shl.b32 %r{{[0-9]+}}, [[SQUARE]], 16;
   // CHECK-NEXT: and.b32 %r{{[0-9]+}}, [[SQUARE]], -65536;
-  // CHECK-COUNT-2: ex2.approx.ftz.f32
+  // CHECK-COUNT-2: ex2.approx.f32
   // CHECK-NEXT: cvt.rn.bf16x2.f32
   // CHECK-NEXT: st.global.b32
   gpu.func @bf16_pairs(%p: !llvm.ptr<1>) kernel {
@@ -44,7 +44,7 @@ gpu.module @m {
   }
 
   // CHECK-LABEL: .entry single_instructions(
-  // CHECK: div.full.f32
+  // CHECK: rcp.approx.ftz.f32
   // CHECK: max.NaN.f32
   // CHECK: fma.rn.f32
   // CHECK: div.rn.f32

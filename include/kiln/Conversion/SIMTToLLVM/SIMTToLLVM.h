@@ -76,17 +76,14 @@ void populateSIMTToLLVMConversionPatterns(
     const mlir::LLVMTypeConverter &converter, mlir::RewritePatternSet &patterns,
     const VendorHooks &hooks);
 
-/// Builds the one instruction for "exp2", "sqrt", "rsqrt" or "rcp" of an f32.
+/// Builds a vendor's instructions for a `simt.approximate` of one f32.
 using Approximator = mlir::Value (*)(mlir::ImplicitLocOpBuilder &b,
-                                     llvm::StringRef function, mlir::Value x);
+                                     llvm::StringRef function, bool ftz,
+                                     mlir::Value x);
 
-/// For a vendor with such instructions, adds patterns that use them for the
-/// f32 ops that may be approximate. Of divisions, they take those that share a
-/// divisor, unless `allDivisions`.
 void populateApproximateMathPatterns(const mlir::LLVMTypeConverter &converter,
                                      mlir::RewritePatternSet &patterns,
-                                     Approximator approximate,
-                                     bool allDivisions = false);
+                                     Approximator approximate);
 
 /// The chip of `module`; null after an error, as when it is not `vendor`'s.
 const Chip *requireChipOf(mlir::gpu::GPUModuleOp module, Vendor vendor);

@@ -32,7 +32,7 @@ class CodeGenerator {
 public:
   /// The back end for `triple` must have been initialised.
   CodeGenerator(llvm::StringRef triple, llvm::StringRef processor,
-                llvm::StringRef features, bool allowFma,
+                llvm::StringRef features,
                 llvm::CodeGenOptLevel level = llvm::CodeGenOptLevel::Default);
   /// For a back end that is not LLVM's, and does not call generate().
   explicit CodeGenerator(llvm::StringRef dataLayout);

@@ -142,6 +142,12 @@ LogicalResult MathOp::verify() {
   return success();
 }
 
+LogicalResult ApproximateOp::verify() {
+  if (!getFtz() && getFunction() != SpecialFunction::Exp2)
+    return emitOpError("keeps subnormal numbers only for exp2");
+  return success();
+}
+
 LogicalResult InlineAsmOp::verify() {
   unsigned outputs = 0;
   unsigned inputs = 0;

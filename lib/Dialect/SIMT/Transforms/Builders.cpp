@@ -14,15 +14,36 @@
 using namespace mlir;
 using namespace kiln;
 
-Value simt::createInt(ImplicitLocOpBuilder &b, Type type, int64_t value) {
-  TypedAttr attr = b.getIntegerAttr(getElementTypeOrSelf(type), value);
+static Value createSplat(ImplicitLocOpBuilder &b, Type type, TypedAttr attr) {
   if (auto vector = dyn_cast<VectorType>(type))
     attr = DenseElementsAttr::get(vector, Attribute(attr));
   return arith::ConstantOp::create(b, attr);
 }
 
+Value simt::createInt(ImplicitLocOpBuilder &b, Type type, int64_t value) {
+  return createSplat(b, type,
+                     b.getIntegerAttr(getElementTypeOrSelf(type), value));
+}
+
 Value simt::createI32(ImplicitLocOpBuilder &b, int32_t value) {
   return createInt(b, b.getI32Type(), value);
+}
+
+Value simt::createFloat(ImplicitLocOpBuilder &b, Type type, double value) {
+  return createSplat(b, type,
+                     b.getFloatAttr(getElementTypeOrSelf(type), value));
+}
+
+void simt::setContract(Operation *op, bool isSet) {
+  auto flagged = cast<arith::ArithFastMathInterface>(op);
+  arith::FastMathFlagsAttr flags = flagged.getFastMathFlagsAttr();
+  if (!flags)
+    return;
+  op->setAttr(flagged.getFastMathAttrName(),
+              arith::FastMathFlagsAttr::get(
+                  op->getContext(),
+                  arith::bitEnumSet(flags.getValue(),
+                                    arith::FastMathFlags::contract, isSet)));
 }
 
 Type simt::withElementType(Type type, Type element) {

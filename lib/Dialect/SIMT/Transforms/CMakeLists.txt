@@ -1,9 +1,11 @@
 add_kiln_library(KilnSIMTTransforms
   AllocateShared.cpp
+  ApproximateMath.cpp
   BarrierPlacement.cpp
   Builders.cpp
   ConfineBarriers.cpp
   ExpandReductions.cpp
+  FuseMultiplyAdd.cpp
   Legalize.cpp
   LegalizeAtomics.cpp
   LegalizeFloats.cpp

@@ -188,7 +188,6 @@ static LogicalResult convertFma(vector::FMAOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// A chain, not a tree: every addition in it can fuse with a multiplication.
 static LogicalResult unrollReduction(vector::ReductionOp op,
                                      PatternRewriter &rewriter) {
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
@@ -283,6 +282,9 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
     };
     if (!chip || module.walk<WalkOrder::PreOrder>(check).wasInterrupted())
       return signalPassFailure();
+    // What should fuse has by now, and a code generator must add nothing.
+    module.walk(
+        [](arith::ArithFastMathInterface op) { setContract(op, false); });
 
     RewritePatternSet patterns(&getContext());
     patterns.add(expandLaneId)

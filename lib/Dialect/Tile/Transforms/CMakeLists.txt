@@ -1,4 +1,5 @@
 add_kiln_library(KilnTileTransforms
+  AllowFusion.cpp
   AssignLayouts.cpp
   Axis.cpp
   ChooseSubgroups.cpp

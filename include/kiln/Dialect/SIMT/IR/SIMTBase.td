@@ -101,6 +101,15 @@ def SIMT_Scope : SIMT_Enum<"Scope", "the threads that an atomic binds", [
 ]>;
 def SIMT_ScopeAttr : SIMT_EnumAttr<SIMT_Scope, "scope">;
 
+def SIMT_SpecialFunction
+    : SIMT_Enum<"SpecialFunction", "what an instruction approximates", [
+  I32EnumCase<"Exp2", 0, "exp2">,
+  I32EnumCase<"Rcp", 1, "rcp">,
+  I32EnumCase<"Rsqrt", 2, "rsqrt">,
+  I32EnumCase<"Sqrt", 3, "sqrt">,
+]>;
+def SIMT_SpecialFunctionAttr : SIMT_EnumAttr<SIMT_SpecialFunction, "function">;
+
 def SIMT_SharedMatrixAttr : AttrDef<SIMT_Dialect, "SharedMatrix"> {
   let mnemonic = "shared_matrix";
   let summary = "Where the factors of `simt.mma_async` lie in shared memory";

@@ -245,6 +245,25 @@ def SIMT_MathOp : SIMT_Op<"math", [Pure]> {
   let hasVerifier = 1;
 }
 
+def SIMT_ApproximateOp : SIMT_Op<"approximate",
+    [Pure, SameOperandsAndResultType] # ElementwiseMappable.traits> {
+  let summary = "One instruction of the special function unit";
+  let description = [{
+    The result is within two units in the last place. With `ftz`, subnormal
+    operands and results count as zero. Only `exp2` can go without it.
+
+    ```mlir
+    %y = simt.approximate rcp ftz %x : vector<4xf32>
+    ```
+  }];
+  let arguments = (ins SIMT_SpecialFunctionAttr:$function, UnitAttr:$ftz,
+                       AnyTypeOf<[F32, VectorOfNonZeroRankOf<[F32]>]>:$operand);
+  let results = (outs AnyTypeOf<[F32, VectorOfNonZeroRankOf<[F32]>]>:$result);
+  let assemblyFormat =
+      "$function (`ftz` $ftz^)? $operand attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
 def SIMT_InlineAsmOp : SIMT_Op<"inline_asm", [SIMT_CustomEffects]> {
   let summary = "One instance of an assembly statement";
   let description = [{

@@ -16,6 +16,12 @@ namespace kiln::simt {
 mlir::Value createInt(mlir::ImplicitLocOpBuilder &b, mlir::Type type,
                       int64_t value);
 mlir::Value createI32(mlir::ImplicitLocOpBuilder &b, int32_t value);
+/// `value` as a constant of a float type, or of a vector of floats.
+mlir::Value createFloat(mlir::ImplicitLocOpBuilder &b, mlir::Type type,
+                        double value);
+
+/// Sets or clears the `contract` flag of an op that has fast-math flags.
+void setContract(mlir::Operation *op, bool isSet);
 
 /// `type`, a scalar or a vector, with elements of type `element`.
 mlir::Type withElementType(mlir::Type type, mlir::Type element);

@@ -28,6 +28,59 @@ def ExpandReductionsPass : Pass<"simt-expand-reductions"> {
     "::mlir::vector::VectorDialect"];
 }
 
+def FuseMultiplyAddPass
+    : Pass<"simt-fuse-multiply-add", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Fuse multiplications with additions";
+  let description = [{
+    An addition with the `contract` flag takes in a product that nothing else
+    needs. No later step fuses anything.
+
+    ```mlir
+    %p = arith.mulf %x, %s : f32
+    %y = arith.addf %p, %b fastmath<contract> : f32
+    // becomes
+    %y = math.fma %x, %s, %b : f32
+    ```
+
+    An addition without the flag may cancel, and what it then leaves of the
+    product's rounding error could overflow an exponential. If it is the
+    exponent itself and many elements share each addend, it is fused where the
+    addend is small. A branch that is seldom taken rounds the other products.
+
+    ```mlir
+    %x2 = scf.if %anyHuge {
+      scf.yield %x * select(%huge, %s, 1.0)
+    } else {
+      scf.yield %x
+    }
+    %y = math.fma %x2, select(%huge, 1.0, %s), %minusMax
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
+
+def ApproximateMathPass
+    : Pass<"simt-approximate-math", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Give f32 math to the special function unit";
+  let description = [{
+    Rewrites exponentials, roots and, unless the chip's kernels count on its
+    rounding, division. No later step approximates anything that the kernel
+    wrote.
+
+    ```mlir
+    %y = math.exp %x : f32
+    // becomes
+    %t = arith.mulf %x, %log2e : f32
+    %y = simt.approximate exp2 %t : f32
+    ```
+  }];
+  let dependentDialects = [
+    "::kiln::simt::SIMTDialect", "::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect"];
+}
+
 def LegalizePass : Pass<"simt-legalize", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Reduce level 3 to the ops that every back end handles";
   let description = [{

@@ -159,8 +159,8 @@ def PipelineLoopsPass : KernelPass<"tile-pipeline-loops"> {
   let description = [{
     A tile that a loop fetches becomes a ring of stages: as many as `stages` or
     the loop's `tt.num_stages` allows, and shared memory holds. One that must
-    pass through registers is loaded one iteration early. Neither applies to
-    memory that the loop may write. An asynchronous product that only
+    pass through registers is loaded one iteration early. Neither goes
+    further than its dependences allow. An asynchronous product that only
     accumulates stays in flight into the next iteration.
 
     The pass also adds the waits for all shared tiles.
@@ -201,6 +201,26 @@ def OrderAccessesPass : KernelPass<"tile-order-accesses"> {
   let description = [{
     Adds a `gpu.barrier` between two accesses that the semantics order, unless
     one is there already or each address is proved to stay with one thread.
+    It then erases each `tile.load_fence`.
+  }];
+}
+
+def AllowFusionPass : Pass<"tile-allow-fusion"> {
+  let summary = "Give the `contract` flag to the additions that may fuse";
+  let description = [{
+    A softmax needs `x * s - max(x * s)` to be exactly zero at the maximum. Fused,
+    it is the product's rounding error, which is huge if a mask has made `x` so.
+    The flag therefore goes to all additions but those that lead to an
+    exponential or come from a maximum. One whose addend is a constant, or a
+    choice of constants, cannot cancel a maximum, and always gets it.
+
+    ```mlir
+    %t = arith.subf %scaled, %max : tensor<64x64xf32>
+    %p = math.exp2 %t : tensor<64x64xf32>
+    %l = arith.addf %rescaled, %sum fastmath<contract> : tensor<64xf32>
+    ```
+
+    It also applies to kernels in the `gpu` dialect.
   }];
 }
 

@@ -1,0 +1,178 @@
+//===- FuseMultiplyAdd.cpp - Fused multiply-adds --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/SIMT/Transforms/Builders.h"
+#include "kiln/Dialect/SIMT/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+namespace kiln::simt {
+#define GEN_PASS_DEF_FUSEMULTIPLYADDPASS
+#include "kiln/Dialect/SIMT/Transforms/Passes.h.inc"
+} // namespace kiln::simt
+
+using namespace mlir;
+using namespace kiln;
+using namespace kiln::simt;
+
+/// Beside an f32 addend below this, a product that it cancels has a rounding
+/// error of at most 1/16.
+static constexpr double hugeAddend = 0x1p20;
+/// What may still multiply that error on its way to an exponential.
+static constexpr double largestGain = 16;
+/// So many elements must share an addend to pay for its test.
+static constexpr int64_t leastSharing = 16;
+
+static bool isSum(Operation *op) {
+  return isa<arith::AddFOp, arith::SubFOp>(op);
+}
+
+static bool mayFuse(Operation *op) {
+  return isSum(op) &&
+         arith::bitEnumContainsAll(cast<arith::ArithFastMathInterface>(op)
+                                       .getFastMathFlagsAttr()
+                                       .getValue(),
+                                   arith::FastMathFlags::contract);
+}
+
+/// Replaces `sum`, whose operand `side` is `x * y`.
+static void fuse(Operation *sum, unsigned side, Value x, Value y) {
+  ImplicitLocOpBuilder b(sum->getLoc(), sum);
+  Value addend = sum->getOperand(1 - side);
+  if (isa<arith::SubFOp>(sum)) {
+    Value &subtracted = side == 0 ? addend : x;
+    subtracted = arith::NegFOp::create(b, subtracted);
+  }
+  sum->replaceAllUsesWith(math::FmaOp::create(b, x, y, addend));
+  sum->erase();
+}
+
+/// The product that `value` is, or is an element of, if it has no use but in
+/// sums that may fuse.
+static arith::MulFOp findProduct(Value value, Block *block) {
+  auto elements = value.getDefiningOp<vector::ToElementsOp>();
+  auto product =
+      (elements ? elements.getSource() : value).getDefiningOp<arith::MulFOp>();
+  bool isFree = product && product->getBlock() == block &&
+                (!elements || product->hasOneUse()) &&
+                llvm::all_of(value.getUsers(), mayFuse);
+  return isFree ? product : nullptr;
+}
+
+//===----------------------------------------------------------------------===//
+// Exponents
+//===----------------------------------------------------------------------===//
+
+/// Whether all that becomes of `value` is an exponent, not much magnified.
+static bool isExponent(Value value, double gain = 1) {
+  return llvm::all_of(value.getUsers(), [&](Operation *user) {
+    if (auto function = dyn_cast<ApproximateOp>(user))
+      return function.getFunction() == SpecialFunction::Exp2;
+    APFloat factor(1.0F);
+    if (!isa<arith::SelectOp, arith::NegFOp>(user) &&
+        !matchPattern(user, m_Op<arith::MulFOp>(matchers::m_Any(),
+                                                m_ConstantFloat(&factor))))
+      return false;
+    double total = gain * std::abs(factor.convertToDouble());
+    return total <= largestGain && isExponent(user->getResult(0), total);
+  });
+}
+
+/// The scalars that `vector` repeats, if they are few.
+static std::optional<SetVector<Value>> findRepeated(Value vector) {
+  Operation *op = vector.getDefiningOp();
+  if (!isa_and_present<vector::FromElementsOp, vector::BroadcastOp>(op) ||
+      isa<VectorType>(op->getOperand(0).getType()))
+    return std::nullopt;
+  SetVector<Value> scalars(llvm::from_range, op->getOperands());
+  if (cast<VectorType>(vector.getType()).getNumElements() <
+      leastSharing * static_cast<int64_t>(scalars.size()))
+    return std::nullopt;
+  return scalars;
+}
+
+/// Fuses the elements of `sum` whose addend is not huge. For the others, `x`
+/// becomes the rounded product and its factor one.
+static LogicalResult fuseUnlessHuge(Operation *sum, unsigned side) {
+  auto product = sum->getOperand(side).getDefiningOp<arith::MulFOp>();
+  Value addend = sum->getOperand(1 - side);
+  std::optional<SetVector<Value>> addends = findRepeated(addend);
+  if (!product || !product->hasOneUse() ||
+      product->getBlock() != sum->getBlock() || !addends ||
+      !getElementTypeOrSelf(addend).isF32() || !isExponent(sum->getResult(0)))
+    return failure();
+  Value x = product.getLhs(), factor = product.getRhs();
+  if (findRepeated(x))
+    std::swap(x, factor);
+  if (!findRepeated(factor) && !matchPattern(factor, m_Constant()))
+    return failure();
+
+  ImplicitLocOpBuilder b(sum->getLoc(), sum);
+  auto isHuge = [&](Value value) -> Value {
+    Value limit = createFloat(b, value.getType(), hugeAddend);
+    return arith::CmpFOp::create(b, arith::CmpFPredicate::OGE,
+                                 math::AbsFOp::create(b, value), limit);
+  };
+  Value anyHuge = isHuge(addends->front());
+  for (Value other : llvm::drop_begin(*addends))
+    anyHuge = arith::OrIOp::create(b, anyHuge, isHuge(other));
+  Value huge = isHuge(addend), one = createFloat(b, x.getType(), 1);
+  auto round = [&](OpBuilder &nested, Location loc) {
+    Value early = arith::SelectOp::create(nested, loc, huge, factor, one);
+    scf::YieldOp::create(nested, loc,
+                         Value(arith::MulFOp::create(nested, loc, x, early)));
+  };
+  auto keep = [&](OpBuilder &nested, Location loc) {
+    scf::YieldOp::create(nested, loc, x);
+  };
+  Value rounded = scf::IfOp::create(b, anyHuge, round, keep).getResult(0);
+  fuse(sum, side, rounded, arith::SelectOp::create(b, huge, one, factor));
+  product.erase();
+  return success();
+}
+
+namespace {
+struct FuseMultiplyAdd : simt::impl::FuseMultiplyAddPassBase<FuseMultiplyAdd> {
+  void runOnOperation() override;
+};
+} // namespace
+
+void FuseMultiplyAdd::runOnOperation() {
+  // All is decided first, as a product's other sums must still be there.
+  SmallVector<std::tuple<Operation *, unsigned, arith::MulFOp>> fusions;
+  SmallVector<Operation *> others;
+  getOperation().walk([&](Operation *sum) {
+    if (!isSum(sum) || getElementTypeOrSelf(sum->getResult(0)).isFloat(8))
+      return;
+    for (unsigned side : {0, 1})
+      if (auto product = findProduct(sum->getOperand(side), sum->getBlock()))
+        return static_cast<void>(fusions.emplace_back(sum, side, product));
+    others.push_back(sum);
+  });
+
+  for (auto [sum, side, product] : fusions) {
+    auto taken = cast<OpResult>(sum->getOperand(side));
+    OpBuilder builder(sum);
+    auto getFactor = [&](Value whole) -> Value {
+      if (taken.getOwner() == product)
+        return whole;
+      return vector::ExtractOp::create(builder, product.getLoc(), whole,
+                                       taken.getResultNumber());
+    };
+    Value x = getFactor(product.getLhs()), y = getFactor(product.getRhs());
+    fuse(sum, side, x, y);
+    if (product->use_empty())
+      product.erase();
+  }
+  for (Operation *sum : others)
+    if (failed(fuseUnlessHuge(sum, 0)))
+      (void)fuseUnlessHuge(sum, 1);
+}
