@@ -42,9 +42,10 @@ class Draft:
         hint = math.gcd(multiple, self.choices.pick([16, 16, 16, 16, 16, 1, 4, 8, 64]))
         return hint if hint >= 16 or self.choices.chance(0.3) else 1
 
-    def scalar(self, number: int, dtype: str = "i32") -> Value:
+    def scalar(self, number: float, dtype: str = "i32") -> Value:
         with self.choices.part():
-            return self.case.add(Scalar(dtype, number), self._hint(number))
+            hint = self._hint(number) if isinstance(number, int) else 1
+            return self.case.add(Scalar(dtype, number), hint)
 
     def size(self, number: int) -> Value:
         """An argument or a constant."""
@@ -60,9 +61,13 @@ class Draft:
         self._positions[pointer] = len(self.case.arguments) - 1
         return pointer
 
-    def alias(self, pointer: Value) -> Value:
-        """Another argument with the address of one that `buffer` gave."""
-        return self.case.add(Alias(self._positions[pointer]), 1)
+    def alias(self, pointer: Value, offset: int = 0, is_hinted: bool = False) -> Value:
+        """Another argument, `offset` elements after one that `buffer` gave.
+
+        It can be hinted if that one is the start of a buffer of bytes.
+        """
+        hint = self._hint(offset) if is_hinted else 1
+        return self.case.add(Alias(self._positions[pointer], offset), hint)
 
     def surround(self, pointer: Value, reach: int) -> None:
         """Makes a buffer extend at least so far on both sides of its argument."""

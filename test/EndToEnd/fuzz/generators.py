@@ -1,11 +1,12 @@
 """Turns choices into a case, whose expected results are the interpreter's."""
 
 import argparse
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from fuzz import columns, copies, matmuls, norms, products, rows, tiles
+from fuzz import columns, copies, masks, matmuls, norms, overlaps, products, rows, tiles
 from fuzz.choices import Choices, Record
 from fuzz.draft import Draft
 from utils import tools
@@ -14,8 +15,10 @@ from utils.cases import Case
 GENERATORS = {
     "columns": columns.generate,
     "copies": copies.generate,
+    "masks": masks.generate,
     "matmuls": matmuls.generate,
     "norms": norms.generate,
+    "overlaps": overlaps.generate,
     "products": products.generate,
     "rows": rows.generate,
     "tiles": tiles.generate,
@@ -37,9 +40,22 @@ def names(options: argparse.Namespace) -> Iterator[str]:
 
 def write(folder: Path, record: Record | None = None) -> tuple[Case, Record]:
     """Writes the case that the folder is named for, or the one that `record` makes instead."""
-    choices = Choices(record or Random(folder.name))
-    Draft(choices, GENERATORS[folder.name.partition("-")[0]]).case.write(folder)
-    return Case(folder.name, folder), choices.record
+    generate = GENERATORS[folder.name.partition("-")[0]]
+    random, case = Random(folder.name), Case(folder.name, folder)
+    while True:
+        choices = Choices(record or random)
+        Draft(choices, generate).case.write(folder)
+        if record or generate is not overlaps.generate or not _has_race(case):
+            return case, choices.record
+        shutil.rmtree(folder)
+
+
+def _has_race(case: Case) -> bool:
+    try:
+        tools.run("kiln", "run", case.kernel, "--launch", case.launch_file, "--device", "cpu")
+    except tools.ToolError as error:
+        return "error: race:" in str(error)
+    return False
 
 
 def record_results(case: Case) -> None:
