@@ -155,10 +155,11 @@ static Values push(tile::PushOp op, tile::PushOp::Adaptor in,
         tile = queue.get(Queue::Tiles, cursor);
   simt::MbarrierWaitOp::create(b, queue.get(Queue::Empty, cursor),
                                cursor.parity);
-  simt::MbarrierArriveOp::create(b, full, queue.op.getBytes(),
-                                 /*predicate=*/nullptr);
-
   simt::TensorMapAttr map = simt::getTensorMap(op.getMap());
+  simt::MbarrierArriveOp::create(
+      b, full, llvm::product_of(op.getExtent()) * map.getElementBytes(),
+      /*predicate=*/nullptr);
+
   int64_t width = map.getBox()[0], height = map.getBox()[1], offset = 0;
   for (int64_t column = 0; column < op.getExtent()[0]; column += width) {
     for (int64_t row = 0; row < op.getExtent()[1]; row += height) {

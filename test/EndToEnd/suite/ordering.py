@@ -5,7 +5,7 @@ import numpy as np
 from suite import ir
 from suite.case import Alias, Buffer, Case, Random, cases, output
 from suite.ir import Value
-from suite.matrix import small
+from suite.matrix import Matrix, small
 
 SIDE = 64
 
@@ -51,6 +51,25 @@ def load_then_overwrite(random: Random) -> Case:
     a, b = small(random, 2, SIDE, depth)
     arguments = Buffer("f16", a, 0 * a), Alias(0), Buffer("f16", b), output("f32", a @ b.T), depth
     return Case(kernel, 1, *arguments, tensor_maps=True)
+
+
+@cases(0, 3)
+def length_then_overwrite(random: Random, trips: int) -> Case:
+    """The result replaces the loop's own bound, which the thread that issues TMA reads too."""
+    depth = 3 * SIDE
+
+    def kernel(c: Value, bound: Value, a: Value, b: Value, n: Value) -> None:
+        def step(at: Value, sums: Value) -> Value:
+            left, right = (Matrix(x, (SIDE, n), n, (SIDE, SIDE)).load(0, at) for x in (a, b))
+            return ir.dot(left, right.permute(1, 0), sums)
+
+        (sums,) = ir.loop(0, ir.load(bound), SIDE, step, _zeros())
+        ir.store(_block(c, 0, SIDE), sums + 100.0)
+
+    a, b = small(random, 2, SIDE, depth)
+    used = slice(trips * SIDE)
+    c = Buffer("i32", np.full((SIDE, SIDE), trips * SIDE), a[:, used] @ b[:, used].T + 100)
+    return Case(kernel, 1, c, Alias(0), Buffer("f16", a), Buffer("f16", b), depth, tensor_maps=True)
 
 
 @cases(1, 2, 3)

@@ -6,7 +6,6 @@
 
 #include "Roles.h"
 #include "kiln/Analysis/Channel.h"
-#include "kiln/Analysis/Dependence.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
@@ -105,7 +104,7 @@ namespace {
 /// The part of a loop that its pushes depend on.
 class Slice {
 public:
-  LogicalResult find(scf::ForOp root, const AddressAnalysis &analysis);
+  LogicalResult find(scf::ForOp root);
   void copy(Operation *op, OpBuilder &builder);
 
 private:
@@ -130,7 +129,7 @@ void Slice::add(Operation *op) {
   add(op->getParentOp());
 }
 
-LogicalResult Slice::find(scf::ForOp loop, const AddressAnalysis &analysis) {
+LogicalResult Slice::find(scf::ForOp loop) {
   root = loop;
   loop.walk([&](PushOp push) { add(push); });
   for (size_t next = 0; next < values.size(); ++next) {
@@ -145,15 +144,8 @@ LogicalResult Slice::find(scf::ForOp loop, const AddressAnalysis &analysis) {
       if (llvm::is_contained(channel.targets, value))
         values.insert_range(channel.getValues());
   }
-  // The producer's loads may come earlier or later than the consumers' own.
-  DependenceAnalysis dependences(loop->getParentOfType<tt::FuncOp>(), analysis);
-  Scope program(&loop.getBody()->front(), &loop.getBody()->back());
   return success(llvm::all_of(ops, [&](Operation *op) {
-    if (auto load = dyn_cast<tt::LoadOp>(op))
-      return !load.isPoll() &&
-             dependences.findPredecessors(op, program).empty() &&
-             dependences.findSuccessors(op, program).empty();
-    return isa<PushOp, scf::ForOp, scf::IfOp>(op) ||
+    return isa<PushOp, tt::LoadOp, scf::ForOp, scf::IfOp>(op) ||
            (!op->getNumRegions() && isMemoryEffectFree(op));
   }));
 }
@@ -211,10 +203,9 @@ void Slice::copy(Operation *op, OpBuilder &builder) {
     builder.clone(*op, mapping);
 }
 
-FailureOr<scf::IfOp> tile::separateRoles(scf::ForOp programs,
-                                         const AddressAnalysis &analysis) {
+FailureOr<scf::IfOp> tile::separateRoles(scf::ForOp programs) {
   Slice slice;
-  if (failed(slice.find(programs, analysis)))
+  if (failed(slice.find(programs)))
     return failure();
   TileBuilder b(programs);
   auto roles = RolesOp::create(b, b.getI1Type(), b.getI1Type());

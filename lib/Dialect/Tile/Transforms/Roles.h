@@ -7,7 +7,6 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_ROLES_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_ROLES_H
 
-#include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -28,9 +27,8 @@ void setResidentBlocks(tt::FuncOp kernel, unsigned perUnit);
 
 /// Leaves `programs` to the workers, and gives the leader a copy with only the
 /// pushes and the scalars that they need. Returns the branch on the role. Fails
-/// if they need more.
-mlir::FailureOr<mlir::scf::IfOp> separateRoles(mlir::scf::ForOp programs,
-                                               const AddressAnalysis &analysis);
+/// if they need more. The caller orders the loads among those scalars.
+mlir::FailureOr<mlir::scf::IfOp> separateRoles(mlir::scf::ForOp programs);
 
 } // namespace kiln::tile
 

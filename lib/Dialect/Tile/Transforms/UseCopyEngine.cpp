@@ -12,6 +12,7 @@
 #include "SharedTiles.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/Box.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Layout/Swizzle.h"
@@ -82,8 +83,10 @@ private:
                unsigned swizzle, const Expr &roundsToTF32 = 0);
   Expr getRounding(FetchOp fetch);
   void admitRounding();
+  Queue &addQueue(int64_t bytes);
   QueueOp chooseQueue(FetchOp fetch, Operation *lastReader);
   LogicalResult convert(FetchOp fetch);
+  LogicalResult orderProducerLoads();
   void convert(tt::StoreOp store);
   std::optional<StoreOrder> findOrder(tt::StoreOp store, const Layout &layout);
   void keepProductsInFlight(scf::ForOp loop);
@@ -97,7 +100,7 @@ private:
 
   Expr guard = 1;
   SmallVector<Queue> queues;
-  DenseMap<Attribute, Value> maps;
+  llvm::MapVector<Attribute, Value> maps;
   /// The bases of descriptors, with their places among the caller's arguments.
   DenseMap<Value, unsigned> roundedByTMA;
   DenseMap<Type, Value> stagings;
@@ -133,6 +136,13 @@ Value VariantBuilder::addMap(const Box &box, unsigned columns, unsigned rows,
 // Fetches
 //===----------------------------------------------------------------------===//
 
+VariantBuilder::Queue &VariantBuilder::addQueue(int64_t bytes) {
+  TileBuilder b(&kernel.front().front());
+  auto op = QueueOp::create(b, b.getType<QueueType>(), /*stages=*/1, bytes);
+  blockWide.push_back(op);
+  return queues.emplace_back(Queue{{op, false}, {}});
+}
+
 QueueOp VariantBuilder::chooseQueue(FetchOp fetch, Operation *lastReader) {
   // A loop may hold a tile into the next iteration.
   scf::ForOp loop = getInnermostLoop(fetch);
@@ -146,14 +156,8 @@ QueueOp VariantBuilder::chooseQueue(FetchOp fetch, Operation *lastReader) {
              return other.second < span.first || span.second < other.first;
            });
   });
-  if (queue == queues.end()) {
-    TileBuilder b(&kernel.front().front());
-    queue = &queues.emplace_back(
-        Queue{{QueueOp::create(b, b.getType<QueueType>(), /*stages=*/1, bytes),
-               false},
-              {}});
-    blockWide.push_back(queue->plan.op);
-  }
+  if (queue == queues.end())
+    queue = &addQueue(bytes);
   queue->plan.isStreaming |= loop != nullptr;
   queue->spans.push_back(span);
   return queue->plan.op;
@@ -224,6 +228,47 @@ LogicalResult VariantBuilder::convert(FetchOp fetch) {
       loop && !dependences.findSuccessors(fetch, loop).empty())
     overwritingLoops.insert(loop);
   converted.insert(fetch);
+  return success();
+}
+
+/// The producer makes its own copies of the scalar loads that fetches depend
+/// on. It may run ahead of the consumers, or lag if it has nothing to push. So
+/// a write that must follow such a load first takes an empty tile from it.
+LogicalResult VariantBuilder::orderProducerLoads() {
+  Operation *scope = kernel;
+  DataDependence data;
+  llvm::SetVector<Operation *> writes;
+  for (Operation *load : dependences.getOps(scope)) {
+    if (load->getNumResults() != 1 || isTile(load->getResult(0)) ||
+        llvm::none_of(converted, [&](Operation *fetch) {
+          return data.find(load, fetch).has_value();
+        }))
+      continue;
+    if (!dependences.findPredecessors(load, scope).empty())
+      return failure();
+    for (const Dependence &dependence : dependences.findSuccessors(load, scope))
+      writes.insert(dependence.later);
+  }
+  if (writes.empty())
+    return success();
+  if (llvm::any_of(writes, [](Operation *write) {
+        auto loop = write->getParentOfType<scf::ForOp>();
+        return loop && !loop.getOps<PushOp>().empty();
+      }))
+    return failure();
+
+  Value queue = addQueue(/*bytes=*/1).plan.op;
+  Value map = maps.front().second;
+  Type type = cast<FetchOp>(converted.front()).getDestination().getType();
+  for (Operation *write : writes) {
+    TileBuilder b(write);
+    SmallVector<Value> origin(simt::getTensorMap(map).getBox().size(),
+                              b.constant(b.getI32Type(), 0));
+    PushOp::create(b, map, origin, ArrayRef{0, 0}, queue);
+    TakeOp::create(b, type, queue);
+    gpu::BarrierOp::create(b);
+    ReleaseOp::create(b, queue);
+  }
   return success();
 }
 
@@ -369,6 +414,9 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
     if (failed(convert(fetch)) && getInnermostLoop(fetch))
       return llvm::createStringError("a factor is not a box of a strided array "
                                      "that the kernel only reads");
+  if (failed(orderProducerLoads()))
+    return llvm::createStringError("an address comes from memory that the "
+                                   "kernel may write");
   kernel.walk([&](tt::StoreOp store) { convert(store); });
   for (Operation *op : converted)
     op->erase();
@@ -377,7 +425,7 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
   scf::ForOp programs = loopOverPrograms(kernel);
   for (Operation *op : blockWide)
     op->moveBefore(programs);
-  FailureOr<scf::IfOp> roles = separateRoles(programs, analysis);
+  FailureOr<scf::IfOp> roles = separateRoles(programs);
   if (failed(roles))
     return llvm::createStringError("an address depends on the loop's own work");
   eraseDeadOps(kernel);

@@ -72,7 +72,7 @@ def Tile_PushOp : Tile_OrderedOp<"push"> {
   let summary = "Waits for room in a queue, and starts to copy a tile there";
   let description = [{
     The tile has `extent` along the map's first two dimensions, and is made of
-    whole boxes.
+    whole boxes. An empty one only tells the takers how far the pusher has come.
 
     ```mlir
     tile.push %map[%column, %row] extent [256, 64] to %queue
