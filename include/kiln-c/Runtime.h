@@ -100,6 +100,40 @@ const kiln_kernel *kiln_bundle_kernel(const kiln_bundle *bundle, size_t kernel);
 const kiln_argument *kiln_bundle_argument(const kiln_bundle *bundle,
                                           size_t kernel, size_t argument);
 
+/**
+ * One of a kernel's entry points for one chip, and what it takes of the chip.
+ * The bundle owns it. Later releases may add fields at the end.
+ */
+typedef struct kiln_variant {
+  /** As "sm_90a". */
+  const char *target;
+  const char *entry;
+  /** In a block; 0 where a launch gives the block's size. */
+  uint32_t warps;
+  /** For each thread; 0 where no assembler has reported them. */
+  uint32_t registers, spill_bytes;
+  /** For each block, without any that depend on a launch's arguments. */
+  uint32_t shared_bytes;
+} kiln_variant;
+
+/** The bundle owns it. Later releases may add fields at the end. */
+typedef struct kiln_binary {
+  const char *target;
+  /** "cubin", "ptx", "hsaco", "spirv" or "zebin". */
+  const char *kind;
+  const void *data;
+  size_t size;
+} kiln_binary;
+
+/**
+ * A kernel's variants and binaries, chip by chip, without the candidates for
+ * tuning. These give null for a position past the end. Since API version 2.
+ */
+const kiln_variant *kiln_bundle_variant(const kiln_bundle *bundle,
+                                        size_t kernel, size_t variant);
+const kiln_binary *kiln_bundle_binary(const kiln_bundle *bundle, size_t kernel,
+                                      size_t binary);
+
 /*===-- Devices -----------------------------------------------------------===*/
 
 /** One GPU, in one of its driver's contexts. */
@@ -120,6 +154,12 @@ kiln_error *kiln_device_from_cuda(void *context, kiln_device **device);
 kiln_error *kiln_device_from_hip(int ordinal, kiln_device **device);
 kiln_error *kiln_device_from_level_zero(void *context, void *gpu,
                                         kiln_device **device);
+
+/**
+ * Uses the primary context of CUDA's GPU `ordinal`, as CUDA's runtime API and
+ * PyTorch do. Since API version 2.
+ */
+kiln_error *kiln_device_from_cuda_ordinal(int ordinal, kiln_device **device);
 
 /** Destroy its modules first. */
 void kiln_device_destroy(kiln_device *device);

@@ -19,8 +19,11 @@ namespace {
 /// A kernel as the C interface shows it.
 struct KernelView {
   explicit KernelView(const Kernel &kernel);
+  void addTarget(const KernelTarget &target, const Bundle &bundle);
 
   kiln_kernel info;
+  std::vector<kiln_variant> variants;
+  std::vector<kiln_binary> binaries;
   std::vector<kiln_argument> arguments;
   /// The size of what the caller passes for each argument, or for each lane.
   std::vector<unsigned> valueBytes;
@@ -116,10 +119,52 @@ KernelView::KernelView(const Kernel &kernel)
   }
 }
 
+static EntryResources getResources(StringRef entry, const KernelTarget &target,
+                                   const Bundle &bundle) {
+  for (unsigned index : target.binaries)
+    for (const EntryResources &resources : bundle.binaries[index].resources)
+      if (resources.entry == entry)
+        return resources;
+  return {};
+}
+
+static uint32_t countWarps(const Variant &variant, StringRef chipName) {
+  // A later release may have written the bundle, for a chip that is new in it.
+  Expected<const Chip &> chip = lookupChip(chipName);
+  if (errorToBool(chip.takeError()) || !variant.block)
+    return 0;
+  auto [x, y, z] = *variant.block;
+  return divideCeil(x * y * z, chip->subgroupSize);
+}
+
+void KernelView::addTarget(const KernelTarget &target, const Bundle &bundle) {
+  for (const Variant &variant : target.variants) {
+    EntryResources resources = getResources(variant.entry, target, bundle);
+    uint32_t dynamicBytes = variant.sharedBytes.getConstant().value_or(0);
+    variants.push_back(
+        {.target = target.chip.c_str(),
+         .entry = variant.entry.c_str(),
+         .warps = countWarps(variant, target.chip),
+         .registers = resources.registers,
+         .spill_bytes = resources.spillBytes,
+         .shared_bytes = resources.staticSharedBytes + dynamicBytes});
+  }
+  for (unsigned index : target.binaries) {
+    const Binary &binary = bundle.binaries[index];
+    binaries.push_back({binary.chip.c_str(),
+                        stringifyBinaryKind(binary.kind).data(),
+                        binary.bytes.data(), binary.bytes.size()});
+  }
+}
+
 static kiln_bundle makeBundle(Bundle bundle) {
   auto contents = std::make_shared<Contents>(std::move(bundle));
-  for (const Kernel &kernel : contents->bundle.kernels)
-    contents->kernels.emplace_back(kernel);
+  for (const Kernel &kernel : contents->bundle.kernels) {
+    KernelView &view = contents->kernels.emplace_back(kernel);
+    for (const KernelTarget &target : kernel.targets)
+      if (target.tuning.empty())
+        view.addTarget(target, contents->bundle);
+  }
   return {std::move(contents)};
 }
 
@@ -156,12 +201,29 @@ const kiln_kernel *kiln_bundle_kernel(const kiln_bundle *bundle,
   return kernel < kernels.size() ? &kernels[kernel].info : nullptr;
 }
 
+/// Null past the end of the kernels, or of that kernel's `list`.
+template <typename T>
+static const T *getItem(const kiln_bundle *bundle, size_t kernel,
+                        std::vector<T> KernelView::*list, size_t position) {
+  const std::vector<KernelView> &kernels = bundle->contents->kernels;
+  if (kernel >= kernels.size() || position >= (kernels[kernel].*list).size())
+    return nullptr;
+  return &(kernels[kernel].*list)[position];
+}
+
 const kiln_argument *kiln_bundle_argument(const kiln_bundle *bundle,
                                           size_t kernel, size_t argument) {
-  const kiln_kernel *info = kiln_bundle_kernel(bundle, kernel);
-  if (!info || argument >= info->argument_count)
-    return nullptr;
-  return &bundle->contents->kernels[kernel].arguments[argument];
+  return getItem(bundle, kernel, &KernelView::arguments, argument);
+}
+
+const kiln_variant *kiln_bundle_variant(const kiln_bundle *bundle,
+                                        size_t kernel, size_t variant) {
+  return getItem(bundle, kernel, &KernelView::variants, variant);
+}
+
+const kiln_binary *kiln_bundle_binary(const kiln_bundle *bundle, size_t kernel,
+                                      size_t binary) {
+  return getItem(bundle, kernel, &KernelView::binaries, binary);
 }
 
 //===----------------------------------------------------------------------===//
@@ -183,6 +245,11 @@ kiln_error *kiln_device_open(const char *runtime, kiln_device **device) {
 
 kiln_error *kiln_device_from_cuda(void *context, kiln_device **device) {
   return deliver(Device::open("cuda", HostContext{.context = context}), device,
+                 makeDevice);
+}
+
+kiln_error *kiln_device_from_cuda_ordinal(int ordinal, kiln_device **device) {
+  return deliver(Device::open("cuda", HostContext{.ordinal = ordinal}), device,
                  makeDevice);
 }
 

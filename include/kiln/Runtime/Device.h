@@ -34,8 +34,8 @@ struct HostContext {
   void *context = nullptr;
   /// A ze_device_handle_t.
   void *device = nullptr;
-  /// HIP's number for a GPU.
-  int ordinal = 0;
+  /// CUDA's or HIP's number for a GPU, whose primary context is then used.
+  std::optional<int> ordinal = {};
 };
 
 /// A GPU. Launches, copies, clears and events join one queue and take effect in

@@ -97,7 +97,7 @@ public:
   unsigned capability = 0;
 
 private:
-  Error usePrimaryContext();
+  Error usePrimaryContext(int ordinal);
   Error useContext(Handle given);
   Error identify();
 
@@ -161,8 +161,14 @@ Error CUDADevice::open(std::optional<HostContext> host) {
     return makeError("the driver finds no device");
   if (Error error = check(started))
     return addPlace("the driver does not start", std::move(error));
-  if (Error error = host ? useContext(host->context) : usePrimaryContext())
+  std::optional<int> ordinal = host ? host->ordinal : 0;
+  if (Error error =
+          ordinal ? usePrimaryContext(*ordinal) : useContext(host->context))
     return error;
+  // A full buffer drops the oldest lines, and kernels print one per element.
+  // Without the larger one they still run. A host sets its own limits.
+  if (!host)
+    call(api.cuCtxSetLimit, PrintfBufferSize, size_t(32) << 20);
   return identify();
 }
 
@@ -175,15 +181,12 @@ Error CUDADevice::useContext(Handle given) {
   return check(call(api.cuCtxGetDevice, &device));
 }
 
-Error CUDADevice::usePrimaryContext() {
-  if (Error error = check(api.cuDeviceGet(&device, 0)))
-    return error;
+Error CUDADevice::usePrimaryContext(int ordinal) {
+  if (Error error = check(api.cuDeviceGet(&device, ordinal)))
+    return addPlace("GPU " + llvm::Twine(ordinal), std::move(error));
   if (Error error = check(api.cuDevicePrimaryCtxRetain(&context, device)))
     return addPlace("cannot create a context", std::move(error));
   isRetained = true;
-  // A full buffer drops the oldest lines, and kernels print one per element.
-  // Without the larger one they still run.
-  call(api.cuCtxSetLimit, PrintfBufferSize, size_t(32) << 20);
   return Error::success();
 }
 

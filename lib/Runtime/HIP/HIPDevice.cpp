@@ -181,7 +181,7 @@ Error HIPDevice::open(std::optional<HostContext> host) {
     return makeError("the driver finds no device");
   if (Error error = check(started))
     return addPlace("the driver does not start", std::move(error));
-  ordinal = host ? host->ordinal : 0;
+  ordinal = host ? host->ordinal.value_or(0) : 0;
   if (ordinal < 0 || ordinal >= count)
     return makeError("there is no GPU {0}: the driver finds {1}", ordinal,
                      count);

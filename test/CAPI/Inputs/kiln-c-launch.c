@@ -65,6 +65,14 @@ static void list(void) {
       printf("  '%s' kind=%d type=%s length=%u multiple=%lu bytes=%lu..%lx\n",
              argument->name, argument->kind, argument->type, argument->length,
              argument->divisibility, argument->min_bytes, argument->max_bytes);
+    const kiln_variant *variant;
+    for (size_t i = 0; (variant = kiln_bundle_variant(bundle, k, i)); ++i)
+      printf("  %s on %s has %u warps\n", variant->entry, variant->target,
+             variant->warps);
+    const kiln_binary *binary;
+    for (size_t i = 0; (binary = kiln_bundle_binary(bundle, k, i)); ++i)
+      printf("  %s %s %.14s\n", binary->target, binary->kind,
+             (const char *)binary->data);
   }
   size_t index = 0;
   show(kiln_bundle_find_kernel(bundle, "absent", &index));
