@@ -6,6 +6,8 @@ project(Kiln VERSION 0.1.0 LANGUAGES C CXX
 option(KILN_BUILD_TESTS "Build the lit and unit test suites" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_INSTALL "Add the rules that install and package Kiln" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_C_COMPILER "Build libkiln-compiler, the compiler's C library" OFF)
+include(CMakeDependentOption)
+cmake_dependent_option(KILN_BUILD_PYTHON "Build the Python package" OFF KILN_BUILD_C_COMPILER OFF)
 option(KILN_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -24,6 +26,9 @@ include(KilnAddKernels)
 add_subdirectory(include/kiln)
 add_subdirectory(lib)
 add_subdirectory(tools)
+if(KILN_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(KILN_BUILD_TESTS)
   add_subdirectory(unittests)

@@ -12,11 +12,16 @@ include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 # Built before any source that includes MLIR.
 add_custom_target(kiln-generated-headers)
 
-function(_kiln_set_options target)
+function(_kiln_set_warnings target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra $<$<BOOL:${KILN_WERROR}>:-Werror>
     # Generated code and overrides leave parameters unused, as they do in LLVM.
-    -Wno-unused-parameter
+    -Wno-unused-parameter)
+endfunction()
+
+function(_kiln_set_options target)
+  _kiln_set_warnings(${target})
+  target_compile_options(${target} PRIVATE
     -fno-exceptions
     # Without a timestamp, ccache can reuse the precompiled header.
     "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
@@ -83,24 +88,36 @@ function(add_kiln_library name)
   set_property(GLOBAL APPEND PROPERTY KILN_LIBRARIES ${name})
 endfunction()
 
+# add_kiln_objects(<name> [NO_MLIR] <source>... [LINK <library>...])
+# Code that several binaries hold in full, and that is not installed by itself.
+function(add_kiln_objects name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG NO_MLIR "" LINK)
+  add_library(${name} OBJECT ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  if(ARG_NO_MLIR)
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  endif()
+  _kiln_configure(${name} ${ARG_NO_MLIR})
+endfunction()
+
 # add_kiln_c_library(<name> <Kiln::alias> [NO_MLIR] <source>... [LINK <library>...])
-# A shared library that holds all that it links, and exports only kiln_*.
+# A shared library that holds all that it links, and exports only kiln_*. Its code is also in
+# <name>-objects.
 function(add_kiln_c_library name alias)
-  cmake_parse_arguments(PARSE_ARGV 2 ARG NO_MLIR "" LINK)
+  add_kiln_objects(${name}-objects ${ARGN})
+  target_compile_definitions(${name}-objects PRIVATE KILN_VERSION="${PROJECT_VERSION}")
   set(exports ${PROJECT_SOURCE_DIR}/lib/CAPI/exports.map)
-  add_library(${name} SHARED ${ARG_UNPARSED_ARGUMENTS})
+  add_library(${name} SHARED)
   add_library(Kiln::${alias} ALIAS ${name})
   target_include_directories(${name} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_compile_definitions(${name} PRIVATE KILN_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(${name} PRIVATE ${ARG_LINK})
+  target_link_libraries(${name} PRIVATE ${name}-objects)
   target_link_options(${name} PRIVATE
     LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:--as-needed)
   # The interface only ever grows, so the soname stays.
   set_target_properties(${name} PROPERTIES
-    EXPORT_NAME ${alias} SOVERSION 1 DEFINE_SYMBOL "" LINK_DEPENDS ${exports})
-  _kiln_configure(${name} ${ARG_NO_MLIR})
+    EXPORT_NAME ${alias} SOVERSION 1 LINK_DEPENDS ${exports})
   set_property(GLOBAL APPEND PROPERTY KILN_EXECUTABLES ${name})
 endfunction()
 

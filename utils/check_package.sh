@@ -71,11 +71,6 @@ echo '{"grid": [1], "args": [{"dtype": "f32", "count": 3, "fill": 3}, 2]}' >form
 kiln run formula.mlir --launch formula.json --device sim:sm_90a | grep -x 'arg0: f32.3. 10 10 3'
 host/formula/formula 'x x * 1 +' sm_90a ptx | grep fma.rn.f32 >/dev/null
 
-echo "-- Python"
-"$root/.venv/bin/python" -m pip install --quiet --no-deps --no-build-isolation --target site "$root/python"
-kiln compile examples/saxpy/saxpy.ttir --target sm_80 -o saxpy.kiln
-PYTHONPATH=site "$root/.venv/bin/python" -c 'import kiln; print(*kiln.load("saxpy.kiln"))' | grep saxpy
-
 echo "-- FetchContent"
 options=(-DKILN_GIT_URL="file://$root" -DKILN_GIT_TAG="$(git -C "$root" rev-parse HEAD)")
 [[ ${1-} == --fetch-all ]] || options+=(-DKILN_EXECUTABLE="$prefix/bin/kiln")

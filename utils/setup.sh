@@ -7,7 +7,8 @@ cd "$(dirname "$0")/.."
 packages=(
   ca-certificates ccache clang-22 clang-format-22 clang-tidy-22 cmake git
   libgtest-dev libmlir-22-dev libpolly-22-dev libzstd-dev lld-22 llvm-22-dev
-  llvm-22-tools mlir-22-tools ninja-build python3-venv shellcheck zlib1g-dev
+  llvm-22-tools mlir-22-tools ninja-build python3-dev python3-venv shellcheck
+  zlib1g-dev
   # Math and printing on AMD's chips.
   rocm-device-libs
   # The HIP and Level Zero runtimes, and Intel's driver for their tests.
@@ -20,7 +21,6 @@ packages=(
   ocl-icd-opencl-dev
 )
 cuda_wheels=(nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88)
-spirv_packages=(pocl-cpu=7.1 spirv-tools)
 
 install_packages() {
   local package missing=() sudo=()
@@ -61,23 +61,28 @@ install_cuda_tools() {
   rm -r $wheels
 }
 
-# Debian 12's PoCL is too old to run subgroup operations from SPIR-V.
-install_spirv_tools() {
-  local prefix=$PWD/build/opencl
-  [[ -f $prefix/installed && $(<"$prefix/installed") == "${spirv_packages[*]}" ]] && return
+# install_from_conda_forge FOLDER WHAT_IS_LOST PACKAGE...
+install_from_conda_forge() {
+  local prefix=$PWD/$1 wanted=${*:3}
+  [[ -f $prefix/installed && $(<"$prefix/installed") == "$wanted" ]] && return
   if ! command -v micromamba >/dev/null; then
-    echo "No micromamba, so no PoCL: the tests that run SPIR-V will be skipped"
+    echo "No micromamba, so $2"
     return
   fi
-  echo "Installing PoCL and SPIRV-Tools into build/opencl"
+  echo "Installing $wanted into $1"
   rm -rf "$prefix"
   micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-    "${spirv_packages[@]}"
-  echo "${spirv_packages[*]}" >"$prefix/installed"
+    "${@:3}"
+  echo "$wanted" >"$prefix/installed"
 }
 
 install_packages
 install_python_packages
 install_cuda_tools
-install_spirv_tools
-[[ -f build/build.ninja ]] || cmake --preset default --log-level=WARNING
+# Debian 12's PoCL is too old to run subgroup operations from SPIR-V.
+install_from_conda_forge build/opencl "the tests that run SPIR-V will be skipped" \
+  pocl-cpu=7.1 spirv-tools
+install_from_conda_forge build/python3.12 "no wheel for the stable ABI will be checked" python=3.12
+[[ -f build/build.ninja && -d build/python ]] ||
+  cmake --preset default --log-level=WARNING -DKILN_BUILD_PYTHON=ON \
+    -DPython_EXECUTABLE="$PWD/.venv/bin/python"

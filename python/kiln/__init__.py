@@ -1,11 +1,42 @@
-"""From Triton and PyTorch to Kiln and back. The names in `__all__` are public.
+"""Kiln's compiler and runtime, and the ways to them from Triton and PyTorch.
 
-Triton and PyTorch are imported only by the calls that need them.
+The names in `__all__` are public. The compiler, numpy, Triton and PyTorch are imported only by the
+calls that need them.
 """
 
-from kiln._capture import capture
-from kiln._ir import get_ir
-from kiln._library import Error
-from kiln._runtime import Argument, Bundle, Kernel, load
+from typing import TYPE_CHECKING
 
-__all__ = ["Argument", "Bundle", "Error", "Kernel", "capture", "get_ir", "load"]
+from kiln._bundle import Bundle, load
+from kiln._compile import compile
+from kiln._ir import get_ir
+from kiln._runtime import Kernel
+from kiln._runtime import version as __version__
+from kiln._types import Argument, Binary, CompileError, Diagnostic, Error, Variant
+
+if TYPE_CHECKING:
+    from kiln._capture import capture
+else:
+
+    def __getattr__(name: str) -> object:
+        if name != "capture":
+            raise AttributeError(f"module 'kiln' has no attribute '{name}'")
+        from kiln._capture import capture
+
+        return capture
+
+
+__all__ = [
+    "Argument",
+    "Binary",
+    "Bundle",
+    "CompileError",
+    "Diagnostic",
+    "Error",
+    "Kernel",
+    "Variant",
+    "__version__",
+    "capture",
+    "compile",
+    "get_ir",
+    "load",
+]

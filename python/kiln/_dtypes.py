@@ -42,15 +42,35 @@ _BY_TORCH_NAME = {
 }
 _NOT_IN_TORCH = [DType("f8E4M3B11FNUZ", "B", 1)]
 BY_NAME = {dtype.name: dtype for dtype in [*_BY_TORCH_NAME.values(), *_NOT_IN_TORCH]}
-TORCH_NAMES = {dtype: name for name, dtype in _BY_TORCH_NAME.items()}
+
+# `triton.reinterpret` takes Triton's types too. It names integers as PyTorch does.
+_BY_TRITON_NAME = {
+    "int1": BY_NAME["i1"],
+    "fp8e4nv": BY_NAME["f8E4M3FN"],
+    "fp8e4b8": BY_NAME["f8E4M3FNUZ"],
+    "fp8e4b15": BY_NAME["i8"],
+    "fp8e5": BY_NAME["f8E5M2"],
+    "fp8e5b16": BY_NAME["f8E5M2FNUZ"],
+    "bf16": BY_NAME["bf16"],
+    "fp16": BY_NAME["f16"],
+    "fp32": BY_NAME["f32"],
+    "fp64": BY_NAME["f64"],
+}
 
 
 @functools.cache
 def of_torch(dtype: object) -> DType:
     name = str(dtype).removeprefix("torch.")
-    if name not in _BY_TORCH_NAME:
-        raise TypeError(f"Kiln has no type for a tensor of {dtype}")
-    return _BY_TORCH_NAME[name]
+    if found := _BY_TORCH_NAME.get(name) or _BY_TRITON_NAME.get(name):
+        return found
+    raise TypeError(f"Kiln has no type for a tensor of {dtype}")
+
+
+def check(tensor_dtype: object, wanted: str) -> None:
+    """Refuses a tensor that cannot stand for a pointer to `wanted`, which is empty for any type."""
+    given = of_torch(tensor_dtype)
+    if not given.stands_for(BY_NAME.get(wanted, given)):
+        raise TypeError(f"the kernel takes {wanted}, but the tensor holds {given.name}")
 
 
 def is_tensor(value: object) -> bool:

@@ -1,12 +1,9 @@
 """Launches and launch files, with mocks of PyTorch and the stand-in for CUDA."""
 
-import ctypes
-import os
-import subprocess
-import sys
-import tempfile
 import unittest
 from types import SimpleNamespace
+
+from mocks import descriptor, load, main, parameters_of, printed_by, reinterpret, tensor
 
 import kiln
 from kiln._capture import describe_launch
@@ -22,47 +19,18 @@ tt.func public @other() { tt.return }
 NARROW = b"""
 gpu.module @m { gpu.func @k(%p: memref<f8E4M3B11FNUZ>, %e: f8E4M3FN) kernel { gpu.return } }
 """
+VECTOR = "gpu.module @m { gpu.func @k(%v: vector<2xi16>) kernel { gpu.return } }"
+DESCRIPTOR = """
+tt.func public @k(%d: !tt.tensordesc<tensor<1x1xf32>>, %m: i32, %n: i32, %s: i64, %t: i64,
+                  %out: !tt.ptr<f32>) {
+  %i = tt.get_program_id x : i32
+  %x = tt.descriptor_load %d[%i, %i] : !tt.tensordesc<tensor<1x1xf32>> -> tensor<1x1xf32>
+  %p = tt.splat %out : !tt.ptr<f32> -> tensor<1x1x!tt.ptr<f32>>
+  tt.store %p, %x : tensor<1x1x!tt.ptr<f32>>
+  tt.return
+}
+"""
 GOOD = [True, -2, 1, 1.5]
-
-sys.modules["torch"] = SimpleNamespace(
-    version=SimpleNamespace(hip=None),
-    cuda=SimpleNamespace(current_device=lambda: 0),
-    _C=SimpleNamespace(_cuda_getCurrentRawStream=lambda gpu: 0x57),
-    float8_e4m3fn=SimpleNamespace(max=448.0),
-    finfo=lambda dtype: dtype,
-)
-
-
-def tensor(start=0x1000, offset=0, dtype="float32", size=4, device="cuda", nbytes=64):
-    return SimpleNamespace(
-        dtype=f"torch.{dtype}",
-        device=device,
-        is_cuda=device == "cuda",
-        get_device=lambda: 0,
-        data_ptr=lambda: start + offset * size,
-        element_size=lambda: size,
-        storage_offset=lambda: offset,
-        untyped_storage=lambda: SimpleNamespace(data_ptr=lambda: start, nbytes=lambda: nbytes),
-    )
-
-
-def printed_by(function):
-    """What the driver writes to C's standard output meanwhile."""
-    with tempfile.TemporaryFile("w+") as file:
-        original = os.dup(1)
-        os.dup2(file.fileno(), 1)
-        try:
-            function()
-            ctypes.CDLL(None).fflush(None)
-        finally:
-            os.dup2(original, 1)
-        file.seek(0)
-        return file.read()
-
-
-def load(source):
-    command = ["kiln", "compile", "-", "--target=sm_80", "--plain-abi", "--num-warps=1", "-o=-"]
-    return kiln.load(subprocess.check_output(command, input=source))
 
 
 class Launches(unittest.TestCase):
@@ -107,8 +75,35 @@ class Launches(unittest.TestCase):
             with self.subTest(grid), self.assertRaises(ValueError):
                 self.mixed[grid]
 
-    def test_refusals_of_narrow_floats(self):
-        kernel = load(NARROW)["k"]
+    def test_vectors_and_blocks(self):
+        kernel = load(VECTOR, num_warps=None)["k"]
+        self.assertRegex(printed_by(lambda: kernel[1]([1, -2], block=(8, 2))), "=8,2,1 .*fffe0001")
+        with self.assertRaisesRegex(ValueError, "takes 2 values, not 1"):
+            kernel[1]([1], block=1)
+
+    def test_descriptors(self):
+        kernel = load(DESCRIPTOR, plain_abi=False)["k"]
+
+        def launch(view, out=None):
+            return parameters_of(lambda: kernel[1](view, 3, 5, 8, 1, out))
+
+        plain = launch(descriptor(tensor()))
+        self.assertEqual(plain[0], 0x1000)
+        self.assertEqual(launch(descriptor(reinterpret(tensor(dtype="int32"), "fp32"))), plain)
+        array = tensor()
+        array.shape, array.stride = (3, 5), lambda: (8, 1)
+        self.assertEqual(launch(array), plain)
+        padded = launch(descriptor(tensor(), padding="nan"))
+        rounded = launch(descriptor(tensor(), round_f32_to_tf32=True))
+        self.assertEqual(len({tuple(plain), tuple(padded), tuple(rounded)}), 3)
+        with self.assertRaisesRegex(TypeError, "takes f32, but the tensor holds f16"):
+            launch(descriptor(reinterpret(tensor(), "fp16")))
+        with self.assertRaisesRegex(ValueError, "on GPU 1, but those before it are on GPU 0"):
+            launch(array, tensor(gpu=1))
+
+    def test_narrow_floats(self):
+        kernel = load(NARROW, num_warps=None)["k"]
+        self.assertEqual(parameters_of(lambda: kernel[1](None, 1.5, block=1)), [0, 0x3C])
         for number in 1e5, -float("inf"):
             with self.subTest(number), self.assertRaisesRegex(ValueError, "does not fit f8E4M3FN"):
                 kernel[1](None, number)
@@ -157,5 +152,4 @@ class Inputs(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    # Modules stay loaded for good, which the stand-in would call a leak at a normal exit.
-    os._exit(not unittest.main(exit=False).result.wasSuccessful())
+    main()

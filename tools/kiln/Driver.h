@@ -7,6 +7,7 @@
 #ifndef KILN_TOOLS_KILN_DRIVER_H
 #define KILN_TOOLS_KILN_DRIVER_H
 
+#include "Command.h"
 #include "kiln/Compiler/Request.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -28,7 +29,9 @@ mlir::LogicalResult inspectMain();
 mlir::LogicalResult report(llvm::Error error);
 mlir::LogicalResult refuse(const llvm::Twine &message);
 
-/// What the flags that both `compile` and `run` take ask for.
+/// The flags of both `compile` and `run` that were given, in order.
+std::vector<Setting> &getSettings();
+/// What they ask for.
 mlir::FailureOr<Request> readSharedFlags();
 
 /// Whether `path` names LLVM IR, which Kiln takes to be GenX's.

@@ -13,8 +13,10 @@ using namespace kiln::driver;
 using namespace mlir;
 namespace cl = llvm::cl;
 
-/// The shared flags that were given, in order, with their values.
-static SmallVector<std::pair<StringRef, std::string>> settings;
+std::vector<Setting> &driver::getSettings() {
+  static std::vector<Setting> settings;
+  return settings;
+}
 
 namespace {
 
@@ -29,7 +31,7 @@ struct SharedFlag : cl::opt<T> {
                    cl::sub(getCompileCommand()), cl::sub(getRunCommand()),
                    modifiers...) {
     this->setCallback([name](const T &value) {
-      settings.emplace_back(name, llvm::formatv("{0}", value));
+      getSettings().push_back({name.str(), llvm::formatv("{0}", value)});
     });
   }
 };
@@ -73,7 +75,7 @@ static SharedFlag<std::string>
 
 FailureOr<Request> driver::readSharedFlags() {
   Request request;
-  for (const auto &[name, value] : settings)
+  for (const auto &[name, value] : getSettings())
     if (failed(report(request.set(name, value))))
       return failure();
   return request;
