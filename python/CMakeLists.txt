@@ -5,6 +5,9 @@ find_package(Python 3.10 REQUIRED
   COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind 3.1 REQUIRED CONFIG HINTS ${Python_SITELIB}/nanobind/cmake)
 
+# nanobind's assertions would take a fifth of a launch's time.
+add_compile_definitions(NDEBUG)
+
 set(package ${CMAKE_CURRENT_BINARY_DIR}/kiln)
 add_custom_target(kiln-python)
 

@@ -16,19 +16,14 @@ using namespace kiln::python;
 static_assert(std::endian::native == std::endian::little,
               "a narrow value is read from the start of its 64 bits");
 
-const Argument &ArgumentPack::getNext() const {
-  if (values.size() == kernel.arguments.size())
-    raiseError(PyExc_TypeError, "{} takes only {} arguments", kernel.getName(),
-               values.size());
-  return kernel.arguments[values.size()];
-}
-
 void ArgumentPack::append(const void *value, uint32_t descriptorFlags) {
   values.push_back(value);
   flags.push_back(descriptorFlags);
 }
 
-void ArgumentPack::add(uint64_t bits) { append(new (storage) uint64_t(bits)); }
+void ArgumentPack::add(uint64_t bits) {
+  append(allocator.new_object<uint64_t>(bits));
+}
 
 /// A copy of `sequence` that no conversion of an item can change.
 static nb::tuple readItems(nb::handle sequence, size_t count,
@@ -43,7 +38,7 @@ static nb::tuple readItems(nb::handle sequence, size_t count,
 void ArgumentPack::addVector(nb::handle lanes) {
   const Argument &argument = getNext();
   size_t laneBytes = argument.dtype->getBytes();
-  char *start = storage.Allocate<char>(argument.length * laneBytes);
+  char *start = allocator.allocate_object<char>(argument.length * laneBytes);
   char *end = start;
   for (nb::handle lane : readItems(lanes, argument.length, "values")) {
     uint64_t bits = encodeNumber(lane, *argument.dtype);
@@ -55,7 +50,7 @@ void ArgumentPack::addVector(nb::handle lanes) {
 
 const int64_t *ArgumentPack::readExtents(nb::handle values) {
   size_t rank = getNext().length;
-  int64_t *start = storage.Allocate<int64_t>(rank), *end = start;
+  int64_t *start = allocator.allocate_object<int64_t>(rank), *end = start;
   for (nb::handle value : readItems(values, rank, "dimensions"))
     *end++ = Integer::read(value).bits;
   return start;
@@ -65,7 +60,7 @@ void ArgumentPack::addDescriptor(uint64_t address, nb::handle shape,
                                  nb::handle strides, uint32_t descriptorFlags) {
   kiln_descriptor descriptor{std::bit_cast<const void *>(address),
                              readExtents(shape), readExtents(strides)};
-  append(new (storage) kiln_descriptor(descriptor), descriptorFlags);
+  append(allocator.new_object<kiln_descriptor>(descriptor), descriptorFlags);
 }
 
 void ArgumentPack::raiseForNext(nb::python_error &error) const {

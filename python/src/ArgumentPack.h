@@ -9,7 +9,8 @@
 
 #include "Kernel.h"
 #include "llvm/ADT/SmallVector.h"
-#include "llvm/Support/Allocator.h"
+
+#include <memory_resource>
 
 namespace kiln::python {
 
@@ -19,7 +20,12 @@ public:
   explicit ArgumentPack(const Kernel &kernel) : kernel(kernel) {}
 
   /// The argument that the next `add` gives a value. There must be one.
-  const Argument &getNext() const;
+  const Argument &getNext() const {
+    if (values.size() == kernel.arguments.size())
+      raiseError(PyExc_TypeError, "{} takes only {} arguments",
+                 kernel.getName(), values.size());
+    return kernel.arguments[values.size()];
+  }
 
   /// An address, or a scalar's bits.
   void add(uint64_t bits);
@@ -39,7 +45,10 @@ private:
   const int64_t *readExtents(nb::handle values);
 
   const Kernel &kernel;
-  llvm::BumpPtrAllocator storage;
+  alignas(uint64_t) std::byte inlineStorage[1024];
+  std::pmr::monotonic_buffer_resource storage{inlineStorage,
+                                              sizeof(inlineStorage)};
+  std::pmr::polymorphic_allocator<> allocator{&storage};
   llvm::SmallVector<const void *, 64> values;
   llvm::SmallVector<uint32_t, 64> flags;
 };

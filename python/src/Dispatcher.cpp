@@ -23,14 +23,15 @@ public:
   explicit KeyBuilder(nb::handle classifyTensor)
       : classifyTensor(classifyTensor) {}
 
-  void addArgument(nb::handle value);
+  /// Gives the address if `value` is a tensor on a GPU, and else null.
+  nb::object addArgument(nb::handle value);
   void addConstant(nb::handle value);
   nb::object finish();
 
 private:
-  void addTuple(nb::handle tuple, void (KeyBuilder::*addItem)(nb::handle));
+  void addTuple(nb::handle tuple, auto addItem);
   void addInteger(Integer integer);
-  void addTensor(nb::handle tensor, nb::handle getAddress);
+  void addTensor(nb::handle tensor, nb::handle address);
   void addDivisibility(uint64_t bits) { letters += bits % 16 ? '-' : 'D'; }
   void addObject(nb::handle object) { objects.push_back(nb::borrow(object)); }
 
@@ -41,8 +42,7 @@ private:
 
 } // namespace
 
-void KeyBuilder::addTuple(nb::handle tuple,
-                          void (KeyBuilder::*addItem)(nb::handle)) {
+void KeyBuilder::addTuple(nb::handle tuple, auto addItem) {
   letters += '(';
   addObject(tuple.type());
   for (nb::handle item : nb::borrow<nb::tuple>(tuple))
@@ -71,15 +71,15 @@ void KeyBuilder::addInteger(Integer integer) {
   addDivisibility(integer.bits);
 }
 
-void KeyBuilder::addTensor(nb::handle tensor, nb::handle getAddress) {
+void KeyBuilder::addTensor(nb::handle tensor, nb::handle address) {
   letters += 'T';
-  addDivisibility(Integer::read(getAddress()).bits);
+  addDivisibility(Integer::read(address).bits);
   addObject(tensor.attr("dtype"));
   if (!classifyTensor.is_none())
     addObject(classifyTensor(tensor));
 }
 
-void KeyBuilder::addArgument(nb::handle value) {
+nb::object KeyBuilder::addArgument(nb::handle value) {
   if (value.is_none()) {
     letters += 'n';
   } else if (PyBool_Check(value.ptr())) {
@@ -90,9 +90,13 @@ void KeyBuilder::addArgument(nb::handle value) {
     addTuple(value, &KeyBuilder::addArgument);
   } else if (PyFloat_Check(value.ptr())) {
     letters += 'f';
-  } else if (nb::object method = nb::getattr(value, "data_ptr", nb::handle());
-             method.is_valid()) {
-    addTensor(value, method);
+  } else if (bool isOnGPU =
+                 nb::getattr(value, "is_cuda", nb::none()).is(Py_True);
+             isOnGPU || nb::hasattr(value, "data_ptr")) {
+    nb::object address = value.attr("data_ptr")();
+    addTensor(value, address);
+    if (isOnGPU)
+      return address;
   } else if (isDescriptor(value)) {
     letters += 'd';
     addObject(value.type());
@@ -101,6 +105,7 @@ void KeyBuilder::addArgument(nb::handle value) {
   } else {
     addConstant(value);
   }
+  return {};
 }
 
 nb::object KeyBuilder::finish() {
@@ -138,7 +143,7 @@ std::optional<Dispatcher::Call> Dispatcher::bind(const nb::tuple &args,
                                                  const nb::dict &kwargs) const {
   if (args.size() > names.size())
     return std::nullopt;
-  Call call{getItems(args), {}};
+  Call call{getItems(args)};
   call.values.resize(names.size());
   KeyBuilder key(classifyTensor);
   for (auto [name, value] : kwargs) {
@@ -156,10 +161,13 @@ std::optional<Dispatcher::Call> Dispatcher::bind(const nb::tuple &args,
       value = lookUp(defaults, names[position]);
     if (!value.is_valid())
       return std::nullopt;
+    nb::object address;
     if (isConstexpr[position])
       key.addConstant(value);
     else
-      key.addArgument(value);
+      address = key.addArgument(value);
+    call.arguments.push_back(address.is_valid() ? std::move(address)
+                                                : nb::borrow(value));
   }
   call.key = key.finish();
   return call;
@@ -204,8 +212,9 @@ nb::object Dispatcher::launch(nb::handle grid, nb::handle stream,
       nb::borrow<nb::tuple>(call ? lookUp(known, call->key) : nb::handle());
   if (!found.is_valid())
     return nb::none();
-  nb::inst_ptr<Launcher>(found[0])->launch(readGrid(grid, *call), stream,
-                                           call->values);
+  nb::inst_ptr<Launcher>(found[0])->launch(
+      readGrid(grid, *call), stream,
+      llvm::to_vector_of<nb::handle, 32>(call->arguments));
   return found[1];
 }
 

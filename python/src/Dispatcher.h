@@ -40,8 +40,11 @@ private:
   struct Call {
     /// One for each parameter.
     llvm::SmallVector<nb::handle, 32> values;
+    /// The same for the launcher, with the addresses of tensors on a GPU in
+    /// their place, since each question to a tensor is slow.
+    llvm::SmallVector<nb::object, 32> arguments = {};
     /// Equal for calls that are alike.
-    nb::object key;
+    nb::object key = {};
   };
 
   /// Nothing if the call does not fit the parameters.

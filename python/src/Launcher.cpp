@@ -8,6 +8,7 @@
 
 #include "ArgumentPack.h"
 #include "Values.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <bit>
 

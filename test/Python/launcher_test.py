@@ -164,6 +164,17 @@ class Dispatchers(unittest.TestCase):
         dispatcher.clear()
         self.assertIsNone(launch(2, 3, num_warps=4))
 
+    def test_tensors_are_checked_at_every_launch(self):
+        dispatcher = Dispatcher(["x"], [], {})
+        dispatcher.remember((tensor(),), {}, make_launcher("!tt.ptr<f32>", ["*fp32"]), "kernel")
+
+        def launch(value):
+            return dispatcher.launch(lambda bound: [bound["x"].element_size()], 0, (value,), {})
+
+        self.assertEqual(parameters_of(lambda: launch(tensor(0x2000))), [0x2000])
+        with self.assertRaisesRegex(ValueError, "cpu tensor"):
+            launch(tensor(device="cpu"))
+
     def test_a_cycle_is_collected(self):
         def function():
             pass
