@@ -16,6 +16,7 @@
 
 #include "mlir/IR/Threading.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace kiln;
@@ -33,6 +34,7 @@ struct Job {
   std::vector<Binary> binaries = {};
   /// For each of the part's kernels.
   std::vector<KernelTarget> targets = {};
+  std::string warning = {};
 };
 } // namespace
 
@@ -68,6 +70,7 @@ static LogicalResult run(Job &job) {
       return failure();
     job.targets.push_back(std::move(*target));
   }
+  job.warning = outputs->front().warning;
   for (TargetOutput &output : *outputs)
     job.binaries.push_back({job.chip->name.str(), getBinaryKind(output.kind),
                             std::move(output.bytes),
@@ -139,6 +142,15 @@ static void addCandidates(MLIRContext *context, std::vector<Job> &jobs) {
       jobs.push_back(std::move(candidate));
 }
 
+/// Most warnings hold for every kernel, so each is given once.
+static void reportWarnings(ArrayRef<Job> jobs) {
+  llvm::StringSet<> given;
+  for (const Job &job : jobs)
+    if (!job.warning.empty() && given.insert(job.warning).second)
+      emitWarning(getEntryPoints(job.part->getModule()).front().getLoc(),
+                  job.warning);
+}
+
 static void addToBundle(Job &job, Bundle &bundle) {
   auto places = llvm::seq<unsigned>(
       bundle.binaries.size(), bundle.binaries.size() + job.binaries.size());
@@ -168,6 +180,7 @@ FailureOr<Bundle> kiln::compile(const Program &program,
     return failure();
   if (options.tune)
     addCandidates(context, jobs);
+  reportWarnings(jobs);
 
   Bundle bundle{.kernels = program.getKernels()};
   for (Job &job : jobs)

@@ -40,6 +40,7 @@ add_kiln_library(KilnExecution
   KilnNVGPUOps
   KilnSignature
   KilnSIMTDialect
+  KilnSupport
   KilnTTDialect
   MLIRAnalysis
   MLIRDialectUtils

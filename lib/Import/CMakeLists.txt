@@ -11,6 +11,7 @@ add_kiln_library(KilnImport
 
   LINK
   KilnProcess
+  KilnSupport
   KilnTTDialect
   KilnTTTransforms
   MLIRFuncDialect

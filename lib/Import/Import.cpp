@@ -13,6 +13,7 @@
 #include "ThreadKernels.h"
 
 #include "kiln/Dialect/TT/Transforms/Passes.h"
+#include "kiln/Support/SourceLines.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
@@ -104,11 +105,15 @@ static LogicalResult parseEdited(SourceEditor &editor, Block *block,
 
   for (const AsmParserState::OperationDefinition &def : state.getOpDefs()) {
     Location given = def.op->getLoc();
-    Location inFile = locate(def.loc.Start);
+    Location inFile = markAsInput(locate(def.loc.Start));
     def.op->setLoc(findInEdited(given) == def.loc.Start
                        ? inFile
                        : FusedLoc::get(editor.getContext(), {inFile, given}));
   }
+  for (const AsmParserState::BlockDefinition &def : state.getBlockDefs())
+    for (BlockArgument argument : def.block->getArguments())
+      if (SMLoc place = findInEdited(argument.getLoc()); place.isValid())
+        argument.setLoc(markAsInput(locate(place)));
   return success();
 }
 

@@ -1,5 +1,6 @@
 add_kiln_library(KilnSupport
   Reproducer.cpp
+  SourceLines.cpp
 
   LINK
   MLIRIR

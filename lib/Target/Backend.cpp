@@ -6,6 +6,7 @@
 
 #include "kiln/Target/Backend.h"
 
+#include "LineInfo.h"
 #include "Lowering.h"
 #include "Replay.h"
 #include "ViaVISA.h"
@@ -65,6 +66,8 @@ struct Backend {
   void (*registerPasses)();
   /// Makes the last pass of that lowering.
   std::unique_ptr<Pass> (*createConversion)();
+  /// How LLVM is to write source lines.
+  LLVM::DIEmissionKind lineInfo;
   /// What `emit` takes.
   ArrayRef<OutputKind> kinds;
   llvm::Expected<std::string> (*emit)(const Source &, OutputKind,
@@ -83,13 +86,14 @@ static constexpr OutputKind spirvKinds[] = {
 
 static constexpr Backend backends[] = {
     {Vendor::NVIDIA, "simt-lower-to-nvvm", registerSIMTToNVVMPasses,
-     createConvertSIMTToNVVMPass, nvptxKinds, nvptx::emit, nvptx::emitBinaries},
+     createConvertSIMTToNVVMPass, LLVM::DIEmissionKind::DebugDirectivesOnly,
+     nvptxKinds, nvptx::emit, nvptx::emitBinaries},
     {Vendor::AMD, "simt-lower-to-rocdl", registerSIMTToROCDLPasses,
-     createConvertSIMTToROCDLPass, amdgpuKinds, amdgpu::emit,
-     amdgpu::emitBinaries},
+     createConvertSIMTToROCDLPass, LLVM::DIEmissionKind::LineTablesOnly,
+     amdgpuKinds, amdgpu::emit, amdgpu::emitBinaries},
     {Vendor::Intel, "simt-lower-to-spirv", registerSIMTToSPIRVPasses,
-     createConvertSIMTToSPIRVPass, spirvKinds, kiln::spirv::emit,
-     kiln::spirv::emitBinaries},
+     createConvertSIMTToSPIRVPass, LLVM::DIEmissionKind::LineTablesOnly,
+     spirvKinds, kiln::spirv::emit, kiln::spirv::emitBinaries},
 };
 
 void kiln::registerBackendPasses() {
@@ -132,10 +136,13 @@ static const Backend *requireBackend(gpu::GPUModuleOp module) {
 template <typename Output>
 static FailureOr<Output>
 compile(gpu::GPUModuleOp module, const Backend &backend,
+        const TargetOptions &options,
         function_ref<llvm::Expected<Output>(const Source &)> generate) {
   OwningOpRef<ModuleOp> lowered = lower(module, backend.createConversion());
   if (!lowered)
     return failure();
+  if (options.lineInfo)
+    addLineInfo(&lowered->front(), backend.lineInfo);
 
   WalkResult search =
       module.walk([](simt::InlineAsmOp) { return WalkResult::interrupt(); });
@@ -167,9 +174,10 @@ FailureOr<std::string> kiln::emit(gpu::GPUModuleOp module, OutputKind kind,
       return failure();
     return std::move(output->bytes);
   }
-  return compile<std::string>(module, *backend, [&](const Source &source) {
-    return backend->emit(source, kind, options);
-  });
+  return compile<std::string>(module, *backend, options,
+                              [&](const Source &source) {
+                                return backend->emit(source, kind, options);
+                              });
 }
 
 FailureOr<SmallVector<TargetOutput>>
@@ -186,7 +194,7 @@ kiln::emitBinaries(gpu::GPUModuleOp module, const TargetOptions &options) {
     return SmallVector<TargetOutput>{std::move(*zebin)};
   }
   return compile<SmallVector<TargetOutput>>(
-      module, *backend, [&](const Source &source) {
+      module, *backend, options, [&](const Source &source) {
         return backend->emitBinaries(source, options);
       });
 }

@@ -6,6 +6,7 @@ add_subdirectory(VISA)
 
 add_kiln_library(KilnTarget
   Backend.cpp
+  LineInfo.cpp
   Lowering.cpp
   Replay.cpp
   ViaVISA.cpp

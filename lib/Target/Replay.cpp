@@ -72,6 +72,7 @@ private:
     visit(ocloc, options.oclocPath);
     visit(libclc, options.libclcPath);
     visit(viaVISA, options.viaVISA);
+    visit(lineInfo, options.lineInfo);
   }
 
   // These are as the flags of `kiln compile`.
@@ -83,6 +84,7 @@ private:
   Option<std::string> ocloc{*this, "ocloc"};
   Option<std::string> libclc{*this, "libclc"};
   Option<bool> viaVISA{*this, "via-visa"};
+  Option<bool> lineInfo{*this, "line-info", cl::init(true)};
 };
 } // namespace
 

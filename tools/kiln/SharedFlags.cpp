@@ -46,6 +46,8 @@ static SharedFlag<unsigned>
               cl::value_desc("N"));
 static SharedFlag<bool> noFMA("no-fma",
                               "Do not fuse multiplications and additions");
+static SharedFlag<bool> noLineInfo("no-line-info",
+                                   "Leave the source lines out of the code");
 static SharedFlag<bool>
     pdl("pdl", "Let a launch overlap the end of the one before it");
 static SharedFlag<bool> cooperative("cooperative",

@@ -44,6 +44,8 @@ struct TargetOptions {
 
   /// A zebin is made from Kiln's own vISA, not from SPIR-V.
   bool viaVISA = false;
+  /// The code says which line of the source each instruction is for.
+  bool lineInfo = true;
 };
 
 struct TargetOutput {
@@ -51,6 +53,8 @@ struct TargetOutput {
   std::string bytes;
   /// Empty unless an assembler has reported them.
   std::vector<EntryResources> resources = {};
+  /// Why no better kind stands before this one; empty if one does.
+  std::string warning = {};
 };
 
 } // namespace kiln

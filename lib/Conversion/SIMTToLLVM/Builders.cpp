@@ -7,8 +7,10 @@
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
 
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Support/SourceLines.h"
 #include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MD5.h"
 
 using namespace mlir;
@@ -108,12 +110,10 @@ std::string kiln::escapeFormat(StringRef text) {
 
 std::string kiln::getAssertionFormat(Location loc, StringRef message,
                                      StringRef who) {
-  std::string format;
-  if (auto place = loc->findInstanceOf<FileLineColLoc>())
-    format = escapeFormat(place.getFilename()) + ":" +
-             llvm::utostr(place.getLine()) + ": ";
-  return (format + who + "assertion failed: " + escapeFormat(message) + "\n")
-      .str();
+  FileLineColLoc place = getPortableLine(loc);
+  return llvm::formatv("{0}:{1}: {2}assertion failed: {3}\n",
+                       escapeFormat(place.getFilename()), place.getLine(), who,
+                       escapeFormat(message));
 }
 
 Value kiln::createIf(RewriterBase &rewriter, ImplicitLocOpBuilder &b,

@@ -8,6 +8,7 @@ add_kiln_library(KilnSIMTToLLVM
 
   LINK
   KilnSIMTDialect
+  KilnSupport
   MLIRArithToLLVM
   MLIRControlFlowToLLVM
   MLIRFuncToLLVM

@@ -7,24 +7,37 @@
 #include "Patterns.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "kiln/Support/SourceLines.h"
 
 using namespace mlir;
 using namespace kiln;
 
 namespace {
 
-struct AssertLowering : AssertPattern {
-  using AssertPattern::AssertPattern;
+struct AssertLowering : VendorPattern<simt::AssertOp> {
+  using Base::Base;
 
-  void fail(ImplicitLocOpBuilder &b, simt::AssertOp op) const override {
-    auto place = op.getLoc()->findInstanceOf<FileLineColLoc>();
-    StringRef file = place ? place.getFilename().getValue() : "unknown";
+  LogicalResult
+  matchAndRewrite(simt::AssertOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    Value fails =
+        LLVM::XOrOp::create(b, adaptor.getCondition(), createLLVMInt(b, 1, 1));
+    createIf(rewriter, b, fails, nullptr, [&] { return fail(b, op); });
+    rewriter.eraseOp(op);
+    return success();
+  }
+
+private:
+  static Value fail(ImplicitLocOpBuilder &b, simt::AssertOp op) {
+    FileLineColLoc place = getPortableLine(op.getLoc());
     StringRef function = op->getParentOfType<FunctionOpInterface>().getName();
-    callExternal(
-        b, "__assertfail", nullptr,
-        {createGlobalString(b, op.getMessage()), createGlobalString(b, file),
-         createLLVMInt(b, 32, place ? place.getLine() : 0),
-         createGlobalString(b, function), createLLVMInt(b, 64, sizeof(char))});
+    return callExternal(b, "__assertfail", nullptr,
+                        {createGlobalString(b, op.getMessage()),
+                         createGlobalString(b, place.getFilename()),
+                         createLLVMInt(b, 32, place.getLine()),
+                         createGlobalString(b, function),
+                         createLLVMInt(b, 64, sizeof(char))});
   }
 };
 

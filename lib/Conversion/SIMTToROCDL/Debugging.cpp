@@ -66,13 +66,32 @@ struct PrintLowering : VendorPattern<simt::PrintOp> {
   }
 };
 
-struct AssertLowering : AssertPattern {
-  using AssertPattern::AssertPattern;
+/// The whole wave branches if any lane fails. Otherwise the other lanes could
+/// run the rest of the kernel before the trap.
+struct AssertLowering : VendorPattern<simt::AssertOp> {
+  using Base::Base;
 
-  void fail(ImplicitLocOpBuilder &b, simt::AssertOp op) const override {
-    createPrint(b, "stderr", getAssertionFormat(op.getLoc(), op.getMessage()),
-                {});
-    callIntrinsic(b, "trap", nullptr);
+  LogicalResult
+  matchAndRewrite(simt::AssertOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    Value fails =
+        LLVM::XOrOp::create(b, adaptor.getCondition(), createLLVMInt(b, 1, 1));
+    Value failingLanes = callIntrinsic(
+        b, "amdgcn.ballot", b.getIntegerType(chip.subgroupSize), fails);
+    Value anyFails =
+        LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, failingLanes,
+                             createLLVMInt(b, chip.subgroupSize, 0));
+    createIf(rewriter, b, anyFails, nullptr, [&] {
+      createIf(rewriter, b, fails, nullptr, [&] {
+        createPrint(b, "stderr",
+                    getAssertionFormat(op.getLoc(), op.getMessage()), {});
+        return Value();
+      });
+      return callIntrinsic(b, "trap", nullptr);
+    });
+    rewriter.eraseOp(op);
+    return success();
   }
 };
 } // namespace

@@ -10,7 +10,6 @@
 #include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Interfaces/CallInterfaces.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -37,33 +36,22 @@ static void printFailure(ImplicitLocOpBuilder &b, simt::AssertOp op,
 
 void kiln::spirv::expandAssertions(gpu::GPUFuncOp kernel) {
   SmallVector<simt::AssertOp> assertions;
-  bool mayReturn = true;
-  kernel.walk([&](Operation *op) {
-    if (auto assertion = dyn_cast<simt::AssertOp>(op))
-      assertions.push_back(assertion);
-    mayReturn &= !isa<gpu::BarrierOp, gpu::ShuffleOp, gpu::SubgroupReduceOp,
-                      simt::MmaOp, simt::AtomicCASOp, CallOpInterface>(op);
-  });
+  kernel.walk([&](simt::AssertOp op) { assertions.push_back(op); });
   if (assertions.empty())
     return;
 
   ImplicitLocOpBuilder b(kernel.getLoc(), kernel.getContext());
-  unsigned position = kernel.getFunctionType().getNumInputs();
   (void)kernel.insertArgument(
-      position, b.getType<LLVM::LLVMPointerType>(simt::globalSpace), {},
-      kernel.getLoc());
+      kernel.getFunctionType().getNumInputs(),
+      b.getType<LLVM::LLVMPointerType>(simt::globalSpace), {}, kernel.getLoc());
   for (simt::AssertOp op : assertions) {
     b.setLoc(op.getLoc());
     Block *before = op->getBlock();
     Block *after = before->splitBlock(op);
     Block *violated = b.createBlock(after);
     printFailure(b, op, kernel.getName());
-    simt::StoreOp::create(b, kernel.getArgument(position),
-                          simt::createI32(b, 1));
-    if (mayReturn)
-      gpu::ReturnOp::create(b);
-    else
-      cf::BranchOp::create(b, after);
+    LLVM::Trap::create(b);
+    cf::BranchOp::create(b, after);
     b.setInsertionPointToEnd(before);
     cf::CondBranchOp::create(b, op.getCondition(), after, violated);
     op.erase();

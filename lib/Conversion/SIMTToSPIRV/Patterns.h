@@ -16,8 +16,8 @@ namespace kiln::spirv {
 mlir::LogicalResult prepareKernels(mlir::gpu::GPUModuleOp module,
                                    bool keepPredicates);
 
-/// SPIR-V cannot stop a launch. A thread whose assertion fails reports that,
-/// and then returns, unless other threads may wait for it.
+/// A thread whose assertion fails prints that, and traps. The kernel gains the
+/// parameter that lowerTraps() needs.
 void expandAssertions(mlir::gpu::GPUFuncOp kernel);
 
 /// Removes the predicates of loads from global memory.

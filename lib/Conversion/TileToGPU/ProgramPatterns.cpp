@@ -38,6 +38,9 @@ static Values check(tt::AssertOp op, tt::AssertOp::Adaptor in,
   for (Value element : b.getElements(in.getCondition()))
     holds = b.both(holds, element);
   simt::AssertOp::create(b, holds, op.getMessage());
+  // Another thread may make the access that an element guards.
+  if (isa<RankedTensorType>(op.getCondition().getType()))
+    gpu::BarrierOp::create(b);
   return {};
 }
 

@@ -6,6 +6,7 @@
 
 #include "TileDecoder.h"
 
+#include "kiln/Support/SourceLines.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -219,7 +220,8 @@ LogicalResult TileDecoder::decode(tt::AssertOp op) {
       if (frame[condition][i] || !frame.isActive(i))
         continue;
       op.emitError("assertion failed in ")
-          << context.describe(tt::getShape(type), i) << ": " << op.getMessage();
+          << context.describe(tt::getShape(type), i) << ": " << op.getMessage()
+          << citeSourceLine(op.getLoc());
       return Status::Failed;
     }
     return Status::Running;

@@ -6,6 +6,7 @@
 
 #include "ThreadDecoder.h"
 
+#include "kiln/Support/SourceLines.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/Format.h"
@@ -90,7 +91,7 @@ LogicalResult ThreadDecoder::emitAssert(Operation *op, Value condition,
         return success();
       return op->emitError("assertion failed in ")
              << context.block->memory.describe(context.firstThread + lane)
-             << ": " << message;
+             << ": " << message << citeSourceLine(op->getLoc());
     });
   });
   return success();

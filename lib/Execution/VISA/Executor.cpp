@@ -152,8 +152,13 @@ static Error run(MemoryBufferRef file, const HardwareLaunch &launch,
   if (machine.error.empty() &&
       succeeded(runGrid(launch.grid, memory, groupBytes, [&] {
         return std::make_unique<ThreadGroup>(machine, launch, payload);
-      })))
-    return Error::success();
+      }))) {
+    // As on the chip, a failed assertion does not stop the launch.
+    if (machine.failureLine == 0)
+      return Error::success();
+    machine.line = machine.failureLine;
+    machine.error = "an assertion failed";
+  }
 
   StringRef text =
       *std::next(split(file.getBuffer(), '\n').begin(), machine.line - 1);

@@ -42,9 +42,12 @@ uint8_t *Thread::findMemory(Word address) {
   if (Word offset = address - constantsAddress;
       current->opcode == Opcode::Load && within(offset, constants.size()))
     return reinterpret_cast<uint8_t *>(&constants[offset]);
-  fail(address == failureAddress
-           ? "an assertion failed"
-           : "a message reaches " + machine.memory.describeStray(address));
+  if (address == failureAddress && within(0, sizeof machine.failure)) {
+    if (current->opcode != Opcode::Load && machine.failureLine == 0)
+      machine.failureLine = current->line;
+    return reinterpret_cast<uint8_t *>(&machine.failure);
+  }
+  fail("a message reaches " + machine.memory.describeStray(address));
   return nullptr;
 }
 

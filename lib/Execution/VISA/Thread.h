@@ -22,6 +22,9 @@ struct Machine {
   /// Of the first error.
   unsigned line = 0;
   std::string error = {};
+  /// The word at `failureAddress`, and the line of the first store to it.
+  uint32_t failure = 0;
+  unsigned failureLine = 0;
 };
 
 class Thread {

@@ -226,8 +226,9 @@ unsigned CUDADevice::rateBinary(StringRef chip, BinaryKind kind) const {
 
 Expected<std::unique_ptr<Module>> CUDADevice::load(const Binary &binary) {
   char log[4096] = {};
-  JITOption options[] = {ErrorLog, ErrorLogSize};
-  void *values[] = {log, toPointer(sizeof(log) - 1)};
+  JITOption options[] = {ErrorLog, ErrorLogSize, GenerateLineInfo};
+  void *values[] = {log, toPointer(sizeof(log) - 1),
+                    toPointer(binary.kind == BinaryKind::PTX)};
   Handle module = nullptr;
   // PTX must end in a zero byte.
   if (Error error =

@@ -24,7 +24,7 @@ enum DeviceAttribute : int {
   CapabilityMinor = 76
 };
 enum FunctionAttribute : int { MaxDynamicSharedBytes = 8 };
-enum JITOption : int { ErrorLog = 5, ErrorLogSize = 6 };
+enum JITOption : int { ErrorLog = 5, ErrorLogSize = 6, GenerateLineInfo = 13 };
 enum Limit : int { PrintfBufferSize = 1 };
 enum LaunchAttributeID : int {
   Cooperative = 2,

@@ -200,6 +200,18 @@ std::string CodeGenerator::printModule() const {
 }
 
 Expected<std::string> CodeGenerator::generate(CodeGenFileType type) {
+  return runBackEnd([&](TargetMachine &machine, legacy::PassManager &passes,
+                        raw_pwrite_stream &stream) -> Error {
+    if (machine.addPassesToEmitFile(passes, stream, nullptr, type))
+      return createStringError("the target cannot write this kind of file");
+    return Error::success();
+  });
+}
+
+Expected<std::string> CodeGenerator::runBackEnd(
+    function_ref<Error(TargetMachine &, legacy::PassManager &,
+                       raw_pwrite_stream &)>
+        addPasses) {
   SmallString<0> code;
   {
     SlowPassGate gate(*module);
@@ -209,8 +221,8 @@ Expected<std::string> CodeGenerator::generate(CodeGenFileType type) {
     context->setOptPassGate(gate);
     raw_svector_ostream stream(code);
     legacy::PassManager passes;
-    if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
-      return createStringError("the target cannot write this kind of file");
+    if (Error error = addPasses(*machine, passes, stream))
+      return error;
     passes.run(*module);
   }
   if (Error error = takeErrors())

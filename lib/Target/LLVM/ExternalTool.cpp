@@ -82,7 +82,8 @@ Expected<kiln::ToolOutput> kiln::runExternalTool(StringRef program,
     return error;
   scope_exit cleanUp([&] { (void)sys::fs::remove_directories(folder); });
   std::string inputPath = (folder + "/input." + inputExtension).str();
-  std::string outputPath = (folder + "/output").str();
+  // ocloc adds an extension to most other names.
+  std::string outputPath = (folder + "/output.out").str();
   std::string logPath = (folder + "/log").str();
   if (Error error = writeFile(inputPath, input))
     return error;

@@ -47,9 +47,11 @@ nvptx::assemble(StringRef ptx, const Chip &chip, const TargetOptions &options) {
   Expected<std::string> ptxas = findPtxas(options);
   if (!ptxas)
     return ptxas.takeError();
-  Expected<ToolOutput> output = runExternalTool(
-      *ptxas, {"--gpu-name", chip.name, "--verbose", "--fmad", "false"}, ptx,
-      "ptx");
+  SmallVector<StringRef> arguments = {"--gpu-name", chip.name, "--verbose",
+                                      "--fmad", "false"};
+  if (ptx.contains("\t.loc\t"))
+    arguments.push_back("--generate-line-info");
+  Expected<ToolOutput> output = runExternalTool(*ptxas, arguments, ptx, "ptx");
   if (output)
     return TargetOutput{OutputKind::Cubin, std::move(output->bytes),
                         parseResources(output->log)};

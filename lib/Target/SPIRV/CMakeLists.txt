@@ -1,8 +1,11 @@
 add_kiln_library(KilnTargetSPIRV NO_MLIR
+  BinaryGenerator.cpp
   Check.cpp
   Legalize.cpp
+  Lines.cpp
   Ocloc.cpp
   SPIRV.cpp
+  Traps.cpp
 
   LINK
   KilnTargetLLVM

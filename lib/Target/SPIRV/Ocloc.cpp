@@ -99,12 +99,14 @@ static Expected<std::vector<EntryResources>> inspectZebin(StringRef zebin,
   auto file = object::ELF64LEObjectFile::create({zebin, "zebin"});
   if (!file)
     return file.takeError();
-  // ocloc leaves a builtin that it lacks for the driver, which lacks it too.
-  for (object::ELFSymbolRef symbol : file->symbols())
-    if (expectedToOptional(symbol.getSection()) == file->section_end())
-      return createStringError(
-          "this ocloc lacks the function '" +
-          expectedToOptional(symbol.getName()).value_or("") + "'");
+  // The driver defines the symbols that start with `__INTEL_`. Any other is a
+  // builtin that ocloc lacks.
+  for (object::ELFSymbolRef symbol : file->symbols()) {
+    StringRef name = expectedToOptional(symbol.getName()).value_or("");
+    if (expectedToOptional(symbol.getSection()) == file->section_end() &&
+        !name.starts_with("__INTEL_"))
+      return createStringError("this ocloc lacks the function '" + name + "'");
+  }
 
   for (object::SectionRef section : file->sections())
     if (expectedToOptional(section.getName()) == ".ze_info")
@@ -121,14 +123,22 @@ Expected<std::string> spirv::findOcloc(const TargetOptions &options) {
   return findFile("ocloc", options.oclocPath, /*places=*/{}, /*advice=*/"");
 }
 
-Expected<std::optional<TargetOutput>> spirv::compileToZebin(StringRef ocloc,
-                                                            StringRef source,
-                                                            const Chip &chip,
-                                                            Language language) {
+/// To ocloc, `xe3p` is a family, for which it writes an archive of zebins.
+static StringRef getDeviceName(const Chip &chip) {
+  return chip.name == "xe3p" ? StringRef("cri") : chip.name;
+}
+
+Expected<TargetOutput> spirv::compileToZebin(StringRef ocloc, StringRef source,
+                                             const Chip &chip,
+                                             Language language) {
+  if (ocloc.empty())
+    return createStringError(
+        "cannot find ocloc on the PATH; name it with --ocloc");
   std::string buildOptions = getIntelBuildOptions();
   SmallVector<StringRef> arguments = {
-      "compile",     "-device",  chip.name,    "--format",         "zebin",
-      "-exclude_ir", "-options", buildOptions, "-output_no_suffix"};
+      "compile",  "-device",    getDeviceName(chip),
+      "--format", "zebin",      "-exclude_ir",
+      "-options", buildOptions, "-output_no_suffix"};
   if (language == Language::SPIRV)
     arguments.push_back("-spirv_input");
   arguments.push_back("-file");
@@ -138,7 +148,7 @@ Expected<std::optional<TargetOutput>> spirv::compileToZebin(StringRef ocloc,
   if (!output) {
     std::string message = toString(output.takeError());
     if (StringRef(message).contains("Cannot get HW Info for device"))
-      return std::nullopt;
+      message = "this ocloc does not know " + chip.name.str();
     return createStringError(message);
   }
   auto resources = inspectZebin(output->bytes, chip);

@@ -14,6 +14,7 @@
 #include "kiln/Target/LLVM/CodeGenerator.h"
 #include "kiln/Target/LLVM/ExternalTool.h"
 #include "kiln/Target/SPIRV/Ocloc.h"
+#include "kiln/Target/SPIRV/Traps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/IR/Module.h"
@@ -111,7 +112,8 @@ OwningOpRef<ModuleOp> visa::selectKernels(Operation *source, const Chip &chip,
   loc.getContext()->loadDialect<VISADialect>();
   CodeGenerator generator(dataLayout);
   if (!lookupPlatform(chip.name, loc) ||
-      failed(report(generator.translate(source), loc)))
+      failed(report(generator.translate(source), loc)) ||
+      failed(report(spirv::lowerTraps(generator), loc)))
     return nullptr;
   importOpenCL(generator.getModule());
   if (failed(report(linkMathLibrary(generator, options), loc)) ||
@@ -174,15 +176,6 @@ llvm::Expected<TargetOutput> visa::assemble(ModuleOp module, const Chip &chip,
   llvm::Expected<std::string> ocloc = spirv::findOcloc(options);
   if (!ocloc)
     return ocloc.takeError();
-  if (ocloc->empty())
-    return llvm::createStringError(
-        "cannot find ocloc on the PATH; name it with --ocloc, or emit vISA");
-  auto zebin = spirv::compileToZebin(*ocloc, printWrapper(module), chip,
-                                     spirv::Language::OpenCL);
-  if (!zebin)
-    return zebin.takeError();
-  if (!*zebin)
-    return llvm::createStringError("this ocloc makes no zebin for " +
-                                   chip.name + "; emit vISA");
-  return std::move(**zebin);
+  return spirv::compileToZebin(*ocloc, printWrapper(module), chip,
+                               spirv::Language::OpenCL);
 }

@@ -138,7 +138,7 @@ Result cuModuleLoadDataEx(Handle *handle, const void *image,
     return status;
   StringRef text = static_cast<const char *>(image);
   if (!text.contains(".entry ")) {
-    require(numOptions == 2 && options[0] == ErrorLog &&
+    require(numOptions >= 2 && options[0] == ErrorLog &&
                 options[1] == ErrorLogSize,
             "no error log");
     std::snprintf(static_cast<char *>(values[0]),

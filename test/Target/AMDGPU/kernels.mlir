@@ -6,7 +6,7 @@
 // RUN: llvm-readelf --notes %t.hsaco | FileCheck %s -DLANES=32 -DCHIP=gfx1201
 // RUN: kiln compile %s --target gfx942 --emit llvm -o - | FileCheck %s --check-prefix=LLVM
 
-// LLVM-DAG: c"{{.*}}kernels.mlir:{{[0-9]+}}: assertion failed: under 5%% off\0A\00"
+// LLVM-DAG: c"<input>:{{[0-9]+}}: assertion failed: under 5%% off\0A\00"
 gpu.module @m {
   // A kernel that needs no hidden argument has none.
   // CHECK-NOT: hidden_
@@ -76,9 +76,11 @@ gpu.module @m {
   // LLVM: call i64 @__ockl_fprintf_append_string_n({{.*}}, i64 18, i32 0)
   // LLVM: call i64 @__ockl_fprintf_append_args(i64 %{{[0-9]+}}, i32 7, {{.*}}, i32 0)
   // LLVM: call i64 @__ockl_fprintf_append_args(i64 %{{[0-9]+}}, i32 1, {{.*}}, i32 1)
+  // The whole wave traps, before any lane runs on.
+  // LLVM: call i64 @llvm.amdgcn.ballot.i64(
   // LLVM: call i64 @__ockl_fprintf_stderr_begin()
   // LLVM: call i64 @__ockl_fprintf_append_string_n({{.*}}, i32 1)
-  // LLVM-NEXT: call void @llvm.trap()
+  // LLVM: call void @llvm.trap()
   gpu.func @debugging(%i: i32, %x: f16, %ok: i1) kernel {
     gpu.printf "%d%d%d%d%d%d%d%f\n", %i, %i, %i, %i, %i, %i, %i, %x : i32, i32, i32, i32, i32, i32, i32, f16
     simt.assert %ok, "under 5% off"

@@ -7,7 +7,7 @@
 // CHECK: .version 8.0
 // CHECK: .target sm_90a
 // LLVM-DAG: c"too small\00"
-// LLVM-DAG: c"{{.*}}kernels.mlir\00"
+// LLVM-DAG: c"<input>\00"
 gpu.module @m {
   // CHECK-LABEL: .entry whole_subgroups(
   // CHECK: .reqntid 64, 2, 1

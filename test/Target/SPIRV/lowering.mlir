@@ -142,7 +142,7 @@ gpu.module @m {
 
   // CHECK-LABEL: @assertion(i32 %0, ptr addrspace(1) %1)
   // CHECK: @printf(
-  // CHECK-NEXT: store i32 1, ptr addrspace(1) %1
+  // CHECK-NEXT: store volatile i32 1, ptr addrspace(1) %1
   gpu.func @assertion(%x: i32) kernel {
     %c0 = arith.constant 0 : i32
     %positive = arith.cmpi sgt, %x, %c0 : i32

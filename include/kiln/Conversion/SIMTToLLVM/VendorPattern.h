@@ -45,28 +45,6 @@ struct ShufflePattern : VendorPattern<mlir::gpu::ShuffleOp> {
   }
 };
 
-/// For a vendor that can stop a launch.
-struct AssertPattern : VendorPattern<simt::AssertOp> {
-  using VendorPattern::VendorPattern;
-
-  /// Builds what a thread does if its condition is false.
-  virtual void fail(mlir::ImplicitLocOpBuilder &b, simt::AssertOp op) const = 0;
-
-  mlir::LogicalResult
-  matchAndRewrite(simt::AssertOp op, OpAdaptor adaptor,
-                  mlir::ConversionPatternRewriter &rewriter) const final {
-    mlir::ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    mlir::Value violated = mlir::LLVM::XOrOp::create(b, adaptor.getCondition(),
-                                                     createLLVMInt(b, 1, 1));
-    createIf(rewriter, b, violated, nullptr, [&] {
-      fail(b, op);
-      return mlir::Value();
-    });
-    rewriter.eraseOp(op);
-    return mlir::success();
-  }
-};
-
 } // namespace kiln
 
 #endif // KILN_CONVERSION_SIMTTOLLVM_VENDORPATTERN_H

@@ -17,8 +17,8 @@ def ConvertSIMTToSPIRVPass
     leave, and produces the input of LLVM's SPIR-V code generator. Ids,
     shuffles, barriers and math become calls of OpenCL's builtin functions.
     `bf16` becomes `i16`, and a kernel's shared memory one array of fixed size.
-    A kernel with assertions gains a last parameter, the address of an `i32`
-    that it sets if one fails.
+    A failed assertion prints and calls `llvm.trap`, and its kernel gains a last
+    parameter: the address of the `i32` that a trap is to set.
   }];
   let options = [
     Option<"keepPredicates", "keep-predicates", "bool", "false",

@@ -18,6 +18,10 @@ namespace llvm {
 class LLVMContext;
 class Module;
 class TargetMachine;
+class raw_pwrite_stream;
+namespace legacy {
+class PassManager;
+} // namespace legacy
 } // namespace llvm
 
 namespace mlir {
@@ -71,6 +75,14 @@ public:
 
   std::string printModule() const;
   llvm::Expected<std::string> generate(llvm::CodeGenFileType type);
+
+protected:
+  /// Runs the passes that `addPasses` adds, and gives what they write.
+  llvm::Expected<std::string>
+  runBackEnd(llvm::function_ref<llvm::Error(llvm::TargetMachine &,
+                                            llvm::legacy::PassManager &,
+                                            llvm::raw_pwrite_stream &)>
+                 addPasses);
 
 private:
   /// What LLVM has reported since the last call.

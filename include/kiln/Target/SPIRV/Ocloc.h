@@ -18,9 +18,8 @@ llvm::Expected<std::string> findOcloc(const TargetOptions &options);
 
 enum class Language : uint8_t { SPIRV, OpenCL };
 
-/// The zebin; nothing if this ocloc does not know the chip. Its resources count
-/// all shared memory as static.
-llvm::Expected<std::optional<TargetOutput>>
+/// The zebin's resources count all shared memory as static.
+llvm::Expected<TargetOutput>
 compileToZebin(llvm::StringRef ocloc, llvm::StringRef source, const Chip &chip,
                Language language = Language::SPIRV);
 

@@ -16,8 +16,8 @@ namespace kiln::spirv {
 llvm::Expected<std::string> emit(const Source &source, OutputKind kind,
                                  const TargetOptions &options);
 
-/// A zebin and the SPIR-V that it came from; only the SPIR-V if ocloc is not
-/// installed, or does not know the chip.
+/// A zebin and the SPIR-V that it came from; only the SPIR-V, with a warning,
+/// if ocloc is not installed or makes no zebin.
 llvm::Expected<llvm::SmallVector<TargetOutput>>
 emitBinaries(const Source &source, const TargetOptions &options);
 

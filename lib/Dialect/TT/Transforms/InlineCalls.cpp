@@ -18,13 +18,14 @@ namespace kiln::tt {
 using namespace mlir;
 using namespace kiln::tt;
 
-/// Ops keep their own locations, which name their lines in the callee.
 static void inlineBody(CallOp call, Block &body) {
   IRMapping mapping;
   mapping.map(body.getArguments(), call.getArgs());
   OpBuilder builder(call);
   for (Operation &op : body.without_terminator())
-    builder.clone(op, mapping);
+    builder.clone(op, mapping)->walk([&](Operation *copy) {
+      copy->setLoc(CallSiteLoc::get(copy->getLoc(), call.getLoc()));
+    });
   for (auto [result, returned] :
        llvm::zip_equal(call.getResults(), body.getTerminator()->getOperands()))
     result.replaceAllUsesWith(mapping.lookup(returned));

@@ -36,5 +36,6 @@ add_kiln_library(KilnTileTransforms
   KilnAnalysis
   KilnBundle
   KilnSIMTTransforms
+  KilnSupport
   KilnTTTransforms
   )

@@ -10,6 +10,7 @@
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Layout/Conversion.h"
+#include "kiln/Support/SourceLines.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -29,27 +30,11 @@ using namespace kiln::tile;
 using namespace mlir;
 using llvm::formatv;
 
-/// The innermost call in the kernel's own file: a library's lines would tell
-/// the user little. Null if `loc` has no line.
-static FileLineColLoc findOwnLine(Location loc) {
-  auto call = loc->findInstanceOf<CallSiteLoc>();
-  if (!call)
-    return loc->findInstanceOf<FileLineColLoc>();
-  FileLineColLoc inner = findOwnLine(call.getCallee()),
-                 outer = findOwnLine(call.getCaller());
-  return !outer || (inner && inner.getFilename() == outer.getFilename())
-             ? inner
-             : outer;
-}
-
-/// The line of the user's source that `loc` stands for, or else that of the IR,
-/// which the importer puts first.
+/// The line of the user's source that `loc` stands for, or else that of the IR.
 static Location findSource(Location loc) {
-  if (auto fused = dyn_cast<FusedLoc>(loc))
-    for (Location part : llvm::drop_begin(fused.getLocations()))
-      if (FileLineColLoc place = findOwnLine(part))
-        return place;
-  FileLineColLoc place = findOwnLine(loc);
+  FileLineColLoc place = findKernelLine(loc);
+  if (!place)
+    place = loc->findInstanceOf<FileLineColLoc>();
   return place ? place : loc;
 }
 
