@@ -21,6 +21,7 @@ add_kiln_library(KilnAnalysis
   LaunchAlgebra.cpp
   Overlap.cpp
   Polynomial.cpp
+  Waiting.cpp
 
   LINK
   KilnTileDialect

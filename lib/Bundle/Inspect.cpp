@@ -32,7 +32,8 @@ Occupancy kiln::estimateOccupancy(const Chip &chip, uint64_t blockThreads,
   limit("threads", chip.maxThreadsPerUnit, threads);
   limit("blocks", chip.maxBlocksPerUnit, 1);
   limit("registers", chip.registersPerUnit, threads * registers);
-  limit("shared memory", chip.sharedBytesPerUnit, sharedBytes);
+  limit("shared memory", chip.sharedBytesPerUnit,
+        alignTo(sharedBytes, chip.sharedBytesStep) + chip.reservedSharedBytes);
   return result;
 }
 

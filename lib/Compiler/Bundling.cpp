@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Analysis/Waiting.h"
 #include "kiln/Compiler/Compiler.h"
 #include "kiln/Compiler/Pipelines.h"
 #include "kiln/Dialect/TT/IR/TT.h"
@@ -110,7 +111,11 @@ static void proposeCandidates(const Job &done, std::vector<Job> &candidates) {
   unsigned chosen = llvm::bit_floor(threads / done.chip->subgroupSize);
   unsigned most = std::min(chosen * reach, done.chip->maxBlockThreads /
                                                done.chip->subgroupSize);
-  if (!done.options.numWarps)
+  // A larger block could starve programs that wait for each other.
+  bool waits =
+      done.options.cooperative ||
+      llvm::any_of(done.part->getModule().getOps<tt::FuncOp>(), findSpinLoop);
+  if (!done.options.numWarps && !waits)
     for (unsigned warps = llvm::bit_ceil(chosen / reach); warps <= most;
          warps *= 2)
       propose(llvm::formatv("--num-warps {0}", warps)).numWarps = warps;

@@ -10,6 +10,7 @@ add_kiln_library(KilnCompiler
   SetTarget.cpp
 
   LINK
+  KilnAnalysis
   KilnChip
   KilnImport
   KilnTTDialect

@@ -61,7 +61,8 @@ FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
     llvm::for_each(root->getOps<tt::FuncOp>(), tile::requestRemarks);
 
   auto pm = PassManager::on<ModuleOp>(context);
-  buildTTToTilePipeline(pm, options.plainABI, options.numStages);
+  buildTTToTilePipeline(pm, options.plainABI, options.numStages,
+                        options.cooperative);
   buildTileToGPUPipeline(pm, options.plainABI);
   if (failed(runPasses(pm, *root, options.verifyEach)))
     return failure();

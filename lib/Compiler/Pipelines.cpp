@@ -23,7 +23,9 @@ static void addCleanup(OpPassManager &pm) {
 }
 
 void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
-                                 unsigned numStages) {
+                                 unsigned numStages, bool cooperative) {
+  pm.addPass(tile::createPlanResidencyPass(
+      {.cooperative = cooperative, .plainABI = plainABI}));
   pm.addPass(tile::createSpecializeDescriptorsPass({.plainABI = plainABI}));
   OpPassManager &general = pm.nest<tt::FuncOp>();
   general.addPass(tile::createFitScaledDotsPass());
@@ -70,6 +72,7 @@ void kiln::buildFinishGPUPipeline(OpPassManager &pm, bool allowFma) {
   module.addPass(simt::createExpandReductionsPass());
   module.addNestedPass<gpu::GPUFuncOp>(simt::createAllocateSharedPass());
   module.addNestedPass<gpu::GPUFuncOp>(simt::createConfineBarriersPass());
+  module.addPass(simt::createGuardResidencyPass());
 }
 
 void kiln::registerPipelines() {

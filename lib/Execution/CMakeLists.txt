@@ -22,6 +22,7 @@ add_kiln_library(KilnExecution
   Simulator/Boxes.cpp
   Simulator/Collectives.cpp
   Simulator/Fragments.cpp
+  Simulator/GridOrder.cpp
   Simulator/Matrices.cpp
   Simulator/Signals.cpp
   Simulator/Simulator.cpp

@@ -37,6 +37,24 @@ private:
   uint64_t rounds = 0;
   std::optional<llvm::hash_code> checkpoint;
 };
+
+/// Decides how many workers start in a round in which none has finished.
+class Admission {
+public:
+  /// Each round resumes them all, so a grid-wide barrier would take quadratic
+  /// time if they came one by one. They do come so while the oldest makes
+  /// progress.
+  size_t countNewcomers(const Workers &workers) {
+    constexpr size_t few = 16;
+    if (workers.size() < few)
+      return 1;
+    llvm::hash_code state = workers.front()->hash();
+    return std::exchange(oldest, state) == state ? workers.size() : 1;
+  }
+
+private:
+  std::optional<llvm::hash_code> oldest;
+};
 } // namespace
 
 /// Moves to the next point. Returns false after the last.
@@ -51,20 +69,31 @@ static bool advance(Dim3 &id, Dim3 grid) {
 
 LogicalResult
 exec::runGrid(Dim3 grid, const GlobalMemory &memory, size_t workerBytes,
-              function_ref<std::unique_ptr<Worker>()> createWorker) {
+              function_ref<std::unique_ptr<Worker>()> createWorker,
+              const std::optional<Capacity> &chip) {
   constexpr size_t budgetBytes = size_t(2) << 30;
-  size_t maxResident =
+  size_t onHost =
       std::clamp<size_t>(budgetBytes / (workerBytes + 1), 2, maxWorkers);
+  Capacity capacity =
+      chip && chip->count <= onHost
+          ? *chip
+          : Capacity{onHost,
+                     llvm::formatv("the host has room to run only {0} at once",
+                                   onHost)};
 
   Workers resident, idle;
   CycleDetector detector;
+  Admission admission;
   Dim3 nextId = {0, 0, 0};
   bool hasNext = !llvm::is_contained(grid, 0);
   bool wasStalled = false;
   while (hasNext || !resident.empty()) {
-    bool admits = hasNext && resident.size() < maxResident &&
+    bool admits = hasNext && resident.size() < capacity.count &&
                   (resident.empty() || wasStalled);
-    if (admits) {
+    size_t newcomers = admits ? std::min(admission.countNewcomers(resident),
+                                         capacity.count - resident.size())
+                              : 0;
+    for (; newcomers && hasNext; --newcomers) {
       if (idle.empty())
         idle.push_back(createWorker());
       resident.push_back(std::move(idle.back()));
@@ -86,7 +115,11 @@ exec::runGrid(Dim3 grid, const GlobalMemory &memory, size_t workerBytes,
     if (admits || !wasStalled || version != memory.version) {
       detector = {};
     } else if (detector.isInCycle(resident)) {
-      resident.front()->reportDeadlock();
+      resident.front()->reportDeadlock(
+          hasNext ? llvm::formatv("; {0} cannot start, as {1}",
+                                  formatId(nextId), capacity.description)
+                        .str()
+                  : "");
       return failure();
     }
   }

@@ -23,7 +23,8 @@ public:
 
   /// Covers all that decides what it does next, apart from global memory.
   virtual llvm::hash_code hash() const = 0;
-  virtual void reportDeadlock() const = 0;
+  /// `cause` ends the message. It is empty unless part of the grid has no room.
+  virtual void reportDeadlock(llvm::StringRef cause) const = 0;
 };
 
 /// Decides when a worker that polls memory gives way to others.
@@ -36,15 +37,24 @@ private:
   unsigned count = 0;
 };
 
+/// The most workers that `runGrid` creates. No chip holds more blocks.
+constexpr size_t maxWorkers = 8192;
+
+/// How many points of a grid may run at once.
+struct Capacity {
+  size_t count;
+  /// Such as "the host holds 40 at once".
+  std::string description;
+};
+
 /// Runs each point of `grid` to its end, with x varying fastest. While one
-/// waits, later ones start beside it, as many as fit when each takes
-/// `workerBytes`. Fails if one does, or if they all wait for ever.
+/// waits, later ones start beside it, as many as the `chip` holds, and the host
+/// when each takes `workerBytes`. Fails if one does, or if they all wait for
+/// ever.
 mlir::LogicalResult
 runGrid(Dim3 grid, const GlobalMemory &memory, size_t workerBytes,
-        llvm::function_ref<std::unique_ptr<Worker>()> createWorker);
-
-/// The most workers that `runGrid` creates.
-constexpr size_t maxWorkers = 4096;
+        llvm::function_ref<std::unique_ptr<Worker>()> createWorker,
+        const std::optional<Capacity> &chip = std::nullopt);
 
 /// Such as "(3, 0, 0)".
 std::string formatId(Dim3 id);

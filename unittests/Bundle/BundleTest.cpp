@@ -150,6 +150,9 @@ TEST(Inspect, FindsWhatLimitsOccupancy) {
   EXPECT_EQ(estimate(32, 16, 0), std::tuple(32, 50, "blocks"));
   EXPECT_EQ(estimate(256, 128, 0), std::tuple(2, 25, "registers"));
   EXPECT_EQ(estimate(1024, 32, 200000), std::tuple(1, 50, "shared memory"));
+  // Half of a unit's shared memory is too much for two blocks.
+  EXPECT_EQ(std::get<0>(estimate(128, 32, 113 * 1024)), 2U);
+  EXPECT_EQ(std::get<0>(estimate(128, 32, 113 * 1024 + 1)), 1U);
 }
 
 static std::string inspect(InspectFormat format) {

@@ -18,7 +18,9 @@ TEST(Chip, RowsAreConsistent) {
     EXPECT_TRUE(llvm::isPowerOf2_32(chip.subgroupSize));
     EXPECT_TRUE(llvm::isPowerOf2_32(chip.sharedBanks));
     EXPECT_LE(chip.maxBlockThreads, chip.maxThreadsPerUnit);
-    EXPECT_LE(chip.maxSharedBytesPerBlock, chip.sharedBytesPerUnit);
+    EXPECT_LE(chip.maxSharedBytesPerBlock + chip.reservedSharedBytes,
+              chip.sharedBytesPerUnit);
+    EXPECT_EQ(chip.maxSharedBytesPerBlock % chip.sharedBytesStep, 0U);
   }
 }
 

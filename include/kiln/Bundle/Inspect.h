@@ -21,8 +21,8 @@ struct Occupancy {
   llvm::StringRef limitedBy;
 };
 
-/// An upper bound, since chips hand out registers and shared memory in steps
-/// that the chip table does not record. Zero `registers` sets no limit.
+/// An upper bound, since chips hand out registers in steps that the chip table
+/// does not record. Zero `registers` sets no limit.
 Occupancy estimateOccupancy(const Chip &chip, uint64_t blockThreads,
                             unsigned registers, uint64_t sharedBytes);
 

@@ -34,7 +34,10 @@ struct Chip {
   /// The most blocks that one launch may have along each axis.
   std::array<uint32_t, 3> maxGrid;
 
-  /// What one compute unit (a multiprocessor, an Xe core) holds at once.
+  /// The compute units (multiprocessors, Xe cores) of a common product with
+  /// this chip. Only the simulator asks: a launch plan has the device's own.
+  unsigned units;
+  /// What one compute unit holds at once.
   unsigned maxThreadsPerUnit;
   unsigned maxBlocksPerUnit;
   /// In 32-bit registers.
@@ -42,6 +45,10 @@ struct Chip {
   unsigned maxRegistersPerThread;
   unsigned sharedBytesPerUnit;
   unsigned maxSharedBytesPerBlock;
+  /// A block takes shared memory in such steps, and this much more than it asks
+  /// for.
+  unsigned sharedBytesStep;
+  unsigned reservedSharedBytes = 0;
 
   /// Shared memory has this many banks of four bytes.
   unsigned sharedBanks;

@@ -17,9 +17,9 @@ namespace kiln {
 // `plainABI`, a kernel keeps one entry point and exactly its own arguments.
 
 /// From normalised level 1 to level 2. Loops get at most `numStages` stages,
-/// unless that is zero.
+/// unless that is zero. With `cooperative`, every grid has to be resident.
 void buildTTToTilePipeline(mlir::OpPassManager &pm, bool plainABI = false,
-                           unsigned numStages = 0);
+                           unsigned numStages = 0, bool cooperative = false);
 
 /// From level 2 to level 3, with reductions as the gpu dialect has them.
 void buildTileToGPUPipeline(mlir::OpPassManager &pm, bool plainABI = false);

@@ -15,7 +15,8 @@ namespace kiln {
 /// Runs `kernel` on the host, thread by thread, and changes the buffers of
 /// `launch` in place. `module` holds the level-3 IR of its entry points. The
 /// module's `simt.chip` gives the subgroup width, and picks the target of
-/// `kernel` whose launch plan is followed; binaries are not used.
+/// `kernel` whose launch plan is followed; binaries are not used. Blocks start
+/// in order, and no more run at once than that chip holds.
 ///
 /// Fails with a diagnostic at the op that races, reads unwritten shared memory,
 /// diverges at a barrier or a shuffle, deadlocks, makes a misaligned or stray

@@ -35,10 +35,11 @@ public:
 
   llvm::hash_code hash() const override { return frame.hash(); }
 
-  void reportDeadlock() const override {
+  void reportDeadlock(StringRef cause) const override {
     frame.getLastOp()->emitError("deadlock: program ")
         << formatId(program.id)
-        << " waits for a change to memory that no running program makes";
+        << " waits for a change to memory that no running program makes"
+        << cause;
   }
 
 private:

@@ -243,17 +243,20 @@ LogicalResult ThreadDecoder::emitStore(const Location &location, Value value) {
   return success();
 }
 
-LogicalResult ThreadDecoder::emitAtomic(const Location &location, Value result,
-                                        simt::Ordering ordering,
-                                        Update update) {
+static AtomicOrder getOrder(simt::Ordering ordering, simt::Scope scope) {
   using enum simt::Ordering;
-  bool acquires = ordering == Acquire || ordering == AcqRel;
-  bool releases = ordering == Release || ordering == AcqRel;
+  return {.acquires = ordering == Acquire || ordering == AcqRel,
+          .releases = ordering == Release || ordering == AcqRel,
+          .bindsOtherBlocks = scope != simt::Scope::Block};
+}
+
+LogicalResult ThreadDecoder::emitAtomic(const Location &location, Value result,
+                                        AtomicOrder order, Update update) {
   emit([=, slot = getSlot(result)](Frame &frame) {
     bool hasPolled = false;
     auto access = [&](BlockMemory &memory, unsigned lane, unsigned thread,
                       Word address) {
-      return memory.update(location.site, thread, address, acquires, releases,
+      return memory.update(location.site, thread, address, order,
                            [&](Word old) {
                              Word next = update(frame, old, lane);
                              frame[slot][lane] = old;
@@ -271,12 +274,12 @@ LogicalResult ThreadDecoder::emitAtomic(const Location &location, Value result,
 }
 
 LogicalResult ThreadDecoder::emitAtomic(const Location &location, Value result,
-                                        simt::Ordering ordering, StringRef kind,
+                                        AtomicOrder order, StringRef kind,
                                         Value operand) {
   ElementFunction combine = getCombiner(kind, result.getType());
   if (!combine)
     return refuse(location.site.op);
-  return emitAtomic(location, result, ordering,
+  return emitAtomic(location, result, order,
                     [combine, slot = getSlot(operand)](Frame &frame, Word old,
                                                        unsigned lane) {
                       return apply(combine, old, frame[slot][lane]);
@@ -286,7 +289,7 @@ LogicalResult ThreadDecoder::emitAtomic(const Location &location, Value result,
 LogicalResult ThreadDecoder::decode(simt::AtomicCASOp op) {
   return emitAtomic(
       getLocation(op, op.getPtr(), getBytes(op.getType()), op.getPredicate()),
-      op, op.getOrdering(),
+      op, getOrder(op.getOrdering(), op.getScope()),
       [expected = getSlot(op.getExpected()),
        desired = getSlot(op.getDesired())](Frame &frame, Word old,
                                            unsigned lane) {
@@ -344,7 +347,7 @@ LogicalResult ThreadDecoder::decodeMemoryOp(Operation *op) {
       .Case([&](simt::AtomicRMWOp op) {
         return emitAtomic(getLocation(op, op.getPtr(), getBytes(op.getType()),
                                       op.getPredicate()),
-                          op, op.getOrdering(),
+                          op, getOrder(op.getOrdering(), op.getScope()),
                           simt::stringifyAtomicKind(op.getKind()),
                           op.getValue());
       })
@@ -371,8 +374,8 @@ LogicalResult ThreadDecoder::decodeMemoryOp(Operation *op) {
       .Case([&](memref::AtomicRMWOp op) {
         return emitAtomic(
             emitLocation(op, op.getMemref(), op.getIndices(), op.getType()), op,
-            simt::Ordering::AcqRel, arith::stringifyAtomicRMWKind(op.getKind()),
-            op.getValue());
+            getOrder(simt::Ordering::AcqRel, simt::Scope::Device),
+            arith::stringifyAtomicRMWKind(op.getKind()), op.getValue());
       })
       .Case([&](memref::AllocaOp op) {
         return simt::isShared(op.getType()) ? refuse(op) : definePrivate(op);

@@ -30,14 +30,16 @@ void BlockMemory::start(Dim3 id) {
   atomics.assign(device.getThreads(), {});
   threads.assign(device.getThreads(), {});
   signals.start(llvm::divideCeil(device.getThreads(), device.lanes));
-  onBarrier();
   // What earlier blocks left in the cells is older than this.
-  startTime = barrierTime;
+  startTime = ++device.clock;
+  device.order.start(worker, id, startTime);
+  onBarrier();
 }
 
 void BlockMemory::onBarrier() {
-  barrierTime = ++device.clock;
+  barrierTime = tick();
   fellowWriters.clear();
+  contended.clear();
   signals.onBlockBarrier();
 }
 
@@ -98,7 +100,7 @@ std::optional<BlockMemory::Target> BlockMemory::resolve(const AccessSite &site,
                                                         unsigned thread,
                                                         Word address,
                                                         AccessKind kind) {
-  Access access{site.op, device.clock, thread, worker, kind, false};
+  Access access{site.op, device.clock, thread, worker, kind, false, false};
   Target target{site, address, access, nullptr, {}};
   bool isAligned = (address & (site.bytes - 1)) == 0;
   if (site.isShared) {
@@ -129,17 +131,22 @@ std::optional<BlockMemory::Target> BlockMemory::resolve(const AccessSite &site,
   return target;
 }
 
+static bool areAtomic(const ThreadCell::Access &a,
+                      const ThreadCell::Access &b) {
+  return a.kind == AccessKind::Atomic && b.kind == AccessKind::Atomic;
+}
+
+/// Whether nothing orders two accesses of this block.
 bool BlockMemory::isUnordered(const Access &earlier,
                               const Access &later) const {
-  if (earlier.time < startTime || earlier.worker != worker ||
+  if (!isByThisBlock(earlier) ||
       signals.orders(getSubgroup(earlier.thread), earlier.time,
                      getSubgroup(later.thread)))
     return false;
   if (isByEngine(earlier))
     return true;
   return earlier.time >= barrierTime && earlier.thread != later.thread &&
-         (earlier.kind != AccessKind::Atomic ||
-          later.kind != AccessKind::Atomic) &&
+         !areAtomic(earlier, later) &&
          !atomics[later.thread].follows(atomics[earlier.thread], earlier.time);
 }
 
@@ -164,10 +171,55 @@ LogicalResult BlockMemory::checkReads(const Target &target,
   return success();
 }
 
-static void addReader(ThreadCell &cell, const ThreadCell::Access &access) {
-  if (cell.read.thread != access.thread)
+static GridOrder::Actor getActor(const ThreadCell::Access &access) {
+  return {access.worker, access.thread, access.time};
+}
+
+/// Checks that `earlier`, if another block made it, happens before `target`.
+LogicalResult BlockMemory::checkOtherBlock(const Target &target,
+                                           const Access &earlier) {
+  if (target.site.isShared || !isByOtherBlock(earlier) ||
+      areAtomic(earlier, target.access) ||
+      device.order.orders(getActor(earlier), getActor(target.access)))
+    return success();
+  InFlightDiagnostic error = report(target, "race");
+  error.attachNote(earlier.op->getLoc())
+      << (isByEngine(earlier) ? "a copy" : describeThread(earlier.thread))
+      << " of block " << formatId(device.order.getBlockId(getActor(earlier)))
+      << getVerb(earlier.kind) << "there, with no release and acquire between";
+  return error;
+}
+
+void BlockMemory::addReader(ThreadCell &cell, const Access &access) const {
+  if (cell.read.thread != access.thread || !isByThisBlock(cell.read))
     cell.otherRead = cell.read;
   cell.read = access;
+}
+
+LogicalResult BlockMemory::recordRead(const Target &target,
+                                      const Access &reader) {
+  for (ThreadCell &cell : target.cells) {
+    if (failed(checkValue(target, cell)) ||
+        (cell.write.changesMemory &&
+         failed(checkOtherBlock(target, cell.write))))
+      return failure();
+    addReader(cell, reader);
+  }
+  return success();
+}
+
+/// The caller has checked it against this block's last write.
+LogicalResult BlockMemory::recordWrite(const Target &target, ThreadCell &cell,
+                                       bool changesMemory) {
+  if (failed(checkReads(target, cell)))
+    return failure();
+  if (changesMemory)
+    for (const Access *earlier : {&cell.write, &cell.read, &cell.otherRead})
+      if (failed(checkOtherBlock(target, *earlier)))
+        return failure();
+  cell.write = target.access;
+  cell.write.changesMemory = changesMemory;
+  return success();
 }
 
 //===----------------------------------------------------------------------===//
@@ -179,13 +231,15 @@ const uint8_t *BlockMemory::read(const AccessSite &site, unsigned thread,
   auto target = resolve(site, thread, address, AccessKind::Read);
   if (!target)
     return nullptr;
-  if (isVolatile)
-    return target->data;
-  for (ThreadCell &cell : target->cells) {
-    if (failed(checkValue(*target, cell)))
-      return nullptr;
-    addReader(cell, target->access);
-  }
+  if (!isVolatile)
+    return failed(recordRead(*target, target->access)) ? nullptr : target->data;
+  auto isNews = [&](const ThreadCell &cell) {
+    return isByOtherBlock(cell.write) &&
+           !device.order.isOrderedForAll(cell.write.time);
+  };
+  if (!site.isShared &&
+      (target->cells.empty() || llvm::any_of(target->cells, isNews)))
+    orderAllBlocks();
   return target->data;
 }
 
@@ -202,17 +256,17 @@ LogicalResult BlockMemory::write(const AccessSite &site, unsigned thread,
   for (auto [index, cell] : llvm::enumerate(target->cells)) {
     if (isAsync)
       threads[thread].writes.back().push_back(&cell);
+    size_t first = index * granule;
+    bool changesMemory =
+        std::memcmp(data + first, target->data + first, granule) != 0;
     bool isInFlight = cell.write.isInFlight && cell.write.time >= startTime;
     if (!isInFlight && !isUnordered(cell.write, target->access)) {
-      if (failed(checkReads(*target, cell)))
+      if (failed(recordWrite(*target, cell, changesMemory)))
         return failure();
-      cell.write = target->access;
       continue;
     }
     // Threads that hold copies of one element may all write it.
-    size_t first = index * granule;
-    if (cell.write.kind == AccessKind::Atomic ||
-        std::memcmp(data + first, target->data + first, granule) != 0)
+    if (cell.write.kind == AccessKind::Atomic || changesMemory)
       return reportRace(*target, cell.write);
     if (isAsync)
       continue;
@@ -304,6 +358,15 @@ LogicalResult BlockMemory::awaitReads(AsyncReader reader, unsigned thread,
   return success();
 }
 
+const uint8_t *BlockMemory::copyFrom(const AccessSite &site, unsigned thread,
+                                     Word address, const Signal &signal) {
+  auto target = resolve(site, thread, address, AccessKind::Read);
+  if (!target ||
+      failed(recordRead(*target, asByEngine(target->access, signal))))
+    return nullptr;
+  return target->data;
+}
+
 LogicalResult BlockMemory::copyIn(const AccessSite &site, unsigned thread,
                                   Word address, const uint8_t *data,
                                   const Signal &signal) {
@@ -315,38 +378,60 @@ LogicalResult BlockMemory::copyIn(const AccessSite &site, unsigned thread,
       return reportRace(*target, cell.write);
     if (failed(checkReads(*target, cell)))
       return failure();
-    cell.write = target->access;
-    cell.write.thread = signal.source * device.lanes;
+    cell.write = asByEngine(target->access, signal);
   }
   std::memcpy(target->data, data, site.bytes);
   return success();
 }
 
+//===----------------------------------------------------------------------===//
+// Atomics
+//===----------------------------------------------------------------------===//
+
+void BlockMemory::acquire(const Target &target, AtomicOrder order) {
+  unsigned thread = target.access.thread;
+  if (target.cells.empty() || contended.contains(target.cells.data())) {
+    atomics[thread].acquire(device.clock);
+    signals.onAcquire(getSubgroup(thread));
+  }
+  if (order.bindsOtherBlocks && !target.site.isShared)
+    device.order.acquire(getActor(target.access), target.data);
+}
+
+void BlockMemory::release(const Target &target, AtomicOrder order,
+                          bool changesMemory) {
+  unsigned thread = target.access.thread;
+  bool isLocal = !order.bindsOtherBlocks || target.site.isShared;
+  // Other blocks may learn of it through any thread of this one.
+  Time now = isLocal ? tick() : ++device.clock;
+  atomics[thread].release(now);
+  signals.onRelease(getSubgroup(thread), now);
+  // No other block can tell that a poll has happened, and so none relies on it.
+  if (!isLocal && changesMemory)
+    device.order.release({worker, thread, now}, target.data);
+}
+
 LogicalResult BlockMemory::update(const AccessSite &site, unsigned thread,
-                                  Word address, bool acquires, bool releases,
+                                  Word address, AtomicOrder order,
                                   function_ref<Word(Word)> update) {
   auto target = resolve(site, thread, address, AccessKind::Atomic);
   if (!target)
     return failure();
-  // There is something to acquire only where another thread's atomic has been.
-  auto wasUpdatedByOther = [&](const ThreadCell &cell) {
-    return cell.write.kind == AccessKind::Atomic &&
-           (cell.write.thread != thread || cell.write.worker != worker);
-  };
-  if (acquires &&
-      (target->cells.empty() || wasUpdatedByOther(target->cells[0])))
-    atomics[thread].acquire(device.clock);
-
-  for (ThreadCell &cell : target->cells) {
-    if (failed(checkValue(*target, cell)) || failed(checkReads(*target, cell)))
-      return failure();
-    cell.write = target->access;
-  }
-  if (releases)
-    atomics[thread].release(++device.clock);
+  for (const ThreadCell &cell : target->cells)
+    if (cell.write.kind == AccessKind::Atomic &&
+        (cell.write.thread != thread || cell.write.worker != worker))
+      contended.insert(&cell);
+  if (order.acquires)
+    acquire(*target, order);
 
   Word old = loadWord(target->data, site.bytes);
-  if (storeWord(target->data, site.bytes, update(old)))
-    device.memory.version += !site.isShared;
+  bool changesMemory = storeWord(target->data, site.bytes, update(old));
+  device.memory.version += changesMemory && !site.isShared;
+  for (ThreadCell &cell : target->cells)
+    if (failed(checkValue(*target, cell)) ||
+        failed(recordWrite(*target, cell, changesMemory)))
+      return failure();
+  if (order.releases)
+    release(*target, order, changesMemory);
   return success();
 }

@@ -9,6 +9,7 @@
 
 #include "../Memory.h"
 
+#include "GridOrder.h"
 #include "Signals.h"
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/DenseSet.h"
@@ -35,6 +36,7 @@ struct ThreadCell {
     AccessKind kind : 2;
     /// It is an asynchronous copy that has not been awaited.
     bool isInFlight : 1;
+    bool changesMemory : 1;
   };
 
   Access write;
@@ -63,11 +65,20 @@ struct DeviceState {
   unsigned sharedGranule = AccessSite::maxBytes;
 
   std::optional<Shadow<ThreadCell>> shadow = std::nullopt;
+  GridOrder order = {};
   Time clock = 0;
 
   unsigned getThreads() const { return block[0] * block[1] * block[2]; }
   Dim3 getThreadId(unsigned thread) const;
   uint64_t getSharedSize() const;
+};
+
+/// What an atomic orders.
+struct AtomicOrder {
+  bool acquires;
+  bool releases;
+  /// Its scope is wider than the block.
+  bool bindsOtherBlocks;
 };
 
 /// What goes on reading shared memory after its instruction.
@@ -77,8 +88,8 @@ enum class AsyncReader : uint8_t { MatrixUnit, CopyEngine };
 ///
 /// Two threads' accesses are ordered if a barrier lies between them, or a
 /// release by the first thread and an acquire by the second. The lanes of a
-/// subgroup are threads like any others. Blocks are not checked against each
-/// other: their races are the source's, which the interpreter finds.
+/// subgroup are threads like any others. Between blocks, `GridOrder` decides,
+/// and a write that leaves memory as it was races with no read.
 class BlockMemory {
 public:
   /// `worker` tells apart the blocks that run at one time.
@@ -89,8 +100,14 @@ public:
   void onSubgroupBarrier(unsigned thread) {
     signals.onSubgroupBarrier(getSubgroup(thread), tick());
   }
-  /// A time that is later than every access so far.
-  Time tick() { return ++device.clock; }
+  /// For a barrier of any kind: a time that is later than every access so far.
+  Time tick() {
+    device.order.onBarrier(worker, ++device.clock);
+    return device.clock;
+  }
+  /// For a fence, or a flag that is polled without atomics. What these order is
+  /// not followed, so all that other blocks have done is taken as ordered.
+  void orderAllBlocks() { device.order.orderAll(++device.clock); }
   unsigned getSubgroup(unsigned thread) const { return thread / device.lanes; }
 
   Dim3 getBlockId() const { return blockId; }
@@ -123,14 +140,17 @@ public:
   }
   mlir::LogicalResult awaitReads(AsyncReader reader, unsigned thread,
                                  unsigned pending);
-  /// Like write, for a copy that is seen by those who wait for `signal`.
+  /// Like read and write, for a copy that `thread` starts, and that has ended
+  /// for those who wait for `signal`.
+  const uint8_t *copyFrom(const AccessSite &site, unsigned thread, Word address,
+                          const Signal &signal);
   mlir::LogicalResult copyIn(const AccessSite &site, unsigned thread,
                              Word address, const uint8_t *data,
                              const Signal &signal);
 
   /// Replaces the value at `address` by `update` of it.
   mlir::LogicalResult update(const AccessSite &site, unsigned thread,
-                             Word address, bool acquires, bool releases,
+                             Word address, AtomicOrder order,
                              llvm::function_ref<Word(Word)> update);
 
   Signals signals;
@@ -174,9 +194,27 @@ private:
   bool isByEngine(const Access &access) const {
     return signals.isCopy(getSubgroup(access.thread));
   }
+  Access asByEngine(Access access, const Signal &signal) const {
+    access.thread = signal.source * device.lanes;
+    return access;
+  }
+  bool isByThisBlock(const Access &access) const {
+    return access.time >= startTime && access.worker == worker;
+  }
+  bool isByOtherBlock(const Access &access) const {
+    return access.op && !isByThisBlock(access);
+  }
   bool isUnordered(const Access &earlier, const Access &later) const;
   mlir::LogicalResult checkValue(const Target &target, const ThreadCell &cell);
   mlir::LogicalResult checkReads(const Target &target, const ThreadCell &cell);
+  mlir::LogicalResult checkOtherBlock(const Target &target,
+                                      const Access &earlier);
+  mlir::LogicalResult recordRead(const Target &target, const Access &reader);
+  mlir::LogicalResult recordWrite(const Target &target, ThreadCell &cell,
+                                  bool changesMemory);
+  void addReader(ThreadCell &cell, const Access &access) const;
+  void acquire(const Target &target, AtomicOrder order);
+  void release(const Target &target, AtomicOrder order, bool changesMemory);
 
   mlir::InFlightDiagnostic report(const Target &target,
                                   llvm::StringRef problem) const;
@@ -197,6 +235,9 @@ private:
   /// Threads that have written, since the last barrier, the value that another
   /// thread had already written to a cell. They may read it.
   llvm::DenseSet<std::pair<const ThreadCell *, unsigned>> fellowWriters;
+  /// The cells at which, since the last barrier, one thread's atomic has
+  /// followed another's. Only there is something to acquire.
+  llvm::DenseSet<const ThreadCell *> contended;
 };
 
 } // namespace kiln::exec

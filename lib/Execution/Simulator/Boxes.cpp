@@ -115,7 +115,7 @@ TensorMapValue ThreadDecoder::getTensorMap(Value map) {
 }
 
 /// The bytes move at once, but only those who wait for the barrier may see
-/// them.
+/// them, or overwrite their source.
 LogicalResult ThreadDecoder::emitBoxLoad(auto op, Value predicate) {
   Box box(getTensorMap(op.getMap()), getSlot(op.getDestination()),
           getSlots(op.getCoordinates()));
@@ -130,7 +130,7 @@ LogicalResult ThreadDecoder::emitBoxLoad(auto op, Value predicate) {
         if (!address)
           continue;
         const uint8_t *element =
-            memory.read({op, bytes, false}, thread, address);
+            memory.copyFrom({op, bytes, false}, thread, address, *signal);
         if (!element)
           return failure();
         Word word = loadWord(element, bytes);

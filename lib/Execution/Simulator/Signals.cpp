@@ -23,6 +23,8 @@ static void advance(Signal::Clock &clock, unsigned source, Time now) {
 void Signals::start(unsigned subgroups) {
   signals.clear();
   clocks.assign(subgroups, {});
+  acquired.assign(subgroups, {});
+  released = releaseTimes = {};
 }
 
 Signal &Signals::define(Word key, unsigned count) {
@@ -50,6 +52,7 @@ bool Signals::arrive(Signal &signal, unsigned subgroup, unsigned count,
   if (signal.missingArrivals < count)
     return false;
   join(signal.arrived, clocks[subgroup]);
+  join(signal.arrived, acquired[subgroup]);
   advance(signal.arrived, subgroup, now);
   signal.missingArrivals -= count;
   signal.missingBytes += bytes;
@@ -68,7 +71,18 @@ void Signals::observe(const Signal &signal, unsigned subgroup) {
 }
 
 void Signals::onSubgroupBarrier(unsigned subgroup, Time now) {
+  join(clocks[subgroup], acquired[subgroup]);
   advance(clocks[subgroup], subgroup, now);
+}
+
+void Signals::onRelease(unsigned subgroup, Time now) {
+  join(released, clocks[subgroup]);
+  advance(releaseTimes, subgroup, now);
+}
+
+void Signals::onAcquire(unsigned subgroup) {
+  join(clocks[subgroup], released);
+  acquired[subgroup] = releaseTimes;
 }
 
 void Signals::onBlockBarrier() {

@@ -47,6 +47,9 @@ public:
 
   void onSubgroupBarrier(unsigned subgroup, Time now);
   void onBlockBarrier();
+  /// Atomics pass on the order that signals have given, and the reverse.
+  void onRelease(unsigned subgroup, Time now);
+  void onAcquire(unsigned subgroup);
 
   bool isCopy(unsigned source) const { return source >= clocks.size(); }
   /// Whether what `source` did at `time` comes before what `subgroup` does now.
@@ -62,6 +65,11 @@ private:
 
   std::map<Word, Signal> signals;
   std::vector<Signal::Clock> clocks;
+  /// What the subgroups that have released had seen, and when they did so.
+  Signal::Clock released, releaseTimes;
+  /// For each subgroup, the release times that one of its threads has acquired.
+  /// The others have them once the subgroup comes to a barrier.
+  std::vector<Signal::Clock> acquired;
   uint64_t version = 0;
 };
 

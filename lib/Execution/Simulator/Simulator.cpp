@@ -7,6 +7,9 @@
 #include "kiln/Execution/Simulator.h"
 
 #include "ThreadDecoder.h"
+#include "kiln/Bundle/Inspect.h"
+
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace kiln;
@@ -34,6 +37,28 @@ static LogicalResult setParameters(Frame &frame, ThreadDecoder &decoder,
               element.getMask());
   }
   return success();
+}
+
+/// The blocks of `entry` that `chip` holds at once. Registers are allocated
+/// after this level. Where the entry has a plan for them, they are taken to be
+/// as many as its launch bounds allow.
+static Capacity getCapacity(gpu::GPUFuncOp entry, const Chip &chip,
+                            const DeviceState &device) {
+  std::optional<unsigned> bound = simt::getMinBlocks(entry);
+  unsigned registers = 0;
+  if (bound || simt::getOccupancy(entry))
+    registers = std::min<uint64_t>(
+        chip.maxRegistersPerThread,
+        chip.registersPerUnit / bound.value_or(1) /
+            llvm::alignTo(device.getThreads(), chip.subgroupSize));
+  Occupancy occupancy = estimateOccupancy(chip, device.getThreads(), registers,
+                                          device.getSharedSize());
+  size_t count = size_t{chip.units} * occupancy.blocksPerUnit;
+  return {count,
+          llvm::formatv("{0} holds {1} blocks: {2} on each of {3} units, "
+                        "limited by {4}",
+                        chip.name, count, occupancy.blocksPerUnit, chip.units,
+                        occupancy.limitedBy)};
 }
 
 static LogicalResult run(gpu::GPUModuleOp module, const Chip &chip,
@@ -75,9 +100,10 @@ static LogicalResult run(gpu::GPUModuleOp module, const Chip &chip,
           program.frameWords * sizeof(Word) +
       device.getSharedSize() / device.sharedGranule * sizeof(ThreadCell);
   unsigned workers = 0;
-  return runGrid(launch.grid, memory, blockBytes, [&] {
-    return std::make_unique<ThreadBlock>(context, workers++, frame);
-  });
+  return runGrid(
+      launch.grid, memory, blockBytes,
+      [&] { return std::make_unique<ThreadBlock>(context, workers++, frame); },
+      getCapacity(entry, chip, device));
 }
 
 LogicalResult kiln::simulate(gpu::GPUModuleOp module, const Kernel &kernel,
@@ -93,8 +119,14 @@ LogicalResult kiln::simulate(gpu::GPUModuleOp module, const Kernel &kernel,
     return module.emitError("kernel '")
            << kernel.name << "' has no launch plan for " << chip->name;
 
-  // So few that resident blocks run several programs even in a small grid.
-  constexpr unsigned units = 2;
+  // A plan for blocks that do not wait is right for any number of units. With
+  // so few, a persistent block runs several programs even in a small grid.
+  constexpr unsigned fewUnits = 2;
+  bool waits = llvm::any_of(target->variants, [&](const Variant &variant) {
+    Operation *entry = module.lookupSymbol(variant.entry);
+    return entry && simt::getOccupancy(entry);
+  });
+  unsigned units = waits ? chip->units : fewUnits;
   GlobalMemory memory(launch, kernel.arguments);
   std::vector<ArgumentValue> values = memory.getValues();
   LogicalResult result = success();

@@ -104,7 +104,7 @@ llvm::hash_code ThreadBlock::hash() const {
   return result;
 }
 
-void ThreadBlock::reportDeadlock() const {
+void ThreadBlock::reportDeadlock(StringRef cause) const {
   auto waiting = llvm::find_if(subgroups, [](const Subgroup &subgroup) {
     return subgroup.status == Status::Waiting;
   });
@@ -114,5 +114,6 @@ void ThreadBlock::reportDeadlock() const {
       << memory.describe(thread)
       << (isa<simt::BarrierOp, simt::MbarrierWaitOp>(waiting->frame.getLastOp())
               ? " waits at a barrier that no running thread comes to"
-              : " waits for a change to memory that no running thread makes");
+              : " waits for a change to memory that no running thread makes")
+      << cause;
 }

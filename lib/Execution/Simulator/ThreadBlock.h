@@ -35,7 +35,7 @@ public:
   void start(Dim3 id) override;
   Status resume() override;
   llvm::hash_code hash() const override;
-  void reportDeadlock() const override;
+  void reportDeadlock(llvm::StringRef cause) const override;
 
   /// The scalar at `slot`, as any thread has it.
   Word peek(unsigned thread, Slot slot);

@@ -64,6 +64,11 @@ LogicalResult ThreadDecoder::decode(simt::InlineAsmOp op) {
     return op.emitError("the inline assembly '")
            << text.trim() << "' is not for " << chip.name;
 
+  if (text.contains("fence") || text.contains("membar"))
+    emit([&context = context](Frame &) {
+      context.block->memory.orderAllBlocks();
+    });
+
   SmallVector<std::pair<std::string, Slot>> special;
   auto provide = [&](const Twine &name, std::function<Word(unsigned)> get) {
     if (text.contains(name.str()))

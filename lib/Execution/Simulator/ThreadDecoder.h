@@ -99,9 +99,9 @@ private:
                                bool isVolatile = false);
   mlir::LogicalResult emitStore(const Location &location, mlir::Value value);
   mlir::LogicalResult emitAtomic(const Location &location, mlir::Value result,
-                                 simt::Ordering ordering, Update update);
+                                 AtomicOrder order, Update update);
   mlir::LogicalResult emitAtomic(const Location &location, mlir::Value result,
-                                 simt::Ordering ordering, llvm::StringRef kind,
+                                 AtomicOrder order, llvm::StringRef kind,
                                  mlir::Value operand);
   mlir::LogicalResult decodeMemoryOp(mlir::Operation *op);
   mlir::LogicalResult decode(mlir::LLVM::GEPOp op);

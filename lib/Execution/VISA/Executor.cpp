@@ -22,8 +22,8 @@ public:
   void start(Dim3 id) override;
   Status resume() override;
   hash_code hash() const override;
-  void reportDeadlock() const override {
-    fail("the launch waits here for ever");
+  void reportDeadlock(StringRef cause) const override {
+    fail(("the launch waits here for ever" + cause).str());
   }
 
 private:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from fuzz import columns, copies, masks, matmuls, norms, overlaps, products, rows, tiles
+from fuzz import columns, copies, masks, matmuls, norms, overlaps, products, rows, tiles, waits
 from fuzz.choices import Choices, Record
 from fuzz.draft import Draft
 from utils import tools
@@ -22,6 +22,7 @@ GENERATORS = {
     "products": products.generate,
     "rows": rows.generate,
     "tiles": tiles.generate,
+    "waits": waits.generate,
 }
 # The generators take the seeds in turn. That of tiles has the most to combine.
 TURNS = [*GENERATORS, "tiles", "tiles", "tiles"]

@@ -30,6 +30,7 @@ static constexpr StringLiteral sharedBytesName =
     SIMTDialect::SharedBytesAttrHelper::getNameStr();
 static constexpr StringLiteral minBlocksName =
     SIMTDialect::MinBlocksAttrHelper::getNameStr();
+static constexpr StringLiteral occupancyName = "simt.occupancy";
 
 namespace {
 struct SIMTInlinerInterface : DialectInlinerInterface {
@@ -86,7 +87,7 @@ LogicalResult SIMTDialect::verifyOperationAttribute(Operation *op,
     return op->emitError() << name << " is not an attribute of this op";
   if (name == sharedBytesName)
     return verifyCount(op, attr, 0);
-  if (name == minBlocksName || name == workersName)
+  if (name == minBlocksName || name == occupancyName || name == workersName)
     return verifyCount(op, attr, 1);
   if (name == kernelAttrName.getName() || name == guardAttrName.getName() ||
       name == blocksName)
@@ -162,4 +163,14 @@ std::optional<unsigned> simt::getMinBlocks(Operation *function) {
 
 void simt::setMinBlocks(Operation *function, unsigned blocks) {
   function->setAttr(minBlocksName, Builder(function).getI64IntegerAttr(blocks));
+}
+
+std::optional<unsigned> simt::getOccupancy(Operation *function) {
+  if (auto blocks = function->getAttrOfType<IntegerAttr>(occupancyName))
+    return blocks.getInt();
+  return std::nullopt;
+}
+
+void simt::setOccupancy(Operation *function, unsigned blocks) {
+  function->setAttr(occupancyName, Builder(function).getI64IntegerAttr(blocks));
 }

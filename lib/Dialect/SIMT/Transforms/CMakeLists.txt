@@ -6,6 +6,7 @@ add_kiln_library(KilnSIMTTransforms
   ConfineBarriers.cpp
   ExpandReductions.cpp
   FuseMultiplyAdd.cpp
+  GuardResidency.cpp
   Legalize.cpp
   LegalizeAtomics.cpp
   LegalizeFloats.cpp
@@ -15,6 +16,7 @@ add_kiln_library(KilnSIMTTransforms
   Supported.cpp
 
   LINK
+  KilnBundle
   KilnSIMTDialect
   MLIRArithTransforms
   MLIRControlFlowDialect

@@ -17,6 +17,7 @@ add_kiln_library(KilnTileTransforms
   RecognizeExtremes.cpp
   Report.cpp
   Rereads.cpp
+  Residency.cpp
   Roles.cpp
   RollAxes.cpp
   RowEnds.cpp
@@ -31,6 +32,7 @@ add_kiln_library(KilnTileTransforms
   Unwrap.cpp
   UseCopyEngine.cpp
   UseMatrixUnits.cpp
+  Variants.cpp
 
   LINK
   KilnAnalysis

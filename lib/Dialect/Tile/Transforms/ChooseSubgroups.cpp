@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Residency.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
@@ -112,8 +113,8 @@ struct ChooseSubgroups : tile::impl::ChooseSubgroupsPassBase<ChooseSubgroups> {
     Workload workload(kernel, *chip);
     uint64_t threads =
         isRare(kernel) ? workload.elements : workload.chooseThreads();
-    setSubgroups(kernel,
-                 std::clamp<uint64_t>(threads / chip->subgroupSize, 1, most));
+    setSubgroups(kernel, std::clamp<uint64_t>(threads / chip->subgroupSize, 1,
+                                              getMostSubgroups(kernel)));
   }
 };
 

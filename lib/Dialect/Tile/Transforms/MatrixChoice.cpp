@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "MatrixChoice.h"
+#include "Residency.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
@@ -95,7 +96,9 @@ std::optional<MatrixPlan> tile::planDot(Operation *dot, MatrixTypes types,
   auto plain = dyn_cast<tt::DotOp>(dot);
 
   const Chip &chip = *simt::getChip(dot);
-  unsigned registers = chip.registersPerUnit / (subgroups * chip.subgroupSize);
+  unsigned blocks = getRequiredBlocks(dot->getParentOfType<tt::FuncOp>());
+  unsigned registers =
+      chip.registersPerUnit / blocks / (subgroups * chip.subgroupSize);
   std::optional<MatrixPlan> wasteful;
   for (const MatrixInstruction &instruction : getMatrixInstructions(chip)) {
     if (instruction.m > rows || instruction.n > columns ||

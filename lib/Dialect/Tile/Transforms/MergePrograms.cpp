@@ -133,7 +133,8 @@ std::optional<Expr> tile::mergePrograms(tt::FuncOp kernel, const Chip &chip) {
   auto ids = llvm::to_vector(body.getOps<tt::GetProgramIdOp>());
   llvm::sort(ids, [](auto a, auto b) { return a.getAxis() < b.getAxis(); });
   if (ids.size() != 2 || ids[0].getAxis() != tt::Axis::X ||
-      ids[1].getAxis() != tt::Axis::Y || !llvm::all_of(body, canShare))
+      ids[1].getAxis() != tt::Axis::Y || !llvm::all_of(body, canShare) ||
+      simt::getOccupancy(kernel))
     return std::nullopt;
   tt::MakeRangeOp range = isolateRange(ids[0]);
   if (!range)

@@ -6,6 +6,7 @@
 
 #include "Lookahead.h"
 #include "OverlapProducts.h"
+#include "Residency.h"
 #include "SharedTiles.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
@@ -58,8 +59,13 @@ static unsigned chooseStages(scf::ForOp loop, ArrayRef<Value> tiles,
     return std::max<int64_t>((bytes - otherBytes) / stageBytes, 1);
   };
 
+  std::optional<unsigned> wished = getWishedStages(loop, option);
+  if (unsigned blocks = getRequiredBlocks(loop->getParentOfType<tt::FuncOp>());
+      blocks > 1)
+    return std::min<int64_t>(wished.value_or(enough),
+                             fit(getSharedAllowance(chip, blocks)));
   int64_t alone = fit(chip.maxSharedBytesPerBlock);
-  if (std::optional<unsigned> wished = getWishedStages(loop, option))
+  if (wished)
     return std::min<int64_t>(*wished, alone);
   // Only a product that stays in flight holds on to a stage.
   bool holdsStage = llvm::any_of(loop.getOps<MmaOp>(), [](MmaOp product) {

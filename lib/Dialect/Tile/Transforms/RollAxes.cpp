@@ -17,6 +17,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Axis.h"
+#include "Residency.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Analysis/Channel.h"
@@ -327,8 +328,7 @@ void RollAxes::runOnOperation() {
   const Chip *chip = simt::requireChip(kernel);
   if (!chip)
     return signalPassFailure();
-  unsigned subgroups =
-      getSubgroups(kernel).value_or(chip->maxBlockThreads / chip->subgroupSize);
+  unsigned subgroups = getSubgroups(kernel).value_or(getMostSubgroups(kernel));
   int64_t threads = subgroups * int64_t{chip->subgroupSize};
   int64_t fitting =
       std::min(most * threads, mostInLargestBlock * chip->maxBlockThreads);

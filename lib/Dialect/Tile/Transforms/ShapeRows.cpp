@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Misalignment.h"
+#include "Residency.h"
 #include "RowEnds.h"
 #include "SplitInterior.h"
 #include "Sweeps.h"
@@ -189,8 +190,9 @@ chooseLeanBlock(tt::FuncOp kernel, const Axis &axis, const Chip &chip) {
   int64_t subgroups = axis.getSize() / (elementsPerThread * chip.subgroupSize);
   int64_t blocks = chip.registersPerUnit * elementsPerThread /
                    (registersPerThread * axis.getSize());
-  if (search.wasInterrupted() || getSubgroups(kernel) || subgroups < 2 ||
-      blocks < 2 || countSurvivors(axis, lastReduction) > 1)
+  if (search.wasInterrupted() || getSubgroups(kernel) ||
+      getRequiredBlocks(kernel) > 1 || subgroups < 2 || blocks < 2 ||
+      countSurvivors(axis, lastReduction) > 1)
     return std::nullopt;
   return std::pair(subgroups, blocks);
 }

@@ -7,8 +7,10 @@
 #include "MergePrograms.h"
 #include "Misalignment.h"
 #include "Rereads.h"
+#include "Residency.h"
 #include "Sweeps.h"
 #include "Unwrap.h"
+#include "Variants.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
@@ -76,9 +78,13 @@ static Expr assumeSmallGrid(tt::FuncOp kernel, const Chip &chip) {
   // A variant for fewer programs than this would seldom matter.
   constexpr unsigned fewestBits = 8, allBits = 31;
 
-  auto getBounds = [](unsigned bits) {
-    return SmallVector<int64_t, 3>(3,
-                                   std::min<int64_t>(1LL << bits, INT32_MAX));
+  auto given = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
+    return getMaxPrograms(kernel, axis);
+  });
+  auto getBounds = [&](unsigned bits) {
+    return llvm::map_to_vector(given, [&](int64_t most) {
+      return std::min(int64_t{1} << bits, most);
+    });
   };
   auto rate = [&](unsigned bits) {
     setMaxPrograms(kernel, getBounds(bits));
@@ -187,7 +193,8 @@ static std::optional<Expr> assumeFewPrograms(tt::FuncOp kernel,
   // Each thread combines all subgroups' parts of a reduction.
   constexpr int64_t elementsPerThread = 4, mostSubgroups = 32;
   unsigned subgroups = chip.maxBlockThreads / chip.subgroupSize;
-  if (getSubgroups(kernel) || subgroups > mostSubgroups)
+  if (getSubgroups(kernel) || subgroups > mostSubgroups ||
+      getRequiredBlocks(kernel) > 1)
     return std::nullopt;
   AddressAnalysis analysis(kernel);
   auto gains = [&](tt::LoadOp load) {
@@ -232,23 +239,10 @@ static Expr assumeDefaultDescriptors(tt::FuncOp kernel) {
   return guard;
 }
 
-/// Lets `variant` take those of `kernel`'s launches for which `guard` holds.
-static void addVariant(tt::FuncOp kernel, OwningOpRef<tt::FuncOp> variant,
-                       Expr guard, SymbolTable &symbols) {
-  if (auto text = kernel->getAttrOfType<StringAttr>(simt::guardName))
-    guard = llvm::expectedToOptional(Expr::parse(text)).value_or(0) && guard;
-  variant->setSymName((kernel.getName() + "_guarded").str());
-  (*variant)->setAttr(simt::guardName,
-                      StringAttr::get(kernel.getContext(), guard.str()));
-  if (!kernel->hasAttr(simt::kernelName))
-    (*variant)->setAttr(simt::kernelName, kernel.getSymNameAttr());
-  symbols.insert(variant.release(), kernel->getIterator());
-}
-
 static void addVariants(tt::FuncOp kernel, const Chip &chip,
                         SymbolTable &symbols) {
   auto add = [&](OwningOpRef<tt::FuncOp> variant, const Expr &guard) {
-    addVariant(kernel, std::move(variant), guard, symbols);
+    insertVariant(variant.release(), kernel, "_guarded", guard, symbols);
   };
 
   auto addForGrids = [&](tt::FuncOp variant, const Expr &guard) {
@@ -278,6 +272,8 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip,
   if (std::optional<LoneBudget> lone = getLoneBudget(
           *wide, chip, findRereads(*wide, AddressAnalysis(*wide))))
     rowBytes.push_back(lone->longestRows);
+  if (getRequiredBlocks(kernel) > 1)
+    rowBytes.clear();
   for (int64_t bytes : rowBytes)
     keepsRows |= refine([&](tt::FuncOp f) { return assumeRowsFit(f, bytes); });
   if (!keepsRows) {
@@ -328,7 +324,7 @@ struct SpecializeDescriptors
       } else if (!llvm::all_of(options, std::mem_fn(&Value::use_empty))) {
         OwningOpRef<tt::FuncOp> variant = kernel.clone();
         Expr guard = assumeDefaultDescriptors(*variant);
-        addVariant(kernel, std::move(variant), guard, symbols);
+        insertVariant(variant.release(), kernel, "_guarded", guard, symbols);
       }
     }
   }

@@ -7,6 +7,7 @@
 #include "Axis.h"
 #include "Misalignment.h"
 #include "Rereads.h"
+#include "Residency.h"
 #include "kiln/Analysis/Dependence.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
@@ -230,6 +231,11 @@ static unsigned chooseThreads(ArrayRef<Rereads> rows, int64_t bytes,
   return std::max(threads, fewestThreads);
 }
 
+static void remarkOnRereads(const Rereads &loads, StringRef cause) {
+  for (tt::LoadOp load : llvm::drop_begin(loads))
+    addRemark(load, "reads the row from global memory again: " + cause);
+}
+
 namespace {
 
 struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
@@ -241,6 +247,11 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
 
     AddressAnalysis analysis(kernel);
     SmallVector<Rereads> rows = findRereads(kernel, analysis);
+    if (getRequiredBlocks(kernel) > 1) {
+      for (const Rereads &loads : rows)
+        remarkOnRereads(loads, "other programs need the shared memory");
+      return;
+    }
     auto getElementBytes = [](const Rereads &loads) -> int64_t {
       return getStorageBytes(
           getElementTypeOrSelf(tt::LoadOp(loads.front()).getType()));
@@ -277,8 +288,7 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
       StringRef cause = !bytes           ? "its length has no known bound here"
                         : bytes > budget ? "it is too long for shared memory"
                                          : "the cache will hold it";
-      for (tt::LoadOp load : llvm::drop_begin(loads))
-        addRemark(load, "reads the row from global memory again: " + cause);
+      remarkOnRereads(loads, cause);
     }
     SmallVector<AwaitCopiesOp> waits;
     kernel.walk([&](AwaitCopiesOp wait) { waits.push_back(wait); });

@@ -495,7 +495,8 @@ struct UseCopyEngine : tile::impl::UseCopyEnginePassBase<UseCopyEngine> {
                            ? kernel->getAttr(simt::kernelName)
                            : kernel.getSymNameAttr();
       std::optional<unsigned> teamSize = findTeamSize(kernel);
-      if (!seen.insert(name).second || !teamSize)
+      // Programs that wait for each other need a block each.
+      if (!seen.insert(name).second || !teamSize || simt::getOccupancy(kernel))
         continue;
       FailureOr<Partition> partition = getPartition(kernel);
       if (failed(partition) || failed(verifyLayouts(kernel, *partition)))

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "MatrixChoice.h"
+#include "Residency.h"
 #include "kiln/Analysis/Access.h"
 #include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
@@ -270,7 +271,8 @@ struct UseMatrixUnits : tile::impl::UseMatrixUnitsPassBase<UseMatrixUnits> {
       return signalPassFailure();
 
     unsigned most = chip->maxBlockThreads / chip->subgroupSize;
-    unsigned subgroups = getSubgroups(kernel).value_or(most);
+    unsigned subgroups =
+        getSubgroups(kernel).value_or(getMostSubgroups(kernel));
     SmallVector<Operation *> dots;
     DenseSet<Operation *> chained;
     kernel.walk([&](Operation *dot) {
@@ -284,7 +286,8 @@ struct UseMatrixUnits : tile::impl::UseMatrixUnitsPassBase<UseMatrixUnits> {
       return markAllAnalysesPreserved();
     MatrixWorkload workload(dots, !chained.empty());
     if (!getSubgroups(kernel))
-      setSubgroups(kernel, subgroups = workload.chooseSubgroups());
+      setSubgroups(kernel,
+                   subgroups = std::min(subgroups, workload.chooseSubgroups()));
     if (std::optional<unsigned> blocks = workload.chooseBlocks(subgroups))
       simt::setMinBlocks(kernel, *blocks);
 

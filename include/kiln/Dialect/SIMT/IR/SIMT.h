@@ -78,6 +78,11 @@ void setSharedBytes(mlir::Operation *function, uint64_t bytes);
 std::optional<unsigned> getMinBlocks(mlir::Operation *function);
 void setMinBlocks(mlir::Operation *function, unsigned blocks);
 
+/// A function's `simt.occupancy`, which it has if its blocks wait for each
+/// other.
+std::optional<unsigned> getOccupancy(mlir::Operation *function);
+void setOccupancy(mlir::Operation *function, unsigned blocks);
+
 } // namespace kiln::simt
 
 #include "kiln/Dialect/SIMT/IR/SIMTDialect.h.inc"

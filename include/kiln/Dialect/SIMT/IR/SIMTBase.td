@@ -25,6 +25,7 @@ def SIMT_Dialect : Dialect {
     | `simt.chip` | a module | the chip that the code inside is for |
     | `simt.shared_bytes` | a function | the block's dynamic shared memory |
     | `simt.min_blocks` | a function | blocks that must fit on a compute unit |
+    | `simt.occupancy` | a function | its blocks wait for each other, and it is planned for so many on a compute unit |
     | `simt.kernel` | a function | the kernel that it is a variant of |
     | `simt.guard` | a function | when the launch plan picks this variant |
     | `simt.blocks` | a function | the blocks to launch along x, in place of the caller's grid |

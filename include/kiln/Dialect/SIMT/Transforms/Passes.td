@@ -145,6 +145,26 @@ def AllocateSharedPass : Pass<"simt-allocate-shared", "::mlir::gpu::GPUFuncOp"> 
   }];
 }
 
+def GuardResidencyPass
+    : Pass<"simt-guard-residency", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Give each dense variant the grids that it holds resident";
+  let description = [{
+    Completes `tile-plan-residency`, once shared memory has been placed. A
+    variant with a `simt.occupancy` gets that many `simt.min_blocks`, or as many
+    as its shared memory allows. One that is denser than its kernel's last
+    variant gets a guard for the grids that only it holds resident, and is erased
+    if there are none.
+
+    ```mlir
+    gpu.func @k_dense() kernel attributes {simt.occupancy = 8, simt.kernel = "k"}
+    gpu.func @k() kernel attributes {simt.occupancy = 4}
+    ```
+
+    If shared memory holds seven blocks of the first, its guard becomes
+    `programs > units() * 4 && programs <= units() * 7`.
+  }];
+}
+
 def ConfineBarriersPass
     : Pass<"simt-confine-barriers", "::mlir::gpu::GPUFuncOp"> {
   let summary = "Rewrite `gpu.barrier` as `simt.barrier` for `simt.workers`";

@@ -32,6 +32,36 @@ def SpecializeDescriptorsPass
   ];
 }
 
+def PlanResidencyPass : Pass<"tile-plan-residency", "::mlir::ModuleOp"> {
+  let summary = "Plan the occupancy of kernels whose programs wait for each other";
+  let description = [{
+    Such a kernel gets a `simt.occupancy`: the blocks for which later passes
+    leave room on a compute unit, in threads, registers and shared memory. The
+    kernel's own is as many as hold its tiles in registers. It also gets a variant
+    with a whole unit for each program, for small grids, and dense variants up to
+    the most blocks that a unit holds, which `simt-guard-residency` later guards.
+
+    ```mlir
+    tt.func @k()
+    ```
+
+    becomes
+
+    ```mlir
+    tt.func @k_alone() attributes {simt.occupancy = 1, simt.guard = "programs <= units()"}
+    tt.func @k_dense() attributes {simt.occupancy = 16}
+    tt.func @k_dense_0() attributes {simt.occupancy = 32}
+    tt.func @k() attributes {simt.occupancy = 8}
+    ```
+  }];
+  let options = [
+    Option<"cooperative", "cooperative", "bool", "false",
+           "Every kernel's grid has to be resident">,
+    Option<"plainABI", "plain-abi", "bool", "false",
+           "Add no variants, and give the kernel the densest plan">];
+  let dependentDialects = ["::kiln::tile::TileDialect"];
+}
+
 def SpecializePass : Pass<"tile-specialize", "::mlir::ModuleOp"> {
   let summary = "Add variants for the launches that allow wider accesses";
   let description = [{
