@@ -59,8 +59,8 @@ def tabulate(results: Sequence[Result]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def draw(results: Sequence[Result], gpu: str) -> str:
-    """An SVG of each time as a multiple of the copy's."""
+def draw(results: Sequence[Result], title: str) -> str:
+    """An SVG of each time as a multiple of its floor."""
     left, top, span, bar, pitch = 190, 56, 500, 11, 30
     longest = math.ceil(max(max(each.kiln, each.triton) / each.floor for each in results))
     bottom = top + pitch * len(results)
@@ -75,7 +75,7 @@ def draw(results: Sequence[Result], gpu: str) -> str:
 
     width, height = left + span + 50, bottom + 26
     rectangle(0, 0, width, height, "white")
-    label(left, 20, f"Time as a multiple of a device copy's, on an {gpu}")
+    label(left, 20, title)
     for index, (contestant, colour) in enumerate(COLOURS.items()):
         rectangle(left + 80 * index, 31, bar, bar, colour)
         label(left + 80 * index + bar + 5, 41, contestant)
@@ -98,6 +98,10 @@ def draw(results: Sequence[Result], gpu: str) -> str:
     return "\n".join([opening, *shapes, "</svg>", ""])
 
 
+def draw_bandwidth(results: Sequence[Result], gpu: str) -> str:
+    return draw(results, f"Time as a multiple of a device copy's, on an {gpu}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("json", type=Path)
@@ -107,7 +111,7 @@ def main() -> int:
     results = read_results(run["cases"])
     print(tabulate(results))
     if options.chart:
-        options.chart.write_text(draw(results, run["gpu"]))
+        options.chart.write_text(draw_bandwidth(results, run["gpu"]))
     return 0
 
 

@@ -220,7 +220,7 @@ def main() -> int:
             options.json.write_text(json.dumps(machine | {"cases": results}, indent=1) + "\n")
     print_totals(results)
     if options.chart:
-        options.chart.write_text(chart.draw(chart.read_results(results), machine["gpu"]))
+        options.chart.write_text(chart.draw_bandwidth(chart.read_results(results), machine["gpu"]))
     return 1 if failed else 0
 
 

@@ -52,4 +52,10 @@ foreach(source IN LISTS sources)
     SYMBOLIC)
 endforeach()
 
+# Both ways in which KILN=1 takes effect. The wheel has its entry point from pyproject.toml.
+install(FILES kiln.pth DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+set(metadata ${CMAKE_CURRENT_BINARY_DIR}/kiln-${PROJECT_VERSION}.dist-info)
+file(WRITE ${metadata}/METADATA "Name: kiln\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${metadata}/entry_points.txt "[triton.backends]\nkiln = _kiln_plugin\n")
+
 set_property(GLOBAL APPEND PROPERTY KILN_EXECUTABLES kiln-python)

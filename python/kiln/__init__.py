@@ -6,11 +6,13 @@ calls that need them.
 
 from typing import TYPE_CHECKING
 
+from kiln import _switch
 from kiln._bundle import Bundle, load
 from kiln._compile import compile
 from kiln._ir import get_ir
 from kiln._runtime import Kernel
 from kiln._runtime import version as __version__
+from kiln._switch import disable, enable
 from kiln._types import Argument, Binary, CompileError, Diagnostic, Error, Variant
 
 if TYPE_CHECKING:
@@ -37,6 +39,10 @@ __all__ = [
     "__version__",
     "capture",
     "compile",
+    "disable",
+    "enable",
     "get_ir",
     "load",
 ]
+
+_switch.start()

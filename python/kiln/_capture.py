@@ -16,21 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _dtypes
-from kiln._intercept import Call, intercept
+from kiln._intercept import Call, find_tensors, intercept
 from kiln._ir import find_inputs
+from kiln._options import FLAGS, get_flags
 
-# Triton's options that its IR omits, and that change what a kernel does.
-_FLAGS = [
-    ("enable_fp_fusion", False, "--no-fma"),
-    ("launch_pdl", True, "--pdl"),
-    ("launch_cooperative_grid", True, "--cooperative"),
-]
 _OPTIONS = ["num_warps", "num_stages", "num_ctas", "maxnreg", "debug", "triton_version"]
 
 
 def _get_flags(call: Call) -> list[str]:
-    """The flags with which Kiln keeps the meaning that Triton's options gave the kernel."""
-    return [flag for option, value, flag in _FLAGS if call.options.get(option) == value]
+    return [f"--{flag}" for flag in get_flags(call.options)]
 
 
 def _as_json(value: Any) -> Any:
@@ -43,7 +37,7 @@ def _as_json(value: Any) -> Any:
 
 def describe_kernel(call: Call) -> dict[str, Any]:
     """The contents of case.json."""
-    names = [*_OPTIONS, *(option for option, _, _ in _FLAGS)]
+    names = [*_OPTIONS, *(option for option, _, _ in FLAGS)]
     facts = {
         "name": call.name,
         "num_warps": call.options.get("num_warps"),
@@ -65,10 +59,10 @@ def describe_launch(call: Call) -> tuple[dict[str, Any], dict[int, Any]]:
     tensors: dict[int, Any] = {}
     owners: dict[int, int] = {}
     for index, value in enumerate(call.arguments):
-        tensor = value.base if _dtypes.is_descriptor(value) else value
-        if not _dtypes.is_tensor(tensor):
+        if not find_tensors(value):
             entries.append(_as_json(value))
             continue
+        (tensor,) = find_tensors(value)
         start = tensor.untyped_storage().data_ptr()
         # Empty storages share the address zero, but no memory.
         owner = owners.setdefault(start, index) if start else index
@@ -85,10 +79,19 @@ def describe_launch(call: Call) -> tuple[dict[str, Any], dict[int, Any]]:
             raise TypeError(f"argument {index} points inside an element of argument {owner}")
         if offset:
             entry["offset"] = offset
-        if tensor is not value:
-            entry |= {"shape": list(value.shape), "strides": list(value.strides)}
+        if _dtypes.is_descriptor(value):
+            entry |= _describe_view(value)
         entries.append(entry)
     return {"grid": [int(size) for size in call.grid], "args": entries}, tensors
+
+
+def _describe_view(descriptor: Any) -> dict[str, Any]:
+    view: dict[str, Any] = {"shape": list(descriptor.shape), "strides": list(descriptor.strides)}
+    if descriptor.padding != "zero":
+        view["padding"] = descriptor.padding
+    if getattr(descriptor, "round_f32_to_tf32", False):
+        view["round_f32_to_tf32"] = True
+    return view
 
 
 def _address(tensor: Any) -> int:

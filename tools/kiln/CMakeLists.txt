@@ -3,6 +3,7 @@ add_kiln_objects(KilnCommand
   Command.cpp
   Compile.cpp
   Inspect.cpp
+  Progress.cpp
   Reader.cpp
   Run.cpp
   SharedFlags.cpp

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Driver.h"
+#include "Progress.h"
 #include "kiln/Bundle/Files.h"
 #include "kiln/Target/VISA/Printer.h"
 
@@ -129,7 +130,8 @@ LogicalResult driver::compileMain() {
   // Threads cost a single job more than they save.
   reader.getContext()->enableMultithreading(
       tune || request->chips.size() * program.getKernels().size() > 1);
-  FailureOr<Output> result = produce(program, *request);
+  FailureOr<Output> result =
+      withProgress(program, [&] { return produce(program, *request); });
   if (failed(result))
     return failure();
   SmallVector<OutputFile> files = {{output, {result->bytes}}};

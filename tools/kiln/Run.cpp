@@ -6,6 +6,7 @@
 
 #include "kiln/Runtime/Run.h"
 #include "Driver.h"
+#include "Progress.h"
 #include "kiln/Analysis/Signature.h"
 #include "kiln/Bundle/Files.h"
 #include "kiln/Execution/Interpreter.h"
@@ -232,7 +233,8 @@ LogicalResult Job::runOnGPU(Device &device) {
   Program program(module->getContext());
   if (failed(prepare(program)))
     return failure();
-  FailureOr<Bundle> bundle = compile(program, &*chip, options);
+  FailureOr<Bundle> bundle =
+      withProgress(program, [&] { return compile(program, &*chip, options); });
   if (failed(bundle))
     return failure();
   return report(runLaunch(device, *bundle, bundle->kernels.front(), launch));

@@ -1,25 +1,17 @@
-"""get_ir and capture with the real Triton and PyTorch, but no GPU."""
+"""get_ir and capture."""
 
 import json
 import subprocess
-import sys
-import tempfile
-import unittest
-from pathlib import Path
-from unittest import mock
 
+import machine
 import numpy as np
+import samples
+import torch
+import triton
+import triton.language as tl
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 import kiln
-
-try:
-    import torch
-    import triton
-    import triton.language as tl
-    from triton.backends.compiler import GPUTarget
-except ImportError as error:
-    print(f"skipped: {error}")
-    sys.exit()
 
 
 @triton.jit
@@ -35,26 +27,7 @@ def fill(x, n, value, BLOCK: tl.constexpr = 64):
     tl.store(x + index, value, index < n)
 
 
-def run_scale(*arguments):
-    (source, destination), factor, n, stride, _ = arguments[9:]
-    destination[:n] = source[: n * stride : stride] * factor
-
-
-def mock_driver():
-    """One that compiles for real, and has PyTorch do what `scale` does."""
-    driver = mock.Mock()
-    driver.get_current_target.return_value = GPUTarget("cuda", 80, 32)
-    driver.get_current_device.return_value = 0
-    driver.launcher_cls.return_value = run_scale
-    driver.utils.get_device_properties.return_value = {"max_shared_mem": 1 << 16}
-    driver.utils.load_binary.return_value = 1, 2, 32, 0, 1024
-    return driver
-
-
-class Test(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-
+class Test(machine.TestCase):
     def test_ir_keeps_sizes_dynamic(self):
         ir = kiln.get_ir(fill, {"x": "*fp32:16", "n": "i32", "value": 2.5})
         self.assertRegex(ir, r"@fill\(%x: !tt.ptr<f32> {tt.divisibility = 16[^,]*, %n: i32 loc")
@@ -75,15 +48,14 @@ class Test(unittest.TestCase):
                 kiln.get_ir(fill, signature)
 
     def test_capture(self):
-        triton.runtime.driver.set_active(mock_driver())
         x = torch.randn(300)
-        with kiln.capture(self.folder) as cases:
+        with kiln.capture(self.folder / "cases") as cases:
             for _ in range(2):
                 scale[2,]((x[201:], x[3:]), 2.5, 99, 1, enable_fp_fusion=False)
-        with kiln.capture(self.folder) as more:
+        with kiln.capture(self.folder / "cases") as more:
             scale[1,]((x, torch.zeros(50)), -1.0, 50, 2)
         scale[1,]((x, x), 2.0, 5, 1)
-        self.assertEqual(cases + more, sorted(self.folder.iterdir()))
+        self.assertEqual(cases + more, sorted((self.folder / "cases").iterdir()))
         self.assertEqual([case.name for case in cases + more], ["001-scale", "002-scale"])
         facts = json.loads((cases[0] / "case.json").read_text())
         self.assertEqual(facts["folded"], {"stride": 1, "BLOCK": 64})
@@ -94,23 +66,35 @@ class Test(unittest.TestCase):
             subprocess.run([*command, "--check"], cwd=case, check=True)
 
     def test_outputs_that_already_hold_their_results(self):
-        triton.runtime.driver.set_active(mock_driver())
         x, y = torch.randn(50), torch.zeros(50)
         y.copy_(x * 3)
-        with kiln.capture(self.folder) as cases:
+        with kiln.capture(self.folder / "cases") as cases:
             scale[1,]((x, y), 3.0, 50, 1)
         self.assertEqual([path.name for path in cases[0].glob("expected*")], ["expected1.npy"])
 
     def test_trials_leave_no_results(self):
-        triton.runtime.driver.set_active(mock_driver())
         configs = [triton.Config({"BLOCK": size}) for size in (64, 128)]
         tuned = triton.autotune(configs, key=[], do_bench=lambda run, **_: (run(), [1])[1])(scale)
-        with kiln.capture(self.folder) as cases:
+        with kiln.capture(self.folder / "cases") as cases:
             tuned[1,]((torch.ones(50), torch.zeros(50)), 3.0, 50, 1)
         self.assertEqual(len(cases), 1)
         self.assertEqual(np.load(cases[0] / "arg1.npy").max(), 0)
         self.assertEqual(np.load(cases[0] / "expected1.npy").min(), 3)
 
+    def test_descriptors_that_triton_has_made_pointers(self):
+        self.use_chip(machine.A100)
+        x, y = torch.randn(2, 8, 16)
+        views = [
+            TensorDescriptor.from_tensor(triton.reinterpret(each.view(torch.int32), tl.float32), [8, 16])
+            for each in (x, y)
+        ]
+        with kiln.capture(self.folder / "cases") as cases:
+            samples.make_tiles()[1,](*views)
+        self.assert_equal(y, 2 * x)
+        command = ["kiln", "run", "kernel.ttir", "--launch", "launch.json", "--device", "cpu"]
+        subprocess.run([*command, "--check"], cwd=cases[0], check=True)
+
 
 if __name__ == "__main__":
-    unittest.main()
+    machine.install()
+    machine.main()

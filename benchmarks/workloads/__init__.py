@@ -1,0 +1,1 @@
+"""Real work in published libraries, with Kiln against Triton on each kernel."""

@@ -1,0 +1,169 @@
+"""The adapter for Inductor, in PyTorch 2.10 to 2.16. No other code knows its insides.
+
+Inductor compiles through `triton.compile`, so the switch has only to keep it from loading binaries
+itself, and from mixing the two compilers' results in its caches.
+"""
+
+import contextlib
+import functools
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from kiln._compile import get_fingerprint
+from kiln._intercept import Call, Interceptor
+from kiln._options import SCHEDULING_OPTIONS
+from kiln._patches import Patches
+from kiln._triton import autotuner, backend, kernels, launches
+
+_HEURISTICS = "torch._inductor.runtime.triton_heuristics"
+_LAUNCH_HOOKS = re.compile(r"bin\.launch_metadata\(.*|launch_(enter|exit)_hook")
+
+
+def _switch_keys(patches: Patches, compatibility: Any) -> None:
+    # This is part of the keys of graphs and of templates' times, and of each kernel's source.
+    @patches.wrap(compatibility, "triton_key")
+    def triton_key(original: Any) -> str:
+        return f"{original()}-kiln-{get_fingerprint()}"
+
+
+def _switch_kernels(patches: Patches, heuristics: Any) -> None:
+    tuner_class, result_class = heuristics.CachingAutotuner, heuristics.TritonCompileResult
+    never = staticmethod(lambda *arguments: None)
+    patches.set(heuristics.StaticTritonCompileResult, "can_statically_launch", never)
+
+    def find_obstacle(tuner: Any) -> str | None:
+        is_embedded = tuner.inductor_meta.get("store_cubin")
+        return "Inductor's C++ wrapper launches binaries itself" if is_embedded else None
+
+    @patches.wrap(tuner_class, "_precompile_worker")
+    def precompile(original: Any, tuner: Any) -> Any:
+        if tuner.configs and not find_obstacle(tuner):
+            tuner.configs = autotuner.merge_configs(tuner.fn, tuner.configs)
+        return original(tuner)
+
+    @patches.wrap(tuner_class, "_precompile_config")
+    def precompile_config(original: Any, tuner: Any, *arguments: Any, **keywords: Any) -> Any:
+        with backend.refusing(find_obstacle(tuner)):
+            return original(tuner, *arguments, **keywords)
+
+    # Even with no hooks, their arguments take longer to make than the launch.
+    def generate(result: Any, scope: Any, parameters: Any, arguments: Any, **keywords: Any) -> Any:
+        if not kernels.has_launch_hooks():
+            arguments = ["None" if _LAUNCH_HOOKS.fullmatch(text) else text for text in arguments]
+        generate = super(result_class, result)._gen_launcher_code
+        return generate(scope, parameters, arguments, **keywords)
+
+    patches.set(result_class, "_gen_launcher_code", generate)
+
+
+def _switch_templates(patches: Patches, algorithms: Any) -> None:
+    def identify(choice: Any) -> object:
+        if not isinstance(choice, algorithms.TritonTemplateCaller):
+            return id(choice)
+        settings = choice.description.split(", ")
+        kept = [each for each in settings if each.partition("=")[0] not in SCHEDULING_OPTIONS]
+        return choice.name.rpartition("_")[0], choice.hint_override, *kept
+
+    @patches.wrap(algorithms.AlgorithmSelectorCache, "__call__")
+    def select(original: Any, cache: Any, name: str, choices: Any, *rest: Any, **named: Any) -> Any:
+        merged: dict[object, Any] = {}
+        for choice in choices:
+            merged.setdefault(identify(choice), choice)
+        return original(cache, name, list(merged.values()), *rest, **named)
+
+
+def switch(patches: Patches) -> None:
+    for module, patch in [
+        ("torch._inductor.runtime.triton_compat", _switch_keys),
+        (_HEURISTICS, _switch_kernels),
+        ("torch._inductor.select_algorithm", _switch_templates),
+    ]:
+        patches.when_imported(module, functools.partial(patch, patches))
+
+
+def forget_compilations() -> None:
+    """Drops all in this process that was made for the other compiler."""
+    if dynamo := sys.modules.get("torch._dynamo"):
+        dynamo.reset()
+    if utilities := sys.modules.get("torch.utils._triton"):
+        utilities.triton_hash_with_backend.cache_clear()
+    if caches := sys.modules.get("torch._inductor.codecache"):
+        caches.CacheBase.get_system.cache_clear()
+        caches.CacheBase.get_local_cache_path.cache_clear()
+    # New workers start when they are needed, and read the environment.
+    if workers := sys.modules.get("torch._inductor.async_compile"):
+        workers.shutdown_compile_workers()
+
+
+def _describe_static(
+    tuner: Any, launcher: Any, arguments: Sequence[Any], run: Callable[[], object]
+) -> Call:
+    """Reads the arguments of Inductor's own launcher, which leaves the IR in Triton's cache."""
+    from torch._inductor.runtime.runtime_utils import triton_cache_dir
+
+    cache = Path(triton_cache_dir(tuner.triton_meta.get("device") or 0))
+    ir, options = launches.read_cache(cache / launcher.cache_hash, tuner.fn.__name__)
+    folded = {**tuner.triton_meta["constants"], **launcher.config.kwargs}
+    grid, stream, values = tuple(arguments[:3]), arguments[3], list(arguments[4:])
+    return Call(options["name"], ir, grid, stream, values, folded, options, run)
+
+
+@contextlib.contextmanager
+def _watch_launcher(interceptor: Interceptor, tuner: Any, launcher: Any) -> Iterator[None]:
+    """Inductor's launchers are generated functions that call a global `runner`."""
+    scope = launcher.__globals__
+    runner = scope["runner"]
+    if "bin" in scope:
+        scope["runner"] = launches.wrap_runner(interceptor, scope["bin"], runner)
+    else:
+        describe = functools.partial(_describe_static, tuner, launcher)
+        scope["runner"] = interceptor.wrap(runner, describe)
+    try:
+        yield
+    finally:
+        scope["runner"] = runner
+
+
+def _is_compiling() -> bool:
+    """Whatever runs while Inductor compiles a graph is a trial, as those of max-autotune."""
+    from torch._inductor.virtualized import NullHandler, V
+
+    return not isinstance(V.graph, NullHandler)
+
+
+def _watch_kernels(patches: Patches, interceptor: Interceptor, heuristics: Any) -> None:
+    running = threading.local()
+
+    @patches.wrap(heuristics.CachingAutotuner, "run")
+    def run(original: Any, tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        if _is_compiling():
+            return interceptor.pause(original, tuner, *arguments, **keywords)
+        with Patches() as watched:
+
+            def watch(launcher: Any) -> None:
+                watched.enter_context(_watch_launcher(interceptor, tuner, launcher))
+
+            for launcher in tuner.launchers:
+                watch(launcher)
+            watched.set(running, "watch", watch)
+            # From 2.13 on, a kernel that has run keeps a faster copy of its launcher.
+            watched.set(tuner, "_cached_launcher", None)
+            return original(tuner, *arguments, **keywords)
+
+    # A kernel's first run may make more launchers.
+    @patches.wrap(heuristics.CompileResult, "_gen_launcher_code")
+    def generate(original: Any, *arguments: Any, **keywords: Any) -> Any:
+        launcher = original(*arguments, **keywords)
+        if hasattr(running, "watch"):
+            running.watch(launcher)
+        return launcher
+
+    patches.wrap(heuristics.CachingAutotuner, "bench")(interceptor.undo)
+
+
+def watch(patches: Patches, interceptor: Interceptor) -> None:
+    patches.when_imported(_HEURISTICS, functools.partial(_watch_kernels, patches, interceptor))

@@ -1,0 +1,172 @@
+"""A short cold start for @triton.autotune."""
+
+import contextvars
+import functools
+import hashlib
+import json
+import math
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any
+
+import triton
+from triton import JITFunction, knobs
+from triton.runtime import Autotuner, _async_compile, driver
+from triton.runtime.cache import get_cache_manager
+
+from kiln._compile import get_fingerprint
+from kiln._options import SCHEDULING_OPTIONS
+from kiln._patches import Patches
+from kiln._progress import Activity, show_progress
+from kiln._settings import Refusal
+from kiln._triton import backend
+from kiln._triton.kernels import keep_apart
+
+# Triton times each configuration for 125 ms, which would be most of a cold start with Kiln.
+_WARMUP_MS, _TIMING_MS = 1, 8
+
+
+def merge_configs(function: Any, configs: Sequence[Any]) -> list[Any]:
+    """Keeps the first of the configurations that differ only in what Kiln chooses itself."""
+    unread = SCHEDULING_OPTIONS.difference(function.arg_names)
+    if re.search(r"\bnum_(warps|threads)\(", function.src):
+        unread -= {"num_warps"}
+    merged: list[Any] = []
+    seen = []
+    for config in configs:
+        values = {name: value for name, value in config.all_kwargs().items() if name not in unread}
+        if (values, config.pre_hook) not in seen:
+            seen.append((values, config.pre_hook))
+            merged.append(config)
+    return merged
+
+
+def _unwrap(tuner: Any) -> Iterator[Any]:
+    """The heuristics and autotuners inside `tuner`, and last its function."""
+    while not isinstance(tuner, JITFunction):
+        tuner = tuner.fn
+        yield tuner
+
+
+class _Tuning:
+    """The choice of a configuration for one call."""
+
+    def __init__(self, tuner: Any, configs: Sequence[Any]) -> None:
+        self.tuner, self.configs = tuner, configs
+        self.args, self.kwargs = tuner.kiln_call
+        *self.wrappers, self.function = _unwrap(tuner)
+
+    def bind(self, config: Any) -> dict[str, Any]:
+        return {**self.tuner.nargs, **self.kwargs, **config.all_kwargs()}
+
+    def find_job(self, config: Any) -> Callable[[], object] | None:
+        """The compilation that `config` needs."""
+        _async_compile.active_mode.set(None)
+        try:
+            if config.pre_hook:  # It may set a descriptor's block, which is part of its type.
+                config.pre_hook(self.bind(config))
+            with backend.deferring():
+                self.tuner.fn.run(*self.args, **self.kwargs | config.all_kwargs() | {"warmup": True})
+        except backend.Deferred as deferred:
+            return deferred.job
+        return None
+
+    def compile(self, configs: list[Any], activity: Activity) -> list[Any]:
+        """Returns those that Kiln does not refuse. Other errors recur when Triton times them."""
+        if any(isinstance(wrapper, Autotuner) for wrapper in self.wrappers):
+            return configs
+        pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+        try:
+            jobs = {}
+            for config in configs:
+                if job := contextvars.copy_context().run(self.find_job, config):
+                    jobs[pool.submit(job)] = config
+            for count, _ in enumerate(as_completed(jobs), 1):
+                activity.text = f"compiled {count} of {len(jobs)} for {self.function.__name__}"
+        finally:
+            pool.shutdown(cancel_futures=True)
+        refused = [id(jobs[job]) for job in jobs if isinstance(job.exception(), Refusal)]
+        return [config for config in configs if id(config) not in refused]
+
+    def measure(self) -> dict[int, Any]:
+        """The times of the configurations that are worth a trial, by their positions."""
+        name = self.function.__name__
+        with show_progress(f"compiling for {name}") as activity:
+            # Triton gets all of them if Kiln takes none.
+            configs = self.compile(merge_configs(self.function, self.configs), activity)
+            configs = configs or list(self.configs)
+            if len(configs) == 1:
+                return {self.configs.index(configs[0]): [math.nan] * 3}
+            times = {}
+            for count, config in enumerate(configs, 1):
+                activity.text = f"timing {count} of {len(configs)} for {name}"
+                trial = self.tuner._bench(*self.args, config=config, **self.kwargs)
+                times[self.configs.index(config)] = trial
+            return times
+
+    def hash(self, key: object) -> str:
+        # A key may omit constants under which another process's choice would not even compile.
+        bound = {**self.tuner.nargs, **self.kwargs}
+        constants = [bound.get(self.function.arg_names[i]) for i in self.function.constexprs]
+        facts = [
+            get_fingerprint(),
+            triton.__version__,
+            driver.active.get_current_target(),
+            self.function.cache_key,
+            key,
+            constants,
+            *map(str, self.configs),
+        ]
+        return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+    def choose(self, key: object) -> bool:
+        """Does the work of Triton's `check_disk_cache`. Returns whether the choice was stored."""
+        tuner, start = self.tuner, time.monotonic()
+        cache, file = get_cache_manager(self.hash(key)), "kiln.autotune.json"
+        if path := cache.get_file(file):
+            with open(path) as stored:
+                times = dict(json.load(stored))
+        else:
+            times = self.measure()
+            cache.put(json.dumps(list(times.items()), default=float), file, binary=False)
+        best = self.configs[min(times, key=times.__getitem__)]
+        tuner.cache[key] = best
+        tuner.configs_timings = {self.configs[index]: times[index] for index in times}
+        tuner.bench_time = time.monotonic() - start
+        # As after Triton's trials, the first launch finds its `reset_to_zero` arguments cleared.
+        tuner.pre_hook(self.bind(best), reset_only=True)
+        return bool(path)
+
+
+def switch(patches: Patches) -> None:
+    @patches.wrap(Autotuner, "run")
+    def run(original: Any, tuner: Any, /, *args: Any, **kwargs: Any) -> Any:
+        # The trials of a warm-up launch nothing, so their times must not be stored.
+        tuner.kiln_call = None if kwargs.get("warmup") else (args, kwargs)
+        try:
+            return original(tuner, *args, **kwargs)
+        finally:
+            tuner.kiln_call = None
+
+    def choose(tuner: Any, key: object, configs: Any, benchmark: Callable[[], None]) -> bool:
+        if getattr(tuner, "kiln_call", None):
+            return _Tuning(tuner, list(configs)).choose(key)
+        benchmark()
+        return False
+
+    def get_benchmarker(tuner: Any) -> Any:
+        briefly = functools.partial(
+            driver.active.get_benchmarker(), warmup=_WARMUP_MS, rep=_TIMING_MS
+        )
+        return tuner._do_bench or briefly
+
+    def override(name: str, get: Callable[[Any], object]) -> None:
+        patches.set(Autotuner, name, property(get, lambda t, value: vars(t).update({name: value})))
+
+    override("cache_results", lambda tuner: not knobs.runtime.interpret)
+    override("do_bench", get_benchmarker)
+    patches.set(Autotuner, "check_disk_cache", choose)
+    patches.set(Autotuner, "cache", keep_apart("cache", lambda tuner: {}))
