@@ -49,6 +49,8 @@ def main() -> None:
     rows["Kiln from Python"] = host_us(lambda: kernel[1](*arguments))
     rows[f"Triton {triton.__version__}"] = host_us(lambda: function[1,](*arguments, 1024))
     rows["Triton, a compiled kernel"] = host_us(lambda: compiled(*arguments, 1024))
+    kiln.enable()
+    rows["Kiln, a @triton.jit function"] = host_us(lambda: function[1,](*arguments, 1024))
     for name, microseconds in rows.items():
         print(f"{microseconds:6.2f} µs  {name}")
 

@@ -76,6 +76,16 @@ install_from_conda_forge() {
   echo "$wanted" >"$prefix/installed"
 }
 
+# install_triton RELEASE PYTORCH_RELEASE
+install_triton() {
+  local prefix=build/triton-$1
+  # The Python is Debian's release, for which build/python is built.
+  install_from_conda_forge "$prefix" "the tests of the switch will be skipped" \
+    python=3.11 pip redis-py redis-server "pytorch=$2=cpu_*"
+  [[ ! -d $prefix || -d $prefix/lib/python3.11/site-packages/triton ]] ||
+    "$prefix/bin/python" -m pip install --quiet --no-deps --root-user-action ignore "triton==$1.*"
+}
+
 install_packages
 install_python_packages
 install_cuda_tools
@@ -83,6 +93,8 @@ install_cuda_tools
 install_from_conda_forge build/opencl "the tests that run SPIR-V will be skipped" \
   pocl-cpu=7.1 spirv-tools
 install_from_conda_forge build/python3.12 "no wheel for the stable ABI will be checked" python=3.12
+install_triton 3.6 2.10
+install_triton 3.9 2.13
 [[ -f build/build.ninja && -d build/python ]] ||
   cmake --preset default --log-level=WARNING -DKILN_BUILD_PYTHON=ON \
     -DPython_EXECUTABLE="$PWD/.venv/bin/python"

@@ -203,6 +203,9 @@ Expr Expr::substitute(Input input, const Expr &value) const {
 }
 
 Value Expr::evaluate(function_ref<int64_t(Input)> getInput) const {
+  // Most of what a launch evaluates is a lone constant or input.
+  if (nodes.size() == 1)
+    return nodes[0].op == Op::Constant ? nodes[0].constant : getInput(nodes[0]);
   SmallVector<Value, 16> stack;
   for (const Node &node : nodes) {
     if (node.op == Op::Constant) {

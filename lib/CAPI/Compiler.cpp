@@ -6,6 +6,7 @@
 
 #include "kiln-c/Compiler.h"
 #include "kiln/Kiln.h"
+#include "kiln/Support/SourceLines.h"
 
 #include "mlir/IR/Diagnostics.h"
 
@@ -50,6 +51,10 @@ void kiln_compiler::report(kiln_severity severity, const std::string &message,
 void kiln_compiler::report(const Diagnostic &diagnostic) const {
   report(getSeverity(diagnostic.getSeverity()), diagnostic.str(),
          diagnostic.getLocation()->findInstanceOf<FileLineColLoc>());
+  // A host that made the IR itself has no file in which to look up that place.
+  if (FileLineColLoc line = kiln::findSourceLine(diagnostic.getLocation());
+      line && diagnostic.getSeverity() == DiagnosticSeverity::Error)
+    report(KILN_SEVERITY_NOTE, "the op was made from this line", line);
   for (const Diagnostic &note : diagnostic.getNotes())
     report(note);
 }

@@ -87,7 +87,7 @@ def describe_launch(call: Call) -> tuple[dict[str, Any], dict[int, Any]]:
 
 def _describe_view(descriptor: Any) -> dict[str, Any]:
     view: dict[str, Any] = {"shape": list(descriptor.shape), "strides": list(descriptor.strides)}
-    if descriptor.padding != "zero":
+    if getattr(descriptor, "padding", "zero") != "zero":
         view["padding"] = descriptor.padding
     if getattr(descriptor, "round_f32_to_tf32", False):
         view["round_f32_to_tf32"] = True

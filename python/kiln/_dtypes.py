@@ -87,3 +87,12 @@ def view_bytes(tensor: Any) -> Any:
     import torch
 
     return torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(tensor.untyped_storage())
+
+
+def reinterpret(tensor: Any, dtype: object) -> Any:
+    """A view with PyTorch's type for Triton's `dtype`, if there is one of the tensor's width."""
+    import torch
+
+    wanted = of_torch(dtype)
+    name = next(name for name, each in _BY_TORCH_NAME.items() if each == wanted)
+    return tensor.view(getattr(torch, name)) if wanted.size == tensor.element_size() else tensor

@@ -92,6 +92,8 @@ def forget_compilations() -> None:
     if utilities := sys.modules.get("torch.utils._triton"):
         utilities.triton_hash_with_backend.cache_clear()
     if caches := sys.modules.get("torch._inductor.codecache"):
+        if hasattr(caches, "triton_key"):  # Later releases keep a copy of the key.
+            caches.triton_key.clear()
         caches.CacheBase.get_system.cache_clear()
         caches.CacheBase.get_local_cache_path.cache_clear()
     # New workers start when they are needed, and read the environment.

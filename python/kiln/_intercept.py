@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from kiln._dtypes import is_descriptor, is_tensor, view_bytes
+from kiln._dtypes import is_descriptor, is_tensor, reinterpret, view_bytes
 from kiln._patches import Patches
 
 
@@ -46,8 +46,10 @@ def find_tensors(value: Any) -> list[Any]:
     """PyTorch's tensors in tuples, in descriptors and behind `triton.reinterpret`."""
     if isinstance(value, tuple):
         return [tensor for item in value for tensor in find_tensors(item)]
-    if is_tensor(getattr(value, "base", None)):
+    if is_descriptor(value):
         return find_tensors(value.base)
+    if is_tensor(getattr(value, "base", None)):
+        return [reinterpret(tensor, value.dtype) for tensor in find_tensors(value.base)]
     return [value] if is_tensor(value) else []
 
 

@@ -15,11 +15,13 @@ namespace {
 
 /// What a launch needs of PyTorch. The references are never released.
 struct Torch {
-  static const Torch &get();
+  static Torch &get();
+  const Device &getDevice(int gpu);
 
   std::string runtime;
   nb::handle getCurrentDevice;
   nb::handle getCurrentStream;
+  std::map<int, const Device *> devices = {};
 };
 
 /// Packs one call's values, and finds the GPU that its tensors are on.
@@ -37,7 +39,7 @@ private:
 
 } // namespace
 
-const Torch &Torch::get() {
+Torch &Torch::get() {
   // An import lets other threads run, so a static's guard could deadlock.
   static std::optional<Torch> cached;
   if (!cached) {
@@ -50,6 +52,13 @@ const Torch &Torch::get() {
         nb::getattr(torch.attr("_C"), "_cuda_getCurrentRawStream").release()};
   }
   return *cached;
+}
+
+const Device &Torch::getDevice(int gpu) {
+  const Device *&device = devices[gpu];
+  if (!device)
+    device = &Device::get(runtime, gpu);
+  return *device;
 }
 
 static void checkDType(nb::object dtype, const Argument &argument) {
@@ -162,10 +171,9 @@ void KernelOnGrid::launch(const nb::args &values, nb::handle block) const {
   if (!block.is_none())
     threads = readDim3(block);
 
-  const Torch &torch = Torch::get();
+  Torch &torch = Torch::get();
   int gpu = pack.gpu ? *pack.gpu : nb::cast<int>(torch.getCurrentDevice());
-  const kiln_module *module =
-      kernel.bundle->getModule(Device::get(torch.runtime, gpu));
+  const kiln_module *module = kernel.bundle->getModule(torch.getDevice(gpu));
   pack.launch(module, torch.getCurrentStream(gpu), grid,
               threads ? &*threads : nullptr);
 }

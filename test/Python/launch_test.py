@@ -113,7 +113,9 @@ class Launches(unittest.TestCase):
 
 class LaunchFiles(unittest.TestCase):
     def describe(self, *arguments):
-        return describe_launch(Call("k", "", (1, 1, 1), list(arguments), {}, {}, print))[0]["args"]
+        call = Call("k", "", (1, 1, 1), None, [], {}, {}, print)
+        call.arguments = list(arguments)
+        return describe_launch(call)[0]["args"]
 
     def test_views_of_one_storage_share_a_buffer(self):
         view = SimpleNamespace(base=tensor(offset=8), shape=[2, 2], strides=[4, 1])

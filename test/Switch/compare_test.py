@@ -28,14 +28,15 @@ class Test(machine.TestCase):
         self.timer = mock.Mock(wraps=time_launches)
         self.enterContext(mock.patch.multiple(_compare, time_launches=self.timer, bind=self.bind))
         self.enterContext(mock.patch.object(_compare, "_on_stream"))
-        self.comparison = _compare.Comparison(self.folder / "rows.jsonl")
+        self.path = self.folder / "rows.jsonl"
+        self.comparison = _compare.Comparison(self.path)
         self.enterContext(intercept(self.comparison))
 
     def bind(self, code, call):
         return lambda: (machine.execute(call, "sim:sm_90a"), self.fault())
 
     def read(self, key):
-        return [json.loads(line)[key] for line in (self.folder / "rows.jsonl").open()]
+        return [json.loads(line)[key] for line in self.path.read_text().splitlines()]
 
     def test_an_update_in_place_happens_once(self):
         x, scale = torch.ones(50), samples.make_scale()

@@ -3,6 +3,7 @@
 import contextlib
 import pickle
 import warnings
+from types import SimpleNamespace
 from unittest import mock
 
 import machine
@@ -25,6 +26,9 @@ def install():
     machine.install()
     h100 = hints.DeviceProperties("cuda", 0, 132, 90, 9, 65536, 2048, 1024, 32)
     hints.DeviceProperties.create = lambda device: h100
+    # Without a GPU, the keys of Inductor's graphs would leave out Triton's.
+    torch.cuda.current_device = lambda: 0
+    torch.cuda.get_device_properties = lambda device: SimpleNamespace(gcnArchName="H100")
     triton.backends.backends["cpu"] = triton.backends.backends["kiln"]
     triton_heuristics.CachingAutotuner.get_device_interface = lambda tuner: mock.Mock()
     device_interface.DeviceGuard = lambda *arguments: contextlib.nullcontext()
@@ -80,15 +84,15 @@ class Test(machine.TestCase):
 
     def test_a_kernel_comes_back_from_a_worker(self):
         kiln.enable()
-        self.check(torch.compile(normalize))
+        torch.compile(torch.exp)(X)
         tuner = find_tuners()[-1]
         tuner.compile_results = [tuner._precompile_config(tuner.launchers[0].config)]
         tuner.prepare_for_pickle()
         tuner.save_cache_hook = None
         tuner = pickle.loads(pickle.dumps(tuner))
         tuner.restore_after_unpickle(None)
-        tuner.run(X, y := torch.zeros_like(X), *X.shape, stream=0)
-        self.assert_equal(y, normalize(X))
+        tuner.run(X, y := torch.zeros_like(X), X.numel(), stream=0)
+        self.assert_equal(y, X.exp())
         self.assertEqual(launched[-1][0], "Kiln")
 
     def test_the_cpp_wrapper_gets_tritons_code(self):

@@ -128,7 +128,7 @@ class Fallbacks(machine.TestCase):
         self.assertEqual([who for who, _ in launched], ["Triton"] * 2)
 
     def test_a_refusal(self):
-        reason = r"Kiln cannot take refused: .*samples.py:\d+:\d+: error"
+        reason = r"Kiln cannot take refused: .* error: .*\n.*samples.py:\d+:\d+: note"
         self.check(lambda n: samples.make_refused()[1,](torch.ones(n)), reason)
 
     def test_gluon(self):

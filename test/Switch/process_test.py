@@ -48,7 +48,8 @@ class Test(unittest.TestCase):
     def start_redis(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+        program = Path(sys.executable).with_name("redis-server")
+        command = [program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
         server = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
         self.addCleanup(server.wait)
         self.addCleanup(server.terminate)

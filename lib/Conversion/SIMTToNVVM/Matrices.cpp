@@ -135,15 +135,23 @@ static Value commitMma(CommitMmaOp, CommitMmaOp::Adaptor, PTXStatement &ptx) {
   return ptx.emit("wgmma.commit_group.sync.aligned");
 }
 
+/// Whether the wait before `op` in the kernel's text leaves products in flight.
+static bool followsPartialWait(AwaitMmaOp op) {
+  bool isPartial = false;
+  for (AwaitMmaOp other : op->getParentRegion()->getOps<AwaitMmaOp>()) {
+    if (other == op)
+      break;
+    isPartial = other.getPending() != 0;
+  }
+  return isPartial;
+}
+
 /// The sums pass through the statement, which keeps their uses after it.
 static Value awaitMma(AwaitMmaOp op, AwaitMmaOp::Adaptor in,
                       PTXStatement &ptx) {
   // ptxas hoists a wait above all the work since the one before, which was to
   // hide it. It moves nothing across a loop, even one that never runs.
-  if (auto waits = op->getBlock()->getOps<AwaitMmaOp>();
-      op.getPending() == 0 && llvm::any_of(waits, [&](AwaitMmaOp other) {
-        return other.getPending() != 0 && other->isBeforeInBlock(op);
-      }))
+  if (op.getPending() == 0 && followsPartialWait(op))
     ptx.emit(
         "{\n\t.reg .pred never;\n\t.reg .b32 size;\n\t"
         "mov.u32 size, %dynamic_smem_size;\n\tsetp.eq.u32 never, size, 0;\n"

@@ -13,7 +13,7 @@ void GridOrder::start(unsigned worker, Dim3 id, Time now) {
   if (worker >= workers.size())
     workers.resize(worker + 1);
   workers[worker].starts.push_back({now, id});
-  workers[worker].block = {};
+  workers[worker].block = RunningBlock();
 }
 
 void GridOrder::onBarrier(unsigned worker, Time now) {
@@ -64,7 +64,7 @@ void GridOrder::orderAll(Time now) {
   releases.clear();
   lastReleases.clear();
   for (WorkerState &worker : workers)
-    worker.block = {};
+    worker.block = RunningBlock();
 }
 
 void GridOrder::keepToBudget(Time now) {

@@ -159,3 +159,5 @@ def _install() -> None:
 def switch(patches: Patches) -> None:
     _install()
     patches.set(sys.modules[__name__], "_is_on", True)
+    # Triton's Redis back end looks for its settings there, and without this fails to start.
+    patches.set(type(knobs.cache), "redis", knobs.redis)

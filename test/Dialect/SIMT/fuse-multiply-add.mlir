@@ -32,9 +32,9 @@ gpu.module @m {
 
   // CHECK-LABEL: @exponent(
   // CHECK: %[[HUGE:.*]] = arith.cmpf oge, {{.*}} : f32
-  // CHECK: %[[X:.*]] = scf.if %[[HUGE]]
+  // CHECK: %[[FACTORS:.*]]:2 = scf.if %[[HUGE]]
   // CHECK: arith.mulf
-  // CHECK: math.fma %[[X]]
+  // CHECK: math.fma %[[FACTORS]]#0, %[[FACTORS]]#1
   gpu.func @exponent(%x: vector<16xf32>, %max: f32) -> vector<16xf32> {
     %s = arith.constant dense<0.3> : vector<16xf32>
     %maxima = vector.broadcast %max : f32 to vector<16xf32>

@@ -153,7 +153,9 @@ class Rows(Writer):
             count = (self.n + (self.width - 1)) // self.width
             (total,) = ir.loop(0, count, 1, lambda i, so_far: step(i * self.width, so_far), total)
         else:
-            first = self.pick([1, 16, self.width]) if self.rarely() else 0
+            # Between two arguments, only the same index keeps a load before a store.
+            starts = [self.width] if self.stores_once else [1, 16, self.width]
+            first = self.pick(starts) if self.rarely() else 0
             end = self.n // 2 if self.rarely() else self.n
             (total,) = ir.loop(first, end, self.width * (2 if self.rarely() else 1), step, total)
         if self.rarely():

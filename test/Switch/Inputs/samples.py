@@ -33,7 +33,7 @@ def make_tiles():
 
 
 def make_refused():
-    """Kiln refuses it if `REFUSE` is set: its combiner holds a barrier."""
+    """Kiln refuses it if `REFUSE` is set: its combiner prints."""
 
     @triton.jit
     def refused(x, REFUSE: tl.constexpr = True):
@@ -48,5 +48,5 @@ def make_refused():
 
 @triton.jit
 def add_aloud(a, b):
-    tl.debug_barrier()
+    tl.device_print("adds", a)
     return a + b

@@ -124,17 +124,38 @@ static LogicalResult fuseUnlessHuge(Operation *sum, unsigned side) {
   Value anyHuge = isHuge(addends->front());
   for (Value other : llvm::drop_begin(*addends))
     anyHuge = arith::OrIOp::create(b, anyHuge, isHuge(other));
-  Value huge = isHuge(addend), one = createFloat(b, x.getType(), 1);
+  if (getenv("POST")) {
+    Value huge = isHuge(addend), one = createFloat(b, x.getType(), 1);
+    Value c = addend, s = factor;
+    if (isa<arith::SubFOp>(sum)) {
+      Value &subtracted = side == 0 ? c : s;
+      subtracted = arith::NegFOp::create(b, subtracted);
+    }
+    Value y = math::FmaOp::create(b, x, arith::SelectOp::create(b, huge, one, s), arith::SelectOp::create(b, huge, createFloat(b, x.getType(), -0.0), c));
+    auto fix = [&](OpBuilder &nested, Location loc) {
+      OpBuilder::InsertionGuard guard(b);
+      b.setInsertionPointToStart(nested.getBlock());
+      Value r = arith::AddFOp::create(b, arith::MulFOp::create(b, y, s), c);
+      scf::YieldOp::create(b, Value(arith::SelectOp::create(b, huge, r, y)));
+    };
+    sum->replaceAllUsesWith(scf::IfOp::create(b, anyHuge, fix, [&](OpBuilder &nested, Location loc) { scf::YieldOp::create(nested, loc, y); }));
+    sum->erase(); product.erase();
+    return success();
+  }
   auto round = [&](OpBuilder &nested, Location loc) {
-    Value early = arith::SelectOp::create(nested, loc, huge, factor, one);
-    scf::YieldOp::create(nested, loc,
-                         Value(arith::MulFOp::create(nested, loc, x, early)));
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(nested.getBlock());
+    Value huge = isHuge(addend), one = createFloat(b, x.getType(), 1);
+    Value rounded = arith::MulFOp::create(
+        b, x, arith::SelectOp::create(b, huge, factor, one));
+    scf::YieldOp::create(
+        b, ValueRange{rounded, arith::SelectOp::create(b, huge, one, factor)});
   };
   auto keep = [&](OpBuilder &nested, Location loc) {
-    scf::YieldOp::create(nested, loc, x);
+    scf::YieldOp::create(nested, loc, ValueRange{x, factor});
   };
-  Value rounded = scf::IfOp::create(b, anyHuge, round, keep).getResult(0);
-  fuse(sum, side, rounded, arith::SelectOp::create(b, huge, one, factor));
+  auto factors = scf::IfOp::create(b, anyHuge, round, keep);
+  fuse(sum, side, factors.getResult(0), factors.getResult(1));
   product.erase();
   return success();
 }

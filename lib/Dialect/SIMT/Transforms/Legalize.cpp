@@ -21,6 +21,8 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
+#include <bit>
+
 namespace kiln::simt {
 #define GEN_PASS_DEF_LEGALIZEPASS
 #include "kiln/Dialect/SIMT/Transforms/Passes.h.inc"
@@ -188,6 +190,40 @@ static LogicalResult convertFma(vector::FMAOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Keeping subnormal results takes several instructions for each element, and a
+/// test for them about one. So a long vector flushes unless it has any. In a
+/// loop, the branch would cost more by keeping other work from overlapping.
+static void guardSubnormals(ApproximateOp op) {
+  constexpr int64_t shortestGuarded = 8;
+  auto type = dyn_cast<VectorType>(op.getType());
+  if (op.getFtz() || !type || type.getNumElements() < shortestGuarded ||
+      op->getParentOfType<LoopLikeOpInterface>())
+    return;
+
+  // The bits of negative floats rise with their size.
+  constexpr auto first = std::bit_cast<int32_t>(-126.0F),
+                 last = std::bit_cast<int32_t>(-151.0F);
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Type words = type.clone(b.getI32Type());
+  Value past = arith::SubIOp::create(
+      b, arith::BitcastOp::create(b, words, op.getOperand()),
+      createInt(b, words, first));
+  Value hasAny = arith::CmpIOp::create(
+      b, arith::CmpIPredicate::ult,
+      vector::ReductionOp::create(b, vector::CombiningKind::MINUI, past),
+      createI32(b, last - first));
+  auto compute = [&](bool ftz) {
+    return [&op, ftz](OpBuilder &nested, Location loc) {
+      scf::YieldOp::create(nested, loc,
+                           Value(ApproximateOp::create(nested, loc, op.getFunction(),
+                                                 ftz, op.getOperand())));
+    };
+  };
+  op->replaceAllUsesWith(
+      scf::IfOp::create(b, hasAny, compute(false), compute(true)));
+  op.erase();
+}
+
 static LogicalResult unrollReduction(vector::ReductionOp op,
                                      PatternRewriter &rewriter) {
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
@@ -282,6 +318,7 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
     };
     if (!chip || module.walk<WalkOrder::PreOrder>(check).wasInterrupted())
       return signalPassFailure();
+    module.walk(guardSubnormals);
     // What should fuse has by now, and a code generator must add nothing.
     module.walk(
         [](arith::ArithFastMathInterface op) { setContract(op, false); });

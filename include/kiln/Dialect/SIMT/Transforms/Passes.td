@@ -48,12 +48,12 @@ def FuseMultiplyAddPass
     addend is small. A branch that is seldom taken rounds the other products.
 
     ```mlir
-    %x2 = scf.if %anyHuge {
-      scf.yield %x * select(%huge, %s, 1.0)
+    %x2, %s2 = scf.if %anyHuge {
+      scf.yield %x * select(%huge, %s, 1.0), select(%huge, 1.0, %s)
     } else {
-      scf.yield %x
+      scf.yield %x, %s
     }
-    %y = math.fma %x2, select(%huge, 1.0, %s), %minusMax
+    %y = math.fma %x2, %s2, %minusMax
     ```
   }];
   let dependentDialects = [
@@ -95,6 +95,8 @@ def LegalizePass : Pass<"simt-legalize", "::mlir::gpu::GPUModuleOp"> {
       atomics become compare-and-swap loops if the chip has none.
     - If the chip lacks `bf16`, only moves and bitcasts of it are left.
     - Lane and subgroup ids derive from thread ids, and ids get their ranges.
+    - Outside loops, a long vector's `exp2` keeps subnormal results only in a
+      branch that is taken if it has any.
     - Asynchronous copies become loads and stores if the chip has none.
 
     The result is still level 3.
