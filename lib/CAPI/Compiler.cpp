@@ -49,11 +49,12 @@ void kiln_compiler::report(kiln_severity severity, const std::string &message,
 }
 
 void kiln_compiler::report(const Diagnostic &diagnostic) const {
-  report(getSeverity(diagnostic.getSeverity()), diagnostic.str(),
-         diagnostic.getLocation()->findInstanceOf<FileLineColLoc>());
+  auto place = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
+  report(getSeverity(diagnostic.getSeverity()), diagnostic.str(), place);
   // A host that made the IR itself has no file in which to look up that place.
   if (FileLineColLoc line = kiln::findSourceLine(diagnostic.getLocation());
-      line && diagnostic.getSeverity() == DiagnosticSeverity::Error)
+      line && line != place &&
+      diagnostic.getSeverity() == DiagnosticSeverity::Error)
     report(KILN_SEVERITY_NOTE, "the op was made from this line", line);
   for (const Diagnostic &note : diagnostic.getNotes())
     report(note);

@@ -72,7 +72,7 @@ FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
 
 LogicalResult LoweredProgram::finish() {
   auto pm = PassManager::on<ModuleOp>(root->getContext());
-  buildFinishGPUPipeline(pm, options.allowFma);
+  buildFinishGPUPipeline(pm, options.allowFma, options.allowFtz);
   return runPasses(pm, *root, options.verifyEach);
 }
 

@@ -64,9 +64,10 @@ void kiln::buildTileToGPUPipeline(OpPassManager &pm, bool plainABI) {
   pm.addNestedPass<gpu::GPUModuleOp>(createCSEPass());
 }
 
-void kiln::buildFinishGPUPipeline(OpPassManager &pm, bool allowFma) {
+void kiln::buildFinishGPUPipeline(OpPassManager &pm, bool allowFma,
+                                  bool allowFtz) {
   OpPassManager &module = pm.nest<gpu::GPUModuleOp>();
-  module.addPass(simt::createApproximateMathPass());
+  module.addPass(simt::createApproximateMathPass({.ftz = allowFtz}));
   if (allowFma)
     module.addPass(simt::createFuseMultiplyAddPass());
   module.addPass(simt::createExpandReductionsPass());

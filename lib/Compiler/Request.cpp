@@ -103,6 +103,8 @@ Error Request::set(StringRef option, StringRef value) {
     return setSwitch(*flag, true);
   if (option == "no-fma")
     return setSwitch(options.allowFma, false);
+  if (option == "no-ftz")
+    return setSwitch(options.allowFtz, false);
   if (option == "no-line-info")
     return setSwitch(options.target.lineInfo, false);
   if (std::string *text = findText(*this, option)) {

@@ -9,6 +9,7 @@ import kiln
 # The options that Triton's IR omits, and that change what a kernel does.
 FLAGS = [
     ("enable_fp_fusion", False, "no-fma"),
+    ("enable_reflect_ftz", False, "no-ftz"),
     ("launch_pdl", True, "pdl"),
     ("launch_cooperative_grid", True, "cooperative"),
 ]

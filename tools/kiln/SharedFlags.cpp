@@ -46,6 +46,8 @@ static SharedFlag<unsigned>
               cl::value_desc("N"));
 static SharedFlag<bool> noFMA("no-fma",
                               "Do not fuse multiplications and additions");
+static SharedFlag<bool> noFTZ("no-ftz",
+                              "Keep subnormal numbers in exp2, sqrt and rsqrt");
 static SharedFlag<bool> noLineInfo("no-line-info",
                                    "Leave the source lines out of the code");
 static SharedFlag<bool>

@@ -27,6 +27,8 @@ struct CompileOptions {
   bool plainABI = false;
   /// A multiplication and an addition may fuse, and round only once.
   bool allowFma = true;
+  /// `exp2` and the roots may take subnormal numbers for zero.
+  bool allowFtz = true;
   /// A launch may overlap the end of the one before it.
   bool pdl = false;
   /// All blocks of a launch are resident at once.

@@ -26,7 +26,8 @@ void buildTileToGPUPipeline(mlir::OpPassManager &pm, bool plainABI = false);
 
 /// Decides what is approximated and fused, expands reductions and places shared
 /// memory: what a back end and the simulator take.
-void buildFinishGPUPipeline(mlir::OpPassManager &pm, bool allowFma = true);
+void buildFinishGPUPipeline(mlir::OpPassManager &pm, bool allowFma = true,
+                            bool allowFtz = true);
 
 /// Registers `tt-to-tile`, `tile-to-gpu` and `finish-gpu`.
 void registerPipelines();

@@ -135,15 +135,23 @@ static Value commitMma(CommitMmaOp, CommitMmaOp::Adaptor, PTXStatement &ptx) {
   return ptx.emit("wgmma.commit_group.sync.aligned");
 }
 
-/// Whether the wait before `op` in the kernel's text leaves products in flight.
+/// Whether the wait before `op` leaves products in flight, and no loop ends
+/// between the two.
 static bool followsPartialWait(AwaitMmaOp op) {
   bool isPartial = false;
-  for (AwaitMmaOp other : op->getParentRegion()->getOps<AwaitMmaOp>()) {
-    if (other == op)
-      break;
-    isPartial = other.getPending() != 0;
+  DenseSet<Block *> passed;
+  for (Block &block : *op->getParentRegion()) {
+    for (AwaitMmaOp other : block.getOps<AwaitMmaOp>()) {
+      if (other == op)
+        return isPartial;
+      isPartial = other.getPending() != 0;
+    }
+    passed.insert(&block);
+    isPartial &= llvm::none_of(block.getSuccessors(), [&](Block *successor) {
+      return passed.contains(successor);
+    });
   }
-  return isPartial;
+  llvm_unreachable("an op is in its region");
 }
 
 /// The sums pass through the statement, which keeps their uses after it.

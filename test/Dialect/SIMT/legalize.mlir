@@ -62,3 +62,22 @@ gpu.module @new attributes {simt.chip = "sm_89"} {
     gpu.return %0 : f8E4M3FN
   }
 }
+
+gpu.module @subnormals attributes {simt.chip = "sm_90a"} {
+  // CHECK-LABEL: @long_vectors_test_for_them
+  // CHECK: scf.if
+  // CHECK: simt.approximate exp2 %
+  // CHECK: else
+  // CHECK: simt.approximate exp2 ftz
+  gpu.func @long_vectors_test_for_them(%x: vector<8xf32>) -> vector<8xf32> {
+    %0 = simt.approximate exp2 %x : vector<8xf32>
+    gpu.return %0 : vector<8xf32>
+  }
+
+  // CHECK-LABEL: @short_ones_do_not
+  // CHECK-NOT: scf.if
+  gpu.func @short_ones_do_not(%x: vector<4xf32>) -> vector<4xf32> {
+    %0 = simt.approximate exp2 %x : vector<4xf32>
+    gpu.return %0 : vector<4xf32>
+  }
+}

@@ -67,9 +67,25 @@ static Value divide(ImplicitLocOpBuilder &b, Value x, Value y) {
                                reciprocal);
 }
 
+/// The unit takes a subnormal operand for zero, so that is scaled first.
+static Value takeRoot(ImplicitLocOpBuilder &b, SpecialFunction root, Value x) {
+  Type type = x.getType();
+  Value isSubnormal = arith::CmpFOp::create(b, arith::CmpFPredicate::OLT,
+                                            math::AbsFOp::create(b, x),
+                                            createFloat(b, type, 0x1p-126F));
+  auto scale = [&](Value value, float factor) {
+    return arith::MulFOp::create(
+        b, value,
+        arith::SelectOp::create(b, isSubnormal, createFloat(b, type, factor),
+                                createFloat(b, type, 1)));
+  };
+  return scale(ApproximateOp::create(b, root, /*ftz=*/true, scale(x, 0x1p24F)),
+               root == SpecialFunction::Sqrt ? 0x1p-12F : 0x1p12F);
+}
+
 /// Computes `op` on `operands` of f32.
 static Value approximate(ImplicitLocOpBuilder &b, Operation *op,
-                         ValueRange operands) {
+                         ValueRange operands, bool ftz) {
   Value x = operands.front();
   if (isa<arith::DivFOp>(op))
     return divide(b, x, operands.back());
@@ -82,10 +98,12 @@ static Value approximate(ImplicitLocOpBuilder &b, Operation *op,
   SpecialFunction function = isa<math::Exp2Op>(op)   ? SpecialFunction::Exp2
                              : isa<math::SqrtOp>(op) ? SpecialFunction::Sqrt
                                                      : SpecialFunction::Rsqrt;
-  return ApproximateOp::create(b, function, /*ftz=*/true, x);
+  if (!ftz && function != SpecialFunction::Exp2)
+    return takeRoot(b, function, x);
+  return ApproximateOp::create(b, function, ftz, x);
 }
 
-static void replace(Operation *op) {
+static void replace(Operation *op, bool ftz) {
   Type type = op->getResult(0).getType();
   unsigned width = getElementTypeOrSelf(type).getIntOrFloatBitWidth();
   auto vector = dyn_cast<VectorType>(type);
@@ -98,7 +116,7 @@ static void replace(Operation *op) {
   if (type != single)
     for (Value &operand : operands)
       operand = b.createOrFold<arith::ExtFOp>(single, operand);
-  Value result = approximate(b, op, operands);
+  Value result = approximate(b, op, operands, ftz);
   if (type != single)
     result = arith::TruncFOp::create(b, type, result);
   op->getResult(0).replaceAllUsesWith(result);
@@ -107,6 +125,8 @@ static void replace(Operation *op) {
 
 namespace {
 struct ApproximateMath : simt::impl::ApproximateMathPassBase<ApproximateMath> {
+  using Base::Base;
+
   void runOnOperation() override {
     const Chip *chip = requireChip(getOperation());
     if (!chip)
@@ -114,7 +134,7 @@ struct ApproximateMath : simt::impl::ApproximateMathPassBase<ApproximateMath> {
     getOperation().walk([&](Operation *op) {
       if (isa<math::ExpOp, math::Exp2Op, math::SqrtOp, math::RsqrtOp>(op) ||
           (isa<arith::DivFOp>(op) && !chip->roundsDivision))
-        replace(op);
+        replace(op, ftz);
     });
   }
 };

@@ -124,24 +124,6 @@ static LogicalResult fuseUnlessHuge(Operation *sum, unsigned side) {
   Value anyHuge = isHuge(addends->front());
   for (Value other : llvm::drop_begin(*addends))
     anyHuge = arith::OrIOp::create(b, anyHuge, isHuge(other));
-  if (getenv("POST")) {
-    Value huge = isHuge(addend), one = createFloat(b, x.getType(), 1);
-    Value c = addend, s = factor;
-    if (isa<arith::SubFOp>(sum)) {
-      Value &subtracted = side == 0 ? c : s;
-      subtracted = arith::NegFOp::create(b, subtracted);
-    }
-    Value y = math::FmaOp::create(b, x, arith::SelectOp::create(b, huge, one, s), arith::SelectOp::create(b, huge, createFloat(b, x.getType(), -0.0), c));
-    auto fix = [&](OpBuilder &nested, Location loc) {
-      OpBuilder::InsertionGuard guard(b);
-      b.setInsertionPointToStart(nested.getBlock());
-      Value r = arith::AddFOp::create(b, arith::MulFOp::create(b, y, s), c);
-      scf::YieldOp::create(b, Value(arith::SelectOp::create(b, huge, r, y)));
-    };
-    sum->replaceAllUsesWith(scf::IfOp::create(b, anyHuge, fix, [&](OpBuilder &nested, Location loc) { scf::YieldOp::create(nested, loc, y); }));
-    sum->erase(); product.erase();
-    return success();
-  }
   auto round = [&](OpBuilder &nested, Location loc) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(nested.getBlock());

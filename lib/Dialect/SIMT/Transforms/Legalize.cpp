@@ -214,9 +214,10 @@ static void guardSubnormals(ApproximateOp op) {
       createI32(b, last - first));
   auto compute = [&](bool ftz) {
     return [&op, ftz](OpBuilder &nested, Location loc) {
-      scf::YieldOp::create(nested, loc,
-                           Value(ApproximateOp::create(nested, loc, op.getFunction(),
-                                                 ftz, op.getOperand())));
+      scf::YieldOp::create(
+          nested, loc,
+          Value(ApproximateOp::create(nested, loc, op.getFunction(), ftz,
+                                      op.getOperand())));
     };
   };
   op->replaceAllUsesWith(

@@ -76,6 +76,8 @@ def ApproximateMathPass
     %y = simt.approximate exp2 %t : f32
     ```
   }];
+  let options = [Option<"ftz", "ftz", "bool", "true",
+      "Let exp2 and the roots flush subnormal numbers to zero">];
   let dependentDialects = [
     "::kiln::simt::SIMTDialect", "::mlir::arith::ArithDialect",
     "::mlir::math::MathDialect"];
