@@ -22,7 +22,12 @@ def spawn(name: str, options: argparse.Namespace) -> int:
             stdout=log,
             stderr=log,
             # Triton must do the tuning. Threads of Inductor's own would be too many.
-            env={**os.environ, "KILN": "0", "KILN_COMPARE": "", "TORCHINDUCTOR_COMPILE_THREADS": "1"},
+            env={
+                **os.environ,
+                "KILN": "0",
+                "KILN_COMPARE": "",
+                "TORCHINDUCTOR_COMPILE_THREADS": "1",
+            },
         ).returncode
     print(f"{name}: {'failed' if status else 'done'}", file=sys.stderr, flush=True)
     return status
@@ -43,7 +48,9 @@ def measure_all(options: argparse.Namespace) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m benchmarks.workloads", description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path("build/workloads"), help="the run's folder")
+    parser.add_argument(
+        "--out", type=Path, default=Path("build/workloads"), help="the run's folder"
+    )
     parser.add_argument("--only", nargs="+", default=["*"], metavar="GLOB")
     parser.add_argument("--jobs", type=int, default=4, help="workloads at once")
     parser.add_argument("--timeout", type=int, default=1800, help="seconds for each workload")

@@ -57,7 +57,7 @@ class Turns:
 
 
 def _share_the_gpu(turns: Turns) -> None:
-    """Autotuners compile all their configurations at once, and time each for 10 ms in their turn."""
+    """Autotuners compile all configurations at once, and time each for 10 ms in their turn."""
     tuner_class, benchmark = triton.runtime.Autotuner, triton.testing.do_bench
     prune = tuner_class.prune_configs
 
@@ -65,7 +65,9 @@ def _share_the_gpu(turns: Turns) -> None:
         configs = prune(tuner, named)
         with ThreadPoolExecutor() as pool, triton.AsyncCompileMode(pool, ignore_errors=True):
             for config in configs:
-                tuner.fn.run(*tuner.nargs.values(), **named | config.all_kwargs() | {"warmup": True})
+                tuner.fn.run(
+                    *tuner.nargs.values(), **named | config.all_kwargs() | {"warmup": True}
+                )
         return configs
 
     def benchmark_in_turn(launch: Callable[[], object], **options: Any) -> Any:

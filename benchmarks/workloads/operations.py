@@ -4,7 +4,8 @@ import math
 import re
 
 _DOT = re.compile(
-    r"^ *%\S+ = tt\.dot .* : tensor<([\dx]+)x(\w+)> \* tensor<[\dx]*?(\d+)x[a-z]\w*> ->", re.MULTILINE
+    r"^ *%\S+ = tt\.dot .* : tensor<([\dx]+)x(\w+)> \* tensor<[\dx]*?(\d+)x[a-z]\w*> ->",
+    re.MULTILINE,
 )
 # Tensor cores are twice as fast on operands of half the width.
 _BYTES = {"f64": 8, "f32": 4, "f16": 2, "bf16": 2}
@@ -25,4 +26,8 @@ def add_counter(ir: str) -> str | None:
 
     counted, dots = _DOT.subn(count, ir)
     header = r"(tt\.func public .*?)(\) attributes .*\{$|\) \{$)"
-    return re.sub(header, r"\1, %dot.work: !tt.ptr<i64>\2", counted, count=1, flags=re.MULTILINE) if dots else None
+    return (
+        re.sub(header, r"\1, %dot.work: !tt.ptr<i64>\2", counted, count=1, flags=re.MULTILINE)
+        if dots
+        else None
+    )

@@ -90,8 +90,7 @@ nb::object KeyBuilder::addArgument(nb::handle value) {
     addTuple(value, &KeyBuilder::addArgument);
   } else if (PyFloat_Check(value.ptr())) {
     letters += 'f';
-  } else if (bool isOnGPU =
-                 nb::getattr(value, "is_cuda", nb::none()).is(Py_True);
+  } else if (bool isOnGPU = readIsCUDA(value) == true;
              isOnGPU || nb::hasattr(value, "data_ptr")) {
     nb::object address = value.attr("data_ptr")();
     addTensor(value, address);

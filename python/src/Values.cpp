@@ -68,17 +68,24 @@ uint64_t kiln::python::encodeNumber(nb::handle value, const DType &dtype) {
   return *bits;
 }
 
-Tensor::Tensor(nb::handle value) : owner(nb::borrow(value)) {
-  nb::object isCUDA = nb::getattr(value, "is_cuda", nb::handle());
-  if (!isCUDA.is_valid()) {
+/// With a default, nanobind would read it twice under the stable ABI.
+std::optional<bool> kiln::python::readIsCUDA(nb::handle value) {
+  static PyObject *name = PyUnicode_InternFromString("is_cuda");
+  if (nb::object flag = nb::steal(PyObject_GetAttr(value.ptr(), name)))
+    return flag.is(Py_True);
+  PyErr_Clear();
+  return std::nullopt;
+}
+
+Tensor::Tensor(nb::handle value)
+    : owner(nb::borrow(value)), isOnGPU(readIsCUDA(value)) {
+  if (!isOnGPU.has_value()) {
     if (!nb::hasattr(value, "data_ptr"))
       raiseError(PyExc_TypeError, "the kernel takes a tensor, not {.__name__}",
                  value.type());
     owner = nb::getattr(value, "base", value);
-    isCUDA = nb::getattr(owner, "is_cuda", nb::handle());
+    isOnGPU = readIsCUDA(owner);
   }
-  if (isCUDA.is_valid())
-    isOnGPU = isCUDA.ptr() == Py_True;
   address = Integer::read(value.attr("data_ptr")()).bits;
 }
 

@@ -31,6 +31,9 @@ struct Integer {
 /// Takes whatever has `__float__`.
 double readFloat(nb::handle value);
 
+/// Nothing if `value` is not like a tensor of PyTorch's.
+std::optional<bool> readIsCUDA(nb::handle value);
+
 /// The bits of `value`, which `dtype` must hold but for a float's rounding.
 uint64_t encodeNumber(nb::handle value, const DType &dtype);
 

@@ -85,7 +85,9 @@ class Test(machine.TestCase):
         self.use_chip(machine.A100)
         x, y = torch.randn(2, 8, 16)
         views = [
-            TensorDescriptor.from_tensor(triton.reinterpret(each.view(torch.int32), tl.float32), [8, 16])
+            TensorDescriptor.from_tensor(
+                triton.reinterpret(each.view(torch.int32), tl.float32), [8, 16]
+            )
             for each in (x, y)
         ]
         with kiln.capture(self.folder / "cases") as cases:

@@ -49,7 +49,8 @@ class Test(machine.TestCase):
         )
 
     def launch(self, address=0x1000, n=7, **options):
-        (line,) = launches_of(lambda: self.scale[1,](Tensor(address), Tensor(0x2000), 2.0, n, **options))  # fmt: skip
+        arguments = Tensor(address), Tensor(0x2000), 2.0, n
+        (line,) = launches_of(lambda: self.scale[1,](*arguments, **options))
         return line
 
     def test_like_calls_skip_triton(self):

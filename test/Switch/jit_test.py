@@ -72,7 +72,9 @@ class Switch(machine.TestCase):
         @triton.jit
         def number_threads(out, num_warps: tl.constexpr):
             index = tl.arange(0, tl.extra.cuda.num_threads())
-            thread = tl.inline_asm_elementwise("mov.u32 $0, %tid.x;", "=r,r", [index], tl.int32, True, 1)  # fmt: skip
+            thread = tl.inline_asm_elementwise(
+                "mov.u32 $0, %tid.x;", "=r,r", [index], tl.int32, True, 1
+            )
             tl.store(out + index, thread + num_warps)
 
         kiln.enable()

@@ -59,7 +59,7 @@ class Test(unittest.TestCase):
                 return port
             except redis.ConnectionError:
                 time.sleep(0.05)
-        self.fail("redis-server did not start")
+        raise AssertionError("redis-server did not start")
 
     def test_redis_serves_a_second_machine(self):
         fleet = {

@@ -69,7 +69,9 @@ class _Tuning:
             if config.pre_hook:  # It may set a descriptor's block, which is part of its type.
                 config.pre_hook(self.bind(config))
             with backend.deferring():
-                self.tuner.fn.run(*self.args, **self.kwargs | config.all_kwargs() | {"warmup": True})
+                self.tuner.fn.run(
+                    *self.args, **self.kwargs | config.all_kwargs() | {"warmup": True}
+                )
         except backend.Deferred as deferred:
             return deferred.job
         return None

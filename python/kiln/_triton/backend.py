@@ -3,19 +3,22 @@
 import contextlib
 import dataclasses
 import functools
+import hashlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 import triton
-from _kiln_plugin.driver import InactiveDriver
 from triton import knobs
 from triton.backends.compiler import GPUTarget, Language
 from triton.compiler import make_backend
+from triton.runtime.cache import get_cache_key
 
 import kiln
+from _kiln_plugin.driver import InactiveDriver
 from kiln._compile import get_fingerprint
 from kiln._options import compile_for_triton
 from kiln._patches import Patches
@@ -151,7 +154,27 @@ def _compile(src: Any, target: Any = None, options: Any = None, *rest: Any, **ke
 
 
 @functools.cache
+def _hash_front_end() -> str:
+    """Triton's own key reads all of its library, which takes as long as ten compilations."""
+    root = Path(triton.__file__).parent
+    sizes = [library.stat().st_size for library in root.glob("_C/libtriton.*")]
+    digest = hashlib.sha256(repr([triton.__version__, sizes]).encode())
+    for folder in "backends", "compiler", "language":
+        for source in sorted((root / folder).rglob("*.py")):
+            digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+def _get_cache_key(source: Any, backend: Any, options: Any, env_vars: Any) -> Any:
+    if not isinstance(backend, _Backend):
+        return get_cache_key(source, backend, options, env_vars)
+    parts = source.hash(), backend.hash(), options.hash(), sorted(env_vars.items())
+    return repr([_hash_front_end(), *parts])
+
+
+@functools.cache
 def _install() -> None:
+    triton.compiler.compiler.get_cache_key = _get_cache_key
     triton.backends.backends["kiln"] = triton.backends.Backend(_Backend, InactiveDriver)
     triton.compile = triton.compiler.compile = triton.compiler.compiler.compile = _compile
 

@@ -16,7 +16,9 @@ from kiln._patches import Patches
 def _describe(kernel: Any, arguments: Sequence[Any], run: Callable[[], object]) -> Call:
     """Reads the arguments of `CompiledKernel.run`."""
     grid, stream, values = tuple(arguments[:3]), arguments[3], arguments[9:]
-    call = Call(kernel.name, kernel.asm["ttir"], grid, stream, [], {}, kernel.metadata._asdict(), run)
+    call = Call(
+        kernel.name, kernel.asm["ttir"], grid, stream, [], {}, kernel.metadata._asdict(), run
+    )
 
     def add(value: Any, kind: Any, name: str) -> None:
         if kind == "constexpr":

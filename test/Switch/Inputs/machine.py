@@ -1,7 +1,7 @@
 """A GPU for Triton, Inductor and Kiln, where there is none.
 
 Both compilers compile for real, and Kiln loads its code on the stand-in driver. Tensors stay on the
-CPU. A launch runs the kernel's IR: Kiln's on the simulator of the chip, Triton's on the interpreter.
+CPU. A launch runs the kernel's IR: Kiln's on the chip's simulator, Triton's on the interpreter.
 """
 
 import functools
@@ -42,7 +42,17 @@ def execute(call, device):
             stored = view_bytes(tensor).numpy().view(of_torch(tensor.dtype).storage)
             np.save(folder / f"arg{index}.npy", stored)
         (folder / "launch.json").write_text(json.dumps(launch))
-        command = ["kiln", "run", "-", "--launch", "launch.json", "--out", "out", "--device", device]
+        command = [
+            "kiln",
+            "run",
+            "-",
+            "--launch",
+            "launch.json",
+            "--out",
+            "out",
+            "--device",
+            device,
+        ]
         flags = describe_kernel(call)["flags"] + ["--num-warps=4"] * ("%tid" in call.ir)
         subprocess.run(command + flags, input=call.ir.encode(), cwd=folder, check=True)
         for index, tensor in tensors.items():
@@ -62,7 +72,7 @@ class Driver:
     target = H100
     launcher_cls = mock.Mock()
     utils = mock.Mock()
-    utils.get_device_properties.return_value = {"max_shared_mem": 1 << 17}
+    utils.get_device_properties = lambda device: {"max_shared_mem": 1 << 17}
     utils.load_binary.return_value = 1, 2, 32, 0, 1024
 
     @staticmethod
