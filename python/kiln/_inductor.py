@@ -40,10 +40,17 @@ def _switch_kernels(patches: Patches, heuristics: Any) -> None:
         return "Inductor's C++ wrapper launches binaries itself" if is_embedded else None
 
     @patches.wrap(tuner_class, "_precompile_worker")
-    def precompile(original: Any, tuner: Any) -> Any:
-        if tuner.configs and not find_obstacle(tuner):
-            tuner.configs = autotuner.merge_configs(tuner.fn, tuner.configs)
-        return original(tuner)
+    def precompile(original: Any, tuner: Any) -> None:
+        configs = tuner.configs
+        if not configs or find_obstacle(tuner):
+            original(tuner)
+            return
+        tuner.configs = autotuner.merge_configs(tuner.fn, configs)
+        original(tuner)
+        # Warps and stages do matter to a kernel that falls to Triton.
+        if any(backend.is_refused(result.kernel) for result in tuner.compile_results):
+            tuner.configs, tuner.compile_results = configs, []
+            original(tuner)
 
     @patches.wrap(tuner_class, "_precompile_config")
     def precompile_config(original: Any, tuner: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -62,7 +69,8 @@ def _switch_kernels(patches: Patches, heuristics: Any) -> None:
 
 def _switch_templates(patches: Patches, algorithms: Any) -> None:
     def identify(choice: Any) -> object:
-        if not isinstance(choice, algorithms.TritonTemplateCaller):
+        is_for_triton = algorithms.config.triton.store_cubin
+        if is_for_triton or not isinstance(choice, algorithms.TritonTemplateCaller):
             return id(choice)
         settings = choice.description.split(", ")
         kept = [each for each in settings if each.partition("=")[0] not in SCHEDULING_OPTIONS]
@@ -96,9 +104,15 @@ def forget_compilations() -> None:
             caches.triton_key.clear()
         caches.CacheBase.get_system.cache_clear()
         caches.CacheBase.get_local_cache_path.cache_clear()
+    if utilities := sys.modules.get("torch._inductor.utils"):
+        utilities.clear_caches()
     # New workers start when they are needed, and read the environment.
     if workers := sys.modules.get("torch._inductor.async_compile"):
         workers.shutdown_compile_workers()
+    if tuning := sys.modules.get("torch._inductor.autotune_process"):
+        if tuning.get_tuning_process_pool.cache_info().currsize:
+            tuning.get_tuning_process_pool().shutdown()
+        tuning.get_tuning_process_pool.cache_clear()
 
 
 def _describe_static(

@@ -1,6 +1,6 @@
 """kiln-c/Runtime.h, and the conversion of Python's values to a kernel's arguments."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, final
 
 from kiln._types import Argument, Binary, Variant
@@ -81,6 +81,7 @@ class Dispatcher:
         constexprs: Sequence[int],
         defaults: Mapping[str, object],
         classify_tensor: Callable[[Any], object] | None = None,
+        scalars: Iterable[int] = (),
     ) -> None:
         """`classify_tensor` tells tensors apart by more than their type and alignment."""
     def remember(

@@ -26,6 +26,8 @@ public:
   /// Gives the address if `value` is a tensor on a GPU, and else null.
   nb::object addArgument(nb::handle value);
   void addConstant(nb::handle value);
+  /// For a parameter whose annotation gives its type, whatever `value` is.
+  void addScalar(nb::handle value);
   nb::object finish();
 
 private:
@@ -60,6 +62,13 @@ void KeyBuilder::addConstant(nb::handle value) {
     addObject(nb::int_(std::bit_cast<uint64_t>(readFloat(value))));
   else
     addObject(value);
+}
+
+void KeyBuilder::addScalar(nb::handle value) {
+  if (value.is_none() || PyLong_Check(value.ptr()))
+    addArgument(value);
+  else
+    letters += 's';
 }
 
 void KeyBuilder::addInteger(Integer integer) {
@@ -116,13 +125,16 @@ nb::object KeyBuilder::finish() {
 }
 
 Dispatcher::Dispatcher(nb::handle parameters, nb::handle constexprs,
-                       nb::handle defaults, nb::handle classifyTensor)
-    : names(parameters), isConstexpr(names.size()),
+                       nb::handle defaults, nb::handle classifyTensor,
+                       nb::handle scalars)
+    : names(parameters), isConstexpr(names.size()), isScalar(names.size()),
       classifyTensor(nb::borrow(classifyTensor)) {
   for (size_t position = 0; position < names.size(); ++position)
     positions[nb::handle(names[position])] = position;
   for (nb::handle position : constexprs)
     isConstexpr.at(nb::cast<size_t>(position)) = true;
+  for (nb::handle position : scalars)
+    isScalar.at(nb::cast<size_t>(position)) = true;
   this->defaults.update(defaults);
 }
 
@@ -163,6 +175,8 @@ std::optional<Dispatcher::Call> Dispatcher::bind(const nb::tuple &args,
     nb::object address;
     if (isConstexpr[position])
       key.addConstant(value);
+    else if (isScalar[position])
+      key.addScalar(value);
     else
       address = key.addArgument(value);
     call.arguments.push_back(address.is_valid() ? std::move(address)

@@ -21,9 +21,9 @@ namespace kiln::python {
 class Dispatcher {
 public:
   /// `classifyTensor` is None, or tells tensors apart by more than their type
-  /// and alignment.
+  /// and alignment. `scalars` are the positions that are annotated as numbers.
   Dispatcher(nb::handle parameters, nb::handle constexprs, nb::handle defaults,
-             nb::handle classifyTensor);
+             nb::handle classifyTensor, nb::handle scalars);
 
   /// A call with a constant that has no hash is not remembered.
   void remember(const nb::tuple &args, const nb::dict &kwargs,
@@ -55,7 +55,7 @@ private:
   nb::tuple names;
   nb::dict positions;
   nb::dict defaults;
-  std::vector<bool> isConstexpr;
+  std::vector<bool> isConstexpr, isScalar;
   nb::object classifyTensor;
   /// A launcher and a result for each key.
   nb::dict known;

@@ -96,9 +96,10 @@ NB_MODULE(_runtime, module) {
 
   nb::class_<Dispatcher>(module, "Dispatcher", nb::is_final(),
                          nb::type_slots(Dispatcher::slots))
-      .def(nb::init<nb::handle, nb::handle, nb::handle, nb::handle>(),
+      .def(nb::init<nb::handle, nb::handle, nb::handle, nb::handle,
+                    nb::handle>(),
            "parameters"_a, "constexprs"_a, "defaults"_a,
-           "classify_tensor"_a = nb::none())
+           "classify_tensor"_a = nb::none(), "scalars"_a = nb::tuple())
       .def("remember", &Dispatcher::remember, "args"_a, "kwargs"_a,
            "launcher"_a, "result"_a)
       .def("launch", &Dispatcher::launch, "grid"_a, "stream"_a.none(), "args"_a,

@@ -90,7 +90,8 @@ Tensor::Tensor(nb::handle value)
 }
 
 bool kiln::python::isDescriptor(nb::handle value) {
-  return nb::hasattr(value, "strides") && nb::hasattr(value, "base");
+  return nb::hasattr(value, "strides") &&
+         nb::hasattr(nb::getattr(value, "base", nb::none()), "data_ptr");
 }
 
 uint32_t kiln::python::readDescriptorFlags(nb::handle descriptor) {

@@ -1,11 +1,13 @@
 """What reaches the stand-in driver, on a first launch and on one that the dispatcher repeats."""
 
 import ctypes
+import functools
 import os
 import tempfile
 from unittest import mock
 
 import machine
+import numpy as np
 import samples
 import torch
 import triton
@@ -103,6 +105,21 @@ class Test(machine.TestCase):
         for _ in range(2):
             (line,) = launches_of(lambda: mixed[2, 3](pair, 3, None))
             self.assertRegex(line, r"\(0+1000, 00000005, 01\b")
+
+    def test_an_annotated_scalar_takes_any_number(self):
+        @triton.jit
+        def fill(out, value: tl.float32):
+            tl.store(out, value)
+
+        class Number(Tensor):
+            is_cuda = True
+
+            def __float__(self):
+                return 2.0
+
+        for value in Number(0x3000), Number(0x3000), np.float32(2):
+            (line,) = launches_of(functools.partial(fill[1,], Tensor(0x1000), value))
+            self.assertRegex(line, r"\(0+1000, 40000000\b")
 
 
 if __name__ == "__main__":

@@ -122,6 +122,13 @@ class Test(machine.TestCase):
         self.assertEqual({who for who, _ in launched}, {"Kiln"})
         self.assertTrue(compiled)
 
+    def test_templates_follow_the_switch(self):
+        self.multiply()
+        launched.clear()
+        kiln.enable()
+        self.multiply()
+        self.assertEqual({who for who, _ in launched}, {"Kiln"})
+
     def test_capture_leaves_out_the_trials_of_templates(self):
         kiln.enable()
         with kiln.capture(self.folder / "cases") as cases:

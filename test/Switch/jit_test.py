@@ -199,6 +199,23 @@ class Autotuning(machine.TestCase):
         triton.autotune(configs, key=[])(samples.make_refused())[1,](x := torch.ones(4))
         self.assertEqual((x[0], launched), (4, [("Kiln", "refused")]))
 
+    def test_triton_tries_all_warps_of_a_kernel_that_falls_to_it(self):
+        configs = [triton.Config({}, num_warps=warps) for warps in (1, 2)]
+        tuned = triton.autotune(configs, key=["n"])(samples.make_scale())
+        kiln.enable()
+        self.enterContext(warnings.catch_warnings(action="ignore"))
+        with kiln._triton.backend.refusing("a test says so"):
+            for n in 3, 5:
+                tuned[1,](X, torch.zeros(100), 3.0, n)
+        self.assertEqual([who for who, _ in launched], ["Triton"] * 6)
+
+    def test_an_assigned_benchmarker_is_used(self):
+        kiln.enable()
+        tuned = samples.make_tuned()
+        tuned.do_bench = mock.Mock(return_value=[1] * 3)
+        tuned[cover](X, torch.zeros(100), 3.0, 100)
+        self.assertEqual(tuned.do_bench.call_count, 2)
+
 
 if __name__ == "__main__":
     machine.install()

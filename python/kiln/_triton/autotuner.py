@@ -51,6 +51,10 @@ def _unwrap(tuner: Any) -> Iterator[Any]:
         yield tuner
 
 
+def _refuse() -> None:
+    raise Refusal
+
+
 class _Tuning:
     """The choice of a configuration for one call."""
 
@@ -63,18 +67,17 @@ class _Tuning:
         return {**self.tuner.nargs, **self.kwargs, **config.all_kwargs()}
 
     def find_job(self, config: Any) -> Callable[[], object] | None:
-        """The compilation that `config` needs."""
+        """The compilation that `config` needs. It raises `Refusal` if Triton has had to do that."""
         _async_compile.active_mode.set(None)
         try:
             if config.pre_hook:  # It may set a descriptor's block, which is part of its type.
                 config.pre_hook(self.bind(config))
+            options = self.kwargs | config.all_kwargs() | {"warmup": True}
             with backend.deferring():
-                self.tuner.fn.run(
-                    *self.args, **self.kwargs | config.all_kwargs() | {"warmup": True}
-                )
+                kernel = self.tuner.fn.run(*self.args, **options)
         except backend.Deferred as deferred:
             return deferred.job
-        return None
+        return _refuse if backend.is_refused(kernel) else None
 
     def compile(self, configs: list[Any], activity: Activity) -> list[Any]:
         """Returns those that Kiln does not refuse. Other errors recur when Triton times them."""
@@ -127,7 +130,7 @@ class _Tuning:
     def choose(self, key: object) -> bool:
         """Does the work of Triton's `check_disk_cache`. Returns whether the choice was stored."""
         tuner, start = self.tuner, time.monotonic()
-        cache, file = get_cache_manager(self.hash(key)), "kiln.autotune.json"
+        cache, file = get_cache_manager(self.hash(key)), "kiln.choice.json"
         if path := cache.get_file(file):
             with open(path) as stored:
                 times = dict(json.load(stored))
@@ -160,10 +163,9 @@ def switch(patches: Patches) -> None:
         return False
 
     def get_benchmarker(tuner: Any) -> Any:
-        briefly = functools.partial(
-            driver.active.get_benchmarker(), warmup=_WARMUP_MS, rep=_TIMING_MS
-        )
-        return tuner._do_bench or briefly
+        if own := vars(tuner).get("do_bench") or tuner._do_bench:
+            return own
+        return functools.partial(driver.active.get_benchmarker(), warmup=_WARMUP_MS, rep=_TIMING_MS)
 
     def override(name: str, get: Callable[[Any], object]) -> None:
         patches.set(Autotuner, name, property(get, lambda t, value: vars(t).update({name: value})))

@@ -104,6 +104,10 @@ def is_kilns(kernel: Any) -> bool:
     return "kiln" in kernel.asm
 
 
+def is_refused(kernel: Any) -> bool:
+    return hasattr(kernel, "kiln_refusal")
+
+
 def get_code(kernel: Any) -> kiln.Kernel:
     return kiln.load(kernel.asm["kiln"])[kernel.name]
 

@@ -60,7 +60,7 @@ def _install() -> None:
         if kernel._run is None and backend.is_kilns(kernel):
             _load(kernel)
         elif kernel.module is None and not backend.is_kilns(kernel):
-            if hasattr(kernel, "kiln_refusal"):
+            if backend.is_refused(kernel):
                 warn_of_fallback(kernel.kiln_refusal)
             _ = driver.active.utils.load_binary  # Triton's launchers take them to be built.
             load_with_triton(kernel)
@@ -102,8 +102,9 @@ class _Kernels(dict[str, Any]):
         parameters = function.signature.parameters.values()
         defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
         classify_tensor = getattr(vendor, "is_within_2gb", None)
+        scalars = [p.num for p in function.params if p.annotation_type and "*" not in p.annotation]
         self.dispatcher = Dispatcher(
-            function.arg_names, function.constexprs, defaults, classify_tensor
+            function.arg_names, function.constexprs, defaults, classify_tensor, scalars
         )
         self.can_dispatch = all(
             p.kind == inspect.Parameter.POSITIONAL_OR_KEYWORD for p in parameters
