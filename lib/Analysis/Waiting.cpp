@@ -7,6 +7,7 @@
 #include "kiln/Analysis/Waiting.h"
 
 #include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/AddressAnalysis.h"
 #include "kiln/Analysis/Channel.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -93,10 +94,48 @@ static bool isGuardedBy(Operation *poll, const llvm::SetVector<Value> &values,
   return values.contains(getAccessMask(poll));
 }
 
+/// The constant that `op` writes, if it is a store, an exchange or a swap.
+static std::optional<int64_t> getWrittenConstant(Operation *op) {
+  Value written =
+      llvm::TypeSwitch<Operation *, Value>(op)
+          .Case([](tt::StoreOp store) { return store.getValue(); })
+          .Case([](tt::AtomicCASOp swap) { return swap.getDesired(); })
+          .Case([](tt::AtomicRMWOp atomic) {
+            return atomic.getKind() == tt::AtomicKind::Exch ? atomic.getValue()
+                                                            : Value();
+          })
+          .Default(Value());
+  return written ? getConstantIntValue(written) : std::nullopt;
+}
+
+/// Whether `poll` takes a lock that the program gives back after `loop`, and
+/// only then. Its holder is running, so the wait needs no resident grid.
+static bool takesLock(Operation *poll, Operation *loop) {
+  auto swap = dyn_cast<tt::AtomicCASOp>(poll);
+  std::optional<int64_t> free =
+      swap ? getConstantIntValue(swap.getExpected()) : std::nullopt;
+  if (!free || getWrittenConstant(swap).value_or(*free) == *free)
+    return false;
+  auto kernel = loop->getParentOfType<tt::FuncOp>();
+  AddressAnalysis addresses(kernel);
+  SmallVector<Operation *> writes;
+  kernel.walk([&](Operation *op) {
+    if (op != poll && writesThrough(op) &&
+        addresses.getForm(getAccessedPointers(op)).base ==
+            addresses.getForm(swap.getPtr()).base)
+      writes.push_back(op);
+  });
+  return !writes.empty() && llvm::all_of(writes, [&](Operation *write) {
+    return write->getBlock() == loop->getBlock() &&
+           loop->isBeforeInBlock(write) && getWrittenConstant(write) == free;
+  });
+}
+
 static bool spins(Operation *loop) {
   SmallVector<Value> polled;
   loop->walk([&](Operation *op) {
-    if (isPoll(op) && !op->use_empty())
+    if (isPoll(op) && !op->use_empty() &&
+        !takesLock(op, op->getParentOfType<LoopLikeOpInterface>()))
       llvm::append_range(polled, op->getResults());
   });
   if (polled.empty())

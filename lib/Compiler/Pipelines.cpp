@@ -71,7 +71,7 @@ void kiln::buildFinishGPUPipeline(OpPassManager &pm, bool allowFma,
   if (allowFma)
     module.addPass(simt::createFuseMultiplyAddPass());
   module.addPass(simt::createExpandReductionsPass());
-  module.addNestedPass<gpu::GPUFuncOp>(simt::createAllocateSharedPass());
+  module.addPass(simt::createAllocateSharedPass());
   module.addNestedPass<gpu::GPUFuncOp>(simt::createConfineBarriersPass());
   module.addPass(simt::createGuardResidencyPass());
 }

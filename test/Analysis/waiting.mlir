@@ -130,3 +130,18 @@ tt.func @one_atomic_guards_another(%counter: !tt.ptr<i32>, %zero: i32, %one: i32
   }
   tt.return
 }
+
+// CHECK: @lock_that_is_given_back(
+tt.func @lock_that_is_given_back(%lock: !tt.ptr<i32>) {
+  %free = arith.constant 0 : i32
+  %held = arith.constant 1 : i32
+  scf.while : () -> () {
+    %old = tt.atomic_cas acquire, gpu, %lock, %free, %held : (!tt.ptr<i32>, i32, i32) -> i32
+    %again = arith.cmpi ne, %old, %free : i32
+    scf.condition(%again)
+  } do {
+    scf.yield
+  }
+  %0 = tt.atomic_rmw exch, release, gpu, %lock, %free : (!tt.ptr<i32>, i32) -> i32
+  tt.return
+}

@@ -204,7 +204,7 @@ class Autotuning(machine.TestCase):
         tuned = triton.autotune(configs, key=["n"])(samples.make_scale())
         kiln.enable()
         self.enterContext(warnings.catch_warnings(action="ignore"))
-        with kiln._triton.backend.refusing("a test says so"):
+        with mock.patch("kiln._triton.backend._find_obstacle", return_value="a test says so"):
             for n in 3, 5:
                 tuned[1,](X, torch.zeros(100), 3.0, n)
         self.assertEqual([who for who, _ in launched], ["Triton"] * 6)

@@ -14,7 +14,8 @@ namespace kiln {
 /// The first loop of a normalised `kernel` that may spin until another program
 /// has done something, or null. In such a loop, a value that another program
 /// can change decides whether the loop reads it again: the result of an atomic,
-/// of a volatile load, or of inline assembly with side effects.
+/// of a volatile load, or of inline assembly with side effects. A loop that
+/// takes a lock, which the program later gives back, does not count.
 mlir::Operation *findSpinLoop(tt::FuncOp kernel);
 
 } // namespace kiln

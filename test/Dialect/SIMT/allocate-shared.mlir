@@ -117,3 +117,18 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+// CHECK-NOT: @too_large
+// CHECK: @general
+gpu.module @m {
+  gpu.func @too_large(%x: i32) kernel attributes {simt.kernel = "general", simt.guard = "arg(0) > 0"} {
+    %0 = simt.shared_alloc 200000
+    simt.store %0, %x : !llvm.ptr<3>, i32
+    gpu.return
+  }
+  gpu.func @general(%x: i32) kernel {
+    gpu.return
+  }
+}

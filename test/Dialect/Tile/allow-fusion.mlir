@@ -66,3 +66,44 @@ tt.func @summed_scores(%q: tensor<8xf32>, %k: tensor<8xf32>) -> f32 {
   %2 = math.exp2 %1 : f32
   tt.return %2 : f32
 }
+
+// Another pass may compute the same sum for its exponent.
+// CHECK-LABEL: @before_a_maximum
+// CHECK: arith.addf %{{[^ ]+}}, %{{[^ ]+}} : tensor
+tt.func @before_a_maximum(%row: tensor<8xf32>, %s: tensor<8xf32>) -> f32 {
+  %huge = arith.constant dense<-1.0e30> : tensor<8xf32>
+  %0 = arith.mulf %row, %s : tensor<8xf32>
+  %1 = arith.addf %0, %huge : tensor<8xf32>
+  %max = "tt.reduce"(%1) <{axis = 0 : i32}> ({
+  ^bb0(%a: f32, %b: f32):
+    %c = arith.maxnumf %a, %b : f32
+    tt.reduce.return %c : f32
+  }) : (tensor<8xf32>) -> f32
+  tt.return %max : f32
+}
+
+// CHECK-LABEL: @constant_before_a_cancellation
+// CHECK-NOT: fastmath
+// CHECK: tt.return
+tt.func @constant_before_a_cancellation(%x: f32, %s: f32, %max: f32) -> f32 {
+  %huge = arith.constant -1.0e30 : f32
+  %0 = arith.mulf %x, %s : f32
+  %1 = arith.addf %0, %huge : f32
+  %2 = arith.subf %1, %max : f32
+  %3 = math.exp2 %2 : f32
+  tt.return %3 : f32
+}
+
+// CHECK-LABEL: @through_memory
+// CHECK-NOT: fastmath
+// CHECK: tt.return
+tt.func @through_memory(%buffer: !tt.ptr<f32>, %i: i32, %j: i32, %x: f32, %max: f32) -> f32 {
+  %to = tt.addptr %buffer, %i : !tt.ptr<f32>, i32
+  %from = tt.addptr %buffer, %j : !tt.ptr<f32>, i32
+  %0 = arith.mulf %x, %x : f32
+  %1 = arith.subf %0, %max : f32
+  tt.store %to, %1 : !tt.ptr<f32>
+  %2 = tt.load %from : !tt.ptr<f32>
+  %3 = math.exp2 %2 : f32
+  tt.return %3 : f32
+}

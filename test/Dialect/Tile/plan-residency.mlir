@@ -14,7 +14,7 @@
 // GIVEN: tt.func @small_dense() {{.*}}simt.occupancy = 12 :
 // GIVEN: tt.func @small() {{.*}}simt.occupancy = 8 :
 
-// PLAIN: tt.func @small() {{.*}}simt.occupancy = 32 : {{.*}}tile.subgroups = 1 :
+// PLAIN: tt.func @small() {{.*}}simt.occupancy = 8 :
 tt.func @small() {
   %0 = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
   tt.return
@@ -28,7 +28,7 @@ tt.func @small() {
 // GIVEN-COUNT-4: tt.func @large_dense
 // GIVEN: tt.func @large()
 
-// PLAIN: tt.func @large() {{.*}}simt.occupancy = 4 : {{.*}}tile.subgroups = 8 :
+// PLAIN: tt.func @large() {{.*}}simt.occupancy = 1 :
 tt.func @large() {
   %0 = tt.make_range {start = 0 : i32, end = 65536 : i32} : tensor<65536xi32>
   tt.return

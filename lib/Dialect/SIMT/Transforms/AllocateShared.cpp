@@ -6,6 +6,7 @@
 
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/BarrierPlacement.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -74,7 +75,13 @@ private:
 };
 
 struct AllocateShared : simt::impl::AllocateSharedPassBase<AllocateShared> {
-  void runOnOperation() override;
+  void runOnOperation() override {
+    for (gpu::GPUFuncOp kernel :
+         llvm::make_early_inc_range(getOperation().getOps<gpu::GPUFuncOp>()))
+      if (failed(allocate(kernel)))
+        return signalPassFailure();
+  }
+  static LogicalResult allocate(gpu::GPUFuncOp kernel);
 };
 
 } // namespace
@@ -204,31 +211,33 @@ static uint64_t place(MutableArrayRef<Buffer> buffers) {
   return total;
 }
 
-void AllocateShared::runOnOperation() {
-  gpu::GPUFuncOp kernel = getOperation();
+LogicalResult AllocateShared::allocate(gpu::GPUFuncOp kernel) {
   SmallVector<Buffer, 0> buffers;
   kernel.walk([&](SharedAllocOp alloc) {
     buffers.push_back({alloc, alloc.getBytes(), findAccesses(alloc)});
   });
   if (llvm::all_of(buffers, [](Buffer &b) { return b.alloc.getOffset(); }))
-    return;
+    return success();
   const Chip *chip = requireChip(kernel);
   if (!chip)
-    return signalPassFailure();
+    return failure();
 
   computeLifetimes(kernel, buffers);
   uint64_t total = place(buffers);
   if (total > chip->maxSharedBytesPerBlock) {
-    llvm::max_element(
-        buffers,
-        [](const Buffer &a, const Buffer &b) {
-          return a.size < b.size;
-        })->alloc.emitError("the kernel needs ")
-        << total << " bytes of shared memory, most of them here, and "
-        << chip->name << " has " << chip->maxSharedBytesPerBlock
-        << "; use smaller tiles";
-    return signalPassFailure();
+    if (hasFallback(kernel)) {
+      kernel.erase();
+      return success();
+    }
+    return llvm::max_element(
+               buffers,
+               [](const Buffer &a, const Buffer &b) { return a.size < b.size; })
+               ->alloc.emitError("the kernel needs ")
+           << total << " bytes of shared memory, most of them here, and "
+           << chip->name << " has " << chip->maxSharedBytesPerBlock
+           << "; use smaller tiles";
   }
   setSharedBytes(kernel, total);
   placeBarriers(kernel.getBody(), ReusePolicy(buffers));
+  return success();
 }

@@ -71,9 +71,7 @@ struct GuardResidency : simt::impl::GuardResidencyPassBase<GuardResidency> {
     llvm::MapVector<Attribute, SmallVector<gpu::GPUFuncOp>> kernels;
     for (gpu::GPUFuncOp entry : getOperation().getOps<gpu::GPUFuncOp>())
       if (entry.isKernel() && getOccupancy(entry))
-        kernels[entry->hasAttr(kernelName) ? entry->getAttr(kernelName)
-                                           : entry.getNameAttr()]
-            .push_back(entry);
+        kernels[getKernelOf(entry)].push_back(entry);
     if (kernels.empty())
       return markAllAnalysesPreserved();
     const Chip *chip = requireChip(getOperation());

@@ -42,9 +42,20 @@ static bool isExponential(Operation *op) {
 
 /// Whether `op` is a step of a reduction that picks one of its operands.
 static bool picksExtreme(Operation *op) {
+  if (!isa_and_present<tt::ReduceOp>(op->getParentOp()))
+    return false;
+  if (isa<arith::SelectOp>(op))
+    return llvm::all_of(op->getOperands().drop_front(),
+                        llvm::IsaPred<BlockArgument>);
   return isa<arith::MaximumFOp, arith::MaxNumFOp, arith::MinimumFOp,
-             arith::MinNumFOp, arith::SelectOp>(op) &&
-         isa<tt::ReduceOp>(op->getParentOp());
+             arith::MinNumFOp>(op);
+}
+
+/// Whether `op` leaves a maximum or a minimum in memory.
+static bool storesExtreme(Operation *op) {
+  using enum tt::AtomicKind;
+  auto atomic = dyn_cast<tt::AtomicRMWOp>(op);
+  return atomic && llvm::is_contained({Max, Min, UMax, UMin}, atomic.getKind());
 }
 
 /// Whether the last bit of a huge operand of `op` can survive in its result,
@@ -59,11 +70,9 @@ static bool carriesRounding(Operation *op) {
          !isExponential(op);
 }
 
-/// One value for all the pointers into a buffer.
-static Value getBuffer(Value value) {
-  while (auto offset = value.getDefiningOp<LLVM::GEPOp>())
-    value = offset.getBase();
-  return value;
+static bool isPointer(Value value) {
+  return isa<tt::PointerType, LLVM::LLVMPointerType>(
+      getElementTypeOrSelf(value));
 }
 
 /// Whether `value` is known here, but for a choice between a few.
@@ -110,10 +119,16 @@ struct AllowFusion : tile::impl::AllowFusionPassBase<AllowFusion> {
 } // namespace
 
 void RoundingFlow::connect(ValueRange from, ValueRange to) {
-  for (Value source : llvm::map_range(from, getBuffer))
-    for (Value target : llvm::map_range(to, getBuffer)) {
-      sources[target].push_back(source);
-      targets[source].push_back(target);
+  auto addEdge = [&](Value source, Value target) {
+    sources[target].push_back(source);
+    targets[source].push_back(target);
+  };
+  for (Value source : from)
+    for (Value target : to) {
+      addEdge(source, target);
+      // All pointers into a buffer stand for what it holds.
+      if (isPointer(source) && isPointer(target))
+        addEdge(target, source);
     }
 }
 
@@ -164,18 +179,24 @@ void AllowFusion::runOnOperation() {
       llvm::append_range(exponents, op->getOperands());
     else if (picksExtreme(op))
       extremes.push_back(op->getResult(0));
+    else if (storesExtreme(op))
+      extremes.push_back(op->getOperand(0));
     else if (isa<arith::AddFOp, arith::SubFOp>(op))
       sums.push_back(cast<arith::ArithFastMathInterface>(op));
   });
 
   DenseSet<Value> beforeExponent = flow.findSources(exponents),
                   afterExtreme = flow.findTargets(extremes);
-  for (arith::ArithFastMathInterface sum : sums) {
-    Value result = sum->getResult(0);
-    bool mayFuse =
-        !(beforeExponent.contains(result) || afterExtreme.contains(result)) ||
-        llvm::any_of(sum->getOperands(),
-                     [](Value operand) { return isChosenConstant(operand); });
-    simt::setContract(sum, mayFuse);
-  }
+  // A constant cannot cancel a maximum. But both sides of a sum that can, and
+  // the maximum's operands, must round alike wherever they are computed.
+  SmallVector<Value> exact = extremes;
+  for (Operation *sum : sums)
+    if (Value result = sum->getResult(0);
+        (beforeExponent.contains(result) || afterExtreme.contains(result)) &&
+        llvm::none_of(sum->getOperands(),
+                      [](Value operand) { return isChosenConstant(operand); }))
+      exact.push_back(result);
+  DenseSet<Value> rounded = flow.findSources(exact);
+  for (arith::ArithFastMathInterface sum : sums)
+    simt::setContract(sum, !rounded.contains(sum->getResult(0)));
 }

@@ -36,8 +36,9 @@ bool tile::onlyRenumbers(Operation *op) {
   return isa_and_present<tt::TransOp, tt::ReshapeOp, tt::ExpandDimsOp>(op);
 }
 
+static constexpr unsigned besideSums = 32;
+
 unsigned tile::getLeastRegisters(const MatrixInstruction &instruction) {
-  constexpr unsigned besideSums = 32;
   return besideSums + (1U << instruction.sum.registers.size());
 }
 
@@ -99,6 +100,13 @@ std::optional<MatrixPlan> tile::planDot(Operation *dot, MatrixTypes types,
   unsigned blocks = getRequiredBlocks(dot->getParentOfType<tt::FuncOp>());
   unsigned registers =
       chip.registersPerUnit / blocks / (subgroups * chip.subgroupSize);
+  // What an asynchronous instruction works on cannot be spilled meanwhile.
+  int64_t words = llvm::product_of(shape);
+  if (isChained)
+    words += rows * depth * types.a.getIntOrFloatBitWidth() / 32;
+  if (blocks > 1 &&
+      words / (subgroups * chip.subgroupSize) + besideSums > registers)
+    registers = 0;
   std::optional<MatrixPlan> wasteful;
   for (const MatrixInstruction &instruction : getMatrixInstructions(chip)) {
     if (instruction.m > rows || instruction.n > columns ||

@@ -132,7 +132,8 @@ struct PlanResidency : tile::impl::PlanResidencyPassBase<PlanResidency> {
       OccupancyRange range = getOccupancyRange(kernel, *chip);
       if (!plainABI)
         addVariants(kernel, range, *chip, symbols);
-      planFor(kernel, plainABI ? range.most : range.usual, *chip);
+      // The driver refuses a cooperative grid that would hang.
+      planFor(kernel, plainABI && loop ? range.most : range.usual, *chip);
     }
   }
 };

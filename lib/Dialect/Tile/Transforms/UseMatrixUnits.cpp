@@ -59,7 +59,7 @@ static std::optional<MatrixTypes> chooseTypes(Operation *dot,
                                               unsigned subgroups) {
   for (MatrixTypes types : getPossibleTypes(dot))
     if ((isa<tt::DotScaledOp>(dot) || getSpareBytes(dot, types) >= 0) &&
-        planDot(dot, types, subgroups, /*isChained=*/false))
+        planDot(dot, types, subgroups, /*isChained=*/true))
       return types;
   return std::nullopt;
 }

@@ -12,6 +12,20 @@
 
 namespace kiln::simt {
 
+/// The name of the kernel that `variant` is one of.
+inline mlir::StringAttr getKernelOf(mlir::Operation *variant) {
+  auto name = variant->getAttrOfType<mlir::StringAttr>(kernelName);
+  return name ? name : mlir::SymbolTable::getSymbolName(variant);
+}
+
+/// Whether a later variant would take the launches of this one.
+inline bool hasFallback(mlir::Operation *variant) {
+  mlir::Operation *next = variant->getNextNode();
+  return variant->hasAttr(guardName) && next &&
+         next->getName() == variant->getName() &&
+         getKernelOf(next) == getKernelOf(variant);
+}
+
 /// Leaves `variant` only those of its launches for which `condition` holds.
 inline void narrowGuard(mlir::Operation *variant, const Expr &condition) {
   Expr guard = condition;

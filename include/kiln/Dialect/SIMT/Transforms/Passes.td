@@ -140,12 +140,15 @@ def SinkIntoBranchesPass : Pass<"simt-sink-into-branches", "::mlir::gpu::GPUModu
   }];
 }
 
-def AllocateSharedPass : Pass<"simt-allocate-shared", "::mlir::gpu::GPUFuncOp"> {
+def AllocateSharedPass
+    : Pass<"simt-allocate-shared", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Place buffers in shared memory, and guard their reuse";
   let description = [{
     Gives each `simt.shared_alloc` an offset. Buffers that are never live
     together may share bytes; a barrier then precedes the later allocation, unless
     one already stands after the earlier buffer's last access.
+
+    A guarded variant that does not fit is erased, and the next takes its launches.
   }];
 }
 

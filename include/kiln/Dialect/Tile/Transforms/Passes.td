@@ -240,9 +240,10 @@ def AllowFusionPass : Pass<"tile-allow-fusion"> {
   let description = [{
     A softmax needs `x * s - max(x * s)` to be exactly zero at the maximum. Fused,
     it is the product's rounding error, which is huge if a mask has made `x` so.
-    The flag therefore goes to all additions but those that lead to an
-    exponential or come from a maximum. One whose addend is a constant, or a
-    choice of constants, cannot cancel a maximum, and always gets it.
+    So a sum that leads to an exponential or comes from a maximum does not get
+    the flag, unless its addend is a constant or a choice of constants. Nor does
+    a sum that leads to one of those, or to a maximum: another pass over the row,
+    or another kernel, must find the same bits. All other sums get it.
 
     ```mlir
     %t = arith.subf %scaled, %max : tensor<64x64xf32>
