@@ -149,13 +149,16 @@ class Fallbacks(machine.TestCase):
 class Autotuning(machine.TestCase):
     def test_only_tiles_are_tried_and_only_once(self):
         kiln.enable()
+        choices = []
         for trials in 2, 0:
             tuned, y = samples.make_tuned(), torch.zeros(100)
             launched.clear()
             tuned[cover](X, y, 3.0, 100)
             self.assert_equal(y, 3 * X)
-            self.assertEqual(tuned.best_config.kwargs, {"BLOCK": 128})
+            choices.append(tuned.best_config.kwargs)
+            self.assertEqual(tuned.configs_timings[tuned.best_config], [1 / 2] * 3)
             self.assertEqual((len(compiled), len(launched)), (2, trials + 1))
+        self.assertEqual(*choices)
 
     def test_compilations_overlap(self):
         both, compile = threading.Barrier(2, timeout=60), kiln.compile
@@ -183,7 +186,7 @@ class Autotuning(machine.TestCase):
 
         kiln.enable()
         count[1,](out := torch.zeros(1))
-        self.assertEqual((out.item(), len(launched)), (2, 3))
+        self.assertEqual((out.item(), len(launched)), (count.best_config.num_warps, 3))
 
     def test_arguments_are_reset_without_a_trial(self):
         configs = [triton.Config({}, num_warps=warps) for warps in (1, 2)]
@@ -196,8 +199,10 @@ class Autotuning(machine.TestCase):
         configs = [triton.Config({"REFUSE": refuse}) for refuse in (False, True)]
         self.set_environment(KILN_STRICT="1")
         kiln.enable()
-        triton.autotune(configs, key=[])(samples.make_refused())[1,](x := torch.ones(4))
-        self.assertEqual((x[0], launched), (4, [("Kiln", "refused")]))
+        triton.autotune(configs, [], restore_value=["x"])(samples.make_refused())[1,](
+            x := torch.ones(4)
+        )
+        self.assertEqual((x[0], launched), (4, [("Kiln", "refused")] * 2))
 
     def test_triton_tries_all_warps_of_a_kernel_that_falls_to_it(self):
         configs = [triton.Config({}, num_warps=warps) for warps in (1, 2)]

@@ -42,21 +42,32 @@ static std::vector<EntryResources> parseResources(StringRef log) {
   return entries;
 }
 
-Expected<std::optional<TargetOutput>>
-nvptx::assemble(StringRef ptx, const Chip &chip, const TargetOptions &options) {
-  Expected<std::string> ptxas = findPtxas(options);
-  if (!ptxas)
-    return ptxas.takeError();
+static Expected<std::optional<TargetOutput>>
+runPtxas(StringRef ptxas, StringRef ptx, const Chip &chip, bool isParallel) {
   SmallVector<StringRef> arguments = {"--gpu-name", chip.name, "--verbose",
                                       "--fmad", "false"};
   if (ptx.contains("\t.loc\t"))
     arguments.push_back("--generate-line-info");
-  Expected<ToolOutput> output = runExternalTool(*ptxas, arguments, ptx, "ptx");
+  // Variants then assemble side by side, to the same code.
+  if (isParallel && ptx.count(".entry ") > 1)
+    arguments.append({"--split-compile", "0"});
+  Expected<ToolOutput> output = runExternalTool(ptxas, arguments, ptx, "ptx");
   if (output)
     return TargetOutput{OutputKind::Cubin, std::move(output->bytes),
                         parseResources(output->log)};
   std::string message = toString(output.takeError());
   if (StringRef(message).contains("is not defined for option 'gpu-name'"))
     return std::nullopt;
+  // CUDA 12.0 and earlier lack that option.
+  if (isParallel && StringRef(message).contains("Unknown option"))
+    return runPtxas(ptxas, ptx, chip, /*isParallel=*/false);
   return createStringError(message);
+}
+
+Expected<std::optional<TargetOutput>>
+nvptx::assemble(StringRef ptx, const Chip &chip, const TargetOptions &options) {
+  Expected<std::string> ptxas = findPtxas(options);
+  if (!ptxas)
+    return ptxas.takeError();
+  return runPtxas(*ptxas, ptx, chip, /*isParallel=*/true);
 }

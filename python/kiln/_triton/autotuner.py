@@ -1,5 +1,6 @@
 """A short cold start for @triton.autotune."""
 
+import contextlib
 import contextvars
 import functools
 import hashlib
@@ -7,8 +8,9 @@ import json
 import math
 import os
 import re
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
@@ -20,7 +22,7 @@ from triton.runtime.cache import get_cache_manager
 from kiln._compile import get_fingerprint
 from kiln._options import SCHEDULING_OPTIONS
 from kiln._patches import Patches
-from kiln._progress import Activity, show_progress
+from kiln._progress import show_progress
 from kiln._settings import Refusal
 from kiln._triton import backend
 from kiln._triton.kernels import keep_apart
@@ -62,11 +64,13 @@ class _Tuning:
         self.tuner, self.configs = tuner, configs
         self.args, self.kwargs = tuner.kiln_call
         *self.wrappers, self.function = _unwrap(tuner)
+        # For work in Python, which would also disturb a trial's times.
+        self.turn = threading.Lock()
 
     def bind(self, config: Any) -> dict[str, Any]:
         return {**self.tuner.nargs, **self.kwargs, **config.all_kwargs()}
 
-    def find_job(self, config: Any) -> Callable[[], object] | None:
+    def find_job(self, config: Any) -> Callable[[], object]:
         """The compilation that `config` needs. It raises `Refusal` if Triton has had to do that."""
         _async_compile.active_mode.set(None)
         try:
@@ -77,40 +81,48 @@ class _Tuning:
                 kernel = self.tuner.fn.run(*self.args, **options)
         except backend.Deferred as deferred:
             return deferred.job
-        return _refuse if backend.is_refused(kernel) else None
+        return _refuse if backend.is_refused(kernel) else lambda: None
 
-    def compile(self, configs: list[Any], activity: Activity) -> list[Any]:
-        """Returns those that Kiln does not refuse. Other errors recur when Triton times them."""
+    def compile(self, configs: list[Any]) -> Iterator[Any]:
+        """Yields each that Kiln does not refuse, once it is ready. Other errors recur later."""
         if any(isinstance(wrapper, Autotuner) for wrapper in self.wrappers):
-            return configs
+            yield from configs
+            return
+        jobs = [contextvars.copy_context().run(self.find_job, config) for config in configs]
         pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
         try:
-            jobs = {}
-            for config in configs:
-                if job := contextvars.copy_context().run(self.find_job, config):
-                    jobs[pool.submit(job)] = config
-            for count, _ in enumerate(as_completed(jobs), 1):
-                activity.text = f"compiled {count} of {len(jobs)} for {self.function.__name__}"
+            futures = [pool.submit(self.run_in_turn, job) for job in jobs]
+            for future in as_completed(futures):
+                if not isinstance(future.exception(), Refusal):
+                    yield configs[futures.index(future)]
         finally:
             pool.shutdown(cancel_futures=True)
-        refused = [id(jobs[job]) for job in jobs if isinstance(job.exception(), Refusal)]
-        return [config for config in configs if id(config) not in refused]
+
+    def run_in_turn(self, job: Callable[[], object]) -> None:
+        """Side by side, Triton's front ends would all end late, as they share Python's lock."""
+        with contextlib.ExitStack() as turn, backend.after_front_end(turn.close):
+            turn.enter_context(self.turn)
+            job()
 
     def measure(self) -> dict[int, Any]:
         """The times of the configurations that are worth a trial, by their positions."""
-        name = self.function.__name__
+        name, times = self.function.__name__, {}
         with show_progress(f"compiling for {name}") as activity:
-            # Triton gets all of them if Kiln takes none.
-            configs = self.compile(merge_configs(self.function, self.configs), activity)
-            configs = configs or list(self.configs)
-            if len(configs) == 1:
-                return {self.configs.index(configs[0]): [math.nan] * 3}
-            times = {}
-            for count, config in enumerate(configs, 1):
-                activity.text = f"timing {count} of {len(configs)} for {name}"
-                trial = self.tuner._bench(*self.args, config=config, **self.kwargs)
-                times[self.configs.index(config)] = trial
-            return times
+
+            def try_all(configs: Iterable[Any], count: int) -> None:
+                for config in configs:
+                    trial = [math.nan] * 3
+                    if count > 1:
+                        with self.turn:
+                            trial = self.tuner._bench(*self.args, config=config, **self.kwargs)
+                    times[self.configs.index(config)] = trial
+                    activity.text = f"timed {len(times)} of {count} for {name}"
+
+            merged = merge_configs(self.function, self.configs)
+            try_all(self.compile(merged), len(merged))
+            if not times:  # Triton gets all of them if Kiln takes none.
+                try_all(self.configs, len(self.configs))
+        return dict(sorted(times.items()))
 
     def hash(self, key: object) -> str:
         # A key may omit constants under which another process's choice would not even compile.

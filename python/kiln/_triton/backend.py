@@ -30,6 +30,7 @@ _PREFIX = "kiln-"
 _compile_with_triton = triton.compile
 _is_on = False
 _is_deferring = ContextVar("is_deferring", default=False)
+_after_front_end: ContextVar[Callable[[], object]] = ContextVar("after", default=lambda: None)
 _callers_obstacle: ContextVar[str | None] = ContextVar("callers_obstacle", default=None)
 
 
@@ -62,7 +63,9 @@ class _Backend:
 
 
 def _make_bundle(module: Any, metadata: dict[str, Any]) -> bytes:
-    bundle = compile_for_triton(str(module), metadata)
+    ir = str(module)
+    _after_front_end.get()()
+    bundle = compile_for_triton(ir, metadata)
     (kernel,) = kiln.load(bundle).values()
     # Hosts divide by this, to see how many blocks fit a multiprocessor.
     shared = max(1, *(variant.shared_bytes for variant in kernel.variants))
@@ -130,6 +133,10 @@ def _setting(variable: ContextVar[Any], value: object) -> Iterator[None]:
 
 def deferring() -> contextlib.AbstractContextManager[None]:
     return _setting(_is_deferring, True)
+
+
+def after_front_end(callback: Callable[[], object]) -> contextlib.AbstractContextManager[None]:
+    return _setting(_after_front_end, callback)
 
 
 def refusing(obstacle: str | None) -> contextlib.AbstractContextManager[None]:
