@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PTXStatement.h"
 #include "Patterns.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
@@ -76,11 +77,18 @@ struct TruncateToFloat8Lowering : VendorPattern<arith::TruncFOp> {
         !getElementTypeOrSelf(op.getIn()).isF32())
       return failure();
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    // The first operand goes to the upper byte.
-    Value bytes =
-        callIntrinsic(b, "nvvm.ff.to." + format + ".rn", b.getI16Type(),
-                      {getHalfOfPair(b, adaptor.getIn(), 1),
-                       getHalfOfPair(b, adaptor.getIn(), 0)});
+    // The first operand goes to the upper byte. The result is widened because
+    // ptxas 12 merges two 16-bit results that are packed into one register,
+    // and then gives their other users wrong bytes.
+    std::string assembly = ("{.reg .b16 t; cvt.rn.satfinite." + format +
+                            ".f32 t, $1, $2; cvt.u32.u16 $0, t;}")
+                               .str();
+    Value word = nvvm::createInlineAsm(b, assembly, "=r,f,f", b.getI32Type(),
+                                       {getHalfOfPair(b, adaptor.getIn(), 1),
+                                        getHalfOfPair(b, adaptor.getIn(), 0)},
+                                       /*hasSideEffects=*/false)
+                     .front();
+    Value bytes = LLVM::TruncOp::create(b, b.getI16Type(), word);
     rewriter.replaceOp(
         op,
         castFromBits(b, bytes, getTypeConverter()->convertType(op.getType())));

@@ -22,7 +22,7 @@ gpu.module @m {
   // CHECK-LABEL: .entry float8_pairs(
   // CHECK: cvt.rn.f16x2.e4m3x2
   // CHECK-DAG: cvt.f32.f16
-  // CHECK: cvt.rn.satfinite.e5m2x2.f32
+  // CHECK: cvt.rn.satfinite.e5m2x2.f32 t, {{.*}}; cvt.u32.u16
   gpu.func @float8_pairs(%p: !llvm.ptr<1>) kernel {
     %0 = simt.load %p : !llvm.ptr<1> -> vector<2xf8E4M3FN>
     %1 = arith.extf %0 : vector<2xf8E4M3FN> to vector<2xf32>
