@@ -9,19 +9,19 @@ add_kiln_library(KilnSignature
   )
 
 add_kiln_library(KilnAnalysis
-  Access.cpp
-  AddressAnalysis.cpp
-  Box.cpp
+  Address/Access.cpp
+  Address/AddressAnalysis.cpp
+  Address/Box.cpp
+  Address/IndexForm.cpp
+  Address/LaunchAlgebra.cpp
+  Address/Polynomial.cpp
   Channel.cpp
   Combiner.cpp
-  DataDependence.cpp
-  Dependence.cpp
-  IndexForm.cpp
-  IndexMap.cpp
-  LaunchAlgebra.cpp
-  Overlap.cpp
-  Polynomial.cpp
-  Waiting.cpp
+  Dependence/DataDependence.cpp
+  Dependence/Dependence.cpp
+  Dependence/IndexMap.cpp
+  Dependence/Overlap.cpp
+  Dependence/Waiting.cpp
 
   LINK
   KilnTileDialect

@@ -21,18 +21,18 @@ Occupancy kiln::estimateOccupancy(const Chip &chip, uint64_t blockThreads,
   uint64_t threads = alignTo(blockThreads, chip.subgroupSize);
   Occupancy result{UINT_MAX, 0, ""};
   auto limit = [&](StringRef resource, unsigned perUnit, uint64_t perBlock) {
-    if (perBlock == 0 || perUnit / perBlock >= result.blocksPerUnit)
+    if (perBlock == 0 || perUnit / perBlock >= result.blocksPerCU)
       return;
     auto blocks = static_cast<unsigned>(perUnit / perBlock);
     result = {
         blocks,
-        static_cast<unsigned>(blocks * threads * 100 / chip.maxThreadsPerUnit),
+        static_cast<unsigned>(blocks * threads * 100 / chip.maxThreadsPerCU),
         resource};
   };
-  limit("threads", chip.maxThreadsPerUnit, threads);
-  limit("blocks", chip.maxBlocksPerUnit, 1);
-  limit("registers", chip.registersPerUnit, threads * registers);
-  limit("shared memory", chip.sharedBytesPerUnit,
+  limit("threads", chip.maxThreadsPerCU, threads);
+  limit("blocks", chip.maxBlocksPerCU, 1);
+  limit("registers", chip.registersPerCU, threads * registers);
+  limit("shared memory", chip.sharedBytesPerCU,
         alignTo(sharedBytes, chip.sharedBytesStep) + chip.reservedSharedBytes);
   return result;
 }
@@ -75,7 +75,7 @@ static void addFigures(const Figures &figures, json::Object &variant) {
   }
   if (const std::optional<Occupancy> &occupancy = figures.occupancy)
     variant["occupancy"] =
-        json::Object{{"blocks_per_unit", occupancy->blocksPerUnit},
+        json::Object{{"blocks_per_unit", occupancy->blocksPerCU},
                      {"percent", occupancy->percent},
                      {"limited_by", occupancy->limitedBy}};
 }
@@ -171,7 +171,7 @@ static void printVariant(const Variant &variant, const Figures &figures,
   }
   if (const std::optional<Occupancy> &occupancy = figures.occupancy)
     add("occupancy", "{0}% ({1} blocks a unit, limited by {2})",
-        occupancy->percent, occupancy->blocksPerUnit, occupancy->limitedBy);
+        occupancy->percent, occupancy->blocksPerCU, occupancy->limitedBy);
   os << "    entry " << variant.entry << "\n";
   printRows(rows, 6, os);
 }

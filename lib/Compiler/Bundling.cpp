@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "kiln/Analysis/Waiting.h"
+#include "kiln/Analysis/Dependence/Waiting.h"
 #include "kiln/Compiler/Compiler.h"
 #include "kiln/Compiler/Pipelines.h"
 #include "kiln/Dialect/TT/IR/TT.h"

@@ -29,9 +29,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   pm.addPass(tile::createSpecializeDescriptorsPass({.plainABI = plainABI}));
   OpPassManager &general = pm.nest<tt::FuncOp>();
   general.addPass(tile::createFitScaledDotsPass());
-  general.addPass(tile::createRecognizeExtremesPass());
-  general.addPass(createLoopInvariantCodeMotionPass());
-  addCleanup(general);
+  tile::buildSimplifyPipeline(general);
   if (!plainABI)
     pm.addPass(tile::createSpecializePass());
 

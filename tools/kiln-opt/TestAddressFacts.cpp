@@ -6,7 +6,7 @@
 
 #include "TestPasses.h"
 
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 

@@ -143,7 +143,7 @@ TEST(Inspect, FindsWhatLimitsOccupancy) {
   const Chip &chip = valueOf(lookupChip("sm_90a"));
   auto estimate = [&](unsigned threads, unsigned registers, unsigned shared) {
     Occupancy occupancy = estimateOccupancy(chip, threads, registers, shared);
-    return std::tuple(occupancy.blocksPerUnit, occupancy.percent,
+    return std::tuple(occupancy.blocksPerCU, occupancy.percent,
                       occupancy.limitedBy.str());
   };
   EXPECT_EQ(estimate(100, 16, 0), std::tuple(16, 100, "threads"));

@@ -17,9 +17,9 @@ TEST(Chip, RowsAreConsistent) {
     EXPECT_EQ(&llvm::cantFail(lookupChip(chip.name)), &chip);
     EXPECT_TRUE(llvm::isPowerOf2_32(chip.subgroupSize));
     EXPECT_TRUE(llvm::isPowerOf2_32(chip.sharedBanks));
-    EXPECT_LE(chip.maxBlockThreads, chip.maxThreadsPerUnit);
+    EXPECT_LE(chip.maxBlockThreads, chip.maxThreadsPerCU);
     EXPECT_LE(chip.maxSharedBytesPerBlock + chip.reservedSharedBytes,
-              chip.sharedBytesPerUnit);
+              chip.sharedBytesPerCU);
     EXPECT_EQ(chip.maxSharedBytesPerBlock % chip.sharedBytesStep, 0U);
   }
 }

@@ -14,7 +14,7 @@ namespace kiln {
 
 /// How much of a compute unit a kernel can fill.
 struct Occupancy {
-  unsigned blocksPerUnit;
+  unsigned blocksPerCU;
   /// Of the unit's threads.
   unsigned percent;
   /// "threads", "blocks", "registers" or "shared memory".

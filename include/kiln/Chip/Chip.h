@@ -36,14 +36,19 @@ struct Chip {
 
   /// The compute units (multiprocessors, Xe cores) of a common product with
   /// this chip. Only the simulator asks: a launch plan has the device's own.
-  unsigned units;
-  /// What one compute unit holds at once.
-  unsigned maxThreadsPerUnit;
-  unsigned maxBlocksPerUnit;
+  unsigned computeUnits;
+  /// What one compute unit (CU) holds at once.
+  unsigned maxThreadsPerCU;
+  unsigned maxBlocksPerCU;
   /// In 32-bit registers.
-  unsigned registersPerUnit;
+  unsigned registersPerCU;
   unsigned maxRegistersPerThread;
-  unsigned sharedBytesPerUnit;
+  /// A thread takes registers in such steps.
+  unsigned registerStep = 8;
+  /// A compute unit's subgroups are dealt to so many schedulers, each of which
+  /// has an equal share of the registers.
+  unsigned schedulers = 4;
+  unsigned sharedBytesPerCU;
   unsigned maxSharedBytesPerBlock;
   /// A block takes shared memory in such steps, and this much more than it asks
   /// for.
@@ -54,6 +59,9 @@ struct Chip {
   unsigned sharedBanks;
   /// The widest load or store that one thread can make.
   unsigned maxAccessBytes;
+  /// A cache holds lines of global memory, and moves sectors of them.
+  unsigned cacheLineBytes = 128;
+  unsigned sectorBytes = 32;
 
   /// Copies from global to shared memory can bypass registers.
   bool hasAsyncCopy = false;
@@ -61,9 +69,13 @@ struct Chip {
   bool hasMatrixLoad = false;
   /// Another one stores them.
   bool hasMatrixStore = false;
-  /// An engine copies boxes of arrays between global and shared memory, and
-  /// subgroups can hand registers to each other.
-  bool hasCopyEngine = false;
+  /// A tensor memory accelerator copies boxes of arrays between global and
+  /// shared memory.
+  bool hasTMA = false;
+  /// A warpgroup can start an MMA that reads shared memory in the background.
+  bool hasWarpgroupMMA = false;
+  /// Warpgroups can hand registers to each other.
+  bool hasRegisterReallocation = false;
   /// One instruction reduces 32-bit integers across a subgroup.
   bool hasIntegerSubgroupReduce = false;
   /// Instructions convert to and from f8E4M3FN and f8E5M2, and saturate.

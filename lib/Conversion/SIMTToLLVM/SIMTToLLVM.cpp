@@ -44,7 +44,7 @@ static LogicalResult checkClusters(gpu::GPUFuncOp kernel, const Chip &chip) {
   std::optional<ArrayRef<int32_t>> sizes = kernel.getKnownClusterSize();
   if (!sizes)
     return success();
-  if (!chip.hasCopyEngine)
+  if (!chip.hasTMA)
     return emitError(kernel.getLoc(), "cannot compile clusters for ")
            << chip.name;
   double blocks = 1;

@@ -123,7 +123,7 @@ static Value awaitBoxes(AwaitBoxesOp op, AwaitBoxesOp::Adaptor,
 void nvvm::populateBoxPatterns(const LLVMTypeConverter &converter,
                                RewritePatternSet &patterns, const Chip &chip) {
   addStatements(converter, patterns, chip, barrier, subgroupBarrier);
-  if (chip.hasCopyEngine)
+  if (chip.hasTMA)
     addStatements(converter, patterns, chip, mbarrierInit, mbarrierArrive,
                   mbarrierWait, setRegisters, loadBox, loadTiled, storeBox,
                   awaitBoxes);

@@ -181,7 +181,7 @@ void nvvm::populateMatrixPatterns(const LLVMTypeConverter &converter,
     addStatements(converter, patterns, chip, loadMatrices);
   if (chip.hasMatrixStore)
     addStatements(converter, patterns, chip, storeMatrices);
-  if (chip.hasCopyEngine)
+  if (chip.hasWarpgroupMMA)
     addStatements(converter, patterns, chip, mmaAsync, commitMma, awaitMma,
                   fenceShared);
 }

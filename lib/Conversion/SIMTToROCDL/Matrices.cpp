@@ -103,7 +103,7 @@ struct MmaLowering : VendorPattern<simt::MmaOp> {
     const MatrixInstruction &instruction = *simt::requireMatrixInstruction(
         op, op.getShape(), getElementTypeOrSelf(op.getA()),
         getElementTypeOrSelf(op.getB()), getElementTypeOrSelf(op.getC()));
-    std::string stem = formatv("{0}.{1}x{2}x{3}", instruction.sumType,
+    std::string stem = formatv("{0}.{1}x{2}x{3}", instruction.accumulatorType,
                                instruction.n, instruction.m, instruction.k);
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
     auto *call = chip.subgroupSize == 64 ? callMFMA : callWMMA;

@@ -7,10 +7,10 @@ add_kiln_library(KilnTileToGPU
   MatrixPatterns.cpp
   MemoryPatterns.cpp
   ProgramPatterns.cpp
-  QueuePatterns.cpp
+  PipelinePatterns.cpp
   ShapePatterns.cpp
   SharedTile.cpp
-  StashPatterns.cpp
+  SpillPatterns.cpp
   ThreadBuilder.cpp
   TileToGPU.cpp
 

@@ -179,7 +179,8 @@ static Values reduce(tt::ReduceOp op, tt::ReduceOp::Adaptor in,
   Layout layout = tuples.getLayout(), reduced = removeBits(layout, axis);
 
   if (combiner.kind && axis == allBits(shape) && !layout.hasCopies() &&
-      b.partition.subgroups > 1 && !tile::getFeeders(b.distribution.kernel)) {
+      b.partition.subgroups > 1 &&
+      !tile::getProducerWarps(b.distribution.kernel)) {
     Value own =
         reduceRegisters(combiner, tuples, 0, layout.span(Level::Register))
             .front();

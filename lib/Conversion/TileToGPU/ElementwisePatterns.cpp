@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Patterns.h"
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Address/Access.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"

@@ -45,13 +45,13 @@ static Values write(tile::WriteOp op, tile::WriteOp::Adaptor in,
   return {};
 }
 
-static Values commitFetches(tile::CommitFetchesOp,
-                            tile::CommitFetchesOp::Adaptor, ThreadBuilder &b) {
+static Values commitFetches(tile::CommitLoadsOp, tile::CommitLoadsOp::Adaptor,
+                            ThreadBuilder &b) {
   simt::CommitCopiesOp::create(b);
   return {};
 }
 
-static Values awaitTiles(tile::AwaitTilesOp op, tile::AwaitTilesOp::Adaptor,
+static Values awaitTiles(tile::WaitTilesOp op, tile::WaitTilesOp::Adaptor,
                          ThreadBuilder &b) {
   if (op.getPending())
     simt::AwaitCopiesOp::create(b, op.getPendingAttr());
@@ -128,7 +128,8 @@ static Value multiplyInRegisters(tile::MmaOp op, tile::MmaOp::Adaptor in,
   const MatrixInstruction &instruction = op.getInstruction();
   Operand lhs(b, op.getA(), in.getA(), instruction.a, op.getALayout());
   Operand rhs(b, op.getB(), in.getB(), instruction.b, op.getBLayout());
-  Operand sums(b, op.getC(), in.getC(), instruction.sum, op.getSumLayout());
+  Operand sums(b, op.getC(), in.getC(), instruction.accumulator,
+               op.getAccumulatorLayout());
   int64_t columns = op.getType().getShape().back();
   SmallVector<Operand, 0> scales;
   for (auto [factor, tile] : llvm::enumerate(op.getScales()))
@@ -186,7 +187,8 @@ static Value multiplyInBackground(tile::MmaOp op, tile::MmaOp::Adaptor in,
   unsigned columns = op.getType().getRank() - 1;
   bool startsAtZero = matchPattern(op.getC(), m_Zero()) ||
                       matchPattern(op.getC(), m_AnyZeroFloat());
-  Operand sums(b, op.getC(), in.getC(), instruction.sum, op.getSumLayout());
+  Operand sums(b, op.getC(), in.getC(), instruction.accumulator,
+               op.getAccumulatorLayout());
   std::optional<Operand> held;
   if (isa<TensorType>(op.getA().getType()))
     held.emplace(b, op.getA(), in.getA(), instruction.a, op.getALayout());
@@ -213,7 +215,7 @@ static Value multiplyInBackground(tile::MmaOp op, tile::MmaOp::Adaptor in,
   }
   simt::CommitMmaOp::create(b);
   Value result = sums.pack(op);
-  return op.getDetached() ? result
+  return op.getInFlight() ? result
                           : simt::AwaitMmaOp::create(b, result.getType(),
                                                      /*pending=*/0, result);
 }
@@ -223,7 +225,7 @@ static Values mma(tile::MmaOp op, tile::MmaOp::Adaptor in, ThreadBuilder &b) {
                                       : multiplyInRegisters(op, in, b)};
 }
 
-static Values awaitMma(tile::AwaitMmaOp op, tile::AwaitMmaOp::Adaptor in,
+static Values awaitMma(tile::WaitMmaOp op, tile::WaitMmaOp::Adaptor in,
                        ThreadBuilder &b) {
   return {simt::AwaitMmaOp::create(b, in.getSums().getType(), op.getPending(),
                                    in.getSums())};

@@ -7,7 +7,7 @@
 #include "Mask.h"
 #include "Patterns.h"
 #include "SharedTile.h"
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Address/Access.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -323,7 +323,7 @@ static Values copyAsync(tile::CopyAsyncOp op, tile::CopyAsyncOp::Adaptor in,
       });
 }
 
-static Values fetch(tile::FetchOp op, tile::FetchOp::Adaptor in,
+static Values fetch(tile::AsyncLoadOp op, tile::AsyncLoadOp::Adaptor in,
                     ThreadBuilder &b) {
   tile::SharedType type = op.getDestination().getType();
   Layout layout = b.getLayout(op.getSource());
@@ -348,7 +348,7 @@ static Values fetch(tile::FetchOp op, tile::FetchOp::Adaptor in,
                     });
 }
 
-static Values awaitCopies(tile::AwaitCopiesOp, tile::AwaitCopiesOp::Adaptor,
+static Values awaitCopies(tile::WaitCopiesOp, tile::WaitCopiesOp::Adaptor,
                           ThreadBuilder &b) {
   simt::AwaitCopiesOp::create(b);
   gpu::BarrierOp::create(b);

@@ -55,7 +55,7 @@ void populateShapePatterns(const Distribution &distribution,
                            mlir::RewritePatternSet &patterns);
 void populateMemoryPatterns(const Distribution &distribution,
                             mlir::RewritePatternSet &patterns);
-void populateStashPatterns(const Distribution &distribution,
+void populateSpillPatterns(const Distribution &distribution,
                            mlir::RewritePatternSet &patterns);
 void populateAtomicPatterns(const Distribution &distribution,
                             mlir::RewritePatternSet &patterns);
@@ -63,8 +63,8 @@ void populateCombiningPatterns(const Distribution &distribution,
                                mlir::RewritePatternSet &patterns);
 void populateMatrixPatterns(const Distribution &distribution,
                             mlir::RewritePatternSet &patterns);
-void populateQueuePatterns(const Distribution &distribution,
-                           mlir::RewritePatternSet &patterns);
+void populatePipelinePatterns(const Distribution &distribution,
+                              mlir::RewritePatternSet &patterns);
 void populateProgramPatterns(const Distribution &distribution,
                              mlir::RewritePatternSet &patterns);
 

@@ -52,11 +52,11 @@ void kiln::populateTileToGPUPatterns(const Distribution &distribution,
   populateElementwisePatterns(distribution, patterns);
   populateShapePatterns(distribution, patterns);
   populateMemoryPatterns(distribution, patterns);
-  populateStashPatterns(distribution, patterns);
+  populateSpillPatterns(distribution, patterns);
   populateAtomicPatterns(distribution, patterns);
   populateCombiningPatterns(distribution, patterns);
   populateMatrixPatterns(distribution, patterns);
-  populateQueuePatterns(distribution, patterns);
+  populatePipelinePatterns(distribution, patterns);
   populateProgramPatterns(distribution, patterns);
 }
 
@@ -126,7 +126,7 @@ EntryBuilder::EntryBuilder(tt::FuncOp kernel, gpu::GPUModuleOp module,
   entry->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   entry.setKnownBlockSize(ArrayRef<int32_t>{
       static_cast<int32_t>(distribution.getBlockThreads()), 1, 1});
-  if (tile::getFeeders(kernel))
+  if (tile::getProducerWarps(kernel))
     entry->setAttr(simt::workersName,
                    b.getI32IntegerAttr(distribution.partition.threads()));
   for (NamedAttribute attribute : kernel->getDiscardableAttrs())

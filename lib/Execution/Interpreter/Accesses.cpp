@@ -6,7 +6,7 @@
 
 #include "TileDecoder.h"
 
-#include "kiln/Analysis/Dependence.h"
+#include "kiln/Analysis/Dependence/Dependence.h"
 
 #include <limits>
 

@@ -8,7 +8,7 @@
 #define KILN_LIB_EXECUTION_INTERPRETER_ARGUMENTRACES_H
 
 #include "../Memory.h"
-#include "kiln/Analysis/DataDependence.h"
+#include "kiln/Analysis/Dependence/DataDependence.h"
 
 namespace kiln::exec {
 

@@ -82,7 +82,7 @@ struct AtomicOrder {
 };
 
 /// What goes on reading shared memory after its instruction.
-enum class AsyncReader : uint8_t { MatrixUnit, CopyEngine };
+enum class AsyncReader : uint8_t { MatrixInstruction, CopyEngine };
 
 /// Holds a block's shared memory, and makes and checks all of its accesses.
 ///

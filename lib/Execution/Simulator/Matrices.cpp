@@ -245,8 +245,8 @@ static Matrix readShared(ThreadContext &context, Operation *op,
                      along % swizzle;
       address ^= address / lineBytes * chunkBytes % swizzle;
       const uint8_t *chunk = context.block->memory.startRead(
-          AsyncReader::MatrixUnit, {op, chunkBytes, true}, context.firstThread,
-          address);
+          AsyncReader::MatrixInstruction, {op, chunkBytes, true},
+          context.firstThread, address);
       if (!chunk)
         return {};
       for (size_t at = element; at < element + chunkBytes / bytes;
@@ -338,7 +338,7 @@ LogicalResult ThreadDecoder::decode(simt::MmaAsyncOp op) {
       multiplyAdd(sums, left, right, a.columns);
     }
     Word group = context.block->memory.getCommittedReads(
-                     AsyncReader::MatrixUnit, context.firstThread) +
+                     AsyncReader::MatrixInstruction, context.firstThread) +
                  1;
     sum.write(frame[result], sums, group << groupShift);
     return Status::Running;
@@ -349,7 +349,7 @@ LogicalResult ThreadDecoder::decode(simt::MmaAsyncOp op) {
 LogicalResult ThreadDecoder::decode(simt::CommitMmaOp op) {
   emitConvergenceCheck(op);
   emit([&context = context](Frame &) {
-    context.block->memory.commitReads(AsyncReader::MatrixUnit,
+    context.block->memory.commitReads(AsyncReader::MatrixInstruction,
                                       context.firstThread);
   });
   return success();
@@ -362,11 +362,11 @@ LogicalResult ThreadDecoder::decode(simt::AwaitMmaOp op) {
         words = getWords(op.getType()), sums = getSlot(op.getSums()),
         result = getSlot(op)](Frame &frame) mutable {
     BlockMemory &memory = context.block->memory;
-    if (failed(memory.awaitReads(AsyncReader::MatrixUnit, context.firstThread,
-                                 op.getPending())))
+    if (failed(memory.awaitReads(AsyncReader::MatrixInstruction,
+                                 context.firstThread, op.getPending())))
       return Status::Failed;
-    Word committed =
-        memory.getCommittedReads(AsyncReader::MatrixUnit, context.firstThread);
+    Word committed = memory.getCommittedReads(AsyncReader::MatrixInstruction,
+                                              context.firstThread);
     for (size_t index = 0; index < words; ++index) {
       Word word = frame[sums][index], group = isTagged ? word >> groupShift : 0;
       bool isInFlight = group != 0 && group + op.getPending() > committed;

@@ -49,16 +49,16 @@ static Capacity getCapacity(gpu::GPUFuncOp entry, const Chip &chip,
   if (bound || simt::getOccupancy(entry))
     registers = std::min<uint64_t>(
         chip.maxRegistersPerThread,
-        chip.registersPerUnit / bound.value_or(1) /
+        chip.registersPerCU / bound.value_or(1) /
             llvm::alignTo(device.getThreads(), chip.subgroupSize));
   Occupancy occupancy = estimateOccupancy(chip, device.getThreads(), registers,
                                           device.getSharedSize());
-  size_t count = size_t{chip.units} * occupancy.blocksPerUnit;
+  size_t count = size_t{chip.computeUnits} * occupancy.blocksPerCU;
   return {count,
           llvm::formatv("{0} holds {1} blocks: {2} on each of {3} units, "
                         "limited by {4}",
-                        chip.name, count, occupancy.blocksPerUnit, chip.units,
-                        occupancy.limitedBy)};
+                        chip.name, count, occupancy.blocksPerCU,
+                        chip.computeUnits, occupancy.limitedBy)};
 }
 
 static LogicalResult run(gpu::GPUModuleOp module, const Chip &chip,
@@ -126,7 +126,7 @@ LogicalResult kiln::simulate(gpu::GPUModuleOp module, const Kernel &kernel,
     Operation *entry = module.lookupSymbol(variant.entry);
     return entry && simt::getOccupancy(entry);
   });
-  unsigned units = waits ? chip->units : fewUnits;
+  unsigned units = waits ? chip->computeUnits : fewUnits;
   GlobalMemory memory(launch, kernel.arguments);
   std::vector<ArgumentValue> values = memory.getValues();
   LogicalResult result = success();

@@ -77,7 +77,7 @@ tt.func @f(%global: tensor<4x!tt.ptr<f32>>, %array: tensor<4x!tt.ptr<f16, 3>>) {
 // -----
 
 tt.func @f(%tile: tensor<4xf32>, %slot: i32) {
-  // expected-error @+1 {{its stash comes from tile.stash_alloc}}
-  %0 = tile.unstash %tile[%slot] : tensor<4xf32>
+  // expected-error @+1 {{its stash comes from tile.spill_alloc}}
+  %0 = tile.reload %tile[%slot] : tensor<4xf32>
   tt.return
 }

@@ -22,7 +22,7 @@ tt.func @copy(%from: tensor<4x!tt.ptr<f16>>, %mask: tensor<4xi1>) {
   %to = tt.splat %array : !tt.ptr<f16, 3> -> tensor<4x!tt.ptr<f16, 3>>
   // CHECK: tile.copy_async %arg0 to %{{.*}} if %arg1
   tile.copy_async %from to %to if %mask : tensor<4x!tt.ptr<f16>>, tensor<4x!tt.ptr<f16, 3>>
-  // CHECK: tile.await_copies
-  tile.await_copies
+  // CHECK: tile.wait_copies
+  tile.wait_copies
   tt.return
 }

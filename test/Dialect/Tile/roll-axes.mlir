@@ -21,12 +21,12 @@ tt.func @copy(%x: !tt.ptr<i32>, %y: !tt.ptr<i32>) {
 }
 
 // CHECK-LABEL: @through_one_argument
-// CHECK: %[[STASH:.*]] = tile.stash_alloc 32 : tensor<256xi32>
+// CHECK: %[[STASH:.*]] = tile.spill_alloc 32 : tensor<256xi32>
 // CHECK: scf.for %[[FIRST:.*]] = {{.*}} to
 // CHECK: %[[LOADED:.*]] = tt.load
-// CHECK: tile.stash %[[LOADED]], %[[STASH]][%[[FIRST]]]
+// CHECK: tile.spill %[[LOADED]], %[[STASH]][%[[FIRST]]]
 // CHECK: scf.for %[[SECOND:.*]] = {{.*}} to
-// CHECK: %[[KEPT:.*]] = tile.unstash %[[STASH]][%[[SECOND]]]
+// CHECK: %[[KEPT:.*]] = tile.reload %[[STASH]][%[[SECOND]]]
 // CHECK: tt.store %{{.*}}, %[[KEPT]]
 tt.func @through_one_argument(%x: !tt.ptr<i32>) {
   %i = tt.make_range {start = 0 : i32, end = 8192 : i32} : !ints

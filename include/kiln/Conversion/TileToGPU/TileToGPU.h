@@ -7,7 +7,7 @@
 #ifndef KILN_CONVERSION_TILETOGPU_TILETOGPU_H
 #define KILN_CONVERSION_TILETOGPU_TILETOGPU_H
 
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Chip/Chip.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 #include "kiln/Layout/Distribution.h"
@@ -32,7 +32,8 @@ public:
 
   /// The partition's threads, and those that feed them.
   unsigned getBlockThreads() const {
-    return partition.threads() + tile::getFeeders(kernel) * partition.lanes;
+    return partition.threads() +
+           tile::getProducerWarps(kernel) * partition.lanes;
   }
 
   const Chip &chip;

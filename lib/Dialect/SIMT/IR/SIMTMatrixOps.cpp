@@ -18,12 +18,13 @@ static bool isCalled(Type type, StringRef name) {
                         : llvm::formatv("{0}", type).str() == name;
 }
 
-bool simt::takesFactors(const MatrixInstruction &instruction, Type a, Type b) {
+bool simt::takesOperands(const MatrixInstruction &instruction, Type a, Type b) {
   return isCalled(a, instruction.aType) && isCalled(b, instruction.bType);
 }
 
-bool simt::takesSums(const MatrixInstruction &instruction, Type element) {
-  return isCalled(element, instruction.sumType);
+bool simt::takesAccumulator(const MatrixInstruction &instruction,
+                            Type element) {
+  return isCalled(element, instruction.accumulatorType);
 }
 
 const MatrixInstruction *simt::requireMatrixInstruction(Operation *op,
@@ -35,7 +36,7 @@ const MatrixInstruction *simt::requireMatrixInstruction(Operation *op,
     return nullptr;
   for (const MatrixInstruction &instruction : getMatrixInstructions(*chip))
     if (llvm::equal(instruction.getShape(), shape) &&
-        takesFactors(instruction, a, b) && takesSums(instruction, sum))
+        takesOperands(instruction, a, b) && takesAccumulator(instruction, sum))
       return &instruction;
   op->emitOpError("is not a matrix instruction of ") << chip->name;
   return nullptr;
@@ -99,9 +100,10 @@ LogicalResult MmaOp::verify() {
   for (auto [scales, fragment] : llvm::zip(getScales(), instruction->scales))
     if (failed(verifyFragment(*this, scales, fragment)))
       return failure();
-  return failure(failed(verifyFragment(*this, getA(), instruction->a)) ||
-                 failed(verifyFragment(*this, getB(), instruction->b)) ||
-                 failed(verifyFragment(*this, getC(), instruction->sum)));
+  return failure(
+      failed(verifyFragment(*this, getA(), instruction->a)) ||
+      failed(verifyFragment(*this, getB(), instruction->b)) ||
+      failed(verifyFragment(*this, getC(), instruction->accumulator)));
 }
 
 Type MmaAsyncOp::getAElement() {
@@ -126,5 +128,5 @@ LogicalResult MmaAsyncOp::verify() {
     return emitOpError("names a synchronous instruction");
   if (!matrix && failed(verifyFragment(*this, getA(), instruction->a, steps)))
     return failure();
-  return verifyFragment(*this, getResult(), instruction->sum);
+  return verifyFragment(*this, getResult(), instruction->accumulator);
 }

@@ -29,7 +29,7 @@ static unsigned setLaunchBounds(gpu::GPUFuncOp variant, const Chip &chip) {
   unsigned blocks = std::min(
       *getOccupancy(variant),
       estimateOccupancy(chip, threads, /*registers=*/0, getSharedBytes(variant))
-          .blocksPerUnit);
+          .blocksPerCU);
   if (blocks > 1)
     setMinBlocks(variant, blocks);
   return blocks;

@@ -58,7 +58,7 @@ struct LayoutAliases : OpAsmDialectInterface {
 
 void TileDialect::initialize() {
   addAttributes<LayoutAttr>();
-  addTypes<QueueType, SharedType, TurnsType>();
+  addTypes<PipelineType, SharedType, PingPongType>();
   addOperations<
 #define GET_OP_LIST
 #include "kiln/Dialect/Tile/IR/TileOps.cpp.inc"
@@ -114,11 +114,11 @@ static std::optional<unsigned> getCount(tt::FuncOp kernel, StringRef name) {
   return std::nullopt;
 }
 
-unsigned tile::getFeeders(tt::FuncOp kernel) {
+unsigned tile::getProducerWarps(tt::FuncOp kernel) {
   return getCount(kernel, feedersName).value_or(0);
 }
 
-void tile::setFeeders(tt::FuncOp kernel, unsigned count) {
+void tile::setProducerWarps(tt::FuncOp kernel, unsigned count) {
   kernel->setAttr(feedersName, Builder(kernel).getI32IntegerAttr(count));
 }
 

@@ -45,7 +45,7 @@ LogicalResult WriteOp::verify() {
   return verifyFills(*this, getSource().getType(), getDestination().getType());
 }
 
-LogicalResult FetchOp::verify() {
+LogicalResult AsyncLoadOp::verify() {
   if (cast<tt::PointerType>(getSource().getType().getElementType())
           .getAddressSpace() != tt::kGlobalAddressSpace)
     return emitOpError("must read global memory");
@@ -114,8 +114,8 @@ Layout MmaOp::getBLayout() {
                            [&](IndexBits sum) { return getBIndex(sum); });
 }
 
-Layout MmaOp::getSumLayout() {
-  return getFragmentLayout(*this, getC(), getInstruction().sum,
+Layout MmaOp::getAccumulatorLayout() {
+  return getFragmentLayout(*this, getC(), getInstruction().accumulator,
                            [](IndexBits sum) { return sum; });
 }
 
@@ -129,7 +129,7 @@ void MmaOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   effects.emplace_back(MemoryEffects::Read::get());
   // Waits count the detached products, so none may go away.
-  if (getDetached())
+  if (getInFlight())
     effects.emplace_back(MemoryEffects::Write::get());
 }
 
@@ -166,7 +166,7 @@ LogicalResult MmaOp::verify() {
   if (rows < instruction->m || columns < instruction->n ||
       getDepth() < instruction->k)
     return emitOpError("is smaller than its instruction");
-  if (getDetached() && !instruction->isAsync)
+  if (getInFlight() && !instruction->isAsync)
     return emitOpError("cannot detach a synchronous instruction");
   if (!getScales().empty() &&
       failed(verifyScales(*this, instruction->scaleRun)))
@@ -187,12 +187,12 @@ LogicalResult MmaOp::verify() {
   SmallVector<IndexBits> subgroups(getSubgroups());
   if (ArrayRef(subgroups).take_front(team.size()) != ArrayRef(team) ||
       (llvm::sum_of(llvm::drop_begin(subgroups, team.size())) & inside) ||
-      !getSumLayout().distributes(getType().getNumElements()))
+      !getAccumulatorLayout().distributes(getType().getNumElements()))
     return emitOpError("has subgroups that do not fit its instruction");
 
   for (const auto &[tile, layout] :
        {std::pair<Value, Layout>(getA(), getALayout()),
-        {getC(), getSumLayout()}})
+        {getC(), getAccumulatorLayout()}})
     if (auto type = dyn_cast<RankedTensorType>(tile.getType());
         type && type.getEncoding() && type != withLayout(type, layout))
       return emitOpError("has a tile that is not in its instruction's layout");
@@ -215,12 +215,12 @@ static LogicalResult verifyBoxes(Operation *op, Value map,
   return success();
 }
 
-LogicalResult PushOp::verify() {
+LogicalResult TMALoadOp::verify() {
   return verifyBoxes(*this, getMap(), getCoordinates(), getExtent()[0],
                      getExtent()[1]);
 }
 
-LogicalResult StoreBoxesOp::verify() {
+LogicalResult TMAStoreOp::verify() {
   int64_t columns = getSource().getType().getShape().back();
   return verifyBoxes(*this, getMap(), getCoordinates(), columns,
                      getSource().getType().getNumElements() / columns);

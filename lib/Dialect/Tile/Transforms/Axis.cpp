@@ -6,7 +6,7 @@
 
 #include "Axis.h"
 
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/Tiles.h"
 

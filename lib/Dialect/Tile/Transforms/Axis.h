@@ -7,7 +7,7 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_AXIS_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_AXIS_H
 
-#include "kiln/Analysis/Dependence.h"
+#include "kiln/Analysis/Dependence/Dependence.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 

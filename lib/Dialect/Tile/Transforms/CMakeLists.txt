@@ -14,7 +14,6 @@ add_kiln_library(KilnTileTransforms
   OrderAccesses.cpp
   OverlapProducts.cpp
   PipelineLoops.cpp
-  RecognizeExtremes.cpp
   Report.cpp
   Rereads.cpp
   Residency.cpp
@@ -23,7 +22,6 @@ add_kiln_library(KilnTileTransforms
   RowEnds.cpp
   ShapeRows.cpp
   SharedTiles.cpp
-  SimplifyIndices.cpp
   Specialize.cpp
   SplitInterior.cpp
   StageRows.cpp
@@ -40,4 +38,6 @@ add_kiln_library(KilnTileTransforms
   KilnSIMTTransforms
   KilnSupport
   KilnTTTransforms
+  MLIRTransforms
   )
+add_subdirectory(Simplify)

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Residency.h"
-#include "kiln/Analysis/Access.h"
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"

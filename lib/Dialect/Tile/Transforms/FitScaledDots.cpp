@@ -201,9 +201,9 @@ static int64_t countRuns(DotScaledOp op, std::array<ScaledFormat, 2> formats,
       factors[0].getDepth() / (formats[0] == ScaledFormat::E2M1 ? 2 : 1);
   if (!instruction.scaleRun || instruction.m > matrix[0] ||
       instruction.n > matrix[1] || instruction.k > depth ||
-      !simt::takesFactors(instruction, getStoredType(formats[0], context),
-                          getStoredType(formats[1], context)) ||
-      !simt::takesSums(instruction, op.getType().getElementType()))
+      !simt::takesOperands(instruction, getStoredType(formats[0], context),
+                           getStoredType(formats[1], context)) ||
+      !simt::takesAccumulator(instruction, op.getType().getElementType()))
     return 0;
   int64_t runs = depth / instruction.scaleRun;
   auto fits = [&](const Factor &factor) {

@@ -245,7 +245,7 @@ const Layout *LayoutChoice::findLayout(ValueRange values) const {
 
 Layout LayoutChoice::getCoalesced(const Link &link) const {
   const Access &access = *link.access;
-  if (auto fetch = dyn_cast<FetchOp>(link.op))
+  if (auto fetch = dyn_cast<AsyncLoadOp>(link.op))
     return chooseFetchLayout(fetch, access, partition);
   return makeBlocked(access.getOrder(),
                      access.getVector(chip.maxAccessBytes).size(), partition);
@@ -308,7 +308,7 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
   if (auto product = dyn_cast<MmaOp>(op)) {
     // Sums that stay where the instruction leaves them need not be waited for.
     constexpr unsigned stallFactor = 4;
-    Layout sums = product.getSumLayout();
+    Layout sums = product.getAccumulatorLayout();
     uint64_t cost =
         results ? stallFactor * planConversion(sums, *results).cost : 0;
     if (const Layout *left = findLayout(product.getA()))
@@ -369,7 +369,7 @@ SmallVector<Layout> LayoutChoice::getCandidates(const Group &group) const {
       continue;
     }
     if (auto product = dyn_cast<MmaOp>(link.op)) {
-      offer(product.getSumLayout());
+      offer(product.getAccumulatorLayout());
       offer(product.getALayout());
       continue;
     }

@@ -7,8 +7,8 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_LAYOUTCHOICE_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_LAYOUTCHOICE_H
 
-#include "kiln/Analysis/Access.h"
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Chip/Chip.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 

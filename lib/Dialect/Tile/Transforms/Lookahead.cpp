@@ -16,7 +16,7 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-Operation *tile::findDeadline(FetchOp fetch,
+Operation *tile::findDeadline(AsyncLoadOp fetch,
                               const DependenceAnalysis &dependences) {
   Block &block = *fetch->getBlock();
   Operation *reader = getReaders(fetch.getDestination(), block).first;

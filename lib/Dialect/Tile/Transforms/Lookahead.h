@@ -7,7 +7,7 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_LOOKAHEAD_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_LOOKAHEAD_H
 
-#include "kiln/Analysis/Dependence.h"
+#include "kiln/Analysis/Dependence/Dependence.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -17,7 +17,7 @@ namespace kiln::tile {
 
 /// The first op after `fetch` in its block that needs the copy to be complete:
 /// one that reads the tile or may overwrite its source. Else the terminator.
-mlir::Operation *findDeadline(FetchOp fetch,
+mlir::Operation *findDeadline(AsyncLoadOp fetch,
                               const DependenceAnalysis &dependences);
 
 /// The most stages that the user wants `loop` to have, if there is a wish.

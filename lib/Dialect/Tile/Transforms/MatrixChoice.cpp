@@ -6,8 +6,8 @@
 
 #include "MatrixChoice.h"
 #include "Residency.h"
-#include "kiln/Analysis/Access.h"
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -39,7 +39,7 @@ bool tile::onlyRenumbers(Operation *op) {
 static constexpr unsigned besideSums = 32;
 
 unsigned tile::getLeastRegisters(const MatrixInstruction &instruction) {
-  return besideSums + (1U << instruction.sum.registers.size());
+  return besideSums + (1U << instruction.accumulator.registers.size());
 }
 
 /// Gives each subgroup bit an index bit outside the instruction, or zero when
@@ -99,7 +99,7 @@ std::optional<MatrixPlan> tile::planDot(Operation *dot, MatrixTypes types,
   const Chip &chip = *simt::getChip(dot);
   unsigned blocks = getRequiredBlocks(dot->getParentOfType<tt::FuncOp>());
   unsigned registers =
-      chip.registersPerUnit / blocks / (subgroups * chip.subgroupSize);
+      chip.registersPerCU / blocks / (subgroups * chip.subgroupSize);
   // What an asynchronous instruction works on cannot be spilled meanwhile.
   int64_t words = llvm::product_of(shape);
   if (isChained)
@@ -114,8 +114,8 @@ std::optional<MatrixPlan> tile::planDot(Operation *dot, MatrixTypes types,
         (instruction.isAsync && getLeastRegisters(instruction) > registers) ||
         !(plain ? isPreciseEnough(instruction, plain, chip)
                 : instruction.scaleRun != 0) ||
-        !simt::takesFactors(instruction, types.a, types.b) ||
-        !simt::takesSums(instruction, types.sum))
+        !simt::takesOperands(instruction, types.a, types.b) ||
+        !simt::takesAccumulator(instruction, types.sum))
       continue;
     MatrixPlan plan{&instruction,
                     dealSubgroups(instruction, shape, subgroups,
@@ -173,7 +173,7 @@ unsigned MatrixWorkload::chooseSubgroups() const {
   const MatrixInstruction &fastest = getMatrixInstructions(chip).front();
   // So many can each have all the registers that a thread can name.
   int64_t most = std::max<int64_t>(
-      chip.registersPerUnit / (chip.maxRegistersPerThread * chip.subgroupSize),
+      chip.registersPerCU / (chip.maxRegistersPerThread * chip.subgroupSize),
       usual);
   bool needsTeam = fastest.subgroups > 1 && rows >= fastest.m;
   int64_t fewest =
@@ -212,5 +212,5 @@ std::optional<unsigned> MatrixWorkload::chooseBlocks(unsigned subgroups) const {
     return std::nullopt;
   int64_t perBlock =
       (registers + otherRegisters * subgroups) * chip.subgroupSize;
-  return 2 * perBlock <= chip.registersPerUnit ? 2 : 1;
+  return 2 * perBlock <= chip.registersPerCU ? 2 : 1;
 }

@@ -16,8 +16,8 @@
 
 #include "Axis.h"
 #include "Roles.h"
-#include "kiln/Analysis/Access.h"
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 
@@ -118,7 +118,7 @@ static int64_t fitBlock(tt::FuncOp kernel, int64_t factor, const Chip &chip) {
                           chip.maxBlockThreads / chip.subgroupSize));
   setSubgroups(kernel, subgroups);
   simt::setMinBlocks(kernel,
-                     std::clamp<int64_t>(chip.maxThreadsPerUnit /
+                     std::clamp<int64_t>(chip.maxThreadsPerCU /
                                              (subgroups * chip.subgroupSize),
                                          1, 2));
   return std::min(factor, subgroups * subgroupBytes / bytes);

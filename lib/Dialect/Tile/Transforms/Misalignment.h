@@ -7,7 +7,7 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_MISALIGNMENT_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_MISALIGNMENT_H
 
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Chip/Chip.h"
 #include "kiln/Dialect/TT/IR/TT.h"
 

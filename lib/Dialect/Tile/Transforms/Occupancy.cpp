@@ -16,7 +16,7 @@ static RegisterSplit splitRegisters(tt::FuncOp kernel, unsigned blocks) {
   constexpr unsigned granule = 8, leanFeeder = 24, roomyFeeder = 40,
                      roomyWorker = 208;
   const Chip &chip = *simt::getChip(kernel);
-  unsigned workers = *getSubgroups(kernel), feeders = getFeeders(kernel);
+  unsigned workers = *getSubgroups(kernel), feeders = getProducerWarps(kernel);
   auto roundDown = [&](unsigned count) -> unsigned {
     return llvm::alignDown(std::min(count, chip.maxRegistersPerThread),
                            granule);
@@ -25,7 +25,7 @@ static RegisterSplit splitRegisters(tt::FuncOp kernel, unsigned blocks) {
   constexpr unsigned schedulers = 4;
   unsigned subgroups = llvm::alignTo(blocks * (workers + feeders), schedulers);
   unsigned atEntry =
-      roundDown(chip.registersPerUnit / (subgroups * chip.subgroupSize));
+      roundDown(chip.registersPerCU / (subgroups * chip.subgroupSize));
   // Only a whole team can give registers away.
   if (feeders == 1)
     return {atEntry, atEntry, atEntry};
@@ -57,7 +57,7 @@ Demand::Demand(tt::FuncOp kernel) {
   kernel.walk([&](MmaOp product) {
     auto &[forSums, forFactors] = counts[product->getBlock()];
     hasSeveralProducts |= forSums != 0;
-    forSums += product.getSumLayout().size(Level::Register);
+    forSums += product.getAccumulatorLayout().size(Level::Register);
     if (auto left = dyn_cast<RankedTensorType>(product.getA().getType()))
       forFactors += product.getALayout().size(Level::Register) *
                     left.getElementTypeBitWidth() / 32;
@@ -89,7 +89,7 @@ tile::chooseOccupancy(tt::FuncOp kernel, unsigned teamSize,
     shares.insert(shares.begin(), {3, teamSize});
   unsigned usualScratch = getScratchBytes(kernel);
   for (auto [blocks, feeders] : shares) {
-    setFeeders(kernel, feeders);
+    setProducerWarps(kernel, feeders);
     RegisterSplit registers = splitRegisters(kernel, blocks);
     bool isRoomy = demand.sums + otherRegisters <= registers.worker;
     bool canOverlap = demand.held + otherRegisters <= registers.worker;

@@ -13,7 +13,7 @@ namespace kiln::tile {
 
 /// A queue, and whether a loop goes through its tiles quickly.
 struct PlannedQueue {
-  QueueOp op;
+  PipelineOp op;
   bool isStreaming;
 };
 

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Channel.h"
-#include "kiln/Analysis/Dependence.h"
+#include "kiln/Analysis/Dependence/Dependence.h"
 #include "kiln/Dialect/SIMT/Transforms/BarrierPlacement.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Layout/Conversion.h"
@@ -71,7 +71,7 @@ bool ProgramOrder::isAccess(Operation *op) const {
 
 bool ProgramOrder::synchronizes(Operation *op) const {
   return llvm::TypeSwitch<Operation *, bool>(op)
-      .Case<AwaitCopiesOp, AwaitTilesOp>([](auto) { return true; })
+      .Case<WaitCopiesOp, WaitTilesOp>([](auto) { return true; })
       .Case([&](ConvertLayoutOp convert) {
         return planConversion(layoutOf(convert.getSrc()), layoutOf(convert))
                    .route == Route::SharedMemory;

@@ -19,7 +19,7 @@ using namespace mlir;
 
 using Values = SmallVector<Value>;
 
-std::optional<std::pair<AwaitMmaOp, AwaitMmaOp>>
+std::optional<std::pair<WaitMmaOp, WaitMmaOp>>
 tile::detachProducts(scf::ForOp loop,
                      function_ref<bool(Value)> outlivesIteration) {
   SmallVector<MmaOp> products;
@@ -41,11 +41,11 @@ tile::detachProducts(scf::ForOp loop,
   if (products.empty() || !llvm::all_of(products, onlyAccumulates))
     return std::nullopt;
 
-  std::pair<AwaitMmaOp, AwaitMmaOp> waits;
+  std::pair<WaitMmaOp, WaitMmaOp> waits;
   OpBuilder builder(loop.getContext());
   auto await = [&](Value sums, unsigned pending) {
-    auto wait = AwaitMmaOp::create(builder, sums.getLoc(), sums.getType(),
-                                   pending, sums);
+    auto wait = WaitMmaOp::create(builder, sums.getLoc(), sums.getType(),
+                                  pending, sums);
     sums.replaceAllUsesExcept(wait, wait);
     return wait;
   };
@@ -53,7 +53,7 @@ tile::detachProducts(scf::ForOp loop,
   waits.first = await(products.back(), products.size());
   builder.setInsertionPointAfter(loop);
   for (MmaOp product : products) {
-    product.setDetached(true);
+    product.setInFlight(true);
     waits.second =
         await(loop.getTiedLoopResult(cast<BlockArgument>(product.getC())), 0);
   }
@@ -124,11 +124,11 @@ LogicalResult Rotation::analyze() {
          isa_and_present<ViewOp>(factor.getDefiningOp()) && factor.hasOneUse();
          factor = factor.getDefiningOp()->getOperand(0))
       phases[factor.getDefiningOp()] = Phase::Delayed;
-    auto take = factor.getDefiningOp<TakeOp>();
+    auto take = factor.getDefiningOp<ConsumerWaitOp>();
     if (!take || !factor.hasOneUse() || take->getBlock() != body)
       return failure();
     phases[take] = Phase::Delayed;
-    delayedQueues.push_back(take.getQueue());
+    delayedQueues.push_back(take.getPipeline());
   }
 
   auto isLate = [&](Value value) {
@@ -140,10 +140,10 @@ LogicalResult Rotation::analyze() {
       return failure();
     if (&op == second || phases.contains(&op))
       continue;
-    auto release = dyn_cast<ReleaseOp>(op);
+    auto release = dyn_cast<ConsumerReleaseOp>(op);
     bool makesFactor = &op == second.getA().getDefiningOp() && op.hasOneUse() &&
                        isMemoryEffectFree(&op);
-    if (release && llvm::is_contained(delayedQueues, release.getQueue()))
+    if (release && llvm::is_contained(delayedQueues, release.getPipeline()))
       phases[&op] = Phase::Releasing;
     else if (makesFactor || llvm::any_of(op.getOperands(), isLate))
       phases[&op] = Phase::Late;
@@ -200,16 +200,16 @@ Values Rotation::runIteration(OpBuilder &builder, Value counter,
   run(Phase::BeforeFirst, builder, mapping);
 
   if (turns)
-    TakeTurnOp::create(builder, first.getLoc(), turns);
+    PingPongWaitOp::create(builder, first.getLoc(), turns);
   auto scores = cast<MmaOp>(builder.clone(*first, mapping));
   MmaOp sums = startSecond(builder, state);
   if (turns)
-    PassTurnOp::create(builder, second.getLoc(), turns);
+    PingPongArriveOp::create(builder, second.getLoc(), turns);
 
   auto await = [&](MmaOp product, unsigned pending) -> Value {
-    product.setDetached(true);
-    return AwaitMmaOp::create(builder, product.getLoc(), product.getType(),
-                              pending, product);
+    product.setInFlight(true);
+    return WaitMmaOp::create(builder, product.getLoc(), product.getType(),
+                             pending, product);
   };
   mapping.map(first.getResult(), await(scores, 1));
   run(Phase::Between, builder, mapping);
@@ -249,11 +249,11 @@ void Rotation::apply(Value turns) {
   loop.erase();
 }
 
-void tile::overlapProducts(scf::ForOp loop, function_ref<Value()> getTurns) {
+void tile::overlapProducts(scf::ForOp loop, function_ref<Value()> getPingPong) {
   auto products = llvm::to_vector(loop.getOps<MmaOp>());
   if (products.size() != 2)
     return;
   if (Rotation rotation(loop, products[0], products[1]);
       succeeded(rotation.analyze()))
-    rotation.apply(getTurns());
+    rotation.apply(getPingPong());
 }

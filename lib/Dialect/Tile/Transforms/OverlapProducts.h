@@ -16,14 +16,14 @@ namespace kiln::tile {
 /// Leaves the products of `loop` in flight into the next iteration, if all are
 /// asynchronous and only accumulate. Returns the wait that ends an iteration,
 /// after which the last one's factors are free, and the wait after the loop.
-std::optional<std::pair<AwaitMmaOp, AwaitMmaOp>>
+std::optional<std::pair<WaitMmaOp, WaitMmaOp>>
 detachProducts(mlir::scf::ForOp loop,
                llvm::function_ref<bool(mlir::Value)> outlivesIteration);
 
 /// Rotates a loop of two chained products so that the second one runs beside
-/// the next iteration's work, if that can be done. `getTurns` may give null.
+/// the next iteration's work, if that can be done. `getPingPong` may give null.
 void overlapProducts(mlir::scf::ForOp loop,
-                     llvm::function_ref<mlir::Value()> getTurns);
+                     llvm::function_ref<mlir::Value()> getPingPong);
 
 } // namespace kiln::tile
 

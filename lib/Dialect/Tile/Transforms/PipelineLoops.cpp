@@ -8,7 +8,7 @@
 #include "OverlapProducts.h"
 #include "Residency.h"
 #include "SharedTiles.h"
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -86,7 +86,7 @@ static unsigned chooseStages(scf::ForOp loop, ArrayRef<Value> tiles,
 static scf::ForOp addRings(scf::ForOp loop, ArrayRef<Operation *> fetches,
                            const Lookahead &lookahead, unsigned option) {
   Values tiles = llvm::map_to_vector<6>(fetches, [](Operation *op) -> Value {
-    return cast<FetchOp>(op).getDestination();
+    return cast<AsyncLoadOp>(op).getDestination();
   });
   unsigned stages = chooseStages(loop, tiles, option);
   stages = std::min<uint64_t>(stages - 1, lookahead.getReach()) + 1;
@@ -111,7 +111,7 @@ static scf::ForOp addRings(scf::ForOp loop, ArrayRef<Operation *> fetches,
           }
           return Values();
         });
-    CommitFetchesOp::create(b);
+    CommitLoadsOp::create(b);
     return next;
   };
 
@@ -128,7 +128,7 @@ static scf::ForOp addRings(scf::ForOp loop, ArrayRef<Operation *> fetches,
           return llvm::is_contained(tiles, tile);
         });
     b.setInsertionPointToStart(body);
-    AwaitTilesOp::create(b, b.getI32IntegerAttr(stages - 2));
+    WaitTilesOp::create(b, b.getI32IntegerAttr(stages - 2));
     if (waits) {
       b.setInsertionPointAfter(waits->second);
       gpu::BarrierOp::create(b);
@@ -154,7 +154,7 @@ static scf::ForOp addRings(scf::ForOp loop, ArrayRef<Operation *> fetches,
 // Through registers
 //===----------------------------------------------------------------------===//
 
-static void passThroughRegisters(FetchOp fetch) {
+static void passThroughRegisters(AsyncLoadOp fetch) {
   TileBuilder b(fetch);
   Value tile = tt::LoadOp::create(b, fetch.getSource(), fetch.getMask(),
                                   /*other=*/Value());
@@ -219,12 +219,12 @@ static scf::ForOp loadEarly(scf::ForOp loop, ArrayRef<Operation *> loads,
   return carry(loop, loadNext(lookahead.start(b)), [&](ValueRange carried) {
     b.setInsertionPoint(product);
     // Scratch could not share the bytes of a running product's factors.
-    if (product.getInstruction().isAsync && !product.getDetached() &&
+    if (product.getInstruction().isAsync && !product.getInFlight() &&
         !mayTakeScratch(lookahead, *product->getBlock())) {
-      product.setDetached(true);
+      product.setInFlight(true);
       b.setInsertionPointAfter(product);
       auto wait =
-          AwaitMmaOp::create(b, product.getType(), /*pending=*/0, product);
+          WaitMmaOp::create(b, product.getType(), /*pending=*/0, product);
       product.getResult().replaceAllUsesExcept(wait, wait);
       b.setInsertionPoint(wait);
     }
@@ -247,31 +247,32 @@ static void addWaits(tt::FuncOp kernel) {
   DependenceAnalysis dependences(kernel, addresses);
   SmallVector<Operation *> fills;
   kernel.walk([&](Operation *op) {
-    if (isa<FetchOp, WriteOp>(op) && op->getOperand(1).getDefiningOp<AllocOp>())
+    if (isa<AsyncLoadOp, WriteOp>(op) &&
+        op->getOperand(1).getDefiningOp<AllocOp>())
       fills.push_back(op);
   });
   // A later tile's wait may serve the earlier ones.
   for (Operation *fill : llvm::reverse(fills)) {
-    auto fetch = dyn_cast<FetchOp>(fill);
+    auto fetch = dyn_cast<AsyncLoadOp>(fill);
     Operation *deadline =
         fetch ? findDeadline(fetch, dependences)
               : getReaders(fill->getOperand(1), *fill->getBlock()).first;
     Operation *place = fill->getNextNode();
     // A team that waited in its turn would keep the others from the wait. What
     // a store of boxes overwrites is no longer known.
-    while (place != deadline && !isa<AwaitTilesOp, TakeTurnOp>(place) &&
+    while (place != deadline && !isa<WaitTilesOp, PingPongWaitOp>(place) &&
            !place->hasTrait<OpTrait::IsTerminator>() &&
            !(fetch &&
-             place->walk([](StoreBoxesOp) { return WalkResult::interrupt(); })
+             place->walk([](TMAStoreOp) { return WalkResult::interrupt(); })
                  .wasInterrupted()))
       place = place->getNextNode();
-    auto wait = dyn_cast<AwaitTilesOp>(place);
+    auto wait = dyn_cast<WaitTilesOp>(place);
     // The wait's fence would also wait for the loads of the next iteration.
     TileBuilder b(wait || fetch ? place : fill->getNextNode());
     if (!wait)
-      b.setInsertionPoint(wait = AwaitTilesOp::create(b, IntegerAttr()));
+      b.setInsertionPoint(wait = WaitTilesOp::create(b, IntegerAttr()));
     if (fetch && wait.getPending() != 0U) {
-      CommitFetchesOp::create(b);
+      CommitLoadsOp::create(b);
       wait.setPending(0);
     }
   }
@@ -297,7 +298,7 @@ void PipelineLoops::pipeline(scf::ForOp loop, Partition partition) {
   AddressAnalysis addresses(getOperation());
   DependenceAnalysis analysis(getOperation(), addresses);
   SmallVector<Operation *> fetches;
-  for (FetchOp fetch : loop.getOps<FetchOp>())
+  for (AsyncLoadOp fetch : loop.getOps<AsyncLoadOp>())
     if (Lookahead::find(loop, {fetch}, analysis))
       fetches.push_back(fetch);
   std::optional<Lookahead> forFetches =
@@ -347,7 +348,7 @@ void PipelineLoops::runOnOperation() {
     return signalPassFailure();
 
   AddressAnalysis analysis(kernel);
-  kernel.walk([&](FetchOp fetch) {
+  kernel.walk([&](AsyncLoadOp fetch) {
     if (!canCopyAsync(fetch, analysis))
       passThroughRegisters(fetch);
   });

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "SharedTiles.h"
-#include "kiln/Analysis/Access.h"
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Layout/Conversion.h"
@@ -129,7 +129,7 @@ static void describeAccesses(tt::FuncOp kernel, const Chip &chip,
   DenseMap<std::pair<Location, OperationName>, IndexBits> largest;
   kernel.walk([&](Operation *op) {
     Value pointers = getAccessedPointers(op);
-    if (!isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp, FetchOp>(op) ||
+    if (!isa<tt::LoadOp, tt::StoreOp, CopyAsyncOp, AsyncLoadOp>(op) ||
         !isGlobal(pointers))
       return;
     IndexBits bits = allBits(tt::getShape(pointers.getType()));
@@ -142,7 +142,7 @@ static void describeAccesses(tt::FuncOp kernel, const Chip &chip,
       describeAccess(op, chip, partition, analysis);
 }
 
-static void describeStages(FetchOp fetch) {
+static void describeStages(AsyncLoadOp fetch) {
   auto ring = getViewed(fetch.getDestination()).getDefiningOp<AllocOp>();
   if (ring && ring.getStages() > 1)
     addRemark(fetch, formatv("runs ahead of its dot, through {0} stages",
@@ -159,7 +159,7 @@ static void describeProduct(MmaOp product, const Chip &chip,
             formatv("multiplies {0} by {1} on the matrix units, {2}x{3}x{4} at "
                     "a time{5}",
                     used.aType, used.bType, used.m, used.n, used.k,
-                    product.getDetached() ? ", beside other work" : ""));
+                    product.getInFlight() ? ", beside other work" : ""));
   if (llvm::is_contained(product.getSubgroups(), 0))
     addRemark(product, "has warps that repeat the work of others: the tile is "
                        "too small for all of them");
@@ -216,15 +216,15 @@ void Report::runOnOperation() {
   describeAccesses(kernel, chip, *partition);
   kernel.walk([&](Operation *op) {
     llvm::TypeSwitch<Operation *>(op)
-        .Case([](FetchOp fetch) { describeStages(fetch); })
-        .Case([&](PushOp push) {
-          if (auto queue = push.getQueue().getDefiningOp<QueueOp>())
+        .Case([](AsyncLoadOp fetch) { describeStages(fetch); })
+        .Case([&](TMALoadOp push) {
+          if (auto queue = push.getPipeline().getDefiningOp<PipelineOp>())
             addRemark(op,
                       formatv("loads by the copy engine, through {0} stage{1}",
                               queue.getStages(),
                               queue.getStages() == 1 ? "" : "s"));
         })
-        .Case([&](StoreBoxesOp) { addRemark(op, "stores by the copy engine"); })
+        .Case([&](TMAStoreOp) { addRemark(op, "stores by the copy engine"); })
         .Case(
             [&](MmaOp product) { describeProduct(product, chip, *partition); })
         .Case([&](ConvertLayoutOp conversion) {

@@ -8,7 +8,7 @@
 
 #include "SharedTiles.h"
 #include "Sweeps.h"
-#include "kiln/Analysis/Dependence.h"
+#include "kiln/Analysis/Dependence/Dependence.h"
 #include "kiln/Analysis/Tiles.h"
 
 using namespace kiln;

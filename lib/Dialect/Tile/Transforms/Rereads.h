@@ -7,7 +7,7 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_REREADS_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_REREADS_H
 
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Bundle/Expr.h"
 #include "kiln/Chip/Chip.h"
 

@@ -14,8 +14,8 @@
 
 #include "SharedTiles.h"
 #include "Variants.h"
+#include "kiln/Analysis/Dependence/Waiting.h"
 #include "kiln/Analysis/Tiles.h"
-#include "kiln/Analysis/Waiting.h"
 #include "kiln/Bundle/Inspect.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
@@ -34,9 +34,9 @@ unsigned tile::getMostSubgroups(tt::FuncOp kernel) {
   // With fewer, a thread has little left beside its addresses and counters.
   constexpr unsigned registersPerThread = 64;
   const Chip &chip = *simt::getChip(kernel);
-  unsigned threads = std::min(chip.maxThreadsPerUnit,
-                              chip.registersPerUnit / registersPerThread) /
-                     getRequiredBlocks(kernel);
+  unsigned threads =
+      std::min(chip.maxThreadsPerCU, chip.registersPerCU / registersPerThread) /
+      getRequiredBlocks(kernel);
   return llvm::bit_floor(
       std::clamp(threads, chip.subgroupSize, chip.maxBlockThreads) /
       chip.subgroupSize);
@@ -70,12 +70,12 @@ static OccupancyRange getOccupancyRange(tt::FuncOp kernel, const Chip &chip) {
     return llvm::bit_floor<uint64_t>(std::max<int64_t>(room / need, 1));
   };
 
-  uint64_t most = std::max(
-      estimateOccupancy(chip, countThreads(1), 0, 0).blocksPerUnit, 1U);
+  uint64_t most =
+      std::max(estimateOccupancy(chip, countThreads(1), 0, 0).blocksPerCU, 1U);
   if (!given)
-    most = std::min(most, fit(mostOverflow * chip.registersPerUnit, elements));
+    most = std::min(most, fit(mostOverflow * chip.registersPerCU, elements));
   uint64_t usual =
-      fit(chip.registersPerUnit,
+      fit(chip.registersPerCU,
           liveTiles * elements + otherRegisters * countThreads(usualSubgroups));
   return {static_cast<unsigned>(std::min(usual, most)),
           static_cast<unsigned>(most)};

@@ -131,7 +131,7 @@ void Slice::add(Operation *op) {
 
 LogicalResult Slice::find(scf::ForOp loop) {
   root = loop;
-  loop.walk([&](PushOp push) { add(push); });
+  loop.walk([&](TMALoadOp push) { add(push); });
   for (size_t next = 0; next < values.size(); ++next) {
     Value value = values[next];
     if (isTile(value))
@@ -145,7 +145,7 @@ LogicalResult Slice::find(scf::ForOp loop) {
         values.insert_range(channel.getValues());
   }
   return success(llvm::all_of(ops, [&](Operation *op) {
-    return isa<PushOp, tt::LoadOp, scf::ForOp, scf::IfOp>(op) ||
+    return isa<TMALoadOp, tt::LoadOp, scf::ForOp, scf::IfOp>(op) ||
            (!op->getNumRegions() && isMemoryEffectFree(op));
   }));
 }
@@ -208,14 +208,14 @@ FailureOr<scf::IfOp> tile::separateRoles(scf::ForOp programs) {
   if (failed(slice.find(programs)))
     return failure();
   TileBuilder b(programs);
-  auto roles = RolesOp::create(b, b.getI1Type(), b.getI1Type());
+  auto roles = SpecializeWarpsOp::create(b, b.getI1Type(), b.getI1Type());
   auto branch =
-      scf::IfOp::create(b, roles.getIsWorker(), /*withElseRegion=*/true);
+      scf::IfOp::create(b, roles.getIsConsumer(), /*withElseRegion=*/true);
   b.setInsertionPointToStart(branch.elseBlock());
   b.setInsertionPointToStart(
-      scf::IfOp::create(b, roles.getIsLeader()).thenBlock());
+      scf::IfOp::create(b, roles.getIsProducer()).thenBlock());
   slice.copy(programs, b);
-  programs.walk([](PushOp push) { push.erase(); });
+  programs.walk([](TMALoadOp push) { push.erase(); });
   programs->moveBefore(branch.thenYield());
   return branch;
 }

@@ -18,8 +18,8 @@
 
 #include "Axis.h"
 #include "Residency.h"
-#include "kiln/Analysis/Access.h"
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
@@ -147,8 +147,8 @@ Value Roller::getChunk(TileBuilder &b, Value tile, Value counter,
     return mapping.lookupOrDefault(tile);
   Operation *op = tile.getDefiningOp();
   if (!indexOps.contains(op)) {
-    mapping.map(
-        tile, UnstashOp::create(b, tile.getType(), stashes.at(tile), counter));
+    mapping.map(tile,
+                ReloadOp::create(b, tile.getType(), stashes.at(tile), counter));
     return mapping.lookup(tile);
   }
   for (Value operand : op->getOperands())
@@ -227,8 +227,8 @@ void Roller::buildLoop(const Phase &phase, int64_t chunks) {
           }))
         continue;
       TileBuilder entry(&kernel.front().front());
-      stashes[result] = StashAllocOp::create(entry, result.getType(), chunks);
-      StashOp::create(b, mapping.lookup(result), stashes[result], counter);
+      stashes[result] = SpillAllocOp::create(entry, result.getType(), chunks);
+      SpillOp::create(b, mapping.lookup(result), stashes[result], counter);
     }
   }
   scf::YieldOp::create(b, next);

@@ -6,7 +6,7 @@
 
 #include "RowEnds.h"
 
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Combiner.h"
 
 #include "mlir/IR/Dominance.h"

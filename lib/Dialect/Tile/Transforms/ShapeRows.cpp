@@ -9,7 +9,7 @@
 #include "RowEnds.h"
 #include "SplitInterior.h"
 #include "Sweeps.h"
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -188,7 +188,7 @@ chooseLeanBlock(tt::FuncOp kernel, const Axis &axis, const Chip &chip) {
     }));
   });
   int64_t subgroups = axis.getSize() / (elementsPerThread * chip.subgroupSize);
-  int64_t blocks = chip.registersPerUnit * elementsPerThread /
+  int64_t blocks = chip.registersPerCU * elementsPerThread /
                    (registersPerThread * axis.getSize());
   if (search.wasInterrupted() || getSubgroups(kernel) ||
       getRequiredBlocks(kernel) > 1 || subgroups < 2 || blocks < 2 ||

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "SharedTiles.h"
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Layout/Conversion.h"
 #include "kiln/Layout/Distribution.h"
 
@@ -28,7 +28,7 @@ std::pair<Operation *, Operation *> tile::getReaders(Value shared,
     if (isa<ViewOp>(user))
       llvm::append_range(users, user->getUsers());
     Operation *reader = block.findAncestorOpInBlock(*user);
-    if (!reader || isa<FetchOp, WriteOp>(user))
+    if (!reader || isa<AsyncLoadOp, WriteOp>(user))
       continue;
     first = first && first->isBeforeInBlock(reader) ? first : reader;
     last = last && reader->isBeforeInBlock(last) ? last : reader;
@@ -36,7 +36,7 @@ std::pair<Operation *, Operation *> tile::getReaders(Value shared,
   return {first, last};
 }
 
-bool tile::canCopyAsync(FetchOp fetch, const AddressAnalysis &analysis) {
+bool tile::canCopyAsync(AsyncLoadOp fetch, const AddressAnalysis &analysis) {
   const Chip &chip = *simt::getChip(fetch);
   Access access(fetch.getSource(), analysis);
   SmallVector<IndexBits> vector = access.getVector(chip.maxAccessBytes);
@@ -48,7 +48,7 @@ bool tile::canCopyAsync(FetchOp fetch, const AddressAnalysis &analysis) {
          access.elementBytes << bits >= simt::smallestAsyncCopy;
 }
 
-Layout tile::chooseFetchLayout(FetchOp fetch, const Access &access,
+Layout tile::chooseFetchLayout(AsyncLoadOp fetch, const Access &access,
                                Partition partition) {
   constexpr unsigned wordBytes = 4, sectorBytes = 32;
   const Chip &chip = *simt::getChip(fetch);
@@ -82,7 +82,7 @@ Layout tile::chooseFetchLayout(FetchOp fetch, const Access &access,
 int64_t tile::getSharedAllowance(const Chip &chip, unsigned blocks) {
   // A chip may keep this much of each block's share for itself.
   constexpr unsigned reservedBytes = 1024;
-  return std::min(chip.sharedBytesPerUnit / blocks - reservedBytes,
+  return std::min(chip.sharedBytesPerCU / blocks - reservedBytes,
                   chip.maxSharedBytesPerBlock);
 }
 

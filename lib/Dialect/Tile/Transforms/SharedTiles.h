@@ -7,8 +7,8 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_SHAREDTILES_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_SHAREDTILES_H
 
-#include "kiln/Analysis/Access.h"
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
 namespace kiln::tile {
@@ -22,10 +22,10 @@ std::pair<mlir::Operation *, mlir::Operation *> getReaders(mlir::Value shared,
                                                            mlir::Block &block);
 
 /// Whether the copies of `fetch` are wide enough to run in the background.
-bool canCopyAsync(FetchOp fetch, const AddressAnalysis &analysis);
+bool canCopyAsync(AsyncLoadOp fetch, const AddressAnalysis &analysis);
 
 /// The layout in which `fetch` suits both global and shared memory.
-Layout chooseFetchLayout(FetchOp fetch, const Access &access,
+Layout chooseFetchLayout(AsyncLoadOp fetch, const Access &access,
                          Partition partition);
 
 /// The shared memory that each of so many `blocks` on one compute unit can

@@ -7,7 +7,7 @@
 #include "SplitInterior.h"
 
 #include "Sweeps.h"
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"

@@ -7,7 +7,7 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_SPLITINTERIOR_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_SPLITINTERIOR_H
 
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 
 namespace kiln::tile {
 

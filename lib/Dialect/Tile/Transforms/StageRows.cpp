@@ -8,7 +8,7 @@
 #include "Misalignment.h"
 #include "Rereads.h"
 #include "Residency.h"
-#include "kiln/Analysis/Dependence.h"
+#include "kiln/Analysis/Dependence/Dependence.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
@@ -139,7 +139,7 @@ static void stage(const Rereads &loads, int64_t extent, int64_t kept,
   if (!DominanceInfo().properlyDominates(shift, loop))
     shift = b.constant(b.getI32Type(), 0);
   // Rows that one loop reads are all in flight together.
-  if (auto wait = dyn_cast_if_present<AwaitCopiesOp>(loop->getPrevNode()))
+  if (auto wait = dyn_cast_if_present<WaitCopiesOp>(loop->getPrevNode()))
     wait.erase();
   BlockArgument length = getLengthArgument(first);
   Value array =
@@ -163,7 +163,7 @@ static void stage(const Rereads &loads, int64_t extent, int64_t kept,
     end = b.binary<arith::AddIOp>(begin, b.binary<arith::MinSIOp>(count, kept));
   }
   auto copy = scf::ForOp::create(b, begin, end, loop.getStep());
-  AwaitCopiesOp::create(b);
+  WaitCopiesOp::create(b);
   b.setInsertionPointToStart(copy.getBody());
   IRMapping mapping;
   mapping.map(loop.getInductionVar(), copy.getInductionVar());
@@ -189,7 +189,7 @@ static void stage(const Rereads &loads, int64_t extent, int64_t kept,
 
 /// Moves the scalar loads that follow `wait` before it, where their latency is
 /// hidden.
-static void hoistScalarLoads(AwaitCopiesOp wait) {
+static void hoistScalarLoads(WaitCopiesOp wait) {
   auto kernel = wait->getParentOfType<tt::FuncOp>();
   AddressAnalysis addresses(kernel);
   DependenceAnalysis dependences(kernel, addresses);
@@ -290,8 +290,8 @@ struct StageRows : tile::impl::StageRowsPassBase<StageRows> {
                                          : "the cache will hold it";
       remarkOnRereads(loads, cause);
     }
-    SmallVector<AwaitCopiesOp> waits;
-    kernel.walk([&](AwaitCopiesOp wait) { waits.push_back(wait); });
+    SmallVector<WaitCopiesOp> waits;
+    kernel.walk([&](WaitCopiesOp wait) { waits.push_back(wait); });
     llvm::for_each(waits, hoistScalarLoads);
     if (total && !getSubgroups(kernel))
       setSubgroups(kernel,

@@ -15,7 +15,7 @@
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_SWEEPS_H
 
 #include "Axis.h"
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

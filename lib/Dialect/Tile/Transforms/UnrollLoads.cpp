@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Sweeps.h"
-#include "kiln/Analysis/Access.h"
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 

@@ -14,8 +14,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Unwrap.h"
+#include "kiln/Analysis/Address/LaunchAlgebra.h"
 #include "kiln/Analysis/Channel.h"
-#include "kiln/Analysis/LaunchAlgebra.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 

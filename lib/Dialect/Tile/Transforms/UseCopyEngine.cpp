@@ -10,8 +10,8 @@
 #include "Rereads.h"
 #include "Roles.h"
 #include "SharedTiles.h"
-#include "kiln/Analysis/Access.h"
-#include "kiln/Analysis/Box.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/Box.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -81,11 +81,11 @@ private:
 
   Value addMap(const Box &box, unsigned columns, unsigned rows,
                unsigned swizzle, const Expr &roundsToTF32 = 0);
-  Expr getRounding(FetchOp fetch);
+  Expr getRounding(AsyncLoadOp fetch);
   void admitRounding();
   Queue &addQueue(int64_t bytes);
-  QueueOp chooseQueue(FetchOp fetch, Operation *lastReader);
-  LogicalResult convert(FetchOp fetch);
+  PipelineOp chooseQueue(AsyncLoadOp fetch, Operation *lastReader);
+  LogicalResult convert(AsyncLoadOp fetch);
   LogicalResult orderProducerLoads();
   void convert(tt::StoreOp store);
   std::optional<StoreOrder> findOrder(tt::StoreOp store, const Layout &layout);
@@ -104,7 +104,7 @@ private:
   /// The bases of descriptors, with their places among the caller's arguments.
   DenseMap<Value, unsigned> roundedByTMA;
   DenseMap<Type, Value> stagings;
-  SmallVector<std::pair<StoreBoxesOp, StoreOrder>> storesToOrder;
+  SmallVector<std::pair<TMAStoreOp, StoreOrder>> storesToOrder;
   /// Fetches and stores stay until all are converted, for `dependences`.
   llvm::SetVector<Operation *> converted;
   /// The loops in which a write follows a fetch, so that no take can wait.
@@ -138,12 +138,14 @@ Value VariantBuilder::addMap(const Box &box, unsigned columns, unsigned rows,
 
 VariantBuilder::Queue &VariantBuilder::addQueue(int64_t bytes) {
   TileBuilder b(&kernel.front().front());
-  auto op = QueueOp::create(b, b.getType<QueueType>(), /*stages=*/1, bytes);
+  auto op =
+      PipelineOp::create(b, b.getType<PipelineType>(), /*stages=*/1, bytes);
   blockWide.push_back(op);
   return queues.emplace_back(Queue{{op, false}, {}});
 }
 
-QueueOp VariantBuilder::chooseQueue(FetchOp fetch, Operation *lastReader) {
+PipelineOp VariantBuilder::chooseQueue(AsyncLoadOp fetch,
+                                       Operation *lastReader) {
   // A loop may hold a tile into the next iteration.
   scf::ForOp loop = getInnermostLoop(fetch);
   Span span =
@@ -164,7 +166,7 @@ QueueOp VariantBuilder::chooseQueue(FetchOp fetch, Operation *lastReader) {
 }
 
 /// Whether a launch asks for the descriptor of `fetch` to be rounded to tf32.
-Expr VariantBuilder::getRounding(FetchOp fetch) {
+Expr VariantBuilder::getRounding(AsyncLoadOp fetch) {
   auto root = dyn_cast_if_present<BlockArgument>(
       analysis.getForm(fetch.getSource()).root);
   if (!root)
@@ -184,7 +186,7 @@ void VariantBuilder::admitRounding() {
   for (auto [root, argument] : roundedByTMA) {
     WalkResult reads = kernel.walk([&](Operation *op) {
       return WalkResult(
-          failure(isa<tt::LoadOp, FetchOp>(op) &&
+          failure(isa<tt::LoadOp, AsyncLoadOp>(op) &&
                   mayShareRoot(analysis.getForm(getAccessedPointers(op)),
                                analysis.getForm(root))));
     });
@@ -193,7 +195,7 @@ void VariantBuilder::admitRounding() {
   }
 }
 
-LogicalResult VariantBuilder::convert(FetchOp fetch) {
+LogicalResult VariantBuilder::convert(AsyncLoadOp fetch) {
   Value tile = fetch.getDestination();
   SharedType type = fetch.getDestination().getType();
   ArrayRef<int64_t> shape = type.getTile().getShape();
@@ -218,12 +220,12 @@ LogicalResult VariantBuilder::convert(FetchOp fetch) {
   Operation *deadline = findDeadline(fetch, dependences);
   Value queue = chooseQueue(fetch, last);
   TileBuilder b(fetch);
-  PushOp::create(b, map, box->buildCoordinates(b), ArrayRef{columns, rows},
-                 queue);
+  TMALoadOp::create(b, map, box->buildCoordinates(b), ArrayRef{columns, rows},
+                    queue);
   b.setInsertionPointAfter(last);
-  ReleaseOp::create(b, queue);
+  ConsumerReleaseOp::create(b, queue);
   b.setInsertionPoint(deadline);
-  tile.replaceAllUsesExcept(TakeOp::create(b, type, queue), fetch);
+  tile.replaceAllUsesExcept(ConsumerWaitOp::create(b, type, queue), fetch);
   if (Operation *loop = getInnermostLoop(fetch);
       loop && !dependences.findSuccessors(fetch, loop).empty())
     overwritingLoops.insert(loop);
@@ -253,21 +255,21 @@ LogicalResult VariantBuilder::orderProducerLoads() {
     return success();
   if (llvm::any_of(writes, [](Operation *write) {
         auto loop = write->getParentOfType<scf::ForOp>();
-        return loop && !loop.getOps<PushOp>().empty();
+        return loop && !loop.getOps<TMALoadOp>().empty();
       }))
     return failure();
 
   Value queue = addQueue(/*bytes=*/1).plan.op;
   Value map = maps.front().second;
-  Type type = cast<FetchOp>(converted.front()).getDestination().getType();
+  Type type = cast<AsyncLoadOp>(converted.front()).getDestination().getType();
   for (Operation *write : writes) {
     TileBuilder b(write);
     SmallVector<Value> origin(simt::getTensorMap(map).getBox().size(),
                               b.constant(b.getI32Type(), 0));
-    PushOp::create(b, map, origin, ArrayRef{0, 0}, queue);
-    TakeOp::create(b, type, queue);
+    TMALoadOp::create(b, map, origin, ArrayRef{0, 0}, queue);
+    ConsumerWaitOp::create(b, type, queue);
     gpu::BarrierOp::create(b);
-    ReleaseOp::create(b, queue);
+    ConsumerReleaseOp::create(b, queue);
   }
   return success();
 }
@@ -275,7 +277,7 @@ LogicalResult VariantBuilder::orderProducerLoads() {
 void VariantBuilder::keepProductsInFlight(scf::ForOp loop) {
   // Only an innermost loop's queues are sure to hold two iterations' tiles.
   auto waits = detachProducts(loop, [](Value tile) {
-    auto take = tile.getDefiningOp<TakeOp>();
+    auto take = tile.getDefiningOp<ConsumerWaitOp>();
     return take && getInnermostLoop(take);
   });
   if (!waits)
@@ -285,7 +287,8 @@ void VariantBuilder::keepProductsInFlight(scf::ForOp loop) {
   Value isLater = b.compare(arith::CmpIPredicate::ne, loop.getInductionVar(),
                             loop.getLowerBound());
   auto inLoop = scf::IfOp::create(b, isLater);
-  for (ReleaseOp release : llvm::make_early_inc_range(loop.getOps<ReleaseOp>()))
+  for (ConsumerReleaseOp release :
+       llvm::make_early_inc_range(loop.getOps<ConsumerReleaseOp>()))
     release->moveBefore(inLoop.thenYield());
   b.setInsertionPointAfter(waits->second);
   Value hasRun = isInRange(b, loop, loop.getLowerBound());
@@ -310,11 +313,11 @@ VariantBuilder::findOrder(tt::StoreOp store, const Layout &layout) {
     Operation *earlier = dependence.earlier;
     // Every thread has taken a tile from TMA by now.
     if (dependence.kind == Dependence::Kind::Control ||
-        (isa<FetchOp>(earlier) && converted.contains(earlier)))
+        (isa<AsyncLoadOp>(earlier) && converted.contains(earlier)))
       continue;
     if (earlier == store)
       order = StoreOrder::OwnStores;
-    else if (!isa<tt::LoadOp, FetchOp>(earlier))
+    else if (!isa<tt::LoadOp, AsyncLoadOp>(earlier))
       return std::nullopt;
     else if (isa<tt::LoadOp>(earlier) &&
              !dependence.staysWithinThreads(
@@ -376,7 +379,7 @@ void VariantBuilder::convert(tt::StoreOp store) {
     blockWide.push_back(staging.getDefiningOp());
   }
   b = TileBuilder(store);
-  auto boxes = StoreBoxesOp::create(
+  auto boxes = TMAStoreOp::create(
       b, source, staging,
       addMap(*box, columns, boxRows, columns * access.elementBytes),
       box->buildCoordinates(b));
@@ -398,9 +401,9 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
   guard = guard && total <= mostPrograms;
 
   // Those in loops choose their queues first.
-  SmallVector<FetchOp> fetches;
+  SmallVector<AsyncLoadOp> fetches;
   for (bool isInLoop : {true, false})
-    kernel.walk([&](FetchOp fetch) {
+    kernel.walk([&](AsyncLoadOp fetch) {
       if ((getInnermostLoop(fetch) != nullptr) == isInLoop)
         fetches.push_back(fetch);
     });
@@ -410,7 +413,7 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
       getWishedStages(fetches.front()->getParentOp(), stagesOption);
   if (stages == 1U)
     return llvm::createStringError("the loop is to have one stage");
-  for (FetchOp fetch : fetches)
+  for (AsyncLoadOp fetch : fetches)
     if (failed(convert(fetch)) && getInnermostLoop(fetch))
       return llvm::createStringError("a factor is not a box of a strided array "
                                      "that the kernel only reads");
@@ -459,18 +462,18 @@ llvm::Error VariantBuilder::run(unsigned stagesOption) {
     simt::AwaitBoxesOp::create(b, /*pending=*/0, /*landed=*/false);
 
   Value turns;
-  auto getTurns = [&] {
+  auto getPingPong = [&] {
     b.setInsertionPoint(blockWide.front());
     if (!turns && partition.subgroups > teamSize)
-      turns = TurnsOp::create(b, b.getType<TurnsType>(), teamSize);
+      turns = PingPongOp::create(b, b.getType<PingPongType>(), teamSize);
     return turns;
   };
   programs.getBody()->walk([&](scf::ForOp loop) {
     keepProductsInFlight(loop);
     if (occupancy->canOverlap && !overwritingLoops.contains(loop) &&
         llvm::none_of(loop.getOps<MmaOp>(),
-                      [](MmaOp product) { return product.getDetached(); }))
-      overlapProducts(loop, getTurns);
+                      [](MmaOp product) { return product.getInFlight(); }))
+      overlapProducts(loop, getPingPong);
   });
   return llvm::Error::success();
 }
@@ -484,7 +487,7 @@ struct UseCopyEngine : tile::impl::UseCopyEnginePassBase<UseCopyEngine> {
     const Chip *chip = simt::requireChip(module);
     if (!chip)
       return signalPassFailure();
-    if (!chip->hasCopyEngine)
+    if (!chip->hasTMA)
       return markAllAnalysesPreserved();
 
     SymbolTable symbols(module);

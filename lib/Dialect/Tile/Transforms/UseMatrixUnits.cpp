@@ -6,8 +6,8 @@
 
 #include "MatrixChoice.h"
 #include "Residency.h"
-#include "kiln/Analysis/Access.h"
-#include "kiln/Analysis/AddressAnalysis.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -165,7 +165,7 @@ Value DotRewriter::fill(Value source, SharedType type, Operation *reader) {
                     : source.getParentBlock()->findAncestorOpInBlock(*reader));
   shared = AllocOp::create(b, type, /*stages=*/1);
   if (isFetched)
-    FetchOp::create(b, load.getPtr(), shared, load.getMask());
+    AsyncLoadOp::create(b, load.getPtr(), shared, load.getMask());
   else
     WriteOp::create(b, source, shared);
   return shared;

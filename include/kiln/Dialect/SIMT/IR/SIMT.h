@@ -8,7 +8,7 @@
 #define KILN_DIALECT_SIMT_IR_SIMT_H
 
 #include "kiln/Bundle/TensorMap.h"
-#include "kiln/Chip/MatrixUnit.h"
+#include "kiln/Chip/MatrixInstruction.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Builders.h"
@@ -58,10 +58,10 @@ void setChip(mlir::Operation *module, const Chip &chip);
 const Chip *requireChip(mlir::Operation *op);
 
 /// Whether `instruction` takes factors of these element types.
-bool takesFactors(const MatrixInstruction &instruction, mlir::Type a,
-                  mlir::Type b);
+bool takesOperands(const MatrixInstruction &instruction, mlir::Type a,
+                   mlir::Type b);
 /// Whether it adds their products to sums of the type `element`.
-bool takesSums(const MatrixInstruction &instruction, mlir::Type element);
+bool takesAccumulator(const MatrixInstruction &instruction, mlir::Type element);
 
 /// The matrix instruction of `op`'s chip that has this shape and these element
 /// types. Reports an error at `op` if there is none.

@@ -38,8 +38,8 @@ std::optional<unsigned> getSubgroups(tt::FuncOp kernel);
 void setSubgroups(tt::FuncOp kernel, unsigned count);
 
 /// The subgroups of a block that hold no tiles; zero if there are none.
-unsigned getFeeders(tt::FuncOp kernel);
-void setFeeders(tt::FuncOp kernel, unsigned count);
+unsigned getProducerWarps(tt::FuncOp kernel);
+void setProducerWarps(tt::FuncOp kernel, unsigned count);
 
 /// The most shared memory that one layout conversion may take.
 unsigned getScratchBytes(tt::FuncOp kernel);

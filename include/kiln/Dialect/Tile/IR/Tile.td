@@ -89,16 +89,16 @@ def Tile_SharedAllocOp : Tile_Op<"shared_alloc"> {
   let hasVerifier = 1;
 }
 
-def Tile_StashAllocOp : Tile_Op<"stash_alloc"> {
+def Tile_SpillAllocOp : Tile_Op<"spill_alloc"> {
   let summary = "Room for some tiles in the private memory of their threads";
   let description = [{
     The result has the tiles' type, so that it shares their layout. Only
-    `tile.stash` and `tile.unstash` may use it.
+    `tile.spill` and `tile.reload` may use it.
 
     ```mlir
-    %chunks = tile.stash_alloc 32 : tensor<8192xf32>
-    tile.stash %tile, %chunks[%k] : tensor<8192xf32>
-    %again = tile.unstash %chunks[%k] : tensor<8192xf32>
+    %chunks = tile.spill_alloc 32 : tensor<8192xf32>
+    tile.spill %tile, %chunks[%k] : tensor<8192xf32>
+    %again = tile.reload %chunks[%k] : tensor<8192xf32>
     ```
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$count);
@@ -106,23 +106,23 @@ def Tile_StashAllocOp : Tile_Op<"stash_alloc"> {
   let assemblyFormat = "$count attr-dict `:` type($result)";
 }
 
-def Tile_UsesStash : PredOpTrait<"its stash comes from tile.stash_alloc",
-    CPred<"getStash().getDefiningOp<StashAllocOp>()">>;
+def Tile_UsesSpillSlots : PredOpTrait<"its stash comes from tile.spill_alloc",
+    CPred<"getSlots().getDefiningOp<SpillAllocOp>()">>;
 
-def Tile_StashOp : Tile_Op<"stash", [AllTypesMatch<["tile", "stash"]>,
-                                     Tile_UsesStash]> {
-  let summary = "Puts a tile in a slot of a `tile.stash_alloc`";
-  let arguments = (ins TT_Tile:$tile, Arg<TT_Tile, "", [MemWrite]>:$stash,
+def Tile_SpillOp : Tile_Op<"spill", [AllTypesMatch<["tile", "slots"]>,
+                                     Tile_UsesSpillSlots]> {
+  let summary = "Puts a tile in a slot of a `tile.spill_alloc`";
+  let arguments = (ins TT_Tile:$tile, Arg<TT_Tile, "", [MemWrite]>:$slots,
                        I32:$slot);
-  let assemblyFormat = "$tile `,` $stash `[` $slot `]` attr-dict `:` type($tile)";
+  let assemblyFormat = "$tile `,` $slots `[` $slot `]` attr-dict `:` type($tile)";
 }
 
-def Tile_UnstashOp : Tile_Op<"unstash", [AllTypesMatch<["stash", "result"]>,
-                                         Tile_UsesStash]> {
-  let summary = "The tile that was last put in a slot of a `tile.stash_alloc`";
-  let arguments = (ins Arg<TT_Tile, "", [MemRead]>:$stash, I32:$slot);
+def Tile_ReloadOp : Tile_Op<"reload", [AllTypesMatch<["slots", "result"]>,
+                                         Tile_UsesSpillSlots]> {
+  let summary = "The tile that was last put in a slot of a `tile.spill_alloc`";
+  let arguments = (ins Arg<TT_Tile, "", [MemRead]>:$slots, I32:$slot);
   let results = (outs TT_Tile:$result);
-  let assemblyFormat = "$stash `[` $slot `]` attr-dict `:` type($result)";
+  let assemblyFormat = "$slots `[` $slot `]` attr-dict `:` type($result)";
 }
 
 def Tile_CopyAsyncOp : Tile_Op<"copy_async", [TT_AccessOpInterface,
@@ -130,7 +130,7 @@ def Tile_CopyAsyncOp : Tile_Op<"copy_async", [TT_AccessOpInterface,
   let summary = "Starts a copy from global to shared memory";
   let description = [{
     The elements that the mask leaves out are neither read nor written. The
-    others may be read after `tile.await_copies`.
+    others may be read after `tile.wait_copies`.
 
     ```mlir
     tile.copy_async %from to %to if %mask
@@ -147,7 +147,7 @@ def Tile_CopyAsyncOp : Tile_Op<"copy_async", [TT_AccessOpInterface,
   let hasVerifier = 1;
 }
 
-def Tile_AwaitCopiesOp : Tile_Op<"await_copies",
+def Tile_WaitCopiesOp : Tile_Op<"wait_copies",
                                  [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits until all copies have landed, for the whole program";
   let assemblyFormat = "attr-dict";
@@ -172,6 +172,6 @@ def Tile_LoadFenceOp : Tile_Op<"load_fence",
 }
 
 include "kiln/Dialect/Tile/IR/TileMatrix.td"
-include "kiln/Dialect/Tile/IR/TileQueue.td"
+include "kiln/Dialect/Tile/IR/TilePipeline.td"
 
 #endif // KILN_DIALECT_TILE_IR_TILE_TD

@@ -68,7 +68,7 @@ def Tile_ViewOp : Tile_Op<"view", [Pure]> {
 def Tile_WriteOp : Tile_Op<"write"> {
   let summary = "Fills a shared tile from registers";
   let description = [{
-    It may be read after `tile.await_tiles`.
+    It may be read after `tile.wait_tiles`.
 
     ```mlir
     tile.write %b to %stage : tensor<32x64xf16>, !shared
@@ -83,15 +83,15 @@ def Tile_WriteOp : Tile_Op<"write"> {
   let hasVerifier = 1;
 }
 
-def Tile_FetchOp : Tile_Op<"fetch", [TT_AccessOpInterface,
+def Tile_AsyncLoadOp : Tile_Op<"async_load", [TT_AccessOpInterface,
                                      TT_MaskOf<"source">]> {
   let summary = "Starts to fill a shared tile from global memory";
   let description = [{
     The elements that the mask leaves out become zero. The tile may be read
-    after `tile.await_tiles`.
+    after `tile.wait_tiles`.
 
     ```mlir
-    tile.fetch %from to %stage if %mask : tensor<32x64x!tt.ptr<f16>>, !shared
+    tile.async_load %from to %stage if %mask : tensor<32x64x!tt.ptr<f16>>, !shared
     ```
   }];
   let arguments = (ins Arg<TT_TileOf<TT_Ptr>, "", [MemRead]>:$source,
@@ -104,13 +104,13 @@ def Tile_FetchOp : Tile_Op<"fetch", [TT_AccessOpInterface,
   let hasVerifier = 1;
 }
 
-def Tile_CommitFetchesOp : Tile_Op<"commit_fetches",
+def Tile_CommitLoadsOp : Tile_Op<"commit_loads",
                                    [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Makes a group of the fetches since the last one";
   let assemblyFormat = "attr-dict";
 }
 
-def Tile_AwaitTilesOp : Tile_Op<"await_tiles",
+def Tile_WaitTilesOp : Tile_Op<"wait_tiles",
                                 [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits until shared tiles are filled, for the whole program";
   let description = [{
@@ -118,7 +118,7 @@ def Tile_AwaitTilesOp : Tile_Op<"await_tiles",
     of fetches, except for so many of the last.
 
     ```mlir
-    tile.await_tiles pending 1
+    tile.wait_tiles pending 1
     ```
   }];
   let arguments = (ins OptionalAttr<ConfinedAttr<I32Attr,
@@ -139,7 +139,7 @@ def Tile_MmaOp : Tile_Op<"mma", [
     for runs as long as the instruction's.
 
     A `detached` product does not wait for an asynchronous instruction. Until
-    `tile.await_mma`, its result can only be the `c` of another such product.
+    `tile.wait_mma`, its result can only be the `c` of another such product.
 
     ```mlir
     %d = tile.mma [16, 8, 16] subgroups [1024, 32] %a, %b, %c
@@ -150,10 +150,10 @@ def Tile_MmaOp : Tile_Op<"mma", [
       ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<3>]>:$shape,
       DenseI32ArrayAttr:$subgroups, AnyTypeOf<[TT_Tile, Tile_SharedType]>:$a,
       Tile_SharedType:$b, TT_Tile:$c, Variadic<Tile_SharedType>:$scales,
-      UnitAttr:$detached);
+      UnitAttr:$inFlight);
   let results = (outs TT_Tile:$result);
   let assemblyFormat = [{
-    (`detached` $detached^)? $shape `subgroups` $subgroups $a `,` $b `,` $c
+    (`in_flight` $inFlight^)? $shape `subgroups` $subgroups $a `,` $b `,` $c
     attr-dict `:` type($a) `,` qualified(type($b)) `,` type($c)
     (`scales` $scales^ `:` qualified(type($scales)))?
   }];
@@ -171,20 +171,20 @@ def Tile_MmaOp : Tile_Op<"mma", [
     /// The layouts in which the instruction takes each matrix from registers.
     Layout getALayout();
     Layout getBLayout();
-    Layout getSumLayout();
+    Layout getAccumulatorLayout();
     Layout getScaleLayout(unsigned factor);
   }];
   let hasVerifier = 1;
 }
 
-def Tile_AwaitMmaOp : Tile_Op<"await_mma", [MemoryEffects<[MemRead, MemWrite]>,
+def Tile_WaitMmaOp : Tile_Op<"wait_mma", [MemoryEffects<[MemRead, MemWrite]>,
                                             AllTypesMatch<["sums", "result"]>]> {
   let summary = "Waits for all but the `pending` last detached products";
   let description = [{
     Yields `sums`, which are ready for any use if `pending` is zero.
 
     ```mlir
-    %ready = tile.await_mma 0, %d : tensor<64x64xf32>
+    %ready = tile.wait_mma 0, %d : tensor<64x64xf32>
     ```
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending,

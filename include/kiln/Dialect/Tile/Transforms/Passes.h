@@ -16,6 +16,9 @@ namespace kiln::tile {
 #define GEN_PASS_DECL
 #include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
 
+/// Gives a kernel the spellings that the planner and the later passes expect.
+void buildSimplifyPipeline(mlir::OpPassManager &kernels);
+
 #define GEN_PASS_REGISTRATION
 #include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
 

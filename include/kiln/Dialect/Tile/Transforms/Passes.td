@@ -16,6 +16,8 @@ class KernelPass<string name> : Pass<name, "::kiln::tt::FuncOp"> {
     "::mlir::scf::SCFDialect"];
 }
 
+include "kiln/Dialect/Tile/Transforms/Simplify.td"
+
 def SpecializeDescriptorsPass
     : Pass<"tile-specialize-descriptors", "::mlir::ModuleOp"> {
   let summary = "Add a variant for descriptors with the default options";
@@ -83,16 +85,6 @@ def SpecializePass : Pass<"tile-specialize", "::mlir::ModuleOp"> {
   let dependentDialects = ["::kiln::tile::TileDialect"];
 }
 
-def RecognizeExtremesPass : KernelPass<"tile-recognize-extremes"> {
-  let summary = "Turn compare-and-select reductions into minima and maxima";
-  let description = [{
-    The two differ only in the sign of a zero, which the order of a reduction
-    leaves open anyway. So this applies only in combiners, and to accumulators
-    that end in a reduction. A constant positive factor moves from the operand
-    of such a reduction to its result.
-  }];
-}
-
 def RollAxesPass : KernelPass<"tile-roll-axes"> {
   let summary = "Walk tiles that are too large for registers in loops";
   let description = [{
@@ -136,14 +128,6 @@ def SplitInteriorPass : KernelPass<"tile-split-interior"> {
   let description = [{
     Applies to a loop body, or a kernel without loops, where a bound can fall
     inside a vector. A scalar test of the tile's corners picks the path.
-  }];
-}
-
-def SimplifyIndicesPass : KernelPass<"tile-simplify-indices"> {
-  let summary = "Move 64-bit arithmetic from a tile's elements to scalars";
-  let description = [{
-    Applies to the offsets of pointers, and to tests for equality. The pass also
-    turns a mask that is converted to floats into a select of one or zero.
   }];
 }
 

@@ -1,0 +1,63 @@
+//===- MatrixInstruction.h - The chips' matrix instructions -----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_CHIP_MATRIXINSTRUCTION_H
+#define KILN_CHIP_MATRIXINSTRUCTION_H
+
+#include "kiln/Chip/Chip.h"
+#include "kiln/Layout/Layout.h"
+
+namespace kiln {
+
+/// How one subgroup holds a row-major matrix for one instruction.
+struct MatrixFragment {
+  unsigned columns = 0;
+  /// As in a Layout, but in the order that the instruction takes them.
+  Layout::Bases registers;
+  Layout::Bases lanes;
+
+  /// The fragment at the origin of a matrix that has `wider` columns.
+  MatrixFragment embed(unsigned wider) const;
+
+  /// Covers a tile with the index bits `tileBits`. What the lanes and
+  /// `subgroups` leave goes to registers.
+  Layout repeat(IndexBits tileBits, llvm::ArrayRef<IndexBits> subgroups) const;
+};
+
+/// An instruction that adds an m x k times a k x n matrix to an m x n one.
+struct MatrixInstruction {
+  unsigned m, n, k;
+  /// The element types, by MLIR's names. A tf32 factor is passed as an f32, of
+  /// which only those bits count.
+  llvm::StringRef aType, bType, accumulatorType;
+  /// An asynchronous instruction has no `b`.
+  MatrixFragment a, b, accumulator;
+
+  /// So many consecutive subgroups issue it together, each for an equal run of
+  /// the rows.
+  unsigned subgroups = 1;
+  /// It runs in the background, and itself reads B from shared memory, and A if
+  /// that is not in registers.
+  bool isAsync = false;
+  /// Its sums keep fewer bits than their type has.
+  bool isImprecise = false;
+  /// If not zero, each run of so many elements along k may have a scale, which
+  /// is an e8m0 byte. If the sums are floats, an i8 holds two e2m1 numbers.
+  unsigned scaleRun = 0;
+  /// Those of A and of B, with a row for each of the sums' rows or columns.
+  std::array<MatrixFragment, 2> scales = {};
+
+  std::array<int32_t, 3> getShape() const {
+    return {int32_t(m), int32_t(n), int32_t(k)};
+  }
+};
+
+/// The instructions of `chip`, the fastest first.
+llvm::ArrayRef<MatrixInstruction> getMatrixInstructions(const Chip &chip);
+
+} // namespace kiln
+
+#endif // KILN_CHIP_MATRIXINSTRUCTION_H

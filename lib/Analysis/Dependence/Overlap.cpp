@@ -1,0 +1,166 @@
+//===- Overlap.cpp - Where two accesses meet ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Overlap.h"
+
+#include "kiln/Analysis/Address/AddressAnalysis.h"
+
+using namespace kiln;
+using namespace mlir;
+
+/// What a wrap-around adds to an offset is a multiple of 2^wrapAlignment.
+static constexpr unsigned wrapAlignment = 32;
+
+/// The value of `polynomial` but for wrap-arounds, if it is a modest constant.
+static std::optional<int64_t> getSmallConstant(const Polynomial &polynomial) {
+  std::optional<int64_t> value =
+      polynomial
+          .filter([](const Polynomial::Term &term) {
+            return term.getAlignment() < wrapAlignment;
+          })
+          .getConstant();
+  return value && llvm::isInt<wrapAlignment - 1>(*value) ? value : std::nullopt;
+}
+
+/// The bytes that `access` may touch, as offsets [low, high) from its base.
+static std::optional<std::pair<int64_t, int64_t>>
+getFootprint(const Access &access) {
+  if (access.address.remainderAlignment < wrapAlignment)
+    return std::nullopt;
+  int64_t low = 0, high = access.elementBytes;
+  for (IndexBits bit : eachBit(access.tileBits)) {
+    std::optional<int64_t> step = getSmallConstant(access.address.getStep(bit));
+    if (!step)
+      return std::nullopt;
+    (*step < 0 ? low : high) += *step;
+  }
+  return std::pair(low, high);
+}
+
+namespace {
+
+/// Compares the addresses of one instance of each of two accesses.
+class Comparison {
+public:
+  Comparison(const Dependence &pair, const Access &first, const Access &second,
+             const AddressAnalysis &addresses)
+      : pair(pair), first(first), second(second), addresses(addresses),
+        gap(getFixedPart(second) - getFixedPart(first)) {}
+
+  /// The fewest iterations at which they may overlap, if there are any.
+  std::optional<uint64_t> findDistance() const;
+  /// The bits of the index that overlapping elements have in common.
+  IndexBits findCommonBits() const;
+
+private:
+  bool isFixed(const Symbol *symbol) const;
+  Polynomial getFixedPart(const Access &access) const;
+  std::optional<int64_t> getAdvance(const Polynomial &moving) const;
+
+  const Dependence &pair;
+  const Access &first, &second;
+  const AddressAnalysis &addresses;
+  /// From the first base to the second, less the terms that may differ.
+  Polynomial gap;
+};
+
+} // namespace
+
+/// Whether both instances see the same value of `symbol`.
+bool Comparison::isFixed(const Symbol *symbol) const {
+  Operation *loop = Value(symbol->origin).getParentBlock()->getParentOp();
+  if (!isa<LoopLikeOpInterface>(loop))
+    loop = loop->getParentOfType<LoopLikeOpInterface>();
+  return !loop ||
+         (loop->isAncestor(pair.earlier) && loop->isAncestor(pair.later) &&
+          !(pair.loop && pair.loop->isAncestor(loop)));
+}
+
+Polynomial Comparison::getFixedPart(const Access &access) const {
+  return access.address.base.filter([&](const Polynomial::Term &term) {
+    return llvm::all_of(term.factors,
+                        [&](const Symbol *symbol) { return isFixed(symbol); });
+  });
+}
+
+/// What each iteration adds to `moving`, if that is a constant.
+std::optional<int64_t> Comparison::getAdvance(const Polynomial &moving) const {
+  auto loop = dyn_cast_if_present<scf::ForOp>(pair.loop);
+  Polynomial advance;
+  for (const Polynomial::Term &term : moving.getTerms()) {
+    if (term.getAlignment() >= wrapAlignment)
+      continue;
+    auto argument = dyn_cast<BlockArgument>(term.factors.front()->origin);
+    if (!loop || term.factors.size() != 1 || !argument ||
+        argument.getOwner() != loop.getBody())
+      return std::nullopt;
+    IndexForm step = addresses.getForm(loop.getStep());
+    if (OpOperand *next = loop.getTiedLoopYieldedValue(argument))
+      step =
+          subtract(addresses.getForm(next->get()), addresses.getForm(argument));
+    if (step.remainderAlignment < wrapAlignment)
+      return std::nullopt;
+    advance = advance + step.base * term.coefficient;
+  }
+  return getSmallConstant(advance);
+}
+
+std::optional<uint64_t> Comparison::findDistance() const {
+  int64_t least = pair.loop ? 1 : 0;
+  Polynomial moving = second.address.base - getFixedPart(second);
+  auto from = getFootprint(first), to = getFootprint(second);
+  std::optional<int64_t> start = getSmallConstant(gap),
+                         advance = getAdvance(moving);
+  if (!from || !to || !start || !advance ||
+      getSmallConstant(first.address.base - getFixedPart(first) - moving) != 0)
+    return least;
+
+  // They overlap at distance d if low < d * stride < high.
+  int64_t low = from->first - to->second - *start,
+          high = from->second - to->first - *start, stride = *advance;
+  if (stride < 0)
+    std::tie(low, high, stride) = std::tuple(-high, -low, -stride);
+  if (stride)
+    least = std::max(least, llvm::divideFloorSigned(low, stride) + 1);
+  if (least * stride <= low || least * stride >= high)
+    return std::nullopt;
+  return least;
+}
+
+/// Modulo a power of two, an address may tell the low bits of the index.
+IndexBits Comparison::findCommonBits() const {
+  if (first.elementBytes != second.elementBytes)
+    return 0;
+  auto isAligned = [&](const Access &access, IndexBits run, unsigned period) {
+    IndexForm address = access.address;
+    address.base = address.base - getFixedPart(access);
+    return address.getAlignment(run) >= period;
+  };
+  IndexBits common = 0;
+  unsigned period = llvm::Log2_32(first.elementBytes);
+  for (auto [bit, other] : llvm::zip(first.getRun(), second.getRun())) {
+    ++period;
+    if (bit != other || gap.getAlignment() < period ||
+        !isAligned(first, common | bit, period) ||
+        !isAligned(second, common | bit, period))
+      break;
+    common |= bit;
+  }
+  return common;
+}
+
+std::optional<Dependence> kiln::findOverlap(Dependence pair,
+                                            const Access &first,
+                                            const Access &second,
+                                            const AddressAnalysis &addresses) {
+  Comparison comparison(pair, first, second, addresses);
+  std::optional<uint64_t> distance = comparison.findDistance();
+  if (!distance)
+    return std::nullopt;
+  pair.distance = *distance;
+  pair.elements = IndexMap::identity(comparison.findCommonBits());
+  return pair;
+}

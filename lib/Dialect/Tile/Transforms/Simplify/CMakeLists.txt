@@ -1,0 +1,5 @@
+target_sources(KilnTileTransforms PRIVATE
+  RecognizeExtremes.cpp
+  Simplify.cpp
+  SimplifyIndices.cpp
+  )
