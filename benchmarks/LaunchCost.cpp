@@ -6,7 +6,7 @@
 //
 // kiln-launch-cost BUNDLE LAUNCH
 //
-// Launches a kernel of pointers and scalars in turns through the runtime's C
+// Launches a kernel of pointers and scalars alternately through the runtime's C
 // library, and through cuLaunchKernelEx with all its parameters ready. Prints
 // the median host time of each, in microseconds, as JSON.
 //

@@ -20,10 +20,10 @@ Occupancy kiln::estimateOccupancy(const Chip &chip, uint64_t blockThreads,
     return {0, 0, "threads"};
   uint64_t threads = alignTo(blockThreads, chip.subgroupSize);
   Occupancy result{UINT_MAX, 0, ""};
-  auto limit = [&](StringRef resource, unsigned perUnit, uint64_t perBlock) {
-    if (perBlock == 0 || perUnit / perBlock >= result.blocksPerCU)
+  auto limit = [&](StringRef resource, unsigned perCU, uint64_t perBlock) {
+    if (perBlock == 0 || perCU / perBlock >= result.blocksPerCU)
       return;
-    auto blocks = static_cast<unsigned>(perUnit / perBlock);
+    auto blocks = static_cast<unsigned>(perCU / perBlock);
     result = {
         blocks,
         static_cast<unsigned>(blocks * threads * 100 / chip.maxThreadsPerCU),
@@ -170,7 +170,7 @@ static void printVariant(const Variant &variant, const Figures &figures,
     add("spills", "{0} bytes", resources->spillBytes);
   }
   if (const std::optional<Occupancy> &occupancy = figures.occupancy)
-    add("occupancy", "{0}% ({1} blocks a unit, limited by {2})",
+    add("occupancy", "{0}% ({1} blocks per compute unit, limited by {2})",
         occupancy->percent, occupancy->blocksPerCU, occupancy->limitedBy);
   os << "    entry " << variant.entry << "\n";
   printRows(rows, 6, os);

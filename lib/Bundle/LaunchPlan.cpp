@@ -139,7 +139,7 @@ int64_t Planner::getInput(Expr::Input input) const {
   case Expr::Op::Origin:
     return origin[input.axis];
   case Expr::Op::Units:
-    return request.units;
+    return request.computeUnits;
   case Expr::Op::Shape:
     return request.values[input.argument].shape[input.axis];
   case Expr::Op::Stride:

@@ -1,4 +1,4 @@
-//===- TensorMap.cpp - Arrays that a copy engine reads in boxes -----------===//
+//===- TensorMap.cpp - Arrays that TMA accesses in boxes ------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -16,10 +16,10 @@ static constexpr unsigned KiB = 1024;
 
 /// From sm_60 on, the figures are those of `cuda/__device/arch_traits.h` in
 /// NVIDIA's CCCL. It lacks sm_72, whose figures `cuda_occupancy.h` in the CUDA
-/// Toolkit shares with sm_70's. That header also has the blocks per unit of
+/// Toolkit shares with sm_70's. That header also has the blocks per SM of
 /// sm_5x; their shared memory has not been checked against a document.
 static constexpr Chip nvidia(StringRef name, unsigned capability,
-                             unsigned units, unsigned threadsPerCU,
+                             unsigned computeUnits, unsigned threadsPerCU,
                              unsigned blocksPerCU, unsigned sharedKiBPerCU,
                              unsigned sharedKiBPerBlock) {
   bool isHopper = std::string_view(name) == "sm_90a";
@@ -29,7 +29,7 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
           .subgroupSize = 32,
           .maxBlockThreads = 1024,
           .maxGrid = {INT32_MAX, 65535, 65535},
-          .computeUnits = units,
+          .computeUnits = computeUnits,
           .maxThreadsPerCU = threadsPerCU,
           .maxBlocksPerCU = blocksPerCU,
           .registersPerCU = 64 * KiB,
@@ -51,15 +51,15 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
           .hasInlineAssembly = true};
 }
 
-/// Wavefront sizes, register files and shared memory per unit are those of
+/// Wavefront sizes, register files and shared memory per CU are those of
 /// `gpu-arch-specs.rst` in ROCm's documentation, which lists gfx90a, gfx942 and
 /// gfx1100. The other chips' figures, and the limits on threads, blocks and a
 /// block's shared memory, are those of `AMDGPUBaseInfo.cpp` in LLVM. With 32
-/// lanes a unit is a workgroup processor, which has twice the barriers.
-static constexpr Chip amd(StringRef name, unsigned generation, unsigned units,
-                          unsigned subgroupSize, unsigned registerKiBPerCU,
-                          unsigned sharedKiBPerCU, unsigned sharedKiBPerBlock,
-                          unsigned sharedBanks) {
+/// lanes, a CU here is a workgroup processor, which has twice the barriers.
+static constexpr Chip amd(StringRef name, unsigned generation,
+                          unsigned computeUnits, unsigned subgroupSize,
+                          unsigned registerKiBPerCU, unsigned sharedKiBPerCU,
+                          unsigned sharedKiBPerBlock, unsigned sharedBanks) {
   // A dispatch counts threads, not blocks, in 32 bits.
   constexpr uint32_t maxBlocks = UINT32_MAX / 1024;
   return {.name = name,
@@ -68,7 +68,7 @@ static constexpr Chip amd(StringRef name, unsigned generation, unsigned units,
           .subgroupSize = subgroupSize,
           .maxBlockThreads = 1024,
           .maxGrid = {maxBlocks, 65535, 65535},
-          .computeUnits = units,
+          .computeUnits = computeUnits,
           .maxThreadsPerCU = 2048,
           .maxBlocksPerCU = subgroupSize == 32 ? 32U : 16U,
           .registersPerCU = registerKiBPerCU * KiB / 4,
@@ -82,14 +82,14 @@ static constexpr Chip amd(StringRef name, unsigned generation, unsigned units,
 }
 
 /// Shared memory per block and f64 are those of `hw_info_*.cpp` in Intel's
-/// compute-runtime, and the blocks per unit are its count of barriers. Threads
-/// and shared memory per unit are those of `device_info.cpp` in oneDNN. A
-/// thread here is a lane of a hardware thread, which has as many as `dpas`
-/// needs: one for each word of a register. The generation is the major number
-/// of the graphics IP.
-static constexpr Chip intel(StringRef name, unsigned generation, unsigned units,
-                            unsigned subgroupSize, unsigned sharedKiBPerBlock,
-                            bool hasFloat64) {
+/// compute-runtime, and the blocks per Xe core are its count of barriers.
+/// Threads and shared memory per Xe core are those of `device_info.cpp` in
+/// oneDNN. A thread here is a lane of a hardware thread, which has as many as
+/// `dpas` needs: one for each word of a register. The generation is the major
+/// number of the graphics IP.
+static constexpr Chip intel(StringRef name, unsigned generation,
+                            unsigned computeUnits, unsigned subgroupSize,
+                            unsigned sharedKiBPerBlock, bool hasFloat64) {
   constexpr uint32_t maxBlocks = UINT32_MAX / 1024;
   constexpr unsigned threadsPerCU = 1024, registersPerThread = 128;
   return {.name = name,
@@ -98,7 +98,7 @@ static constexpr Chip intel(StringRef name, unsigned generation, unsigned units,
           .subgroupSize = subgroupSize,
           .maxBlockThreads = 1024,
           .maxGrid = {maxBlocks, 65535, 65535},
-          .computeUnits = units,
+          .computeUnits = computeUnits,
           .maxThreadsPerCU = threadsPerCU,
           .maxBlocksPerCU = 32,
           .registersPerCU = threadsPerCU * registersPerThread,
@@ -114,8 +114,8 @@ static constexpr Chip intel(StringRef name, unsigned generation, unsigned units,
           .hasNarrowAtomics = false};
 }
 
-/// The counts of units, and the steps of shared memory, have not been checked
-/// against a document. Products with one chip differ in the former anyway.
+/// The numbers of CUs, and the steps of shared memory, have not been checked
+/// against a document. GPUs with the same chip differ in the former anyway.
 static constexpr Chip chips[] = {
     nvidia("sm_52", 52, 24, 2048, 32, 96, 48),
     nvidia("sm_53", 53, 2, 2048, 32, 64, 48),

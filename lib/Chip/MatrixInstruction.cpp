@@ -29,9 +29,9 @@ Layout MatrixFragment::repeat(IndexBits tileBits,
 }
 
 /// All of PTX's `mma` and `wgmma` fragments follow one scheme. Four lanes hold
-/// neighbouring words along k (pairs along n, for the sum), and eight such
-/// quads the rows (the columns, for B). Further registers repeat that, along m
-/// first.
+/// neighbouring words along k (pairs along n, for the accumulator), and eight
+/// such quads the rows (the columns, for B). Further registers repeat that,
+/// along m first.
 static MatrixInstruction inQuads(unsigned m, unsigned n, unsigned k,
                                  StringRef aType, StringRef bType,
                                  StringRef accumulatorType, unsigned perWord) {
@@ -52,7 +52,7 @@ static MatrixInstruction inQuads(unsigned m, unsigned n, unsigned k,
 
 static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
   struct Types {
-    StringRef a, b, sum;
+    StringRef a, b, accumulator;
     unsigned perWord;
     bool isFloat8() const { return a.starts_with("f8"); }
   };
@@ -67,8 +67,8 @@ static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
     return list;
   for (const Types &types : allTypes) {
     auto make = [&](unsigned n) {
-      return inQuads(16, n, 8 * types.perWord, types.a, types.b, types.sum,
-                     types.perWord);
+      return inQuads(16, n, 8 * types.perWord, types.a, types.b,
+                     types.accumulator, types.perWord);
     };
     for (unsigned n = 256; chip.hasWarpgroupMMA && n >= 8; n /= 2) {
       MatrixInstruction &wide = list.emplace_back(make(n));
@@ -86,10 +86,11 @@ static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
   return list;
 }
 
-// The other vendors' instructions spread a row of the sums over the lanes. Kiln
-// passes them B as the first factor and A as the second, which transposes every
-// fragment. Then a lane holds runs of one row, to store as vectors or to reduce
-// by itself, and the sums lie as the next product's A does.
+// The other vendors' instructions spread a row of the accumulator over the
+// lanes. Kiln passes them B as the first operand and A as the second, which
+// transposes every fragment. Then a lane holds runs of one row, to store as
+// vectors or to reduce by itself, and the accumulator has the layout of the
+// next MMA's A.
 
 /// Deals out the bits of `order`: `run` elements to a lane's registers, then
 /// one such run to each lane, and the rest to further registers.
@@ -119,14 +120,14 @@ static MatrixFragment scalesByLane(unsigned rows, unsigned runs,
 }
 
 /// `dpas` with a repeat count of eight, from `DPAS.md` in the vISA
-/// specification. Its factors have 256 bits along k. Xe3P's `bdpas` adds
+/// specification. Its operands have 256 bits along k. Xe3P's `bdpas` adds
 /// scales, as `IGCBiF_Intrinsics_Dpas.cl` in Intel's compiler declares them.
 static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
   constexpr unsigned n = 8, depthBits = 256;
   unsigned m = chip.subgroupSize;
   std::vector<MatrixInstruction> list;
   bool hasScales = chip.generation >= 35;
-  auto add = [&](StringRef a, StringRef b, unsigned bits, StringRef sum,
+  auto add = [&](StringRef a, StringRef b, unsigned bits, StringRef accumulator,
                  unsigned runs = 0) {
     unsigned k = depthBits / bits;
     MatrixInstruction instruction{
@@ -135,7 +136,7 @@ static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
         k,
         a,
         b,
-        sum,
+        accumulator,
         deal(k, byColumns(m, k), 1, m),
         deal(n, byColumns(k, n), std::max(k / m, 1U), m),
         deal(n, byColumns(m, n), 1, m)};
@@ -162,7 +163,7 @@ static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
 
 namespace {
 struct TypeNames {
-  StringRef a, b, sum;
+  StringRef a, b, accumulator;
 };
 } // namespace
 
@@ -175,11 +176,11 @@ static std::array<TypeNames, 4> pairFloat8(const Chip &chip) {
 
 /// All of AMD's fragments follow one scheme. Each of `size` lanes has a run of
 /// its own row (of its column, for B). Further lanes have the next runs, and
-/// further registers repeat that. A factor takes only `factorLanes` lanes, and
-/// the others hold copies.
+/// further registers repeat that. An operand takes only `operandLanes` lanes,
+/// and the others hold copies.
 static MatrixInstruction inRuns(const Chip &chip, unsigned size, unsigned k,
-                                TypeNames types, unsigned factorLanes,
-                                unsigned sumRun) {
+                                TypeNames types, unsigned operandLanes,
+                                unsigned accumulatorRun) {
   auto make = [&](unsigned columns, IndexBits lines, IndexBits along,
                   unsigned run, unsigned lanes) {
     IndexBits first = depositBits(run - 1, along);
@@ -190,27 +191,27 @@ static MatrixInstruction inRuns(const Chip &chip, unsigned size, unsigned k,
     fragment.lanes.resize(llvm::Log2_32(chip.subgroupSize));
     return fragment;
   };
-  unsigned run = size * k / factorLanes, last = size - 1;
+  unsigned run = size * k / operandLanes, last = size - 1;
   return {size,
           size,
           k,
           types.a,
           types.b,
-          types.sum,
-          make(k, last * k, k - 1, run, factorLanes),
-          make(size, last, (k - 1) * size, run, factorLanes),
-          make(size, last * size, last, sumRun, chip.subgroupSize)};
+          types.accumulator,
+          make(k, last * k, k - 1, run, operandLanes),
+          make(size, last, (k - 1) * size, run, operandLanes),
+          make(size, last * size, last, accumulatorRun, chip.subgroupSize)};
 }
 
 /// The MFMA instructions that compute one block. The shapes and chips are those
 /// of `IntrinsicsAMDGPU.td` in LLVM.
 static std::vector<MatrixInstruction> listCDNA(const Chip &chip) {
   std::vector<MatrixInstruction> list;
-  // The larger one reads half as many factors for each product.
+  // The larger one reads half as many operand elements per multiplication.
   auto add = [&](TypeNames types, unsigned perLane) {
     for (unsigned size : {32, 16})
       list.push_back(inRuns(chip, size, perLane * chip.subgroupSize / size,
-                            types, chip.subgroupSize, /*sumRun=*/4));
+                            types, chip.subgroupSize, /*accumulatorRun=*/4));
   };
   for (StringRef half : {"f16", "bf16"}) {
     if (chip.generation >= 950)
@@ -227,12 +228,12 @@ static std::vector<MatrixInstruction> listCDNA(const Chip &chip) {
     add({"tf32", "tf32", "f32"}, 2);
   add({"f32", "f32", "f32"}, 1);
   list.push_back(inRuns(chip, 16, 4, {"f64", "f64", "f64"}, chip.subgroupSize,
-                        /*sumRun=*/1));
+                        /*accumulatorRun=*/1));
   return list;
 }
 
-/// WMMA, at 32 lanes. RDNA 4 has a lane's 16-bit factors in two runs of four.
-/// One run of eight serves too, as it reorders k alike in both factors.
+/// WMMA, at 32 lanes. RDNA 4 has a lane's 16-bit operands in two runs of four.
+/// One run of eight serves too, as it reorders k alike in both operands.
 static std::vector<MatrixInstruction> listRDNA(const Chip &chip) {
   llvm::SmallVector<TypeNames> allTypes{
       {"f16", "f16", "f32"}, {"bf16", "bf16", "f32"}, {"i8", "i8", "i32"}};
@@ -242,8 +243,8 @@ static std::vector<MatrixInstruction> listRDNA(const Chip &chip) {
   std::vector<MatrixInstruction> list;
   for (TypeNames types : allTypes)
     list.push_back(inRuns(chip, 16, 16, types,
-                          /*factorLanes=*/isRDNA4 ? 32 : 16,
-                          /*sumRun=*/isRDNA4 ? 8 : 1));
+                          /*operandLanes=*/isRDNA4 ? 32 : 16,
+                          /*accumulatorRun=*/isRDNA4 ? 8 : 1));
   return list;
 }
 

@@ -19,8 +19,9 @@ class CFGLoop;
 
 namespace kiln::exec {
 
-/// Builds a `Program`. It knows what all levels have in common: constants,
-/// `arith`, `math`, control flow and calls. A subclass adds its level's ops.
+/// Builds a `Program`. It decodes what Triton IR and SIMT IR have in common:
+/// constants, `arith`, `math`, control flow and calls. A subclass adds its
+/// dialect's ops.
 ///
 /// A step that only computes writes all lanes of its result. That is harmless,
 /// since an inactive lane's operands are as they were when it last needed the

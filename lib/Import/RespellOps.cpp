@@ -213,8 +213,8 @@ LogicalResult OpRespeller::respellDot(OpText &op) {
 /// after `%b`.
 LogicalResult OpRespeller::respellDotScaled(OpText &op) {
   SmallVector<Tokens> operands = splitAtCommas(op.getOperands());
-  auto markScaleAfter = [&](Tokens factor) {
-    Token comma = *factor.end();
+  auto markScaleAfter = [&](Tokens operand) {
+    Token comma = *operand.end();
     editor.replace(comma, " scale ");
   };
   if (operands.size() >= 4)

@@ -59,7 +59,7 @@ Expected<LoadedKernel> LoadedKernel::load(Device &device, const Bundle &bundle,
     loaded.kernel = &kernel;
     loaded.target = target;
     loaded.module = module;
-    loaded.units = device.getUnits();
+    loaded.computeUnits = device.getComputeUnits();
     for (const Variant &variant : target->variants)
       if (Error error = module->findEntry(variant.entry)
                             .moveInto(loaded.entries.emplace_back()))
@@ -89,7 +89,7 @@ LoadedKernel::loadAll(Device &device, const Bundle &bundle) {
 }
 
 Error LoadedKernel::launch(LaunchRequest request, void *stream) const {
-  request.units = units;
+  request.computeUnits = computeUnits;
   auto enqueue = [&](const HardwareLaunch &launch) -> Error {
     void *entry = entries[launch.variant - target->variants.data()];
     if (Error error = module->launch(entry, launch, stream))

@@ -1,4 +1,4 @@
-//===- Backend.cpp - From level 3 to a chip's code ------------------------===//
+//===- Backend.cpp - From SIMT IR to a chip's code ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -104,7 +104,7 @@ void kiln::registerBackendPasses() {
   for (const Backend &backend : backends) {
     backend.registerPasses();
     PassPipelineRegistration<>(
-        backend.pipeline, "Lower level 3 to the LLVM dialect, for one vendor",
+        backend.pipeline, "Lower SIMT IR to the LLVM dialect, for one vendor",
         [&backend](OpPassManager &pm) {
           bool isNested =
               pm.getOpName() == gpu::GPUModuleOp::getOperationName();

@@ -13,7 +13,7 @@
 
 namespace kiln {
 
-/// Adds the passes from level 3 to the LLVM dialect, of which only `conversion`
+/// Adds the passes from SIMT IR to the LLVM dialect, of which only `conversion`
 /// is a vendor's.
 void addLowering(mlir::OpPassManager &pm,
                  std::unique_ptr<mlir::Pass> conversion);

@@ -12,7 +12,7 @@
 
 namespace kiln {
 
-/// Compiles the level-3 `module` by Kiln's own instruction selection. `kind` is
+/// Compiles the SIMT `module` by Kiln's own instruction selection. `kind` is
 /// VISA or Zebin.
 mlir::FailureOr<TargetOutput> emitViaVISA(mlir::gpu::GPUModuleOp module,
                                           OutputKind kind,

@@ -150,7 +150,7 @@ TEST(Inspect, FindsWhatLimitsOccupancy) {
   EXPECT_EQ(estimate(32, 16, 0), std::tuple(32, 50, "blocks"));
   EXPECT_EQ(estimate(256, 128, 0), std::tuple(2, 25, "registers"));
   EXPECT_EQ(estimate(1024, 32, 200000), std::tuple(1, 50, "shared memory"));
-  // Half of a unit's shared memory is too much for two blocks.
+  // Half of an SM's shared memory is too much for two blocks.
   EXPECT_EQ(std::get<0>(estimate(128, 32, 113 * 1024)), 2U);
   EXPECT_EQ(std::get<0>(estimate(128, 32, 113 * 1024 + 1)), 1U);
 }
@@ -170,7 +170,8 @@ TEST(Inspect, PrintsATable) {
         "  target sm_90a: cubin of 2 bytes, ptx of 4 bytes\n",
         "      guard           arg(0) % 16 == 0\n",
         "      parameters      arg(0), i64 stride(2, 1)\n",
-        "      occupancy       50% (4 blocks a unit, limited by registers)\n",
+        "      occupancy       50% (4 blocks per compute unit, limited by "
+        "registers)\n",
         "      block           given at launch\n"})
     EXPECT_TRUE(StringRef(text).contains(line)) << line.str() << text;
 }

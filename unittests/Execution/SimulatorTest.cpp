@@ -1,4 +1,4 @@
-//===- SimulatorTest.cpp - Level 3 before the compiler expands it ---------===//
+//===- SimulatorTest.cpp - SIMT IR before the compiler expands it ---------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

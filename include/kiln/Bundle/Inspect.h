@@ -15,7 +15,7 @@ namespace kiln {
 /// How much of a compute unit a kernel can fill.
 struct Occupancy {
   unsigned blocksPerCU;
-  /// Of the unit's threads.
+  /// As a share of the compute unit's threads.
   unsigned percent;
   /// "threads", "blocks", "registers" or "shared memory".
   llvm::StringRef limitedBy;

@@ -47,7 +47,7 @@ struct LaunchRequest {
   std::optional<Dim3> block = {};
   llvm::ArrayRef<ArgumentValue> values = {};
   /// The device's compute units.
-  unsigned units = 1;
+  unsigned computeUnits = 1;
 };
 
 /// One launch, as a driver takes it.

@@ -1,4 +1,4 @@
-//===- TensorMap.h - Arrays that a copy engine reads in boxes ---*- C++ -*-===//
+//===- TensorMap.h - Arrays that TMA accesses in boxes ----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

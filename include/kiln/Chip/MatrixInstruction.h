@@ -30,24 +30,26 @@ struct MatrixFragment {
 /// An instruction that adds an m x k times a k x n matrix to an m x n one.
 struct MatrixInstruction {
   unsigned m, n, k;
-  /// The element types, by MLIR's names. A tf32 factor is passed as an f32, of
-  /// which only those bits count.
+  /// The element types, by MLIR's names. A tf32 operand is passed as an f32, of
+  /// which only the tf32 bits count.
   llvm::StringRef aType, bType, accumulatorType;
-  /// An asynchronous instruction has no `b`.
+  /// `b` is empty for wgmma, which reads B from shared memory.
   MatrixFragment a, b, accumulator;
 
-  /// So many consecutive subgroups issue it together, each for an equal run of
-  /// the rows.
+  /// This many consecutive subgroups issue it together, each for an equal run
+  /// of the rows.
   unsigned subgroups = 1;
   /// It runs in the background, and itself reads B from shared memory, and A if
   /// that is not in registers.
   bool isAsync = false;
-  /// Its sums keep fewer bits than their type has.
+  /// It accumulates with fewer bits than the accumulator's type has.
   bool isImprecise = false;
-  /// If not zero, each run of so many elements along k may have a scale, which
-  /// is an e8m0 byte. If the sums are floats, an i8 holds two e2m1 numbers.
+  /// If not zero, each run of this many elements along k may have a scale,
+  /// which is an e8m0 byte. With a float accumulator, an i8 holds two e2m1
+  /// numbers.
   unsigned scaleRun = 0;
-  /// Those of A and of B, with a row for each of the sums' rows or columns.
+  /// The scales of A and of B. They have one row for each row (A) or column (B)
+  /// of the accumulator.
   std::array<MatrixFragment, 2> scales = {};
 
   std::array<int32_t, 3> getShape() const {

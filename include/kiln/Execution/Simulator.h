@@ -13,7 +13,7 @@
 namespace kiln {
 
 /// Runs `kernel` on the host, thread by thread, and changes the buffers of
-/// `launch` in place. `module` holds the level-3 IR of its entry points. The
+/// `launch` in place. `module` holds the SIMT IR of its entry points. The
 /// module's `simt.chip` gives the subgroup width, and picks the target of
 /// `kernel` whose launch plan is followed; binaries are not used. Blocks start
 /// in order, and no more run at once than that chip holds.

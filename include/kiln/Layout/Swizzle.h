@@ -35,7 +35,7 @@ struct Swizzle {
 };
 
 /// How makeSwizzled gives `layout` for a tile of `shape`, if it does, and with
-/// panels of two chunks or more. Asynchronous units take only such layouts.
+/// panels of two chunks or more. TMA and wgmma take only such layouts.
 std::optional<Swizzle> matchSwizzled(const Layout &layout,
                                      llvm::ArrayRef<int64_t> shape,
                                      unsigned elementBytes);

@@ -56,8 +56,7 @@ public:
   /// Such as "NVIDIA H100 80GB HBM3 (cuda, sm_90)".
   llvm::StringRef getDescription() const { return description; }
 
-  /// The number of compute units.
-  unsigned getUnits() const { return units; }
+  unsigned getComputeUnits() const { return computeUnits; }
   /// The best target to compile for, such as sm_90a.
   llvm::Expected<const Chip &> getChip() const;
 
@@ -90,7 +89,7 @@ public:
 
 protected:
   std::string description;
-  unsigned units = 1;
+  unsigned computeUnits = 1;
 };
 
 } // namespace kiln

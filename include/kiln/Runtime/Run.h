@@ -42,7 +42,7 @@ private:
   std::shared_ptr<Module> module;
   /// For each of the target's variants.
   std::vector<void *> entries;
-  unsigned units = 1;
+  unsigned computeUnits = 1;
 };
 
 /// Copies the buffers to the device, runs the kernel, and copies them back.

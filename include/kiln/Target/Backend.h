@@ -1,4 +1,4 @@
-//===- Backend.h - From level 3 to a chip's code ----------------*- C++ -*-===//
+//===- Backend.h - From SIMT IR to a chip's code ----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -31,7 +31,7 @@ void registerBackendDialects(mlir::DialectRegistry &registry);
 /// Registers the back ends' passes, and their pipelines.
 void registerBackendPasses();
 
-/// Adds the passes from level 3 to `chip`'s LLVM dialect to `pm`, which runs on
+/// Adds the passes from SIMT IR to `chip`'s LLVM dialect to `pm`, which runs on
 /// a gpu.module. Reductions must have been expanded, and shared memory placed.
 void buildBackendPipeline(mlir::OpPassManager &pm, const Chip &chip);
 
@@ -40,7 +40,7 @@ void buildBackendPipeline(mlir::OpPassManager &pm, const Chip &chip);
 llvm::StringRef findThreadIdInAssembly(llvm::StringRef assembly,
                                        const Chip &chip);
 
-/// Compiles the level-3 `module`, which is left as it is, to one kind of
+/// Compiles the SIMT `module`, which is left as it is, to one kind of
 /// output. This runs the vendor's pipeline on a copy.
 mlir::FailureOr<std::string> emit(mlir::gpu::GPUModuleOp module,
                                   OutputKind kind,

@@ -1,4 +1,4 @@
-//===- SIMTToLLVM.cpp - Level 3 to the LLVM dialect -----------------------===//
+//===- SIMTToLLVM.cpp - SIMT to the LLVM dialect --------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -37,7 +37,7 @@ static LogicalResult checkMathCall(Operation *op, StringRef function) {
   return success();
 }
 
-/// Clusters serve the copy engine, which fills all their blocks at once.
+/// Clusters serve TMA multicast, which fills all their blocks at once.
 static LogicalResult checkClusters(gpu::GPUFuncOp kernel, const Chip &chip) {
   // Whether a larger cluster fits depends on the device, not on its chip.
   constexpr unsigned maxBlocks = 8;

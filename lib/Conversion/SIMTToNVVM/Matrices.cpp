@@ -17,7 +17,7 @@ using namespace kiln::simt;
 using namespace mlir;
 using llvm::formatv;
 
-static StringRef getFactorName(Type element) {
+static StringRef getOperandTypeName(Type element) {
   return llvm::StringSwitch<StringRef>(formatv("{0}", element).str())
       .Case("f32", "tf32")
       .Case("i8", "s8")
@@ -28,7 +28,7 @@ static StringRef getFactorName(Type element) {
       .Default("f64");
 }
 
-static StringRef getSumName(Type element) {
+static StringRef getAccumulatorTypeName(Type element) {
   return element.isInteger() ? "s32" : element.isF32() ? "f32" : "f64";
 }
 
@@ -69,9 +69,9 @@ static Value mma(MmaOp op, MmaOp::Adaptor in, PTXStatement &ptx) {
     operands.push_back(brace(ptx.data(operand)));
   return ptx.emit(formatv("mma.sync.aligned.{0}.row.col.{1}.{2}.{3}.{1} {4}",
                           getShapeName(op.getShape()),
-                          getSumName(op.getType().getElementType()),
-                          getFactorName(getElementTypeOrSelf(op.getA())),
-                          getFactorName(getElementTypeOrSelf(op.getB())),
+                          getAccumulatorTypeName(op.getType().getElementType()),
+                          getOperandTypeName(getElementTypeOrSelf(op.getA())),
+                          getOperandTypeName(getElementTypeOrSelf(op.getB())),
                           llvm::join(operands, ", ")));
 }
 
@@ -109,25 +109,26 @@ static SmallVector<std::string> describe(Value pointer, SharedMatrixAttr matrix,
 static Value mmaAsync(MmaAsyncOp op, MmaAsyncOp::Adaptor in,
                       PTXStatement &ptx) {
   SharedMatrixAttr aMatrix = op.getAMatrixAttr(), bMatrix = op.getBMatrix();
-  Type sum = op.getType().getElementType();
-  std::string sums = ptx.result(op.getType(), in.getC());
+  Type element = op.getType().getElementType();
+  std::string accumulator = ptx.result(op.getType(), in.getC());
   SmallVector<std::string> rights = describe(in.getB(), bMatrix, ptx);
   SmallVector<std::string> lefts = aMatrix ? describe(in.getA(), aMatrix, ptx)
                                            : ptx.data(in.getA(), rights.size());
 
-  std::string modifiers = sum.isInteger() ? "" : ", 1, 1";
+  std::string modifiers = element.isInteger() ? "" : ", 1, 1";
   for (SharedMatrixAttr matrix : {aMatrix, bMatrix})
     if (matrix && matrix.getElement().isFloat(16))
       modifiers += matrix.getTransposed() ? ", 1" : ", 0";
 
   std::string text = "wgmma.fence.sync.aligned";
   for (auto [step, left, right] : llvm::enumerate(lefts, rights))
-    text += formatv(";\n\twgmma.mma_async.sync.aligned.{0}.{1}.{2}.{3} {4}, "
-                    "{5}, {6}, {7}{8}",
-                    getShapeName(op.getShape()), getSumName(sum),
-                    getFactorName(op.getAElement()),
-                    getFactorName(bMatrix.getElement()), sums, left, right,
-                    step != 0 || op.getC() ? 1 : 0, modifiers);
+    text +=
+        formatv(";\n\twgmma.mma_async.sync.aligned.{0}.{1}.{2}.{3} {4}, "
+                "{5}, {6}, {7}{8}",
+                getShapeName(op.getShape()), getAccumulatorTypeName(element),
+                getOperandTypeName(op.getAElement()),
+                getOperandTypeName(bMatrix.getElement()), accumulator, left,
+                right, step != 0 || op.getC() ? 1 : 0, modifiers);
   return ptx.emit(text);
 }
 
@@ -135,7 +136,7 @@ static Value commitMma(CommitMmaOp, CommitMmaOp::Adaptor, PTXStatement &ptx) {
   return ptx.emit("wgmma.commit_group.sync.aligned");
 }
 
-/// Whether the wait before `op` leaves products in flight, and no loop ends
+/// Whether the wait before `op` leaves wgmmas in flight, and no loop ends
 /// between the two.
 static bool followsPartialWait(AwaitMmaOp op) {
   bool isPartial = false;
@@ -154,7 +155,8 @@ static bool followsPartialWait(AwaitMmaOp op) {
   llvm_unreachable("an op is in its region");
 }
 
-/// The sums pass through the statement, which keeps their uses after it.
+/// The accumulator passes through the statement, so its uses stay after the
+/// wait.
 static Value awaitMma(AwaitMmaOp op, AwaitMmaOp::Adaptor in,
                       PTXStatement &ptx) {
   // ptxas hoists a wait above all the work since the one before, which was to
@@ -164,7 +166,7 @@ static Value awaitMma(AwaitMmaOp op, AwaitMmaOp::Adaptor in,
         "{\n\t.reg .pred never;\n\t.reg .b32 size;\n\t"
         "mov.u32 size, %dynamic_smem_size;\n\tsetp.eq.u32 never, size, 0;\n"
         "idle:\n\t@never nanosleep.u32 0;\n\t@never bra.uni idle;\n\t}");
-  ptx.result(op.getType(), in.getSums());
+  ptx.result(op.getType(), in.getAccumulator());
   return ptx.emit("wgmma.wait_group.sync.aligned " + Twine(op.getPending()));
 }
 

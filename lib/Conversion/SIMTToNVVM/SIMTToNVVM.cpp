@@ -1,4 +1,4 @@
-//===- SIMTToNVVM.cpp - Level 3 to NVVM -----------------------------------===//
+//===- SIMTToNVVM.cpp - SIMT to NVVM --------------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -16,7 +16,7 @@ using llvm::formatv;
 
 namespace {
 /// One operand, as the instruction takes it.
-struct Factor {
+struct MatrixOperand {
   /// The type's name in the chip table.
   StringRef type;
   Value elements;
@@ -39,26 +39,28 @@ struct Factor {
 } // namespace
 
 /// Such as `f16`, or `fp8.bf8`.
-static std::string getFactorNames(Factor first, Factor second) {
+static std::string getOperandTypeNames(MatrixOperand first,
+                                       MatrixOperand second) {
   return first.isFloat8() ? (first.getName() + "." + second.getName()).str()
                           : first.getName().str();
 }
 
 static Value callMFMA(ImplicitLocOpBuilder &b, const std::string &stem,
-                      Factor first, Factor second, Value sums) {
+                      MatrixOperand first, MatrixOperand second,
+                      Value accumulator) {
   constexpr unsigned longBits = 128;
   bool isLong = first.getBits() == longBits;
   bool hasBytes = getElementTypeOrSelf(first.elements).isInteger(8);
-  auto pack = [&](Factor factor) -> Value {
+  auto pack = [&](MatrixOperand operand) -> Value {
     if (hasBytes)
-      return isLong ? factor.getWords(b, 32)
-                    : castToBits(b, factor.elements, factor.getBits());
-    if (factor.type == "bf16" && !isLong)
-      return factor.getWords(b, 16);
-    if (factor.type == "f32" || factor.type == "f64")
-      return LLVM::ExtractElementOp::create(b, factor.elements,
+      return isLong ? operand.getWords(b, 32)
+                    : castToBits(b, operand.elements, operand.getBits());
+    if (operand.type == "bf16" && !isLong)
+      return operand.getWords(b, 16);
+    if (operand.type == "f32" || operand.type == "f64")
+      return LLVM::ExtractElementOp::create(b, operand.elements,
                                             createLLVMInt(b, 32, 0));
-    return factor.elements;
+    return operand.elements;
   };
 
   // Names from CDNA 3 on have a separator before the type.
@@ -66,34 +68,37 @@ static Value callMFMA(ImplicitLocOpBuilder &b, const std::string &stem,
       isLong || first.type == "tf32" || (hasBytes && first.getBits() > 32);
   // No broadcasts between blocks, and no permutation of lanes.
   Value none = createLLVMInt(b, 32, 0);
-  return callIntrinsic(b,
-                       "amdgcn.mfma." + stem + (isNew ? "." : "") +
-                           getFactorNames(first, second) +
-                           (first.type == "bf16" && !isNew ? ".1k" : ""),
-                       sums.getType(),
-                       {pack(first), pack(second), sums, none, none, none});
+  return callIntrinsic(
+      b,
+      "amdgcn.mfma." + stem + (isNew ? "." : "") +
+          getOperandTypeNames(first, second) +
+          (first.type == "bf16" && !isNew ? ".1k" : ""),
+      accumulator.getType(),
+      {pack(first), pack(second), accumulator, none, none, none});
 }
 
 static Value callWMMA(ImplicitLocOpBuilder &b, const std::string &stem,
-                      Factor first, Factor second, Value sums) {
-  auto pack = [&](Factor factor) {
-    return factor.type == "f16"
-               ? factor.elements
-               : factor.getWords(b, factor.type == "bf16" ? 16 : 32);
+                      MatrixOperand first, MatrixOperand second,
+                      Value accumulator) {
+  auto pack = [&](MatrixOperand operand) {
+    return operand.type == "f16"
+               ? operand.elements
+               : operand.getWords(b, operand.type == "bf16" ? 16 : 32);
   };
   std::string name = "amdgcn.wmma." + stem + ".";
   if (first.type != "i8")
-    return callIntrinsic(b, name + getFactorNames(first, second),
-                         sums.getType(), {pack(first), pack(second), sums});
+    return callIntrinsic(b, name + getOperandTypeNames(first, second),
+                         accumulator.getType(),
+                         {pack(first), pack(second), accumulator});
   Value isSigned = createLLVMInt(b, 1, 1), saturates = createLLVMInt(b, 1, 0);
   return callIntrinsic(
-      b, name + "iu8", sums.getType(),
-      {isSigned, pack(first), isSigned, pack(second), sums, saturates});
+      b, name + "iu8", accumulator.getType(),
+      {isSigned, pack(first), isSigned, pack(second), accumulator, saturates});
 }
 
 namespace {
 /// The chip table's fragments are those of the transposed product, so `b` is
-/// the instruction's first factor.
+/// the instruction's first operand.
 struct MmaLowering : VendorPattern<simt::MmaOp> {
   using Base::Base;
 

@@ -1,4 +1,4 @@
-//===- SIMTToROCDL.cpp - Level 3 to LLVM, for AMD's chips -----------------===//
+//===- SIMTToROCDL.cpp - SIMT to LLVM, for AMD's chips --------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -85,7 +85,8 @@ public:
     add("amdgpu-flat-work-group-size", llvm::formatv("{0},{1}", fewest, most));
     add("uniform-work-group-size", "true");
     if (minBlocks) {
-      // A unit has four register files, and LLVM asks how many share one.
+      // A compute unit has four register files. LLVM asks how many waves share
+      // one.
       unsigned subgroups =
           *minBlocks * llvm::divideCeil(most, chip.subgroupSize);
       add("amdgpu-waves-per-eu", llvm::utostr(llvm::divideCeil(subgroups, 4)));

@@ -16,28 +16,29 @@
 using namespace mlir;
 using namespace kiln;
 
-/// Intel's functions take each factor as eight integers.
-static Value pack(ImplicitLocOpBuilder &b, Value factor) {
+/// Intel's functions take each operand as eight integers.
+static Value pack(ImplicitLocOpBuilder &b, Value operand) {
   constexpr unsigned length = 8;
-  Type word = b.getIntegerType(simt::getBitWidth(factor.getType()) / length);
-  return b.createOrFold<LLVM::BitcastOp>(VectorType::get(length, word), factor);
+  Type word = b.getIntegerType(simt::getBitWidth(operand.getType()) / length);
+  return b.createOrFold<LLVM::BitcastOp>(VectorType::get(length, word),
+                                         operand);
 }
 
 /// Intel does not promise what becomes of the bits that a tf32 lacks.
-static Value truncateToTF32(ImplicitLocOpBuilder &b, Value factor) {
+static Value truncateToTF32(ImplicitLocOpBuilder &b, Value operand) {
   constexpr int32_t tf32Bits = -(1 << 13);
-  auto type = cast<VectorType>(factor.getType()).clone(b.getI32Type());
+  auto type = cast<VectorType>(operand.getType()).clone(b.getI32Type());
   Value bits =
-      LLVM::AndOp::create(b, LLVM::BitcastOp::create(b, type, factor),
+      LLVM::AndOp::create(b, LLVM::BitcastOp::create(b, type, operand),
                           LLVM::ConstantOp::create(
                               b, type, DenseElementsAttr::get(type, tf32Bits)));
-  return LLVM::BitcastOp::create(b, factor.getType(), bits);
+  return LLVM::BitcastOp::create(b, operand.getType(), bits);
 }
 
-/// What Intel's compiler calls a factor of float sums. By now an i16 holds the
-/// bits of a bf16.
-static StringRef getPrecision(Value factor) {
-  Type element = getElementTypeOrSelf(factor);
+/// Intel's compiler's name for the precision of an operand, if the accumulator
+/// is a float. By now an i16 holds the bits of a bf16.
+static StringRef getPrecision(Value operand) {
+  Type element = getElementTypeOrSelf(operand);
   if (element.isInteger())
     return element.isInteger(8) ? "e2m1" : "bf";
   if (element.isFloat(8))
@@ -45,8 +46,8 @@ static StringRef getPrecision(Value factor) {
   return element.isF16() ? "hf" : "tf32";
 }
 
-/// The name of a factor in cl_intel_subgroup_matrix_multiply_accumulate; empty
-/// if that extension cannot compute `op`.
+/// The name of an operand in cl_intel_subgroup_matrix_multiply_accumulate;
+/// empty if that extension cannot compute `op`.
 static StringRef getOpenCLType(simt::MmaOp op) {
   if (!op.getScales().empty())
     return "";
@@ -72,10 +73,10 @@ static Value callOpenCL(ImplicitLocOpBuilder &b, simt::MmaOp op,
 static Value callCompiler(ImplicitLocOpBuilder &b, simt::MmaOp op,
                           simt::MmaOp::Adaptor in) {
   SmallVector<Value> args = {in.getC()};
-  for (Value factor : {in.getB(), in.getA()})
-    args.push_back(getElementTypeOrSelf(factor).isF32()
-                       ? truncateToTF32(b, factor)
-                       : pack(b, factor));
+  for (Value operand : {in.getB(), in.getA()})
+    args.push_back(getElementTypeOrSelf(operand).isF32()
+                       ? truncateToTF32(b, operand)
+                       : pack(b, operand));
   for (Value scales : llvm::reverse(in.getScales()))
     args.push_back(simt::getBitWidth(scales.getType()) == 8
                        ? LLVM::BitcastOp::create(b, b.getI8Type(), scales)
@@ -89,7 +90,7 @@ static Value callCompiler(ImplicitLocOpBuilder &b, simt::MmaOp op,
 
 namespace {
 /// The chip table's fragments are those of the transposed product, so `b` is
-/// the instruction's first factor.
+/// the instruction's first operand.
 struct MmaLowering : VendorPattern<simt::MmaOp> {
   using Base::Base;
 
@@ -97,10 +98,10 @@ struct MmaLowering : VendorPattern<simt::MmaOp> {
   matchAndRewrite(simt::MmaOp op, OpAdaptor in,
                   ConversionPatternRewriter &rewriter) const override {
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    Value sums = getOpenCLType(op).empty() ? callCompiler(b, op, in)
-                                           : callOpenCL(b, op, in);
-    sums.getDefiningOp<LLVM::CallOp>().setConvergent(true);
-    rewriter.replaceOp(op, sums);
+    Value result = getOpenCLType(op).empty() ? callCompiler(b, op, in)
+                                             : callOpenCL(b, op, in);
+    result.getDefiningOp<LLVM::CallOp>().setConvergent(true);
+    rewriter.replaceOp(op, result);
     return success();
   }
 };

@@ -1,4 +1,4 @@
-//===- SIMTToSPIRV.cpp - Level 3 to LLVM, for SPIR-V ----------------------===//
+//===- SIMTToSPIRV.cpp - SIMT to LLVM, for SPIR-V -------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

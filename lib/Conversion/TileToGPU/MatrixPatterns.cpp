@@ -1,4 +1,4 @@
-//===- MatrixPatterns.cpp - Shared tiles and their products ---------------===//
+//===- MatrixPatterns.cpp - Shared tiles and MMAs -------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -45,14 +45,14 @@ static Values write(tile::WriteOp op, tile::WriteOp::Adaptor in,
   return {};
 }
 
-static Values commitFetches(tile::CommitLoadsOp, tile::CommitLoadsOp::Adaptor,
-                            ThreadBuilder &b) {
+static Values commitLoads(tile::CommitLoadsOp, tile::CommitLoadsOp::Adaptor,
+                          ThreadBuilder &b) {
   simt::CommitCopiesOp::create(b);
   return {};
 }
 
-static Values awaitTiles(tile::WaitTilesOp op, tile::WaitTilesOp::Adaptor,
-                         ThreadBuilder &b) {
+static Values waitTiles(tile::WaitTilesOp op, tile::WaitTilesOp::Adaptor,
+                        ThreadBuilder &b) {
   if (op.getPending())
     simt::AwaitCopiesOp::create(b, op.getPendingAttr());
   if (llvm::any_of(getMatrixInstructions(b.chip),
@@ -65,12 +65,12 @@ static Values awaitTiles(tile::WaitTilesOp op, tile::WaitTilesOp::Adaptor,
 }
 
 //===----------------------------------------------------------------------===//
-// Products
+// MMAs
 //===----------------------------------------------------------------------===//
 
 namespace {
 
-/// One matrix of a product, as the operands of single instructions.
+/// One matrix of a dot, split into the fragments of single instructions.
 class Operand {
 public:
   Operand(ThreadBuilder &b, Value tile, Value converted,
@@ -128,38 +128,41 @@ static Value multiplyInRegisters(tile::MmaOp op, tile::MmaOp::Adaptor in,
   const MatrixInstruction &instruction = op.getInstruction();
   Operand lhs(b, op.getA(), in.getA(), instruction.a, op.getALayout());
   Operand rhs(b, op.getB(), in.getB(), instruction.b, op.getBLayout());
-  Operand sums(b, op.getC(), in.getC(), instruction.accumulator,
-               op.getAccumulatorLayout());
+  Operand accumulator(b, op.getC(), in.getC(), instruction.accumulator,
+                      op.getAccumulatorLayout());
   int64_t columns = op.getType().getShape().back();
   SmallVector<Operand, 0> scales;
-  for (auto [factor, tile] : llvm::enumerate(op.getScales()))
-    scales.emplace_back(b, tile, in.getScales()[factor],
-                        instruction.scales[factor], op.getScaleLayout(factor));
+  for (auto [operand, tile] : llvm::enumerate(op.getScales()))
+    scales.emplace_back(b, tile, in.getScales()[operand],
+                        instruction.scales[operand],
+                        op.getScaleLayout(operand));
   for (int64_t k = 0; k < op.getDepth(); k += instruction.k) {
-    for (IndexBits origin : sums.getOrigins()) {
+    for (IndexBits origin : accumulator.getOrigins()) {
       Value left = lhs[op.getAIndex(origin) + k];
       Value right = rhs[op.getBIndex(origin) + k * columns];
       Values parts;
-      for (auto [factor, matrix] : llvm::enumerate(scales))
-        parts.push_back(matrix[op.getScaleIndex(factor, origin) +
+      for (auto [operand, matrix] : llvm::enumerate(scales))
+        parts.push_back(matrix[op.getScaleIndex(operand, origin) +
                                k / instruction.scaleRun]);
-      sums[origin] =
-          simt::MmaOp::create(b, sums[origin].getType(), op.getShape(), left,
-                              right, sums[origin], parts);
+      accumulator[origin] =
+          simt::MmaOp::create(b, accumulator[origin].getType(), op.getShape(),
+                              left, right, accumulator[origin], parts);
     }
   }
-  return sums.pack(op);
+  return accumulator.pack(op);
 }
 
-/// Where the team of the thread finds its part of a shared factor, and how.
-/// `getIndex` takes an index of the sums to one of the factor.
+/// The address and the layout of the part of a shared operand that the thread's
+/// warpgroup reads. `getIndex` maps an index of the accumulator to one of the
+/// operand.
 static std::pair<Value, simt::SharedMatrixAttr>
-describeFactor(tile::MmaOp op, Value factor, Value base, unsigned depthAxis,
-               IndexBits origin, function_ref<IndexBits(IndexBits)> getIndex,
-               ThreadBuilder &b) {
+describeSharedOperand(tile::MmaOp op, Value operand, Value base,
+                      unsigned depthAxis, IndexBits origin,
+                      function_ref<IndexBits(IndexBits)> getIndex,
+                      ThreadBuilder &b) {
   constexpr unsigned groupRows = 8;
   const MatrixInstruction &instruction = op.getInstruction();
-  auto type = cast<tile::SharedType>(factor.getType());
+  auto type = cast<tile::SharedType>(operand.getType());
   ArrayRef<int64_t> shape = type.getTile().getShape();
   Swizzle swizzle =
       *matchSwizzled(type.getLayout(), shape, type.getElementBytes());
@@ -174,26 +177,26 @@ describeFactor(tile::MmaOp op, Value factor, Value base, unsigned depthAxis,
       shape[swizzle.outer] * swizzle.bytes, groupRows * swizzle.bytes,
       swizzle.inner != depthAxis, starts);
 
-  Layout::Bases teams;
+  Layout::Bases warpgroups;
   for (auto [position, bit] : llvm::enumerate(op.getSubgroups()))
-    teams.push_back(
+    warpgroups.push_back(
         1U << position < instruction.subgroups ? 0 : getOffset(getIndex(bit)));
-  return {b.advance(base, b.mapSubgroup(teams)), matrix};
+  return {b.advance(base, b.mapSubgroup(warpgroups)), matrix};
 }
 
-static Value multiplyInBackground(tile::MmaOp op, tile::MmaOp::Adaptor in,
-                                  ThreadBuilder &b) {
+static Value multiplyByWgmma(tile::MmaOp op, tile::MmaOp::Adaptor in,
+                             ThreadBuilder &b) {
   const MatrixInstruction &instruction = op.getInstruction();
   unsigned columns = op.getType().getRank() - 1;
   bool startsAtZero = matchPattern(op.getC(), m_Zero()) ||
                       matchPattern(op.getC(), m_AnyZeroFloat());
-  Operand sums(b, op.getC(), in.getC(), instruction.accumulator,
-               op.getAccumulatorLayout());
+  Operand accumulator(b, op.getC(), in.getC(), instruction.accumulator,
+                      op.getAccumulatorLayout());
   std::optional<Operand> held;
   if (isa<TensorType>(op.getA().getType()))
     held.emplace(b, op.getA(), in.getA(), instruction.a, op.getALayout());
 
-  for (IndexBits origin : sums.getOrigins()) {
+  for (IndexBits origin : accumulator.getOrigins()) {
     std::pair<Value, simt::SharedMatrixAttr> left;
     if (held) {
       Values steps;
@@ -201,38 +204,38 @@ static Value multiplyInBackground(tile::MmaOp op, tile::MmaOp::Adaptor in,
         steps.append(held->getElements(op.getAIndex(origin) + k));
       left.first = b.makeVector(steps);
     } else {
-      left = describeFactor(
+      left = describeSharedOperand(
           op, op.getA(), in.getA(), columns, origin,
-          [&](IndexBits sum) { return op.getAIndex(sum); }, b);
+          [&](IndexBits index) { return op.getAIndex(index); }, b);
     }
-    auto right = describeFactor(
+    auto right = describeSharedOperand(
         op, op.getB(), in.getB(), columns - 1, origin,
-        [&](IndexBits sum) { return op.getBIndex(sum); }, b);
-    Value &part = sums[origin];
+        [&](IndexBits index) { return op.getBIndex(index); }, b);
+    Value &part = accumulator[origin];
     part = simt::MmaAsyncOp::create(
         b, part.getType(), op.getShapeAttr(), left.first, left.second,
         right.first, right.second, startsAtZero ? Value() : part);
   }
   simt::CommitMmaOp::create(b);
-  Value result = sums.pack(op);
+  Value result = accumulator.pack(op);
   return op.getInFlight() ? result
                           : simt::AwaitMmaOp::create(b, result.getType(),
                                                      /*pending=*/0, result);
 }
 
 static Values mma(tile::MmaOp op, tile::MmaOp::Adaptor in, ThreadBuilder &b) {
-  return {op.getInstruction().isAsync ? multiplyInBackground(op, in, b)
+  return {op.getInstruction().isAsync ? multiplyByWgmma(op, in, b)
                                       : multiplyInRegisters(op, in, b)};
 }
 
-static Values awaitMma(tile::WaitMmaOp op, tile::WaitMmaOp::Adaptor in,
-                       ThreadBuilder &b) {
-  return {simt::AwaitMmaOp::create(b, in.getSums().getType(), op.getPending(),
-                                   in.getSums())};
+static Values waitMma(tile::WaitMmaOp op, tile::WaitMmaOp::Adaptor in,
+                      ThreadBuilder &b) {
+  return {simt::AwaitMmaOp::create(b, in.getAccumulator().getType(),
+                                   op.getPending(), in.getAccumulator())};
 }
 
 void kiln::populateMatrixPatterns(const Distribution &distribution,
                                   RewritePatternSet &patterns) {
-  addDistributors(distribution, patterns, alloc, view, write, commitFetches,
-                  awaitTiles, mma, awaitMma);
+  addDistributors(distribution, patterns, alloc, view, write, commitLoads,
+                  waitTiles, mma, waitMma);
 }

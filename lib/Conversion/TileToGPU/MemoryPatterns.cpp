@@ -323,8 +323,8 @@ static Values copyAsync(tile::CopyAsyncOp op, tile::CopyAsyncOp::Adaptor in,
       });
 }
 
-static Values fetch(tile::AsyncLoadOp op, tile::AsyncLoadOp::Adaptor in,
-                    ThreadBuilder &b) {
+static Values asyncLoad(tile::AsyncLoadOp op, tile::AsyncLoadOp::Adaptor in,
+                        ThreadBuilder &b) {
   tile::SharedType type = op.getDestination().getType();
   Layout layout = b.getLayout(op.getSource());
   OpBuilder::InsertionGuard guard(b);
@@ -348,8 +348,8 @@ static Values fetch(tile::AsyncLoadOp op, tile::AsyncLoadOp::Adaptor in,
                     });
 }
 
-static Values awaitCopies(tile::WaitCopiesOp, tile::WaitCopiesOp::Adaptor,
-                          ThreadBuilder &b) {
+static Values waitCopies(tile::WaitCopiesOp, tile::WaitCopiesOp::Adaptor,
+                         ThreadBuilder &b) {
   simt::AwaitCopiesOp::create(b);
   gpu::BarrierOp::create(b);
   return {};
@@ -365,6 +365,6 @@ static Values sharedAlloc(tile::SharedAllocOp op, tile::SharedAllocOp::Adaptor,
 
 void kiln::populateMemoryPatterns(const Distribution &distribution,
                                   RewritePatternSet &patterns) {
-  addDistributors(distribution, patterns, load, store, copyAsync, fetch,
-                  awaitCopies, sharedAlloc);
+  addDistributors(distribution, patterns, load, store, copyAsync, asyncLoad,
+                  waitCopies, sharedAlloc);
 }

@@ -13,7 +13,7 @@ namespace kiln {
 
 using Values = llvm::SmallVector<mlir::Value>;
 
-/// Builds one thread's share of `op`, and returns the level-3 results.
+/// Builds one thread's share of `op`, and returns the converted results.
 template <typename Op>
 using Distributor = Values(Op op, typename Op::Adaptor adaptor,
                            ThreadBuilder &builder);

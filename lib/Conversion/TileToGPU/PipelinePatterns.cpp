@@ -1,4 +1,4 @@
-//===- PipelinePatterns.cpp - Queues, turns and stores by the copy engine -===//
+//===- PipelinePatterns.cpp - Warp specialisation and TMA -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -45,15 +45,15 @@ static Value createBarriers(ArrayRef<unsigned> arrivals, ThreadBuilder &b) {
   return barriers;
 }
 
-/// One arrival for the subgroup, whose lanes have all waited for one product.
+/// Arrives once for the subgroup. Its lanes have all waited for the same MMA.
 static void arriveTogether(Value barrier, ThreadBuilder &b) {
   simt::MbarrierArriveOp::create(b, barrier, /*bytes=*/0, isFirstLane(b));
 }
 
 namespace {
 
-/// A thread's place in a ring: a stage, and the parity of its round. It is a
-/// variable, which LLVM keeps in registers.
+/// A thread's position in a pipeline: a stage, and the parity of its phase. It
+/// is a variable, which LLVM keeps in registers.
 struct Cursor {
   static Value create(ThreadBuilder &b, Value parity) {
     Value variable =
@@ -83,12 +83,12 @@ struct Cursor {
   Value stage, parity;
 };
 
-/// The values that stand for a queue. A cast bundles them.
-struct Queue {
-  enum Field : uint8_t { Tiles, Full, Empty, Pushed, Taken, Released };
+/// The values that stand for an mbarrier pipeline. A cast bundles them.
+struct Pipeline {
+  enum Field : uint8_t { Tiles, Full, Empty, Produced, Consumed, Released };
 
-  Queue(Value queue, Value converted, ThreadBuilder &b)
-      : op(queue.getDefiningOp<tile::PipelineOp>()),
+  Pipeline(Value pipeline, Value converted, ThreadBuilder &b)
+      : op(pipeline.getDefiningOp<tile::PipelineOp>()),
         fields(converted.getDefiningOp()->getOperands()), b(b) {}
 
   Cursor advance(Field cursor) { return {fields[cursor], op.getStages(), b}; }
@@ -109,8 +109,9 @@ static Values bundle(Value handle, ValueRange fields, ThreadBuilder &b) {
       .getResults();
 }
 
-static Values roles(tile::SpecializeWarpsOp, tile::SpecializeWarpsOp::Adaptor,
-                    ThreadBuilder &b) {
+static Values specializeWarps(tile::SpecializeWarpsOp,
+                              tile::SpecializeWarpsOp::Adaptor,
+                              ThreadBuilder &b) {
   simt::FenceSharedOp::create(b);
   simt::BarrierOp::create(b, /*id=*/0, b.distribution.getBlockThreads());
   // A branch on a shuffled value is known to keep the subgroup together.
@@ -121,11 +122,11 @@ static Values roles(tile::SpecializeWarpsOp, tile::SpecializeWarpsOp::Adaptor,
 }
 
 //===----------------------------------------------------------------------===//
-// Queues
+// Mbarrier pipelines
 //===----------------------------------------------------------------------===//
 
-static Values queue(tile::PipelineOp op, tile::PipelineOp::Adaptor,
-                    ThreadBuilder &b) {
+static Values createPipeline(tile::PipelineOp op, tile::PipelineOp::Adaptor,
+                             ThreadBuilder &b) {
   Value tiles =
       simt::SharedAllocOp::create(b, uint64_t{op.getStages()} * op.getBytes(),
                                   /*offset=*/nullptr, swizzlePeriodBytes);
@@ -148,13 +149,13 @@ static Values shift(ValueRange coordinates, Value columns, Value rows,
   return shifted;
 }
 
-static Values push(tile::TMALoadOp op, tile::TMALoadOp::Adaptor in,
-                   ThreadBuilder &b) {
-  Queue queue(op.getPipeline(), in.getPipeline(), b);
-  Cursor cursor = queue.advance(Queue::Pushed);
-  Value full = queue.get(Queue::Full, cursor),
-        tile = queue.get(Queue::Tiles, cursor);
-  simt::MbarrierWaitOp::create(b, queue.get(Queue::Empty, cursor),
+static Values tmaLoad(tile::TMALoadOp op, tile::TMALoadOp::Adaptor in,
+                      ThreadBuilder &b) {
+  Pipeline pipeline(op.getPipeline(), in.getPipeline(), b);
+  Cursor cursor = pipeline.advance(Pipeline::Produced);
+  Value full = pipeline.get(Pipeline::Full, cursor),
+        tile = pipeline.get(Pipeline::Tiles, cursor);
+  simt::MbarrierWaitOp::create(b, pipeline.get(Pipeline::Empty, cursor),
                                cursor.parity);
   simt::TensorMapAttr map = simt::getTensorMap(op.getMap());
   simt::MbarrierArriveOp::create(
@@ -174,54 +175,58 @@ static Values push(tile::TMALoadOp op, tile::TMALoadOp::Adaptor in,
   return {};
 }
 
-static Values take(tile::ConsumerWaitOp op, tile::ConsumerWaitOp::Adaptor in,
-                   ThreadBuilder &b) {
-  Queue queue(op.getPipeline(), in.getPipeline(), b);
-  Cursor cursor = queue.advance(Queue::Taken);
-  simt::MbarrierWaitOp::create(b, queue.get(Queue::Full, cursor),
+static Values consumerWait(tile::ConsumerWaitOp op,
+                           tile::ConsumerWaitOp::Adaptor in, ThreadBuilder &b) {
+  Pipeline pipeline(op.getPipeline(), in.getPipeline(), b);
+  Cursor cursor = pipeline.advance(Pipeline::Consumed);
+  simt::MbarrierWaitOp::create(b, pipeline.get(Pipeline::Full, cursor),
                                cursor.parity);
-  return {queue.get(Queue::Tiles, cursor)};
+  return {pipeline.get(Pipeline::Tiles, cursor)};
 }
 
-static Values release(tile::ConsumerReleaseOp op,
-                      tile::ConsumerReleaseOp::Adaptor in, ThreadBuilder &b) {
-  Queue queue(op.getPipeline(), in.getPipeline(), b);
-  arriveTogether(queue.get(Queue::Empty, queue.advance(Queue::Released)), b);
+static Values consumerRelease(tile::ConsumerReleaseOp op,
+                              tile::ConsumerReleaseOp::Adaptor in,
+                              ThreadBuilder &b) {
+  Pipeline pipeline(op.getPipeline(), in.getPipeline(), b);
+  arriveTogether(
+      pipeline.get(Pipeline::Empty, pipeline.advance(Pipeline::Released)), b);
   return {};
 }
 
 //===----------------------------------------------------------------------===//
-// Turns
+// Ping-pong
 //===----------------------------------------------------------------------===//
 
-static Values turns(tile::PingPongOp op, tile::PingPongOp::Adaptor,
-                    ThreadBuilder &b) {
-  unsigned teams = std::max(b.partition.subgroups / op.getSubgroups(), 1U);
+static Values createPingPong(tile::PingPongOp op, tile::PingPongOp::Adaptor,
+                             ThreadBuilder &b) {
+  unsigned warpgroups = std::max(b.partition.subgroups / op.getSubgroups(), 1U);
   Value barriers =
-      createBarriers(SmallVector<unsigned>(teams, op.getSubgroups()), b);
-  Value team = b.mapSubgroup(llvm::map_to_vector(
+      createBarriers(SmallVector<unsigned>(warpgroups, op.getSubgroups()), b);
+  Value warpgroup = b.mapSubgroup(llvm::map_to_vector(
       eachBit(b.partition.subgroups - 1),
       [&](uint32_t bit) { return bit / op.getSubgroups(); }));
   Value next = arith::AndIOp::create(
-      b, arith::AddIOp::create(b, team, b.i32(1)), b.i32(teams - 1));
-  Value starts = arith::ExtUIOp::create(b, b.getI32Type(), isEqual(team, 0, b));
+      b, arith::AddIOp::create(b, warpgroup, b.i32(1)), b.i32(warpgroups - 1));
+  Value starts =
+      arith::ExtUIOp::create(b, b.getI32Type(), isEqual(warpgroup, 0, b));
   return bundle(op,
-                {getElementAt(barriers, team, barrierBytes, b),
+                {getElementAt(barriers, warpgroup, barrierBytes, b),
                  Cursor::create(b, starts),
                  getElementAt(barriers, next, barrierBytes, b)},
                 b);
 }
 
-static Values takeTurn(tile::PingPongWaitOp, tile::PingPongWaitOp::Adaptor in,
-                       ThreadBuilder &b) {
+static Values pingPongWait(tile::PingPongWaitOp,
+                           tile::PingPongWaitOp::Adaptor in, ThreadBuilder &b) {
   ValueRange fields = in.getPingPong().getDefiningOp()->getOperands();
   simt::MbarrierWaitOp::create(b, fields[0],
                                Cursor(fields[1], /*stages=*/1, b).parity);
   return {};
 }
 
-static Values passTurn(tile::PingPongArriveOp,
-                       tile::PingPongArriveOp::Adaptor in, ThreadBuilder &b) {
+static Values pingPongArrive(tile::PingPongArriveOp,
+                             tile::PingPongArriveOp::Adaptor in,
+                             ThreadBuilder &b) {
   arriveTogether(in.getPingPong().getDefiningOp()->getOperands().back(), b);
   return {};
 }
@@ -231,9 +236,9 @@ static Values passTurn(tile::PingPongArriveOp,
 //===----------------------------------------------------------------------===//
 
 /// No subgroup waits for another: each fills one of its two shared boxes while
-/// the engine reads the other.
-static Values storeBoxes(tile::TMAStoreOp op, tile::TMAStoreOp::Adaptor in,
-                         ThreadBuilder &b) {
+/// TMA reads the other.
+static Values tmaStore(tile::TMAStoreOp op, tile::TMAStoreOp::Adaptor in,
+                       ThreadBuilder &b) {
   tile::SharedType staging = op.getStaging().getType();
   Fragment source = b.unpack(op.getSource(), in.getSource());
   uint32_t columns = op.getSource().getType().getShape().back();
@@ -283,6 +288,7 @@ static Values storeBoxes(tile::TMAStoreOp op, tile::TMAStoreOp::Adaptor in,
 
 void kiln::populatePipelinePatterns(const Distribution &distribution,
                                     RewritePatternSet &patterns) {
-  addDistributors(distribution, patterns, roles, queue, push, take, release,
-                  turns, takeTurn, passTurn, storeBoxes);
+  addDistributors(distribution, patterns, specializeWarps, createPipeline,
+                  tmaLoad, consumerWait, consumerRelease, createPingPong,
+                  pingPongWait, pingPongArrive, tmaStore);
 }

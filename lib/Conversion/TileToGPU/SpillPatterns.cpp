@@ -21,12 +21,12 @@ static Values allocate(tile::SpillAllocOp op, tile::SpillAllocOp::Adaptor,
   return {UnrealizedConversionCastOp::create(b, registers, array).getResult(0)};
 }
 
-/// Calls `visit` with the array of `stash`, and the place of each register of
-/// its tile number `slot`.
-static void forEachPlace(Value stash, Value slot, ThreadBuilder &b,
+/// Calls `visit` for each register of tile number `slot`, with the array behind
+/// `slots` and the register's index in it.
+static void forEachPlace(Value slots, Value slot, ThreadBuilder &b,
                          function_ref<void(Value, Value, unsigned)> visit) {
-  Value array = stash.getDefiningOp()->getOperand(0);
-  unsigned count = cast<VectorType>(stash.getType()).getNumElements();
+  Value array = slots.getDefiningOp()->getOperand(0);
+  unsigned count = cast<VectorType>(slots.getType()).getNumElements();
   Value first = arith::MulIOp::create(b, slot, b.i32(count));
   for (unsigned position = 0; position < count; ++position) {
     Value place = arith::AddIOp::create(b, first, b.i32(position));
@@ -35,7 +35,7 @@ static void forEachPlace(Value stash, Value slot, ThreadBuilder &b,
   }
 }
 
-static Values stash(tile::SpillOp, tile::SpillOp::Adaptor in,
+static Values spill(tile::SpillOp, tile::SpillOp::Adaptor in,
                     ThreadBuilder &b) {
   Values elements = b.getElements(in.getTile());
   forEachPlace(in.getSlots(), in.getSlot(), b,
@@ -46,8 +46,8 @@ static Values stash(tile::SpillOp, tile::SpillOp::Adaptor in,
   return {};
 }
 
-static Values unstash(tile::ReloadOp op, tile::ReloadOp::Adaptor in,
-                      ThreadBuilder &b) {
+static Values reload(tile::ReloadOp op, tile::ReloadOp::Adaptor in,
+                     ThreadBuilder &b) {
   Fragment tile{b.getLayout(op), {}};
   forEachPlace(
       in.getSlots(), in.getSlot(), b, [&](Value array, Value place, unsigned) {
@@ -60,5 +60,5 @@ static Values unstash(tile::ReloadOp op, tile::ReloadOp::Adaptor in,
 
 void kiln::populateSpillPatterns(const Distribution &distribution,
                                  RewritePatternSet &patterns) {
-  addDistributors(distribution, patterns, allocate, stash, unstash);
+  addDistributors(distribution, patterns, allocate, spill, reload);
 }

@@ -233,7 +233,7 @@ Value ThreadBuilder::shuffleFrom(Value scalar, Value lane) {
 }
 
 SmallVector<Value> ThreadBuilder::apply(Region &region, ValueRange arguments) {
-  // The copies are converted later, and until then have level 2's types.
+  // The copies are converted later, and until then have tile types.
   auto retype = [&](Value value, Type type) -> Value {
     if (value.getType() == type)
       return value;

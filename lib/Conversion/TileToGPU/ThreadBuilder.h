@@ -48,7 +48,7 @@ public:
   const Chip &chip;
   const Partition partition;
 
-  /// The level-3 type of `tile`.
+  /// The per-thread type of `tile`.
   mlir::Type convertType(mlir::Value tile) const {
     return distribution.convertType(tile.getType());
   }
@@ -56,14 +56,14 @@ public:
     return tile::getLayout(tile.getType(), partition);
   }
 
-  /// The fragment of `tile`, whose level-3 value is `converted`.
+  /// The fragment of `tile`, whose per-thread value is `converted`.
   Fragment unpack(mlir::Value tile, mlir::Value converted);
   /// The fragment of a `tile` that has been converted already.
   Fragment unpack(mlir::Value tile) {
     return unpack(tile, rewriter.getRemappedValue(tile));
   }
   llvm::SmallVector<mlir::Value> getElements(mlir::Value scalarOrVector);
-  /// The level-3 value of `tile`.
+  /// The per-thread value of `tile`.
   mlir::Value pack(mlir::Value tile, const Fragment &fragment);
   mlir::Value makeVector(mlir::ValueRange elements);
   /// A vector of `elements`, or the only one.

@@ -127,7 +127,7 @@ EntryBuilder::EntryBuilder(tt::FuncOp kernel, gpu::GPUModuleOp module,
   entry.setKnownBlockSize(ArrayRef<int32_t>{
       static_cast<int32_t>(distribution.getBlockThreads()), 1, 1});
   if (tile::getProducerWarps(kernel))
-    entry->setAttr(simt::workersName,
+    entry->setAttr(simt::consumerThreadsName,
                    b.getI32IntegerAttr(distribution.partition.threads()));
   for (NamedAttribute attribute : kernel->getDiscardableAttrs())
     if (isa_and_present<simt::SIMTDialect>(attribute.getNameDialect()))

@@ -124,14 +124,15 @@ TileDecoder::Addresses TileDecoder::getAddresses(Operation *op, Value pointer,
           getOptionalSlot(mask)};
 }
 
-/// Computes the pointers and the mask of the block of `window`. A descriptor's
-/// block starts at `indices`, the first of which may be a tile of rows, and is
-/// checked along all dimensions.
+/// Computes the pointers and the mask of the block that `source`, a block
+/// pointer or a descriptor, addresses. A descriptor's block starts at
+/// `indices`, the first of which may be a tile of rows, and is checked along
+/// all dimensions.
 TileDecoder::Addresses
-TileDecoder::emitWindowAddresses(Operation *op, Value window, Type valueType,
-                                 ValueRange indices,
-                                 ArrayRef<int32_t> checkedDims) {
-  Addresses addresses = getAddresses(op, window, nullptr, valueType);
+TileDecoder::emitBlockAddresses(Operation *op, Value source, Type valueType,
+                                ValueRange indices,
+                                ArrayRef<int32_t> checkedDims) {
+  Addresses addresses = getAddresses(op, source, nullptr, valueType);
   Slot pointers = addresses.pointers = allocate(addresses.count);
   Slot mask = addresses.mask.emplace(allocate(addresses.count));
 
@@ -144,7 +145,7 @@ TileDecoder::emitWindowAddresses(Operation *op, Value window, Type valueType,
   };
   SmallVector<Dimension> dims;
   for (auto [dim, size] :
-       llvm::enumerate(WindowView::getBlockType(window.getType()).getShape()))
+       llvm::enumerate(BlockView::getBlockType(source.getType()).getShape()))
     dims.push_back({size_t(size), llvm::is_contained(checkedDims, dim)});
   for (auto [dim, index] : llvm::zip(dims, indices)) {
     bool isTile = tt::isTile(index.getType());
@@ -153,8 +154,8 @@ TileDecoder::emitWindowAddresses(Operation *op, Value window, Type valueType,
   }
 
   emit([=, bytes = addresses.type.getBytes(),
-        slot = getSlot(window)](Frame &frame) {
-    WindowView view(frame[slot], dims.size());
+        slot = getSlot(source)](Frame &frame) {
+    BlockView view(frame[slot], dims.size());
     frame[pointers][0] = view.base();
     frame[mask][0] = true;
     // Adds dimensions from the innermost, each repeating what is there.
@@ -247,7 +248,7 @@ LogicalResult TileDecoder::emitAtomic(const Addresses &addresses, Slot result,
   return success();
 }
 
-Word WindowView::getPadding(Type type, std::optional<tt::Padding> padding) {
+Word BlockView::getPadding(Type type, std::optional<tt::Padding> padding) {
   ElementType element(type);
   if (padding != tt::Padding::NaN || !element.isFloat())
     return 0;
@@ -260,10 +261,10 @@ LogicalResult TileDecoder::decode(tt::LoadOp op) {
     return emitLoad(getAddresses(op, pointer, op.getMask(), op.getType()), op,
                     getOptionalSlot(op.getOther()), 1, op.getIsVolatile());
   Slot padding = allocate(1);
-  emit([padding, word = WindowView::getPadding(op.getType(), op.getPadding())](
+  emit([padding, word = BlockView::getPadding(op.getType(), op.getPadding())](
            Frame &frame) { *frame[padding] = word; });
   return emitLoad(
-      emitWindowAddresses(op, pointer, op.getType(), {}, op.getBoundaryCheck()),
+      emitBlockAddresses(op, pointer, op.getType(), {}, op.getBoundaryCheck()),
       op, padding, 0, op.getIsVolatile());
 }
 
@@ -272,7 +273,7 @@ LogicalResult TileDecoder::decode(tt::StoreOp op) {
   Type type = op.getValue().getType();
   return emitStore(
       tt::isBlockPointer(pointer.getType())
-          ? emitWindowAddresses(op, pointer, type, {}, op.getBoundaryCheck())
+          ? emitBlockAddresses(op, pointer, type, {}, op.getBoundaryCheck())
           : getAddresses(op, pointer, op.getMask(), type),
       op.getValue());
 }
@@ -306,17 +307,18 @@ LogicalResult TileDecoder::decode(tt::AtomicCASOp op) {
 // Block pointers and descriptors
 //===----------------------------------------------------------------------===//
 
-LogicalResult TileDecoder::emitMakeWindow(Value result, Value base,
-                                          ValueRange sizes, ValueRange strides,
-                                          ValueRange offsets,
-                                          tt::Padding padding) {
-  RankedTensorType block = WindowView::getBlockType(result.getType());
+LogicalResult TileDecoder::emitMakeBlockView(Value result, Value base,
+                                             ValueRange sizes,
+                                             ValueRange strides,
+                                             ValueRange offsets,
+                                             tt::Padding padding) {
+  RankedTensorType block = BlockView::getBlockType(result.getType());
   emit([slot = getSlot(result), base = getSlot(base),
-        padding = WindowView::getPadding(block, padding),
+        padding = BlockView::getPadding(block, padding),
         sizeType = ElementType(sizes.front().getType()),
         sizes = getSlots(sizes), strides = getSlots(strides),
         offsets = getSlots(offsets)](Frame &frame) {
-    WindowView view(frame[slot], sizes.size());
+    BlockView view(frame[slot], sizes.size());
     view.base() = *frame[base];
     view.padding() = padding;
     view.rounds() = false;
@@ -331,20 +333,20 @@ LogicalResult TileDecoder::emitMakeWindow(Value result, Value base,
 }
 
 LogicalResult TileDecoder::decode(tt::MakeTensorPtrOp op) {
-  return emitMakeWindow(op, op.getBase(), op.getShape(), op.getStrides(),
-                        op.getOffsets(), tt::Padding::Zero);
+  return emitMakeBlockView(op, op.getBase(), op.getShape(), op.getStrides(),
+                           op.getOffsets(), tt::Padding::Zero);
 }
 
 LogicalResult TileDecoder::decode(tt::MakeTensorDescOp op) {
-  return emitMakeWindow(op, op.getBase(), op.getShape(), op.getStrides(), {},
-                        op.getPadding());
+  return emitMakeBlockView(op, op.getBase(), op.getShape(), op.getStrides(), {},
+                           op.getPadding());
 }
 
 LogicalResult TileDecoder::decode(tt::AdvanceOp op) {
   emit([result = getSlot(op), source = getSlot(op.getPtr()),
         offsets = getSlots(op.getOffsets())](Frame &frame) {
-    frame.move(result, source, WindowView::getWords(offsets.size()));
-    WindowView view(frame[result], offsets.size());
+    frame.move(result, source, BlockView::getWords(offsets.size()));
+    BlockView view(frame[result], offsets.size());
     for (auto [dim, offset] : llvm::enumerate(offsets))
       view.offset(dim) += llvm::SignExtend64<32>(*frame[offset]);
   });
@@ -354,16 +356,16 @@ LogicalResult TileDecoder::decode(tt::AdvanceOp op) {
 /// For an op whose operands are a descriptor and the indices of its block.
 LogicalResult TileDecoder::emitDescriptorLoad(Operation *op) {
   Value descriptor = op->getOperand(0), result = op->getResult(0);
-  Addresses addresses = emitWindowAddresses(op, descriptor, result.getType(),
-                                            op->getOperands().drop_front());
+  Addresses addresses = emitBlockAddresses(op, descriptor, result.getType(),
+                                           op->getOperands().drop_front());
   if (failed(emitLoad(addresses, result,
-                      getSlot(descriptor) + WindowView::paddingWord, 0)))
+                      getSlot(descriptor) + BlockView::paddingWord, 0)))
     return failure();
-  emit([window = getSlot(descriptor), slot = getSlot(result),
+  emit([source = getSlot(descriptor), slot = getSlot(result),
         count = addresses.count,
-        rank = WindowView::getBlockType(descriptor.getType()).getRank()](
+        rank = BlockView::getBlockType(descriptor.getType()).getRank()](
            Frame &frame) {
-    if (WindowView(frame[window], rank).rounds())
+    if (BlockView(frame[source], rank).rounds())
       for (Word &word : MutableArrayRef(frame[slot], count))
         word = roundToTF32(word);
   });
@@ -371,14 +373,14 @@ LogicalResult TileDecoder::emitDescriptorLoad(Operation *op) {
 }
 
 LogicalResult TileDecoder::decode(tt::DescriptorStoreOp op) {
-  return emitStore(emitWindowAddresses(op, op.getDesc(), op.getSrc().getType(),
-                                       op.getIndices()),
+  return emitStore(emitBlockAddresses(op, op.getDesc(), op.getSrc().getType(),
+                                      op.getIndices()),
                    op.getSrc());
 }
 
 LogicalResult TileDecoder::decode(tt::DescriptorScatterOp op) {
-  return emitStore(emitWindowAddresses(op, op.getDesc(), op.getSrc().getType(),
-                                       {op.getRows(), op.getColumn()}),
+  return emitStore(emitBlockAddresses(op, op.getDesc(), op.getSrc().getType(),
+                                      {op.getRows(), op.getColumn()}),
                    op.getSrc());
 }
 
@@ -408,7 +410,7 @@ LogicalResult TileDecoder::decode(tt::DescriptorReduceOp op) {
   ElementFunction combine = getReduction(op);
   if (!combine)
     return op.emitOpError("cannot update elements of this type");
-  Addresses addresses = emitWindowAddresses(
+  Addresses addresses = emitBlockAddresses(
       op, op.getDesc(), op.getSrc().getType(), op.getIndices());
   return emitAtomic(addresses, allocate(addresses.count),
                     getUpdate(combine, getSlot(op.getSrc())));

@@ -1,4 +1,4 @@
-//===- Dots.cpp - Matrix products -----------------------------------------===//
+//===- Dots.cpp - tt.dot and tt.dot_scaled --------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -44,8 +44,8 @@ struct Matrices {
   size_t batches, rows, columns;
 };
 
-/// One factor of `tt.dot_scaled`.
-struct ScaledFactor {
+/// One operand of `tt.dot_scaled`.
+struct ScaledOperand {
   /// The elements, unpacked and multiplied by their scales.
   std::vector<double> read(Frame &frame) const;
 
@@ -61,10 +61,10 @@ struct ScaledFactor {
 template <typename T, typename Read = T>
 static void multiplyAdd(Frame &frame, Slot result, const std::vector<T> &a,
                         const std::vector<T> &b, const Matrices &c) {
-  std::vector<T> sums = c.read<T, Read>(frame);
+  std::vector<T> accumulator = c.read<T, Read>(frame);
   size_t depth = a.size() / (c.batches * c.rows);
   for (size_t row = 0; row < c.batches * c.rows; ++row) {
-    T *sum = &sums[row * c.columns];
+    T *sum = &accumulator[row * c.columns];
     for (size_t k = 0; k < depth; ++k) {
       T left = a[row * depth + k];
       const T *right = &b[(row / c.rows * depth + k) * c.columns];
@@ -72,7 +72,7 @@ static void multiplyAdd(Frame &frame, Slot result, const std::vector<T> &a,
         sum[column] += left * right[column];
     }
   }
-  for (auto [i, sum] : llvm::enumerate(sums))
+  for (auto [i, sum] : llvm::enumerate(accumulator))
     frame[result][i] = c.type.write(sum);
 }
 
@@ -110,7 +110,7 @@ static const llvm::fltSemantics &getSemantics(tt::ScaledFormat format) {
   llvm_unreachable("unknown scaled format");
 }
 
-std::vector<double> ScaledFactor::read(Frame &frame) const {
+std::vector<double> ScaledOperand::read(Frame &frame) const {
   const llvm::fltSemantics &semantics = getSemantics(format);
   unsigned width = APFloat::semanticsSizeInBits(semantics);
   FloatFormat elementFormat(semantics);
@@ -147,10 +147,10 @@ LogicalResult TileDecoder::decode(tt::DotScaledOp op) {
   auto getScales = [&](Value scales) {
     return scales ? std::optional(Matrices(scales, *this)) : std::nullopt;
   };
-  ScaledFactor a{Matrices(op.getA(), *this), getScales(op.getAScale()),
-                 op.getAFormat(), /*isLeft=*/true, op.getLhsKPack()};
-  ScaledFactor b{Matrices(op.getB(), *this), getScales(op.getBScale()),
-                 op.getBFormat(), /*isLeft=*/false, op.getRhsKPack()};
+  ScaledOperand a{Matrices(op.getA(), *this), getScales(op.getAScale()),
+                  op.getAFormat(), /*isLeft=*/true, op.getLhsKPack()};
+  ScaledOperand b{Matrices(op.getB(), *this), getScales(op.getBScale()),
+                  op.getBFormat(), /*isLeft=*/false, op.getRhsKPack()};
   emit([a, b, result = getSlot(op),
         c = Matrices(op.getC(), *this)](Frame &frame) {
     multiplyAdd(frame, result, a.read(frame), b.read(frame), c);

@@ -65,10 +65,10 @@ static void setArgument(Word *words, BlockArgument parameter,
     *words = memory.getTracedPointer(index);
     break;
   case Argument::Kind::Descriptor:
-    WindowView view(words, argument.rank);
+    BlockView view(words, argument.rank);
     view.base() = memory.getTracedPointer(index);
-    view.padding() = WindowView::getPadding(
-        WindowView::getBlockType(parameter.getType()),
+    view.padding() = BlockView::getPadding(
+        BlockView::getBlockType(parameter.getType()),
         value.options.padsWithNaN ? tt::Padding::NaN : tt::Padding::Zero);
     view.rounds() = value.options.roundsToTF32;
     for (unsigned dim = 0; dim < argument.rank; ++dim) {

@@ -29,7 +29,7 @@ std::string TileContext::describe(ArrayRef<int64_t> shape, size_t index) const {
   return text;
 }
 
-RankedTensorType WindowView::getBlockType(Type type) {
+RankedTensorType BlockView::getBlockType(Type type) {
   if (auto descriptor = dyn_cast<tt::TensorDescType>(type))
     return descriptor.getSignlessBlockType();
   if (tt::isBlockPointer(type))
@@ -38,8 +38,8 @@ RankedTensorType WindowView::getBlockType(Type type) {
 }
 
 size_t TileDecoder::getRows(Type type) const {
-  if (RankedTensorType block = WindowView::getBlockType(type))
-    return WindowView::getWords(block.getRank());
+  if (RankedTensorType block = BlockView::getBlockType(type))
+    return BlockView::getWords(block.getRank());
   return Decoder::getRows(type);
 }
 

@@ -42,10 +42,10 @@ struct TileContext {
   std::string describe(llvm::ArrayRef<int64_t> shape, size_t index) const;
 };
 
-/// The words of a block pointer or a descriptor: a window onto a tensor.
-class WindowView {
+/// The words of a block pointer or a descriptor.
+class BlockView {
 public:
-  WindowView(Word *words, size_t rank) : words(words), rank(rank) {}
+  BlockView(Word *words, size_t rank) : words(words), rank(rank) {}
 
   /// The block of a block pointer or a descriptor; null for other types.
   static mlir::RankedTensorType getBlockType(mlir::Type type);
@@ -110,20 +110,20 @@ private:
   // Accesses.cpp
   Addresses getAddresses(mlir::Operation *op, mlir::Value pointer,
                          mlir::Value mask, mlir::Type valueType);
-  Addresses emitWindowAddresses(mlir::Operation *op, mlir::Value window,
-                                mlir::Type valueType, mlir::ValueRange indices,
-                                llvm::ArrayRef<int32_t> checkedDims = {});
+  Addresses emitBlockAddresses(mlir::Operation *op, mlir::Value source,
+                               mlir::Type valueType, mlir::ValueRange indices,
+                               llvm::ArrayRef<int32_t> checkedDims = {});
   mlir::LogicalResult emitLoad(const Addresses &addresses, mlir::Value result,
                                std::optional<Slot> other, size_t otherStride,
                                bool isVolatile = false);
   mlir::LogicalResult emitStore(const Addresses &addresses, mlir::Value value);
   mlir::LogicalResult emitAtomic(const Addresses &addresses, Slot result,
                                  Update update);
-  mlir::LogicalResult emitMakeWindow(mlir::Value result, mlir::Value base,
-                                     mlir::ValueRange sizes,
-                                     mlir::ValueRange strides,
-                                     mlir::ValueRange offsets,
-                                     tt::Padding padding);
+  mlir::LogicalResult emitMakeBlockView(mlir::Value result, mlir::Value base,
+                                        mlir::ValueRange sizes,
+                                        mlir::ValueRange strides,
+                                        mlir::ValueRange offsets,
+                                        tt::Padding padding);
   mlir::LogicalResult emitDescriptorLoad(mlir::Operation *op);
   mlir::LogicalResult decode(tt::LoadOp op);
   mlir::LogicalResult decode(tt::StoreOp op);

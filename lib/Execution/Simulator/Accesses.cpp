@@ -297,7 +297,7 @@ LogicalResult ThreadDecoder::decode(simt::AtomicCASOp op) {
       });
 }
 
-/// The bytes move at once, but count as being in flight until they are awaited.
+/// The bytes move at once, but count as in flight until a wait covers them.
 LogicalResult ThreadDecoder::decode(simt::CopyAsyncOp op) {
   emit([from =
             getLocation(op, op.getSource(), op.getBytes(), op.getPredicate()),

@@ -76,17 +76,17 @@ InFlightDiagnostic BlockMemory::report(const Target &target,
 
 LogicalResult BlockMemory::reportRace(const Target &target,
                                       const Access &earlier) const {
-  bool isInFlight = earlier.isInFlight || isByEngine(earlier);
+  bool isInFlight = earlier.isInFlight || isByTMA(earlier);
   InFlightDiagnostic error =
       report(target, isInFlight ? "access before a copy has landed" : "race");
   Diagnostic &note = error.attachNote(earlier.op->getLoc());
-  if (isByEngine(earlier)) {
-    note << "the copy starts here, and its barrier has not been awaited";
+  if (isByTMA(earlier)) {
+    note << "the copy starts here, and its barrier has not been waited for";
     return error;
   }
   note << describeThread(earlier.thread);
   if (isInFlight)
-    note << " starts the copy here, and has not awaited it";
+    note << " starts the copy here, and has not waited for it";
   else
     note << getVerb(earlier.kind) << "there, with no barrier between";
   return error;
@@ -143,7 +143,7 @@ bool BlockMemory::isUnordered(const Access &earlier,
       signals.orders(getSubgroup(earlier.thread), earlier.time,
                      getSubgroup(later.thread)))
     return false;
-  if (isByEngine(earlier))
+  if (isByTMA(earlier))
     return true;
   return earlier.time >= barrierTime && earlier.thread != later.thread &&
          !areAtomic(earlier, later) &&
@@ -184,7 +184,7 @@ LogicalResult BlockMemory::checkOtherBlock(const Target &target,
     return success();
   InFlightDiagnostic error = report(target, "race");
   error.attachNote(earlier.op->getLoc())
-      << (isByEngine(earlier) ? "a copy" : describeThread(earlier.thread))
+      << (isByTMA(earlier) ? "a copy" : describeThread(earlier.thread))
       << " of block " << formatId(device.order.getBlockId(getActor(earlier)))
       << getVerb(earlier.kind) << "there, with no release and acquire between";
   return error;
@@ -295,8 +295,8 @@ void BlockMemory::commitWrites(unsigned thread) {
   threads[thread].writes.emplace_back();
 }
 
-void BlockMemory::awaitWrites(unsigned thread,
-                              std::optional<unsigned> pending) {
+void BlockMemory::waitForWrites(unsigned thread,
+                                std::optional<unsigned> pending) {
   if (!pending)
     commitWrites(thread);
   for (ThreadCell *cell :
@@ -319,7 +319,7 @@ const uint8_t *BlockMemory::startRead(AsyncReader reader,
   if (!target || !read(site, thread, address))
     return nullptr;
   for (const ThreadCell &cell : target->cells) {
-    if (isByEngine(cell.write) ||
+    if (isByTMA(cell.write) ||
         cell.write.time < threads[cell.write.thread].fenceTime)
       continue;
     report(*target, "missing fence").attachNote(cell.write.op->getLoc())
@@ -338,8 +338,8 @@ void BlockMemory::commitReads(AsyncReader reader, unsigned thread) {
   ++getReads(reader, thread).committed;
 }
 
-LogicalResult BlockMemory::awaitReads(AsyncReader reader, unsigned thread,
-                                      unsigned pending) {
+LogicalResult BlockMemory::waitForReads(AsyncReader reader, unsigned thread,
+                                        unsigned pending) {
   for (const auto &[site, address, time] :
        takeOldest(getReads(reader, thread).groups, pending)) {
     auto target = resolve(site, thread, address, AccessKind::Read);
@@ -361,8 +361,7 @@ LogicalResult BlockMemory::awaitReads(AsyncReader reader, unsigned thread,
 const uint8_t *BlockMemory::copyFrom(const AccessSite &site, unsigned thread,
                                      Word address, const Signal &signal) {
   auto target = resolve(site, thread, address, AccessKind::Read);
-  if (!target ||
-      failed(recordRead(*target, asByEngine(target->access, signal))))
+  if (!target || failed(recordRead(*target, asByTMA(target->access, signal))))
     return nullptr;
   return target->data;
 }
@@ -378,7 +377,7 @@ LogicalResult BlockMemory::copyIn(const AccessSite &site, unsigned thread,
       return reportRace(*target, cell.write);
     if (failed(checkReads(*target, cell)))
       return failure();
-    cell.write = asByEngine(target->access, signal);
+    cell.write = asByTMA(target->access, signal);
   }
   std::memcpy(target->data, data, site.bytes);
   return success();

@@ -34,7 +34,7 @@ struct ThreadCell {
     uint32_t thread : 14;
     uint32_t worker : 14;
     AccessKind kind : 2;
-    /// It is an asynchronous copy that has not been awaited.
+    /// It is an asynchronous copy that is still in flight.
     bool isInFlight : 1;
     bool changesMemory : 1;
   };
@@ -82,7 +82,7 @@ struct AtomicOrder {
 };
 
 /// What goes on reading shared memory after its instruction.
-enum class AsyncReader : uint8_t { MatrixInstruction, CopyEngine };
+enum class AsyncReader : uint8_t { Wgmma, TMA };
 
 /// Holds a block's shared memory, and makes and checks all of its accesses.
 ///
@@ -127,19 +127,20 @@ public:
   /// Makes a group of the asynchronous writes of `thread` since the last.
   void commitWrites(unsigned thread);
   /// Lands them all, or all groups but the `pending` last.
-  void awaitWrites(unsigned thread, std::optional<unsigned> pending);
+  void waitForWrites(unsigned thread, std::optional<unsigned> pending);
 
-  /// Lets matrix units see what `thread` has written.
+  /// Makes what `thread` has written visible to wgmma and TMA.
   void fence(unsigned thread) { threads[thread].fenceTime = ++device.clock; }
-  /// Like read, for a unit that goes on reading until it is awaited.
+  /// Like read, for wgmma or TMA, which go on reading until they are waited
+  /// for.
   const uint8_t *startRead(AsyncReader reader, const AccessSite &site,
                            unsigned thread, Word address);
   void commitReads(AsyncReader reader, unsigned thread);
   unsigned getCommittedReads(AsyncReader reader, unsigned thread) {
     return getReads(reader, thread).committed;
   }
-  mlir::LogicalResult awaitReads(AsyncReader reader, unsigned thread,
-                                 unsigned pending);
+  mlir::LogicalResult waitForReads(AsyncReader reader, unsigned thread,
+                                   unsigned pending);
   /// Like read and write, for a copy that `thread` starts, and that has ended
   /// for those who wait for `signal`.
   const uint8_t *copyFrom(const AccessSite &site, unsigned thread, Word address,
@@ -190,11 +191,11 @@ private:
   StartedReads &getReads(AsyncReader reader, unsigned thread) {
     return threads[thread].reads[llvm::to_underlying(reader)];
   }
-  /// The copy engine's accesses have the numbers of threads beyond the block.
-  bool isByEngine(const Access &access) const {
+  /// TMA's accesses have the numbers of threads beyond the block.
+  bool isByTMA(const Access &access) const {
     return signals.isCopy(getSubgroup(access.thread));
   }
-  Access asByEngine(Access access, const Signal &signal) const {
+  Access asByTMA(Access access, const Signal &signal) const {
     access.thread = signal.source * device.lanes;
     return access;
   }

@@ -159,7 +159,7 @@ LogicalResult ThreadDecoder::decode(simt::StoreBoxOp op) {
     LogicalResult result = box.forEachChunk(
         op, frame, lane, [&](Word chunk, ArrayRef<Word> addresses) {
           const uint8_t *data = memory.startRead(
-              AsyncReader::CopyEngine, {op, chunkBytes, true}, thread, chunk);
+              AsyncReader::TMA, {op, chunkBytes, true}, thread, chunk);
           for (auto [index, address] : llvm::enumerate(addresses))
             if (!data || (address &&
                           failed(memory.write({op, bytes, false}, thread,
@@ -167,7 +167,7 @@ LogicalResult ThreadDecoder::decode(simt::StoreBoxOp op) {
               return failure();
           return success();
         });
-    memory.commitReads(AsyncReader::CopyEngine, thread);
+    memory.commitReads(AsyncReader::TMA, thread);
     return result;
   });
 }
@@ -189,11 +189,11 @@ LogicalResult ThreadDecoder::decodeAsyncOp(Operation *op) {
         return emitBoxLoad(op, op.getPredicate());
       })
       .Case([&](simt::AwaitBoxesOp op) {
-        return emitWhere(nullptr, [pending = op.getPending()](
-                                      Frame &, BlockMemory &memory, unsigned,
-                                      unsigned thread) {
-          return memory.awaitReads(AsyncReader::CopyEngine, thread, pending);
-        });
+        return emitWhere(
+            nullptr, [pending = op.getPending()](Frame &, BlockMemory &memory,
+                                                 unsigned, unsigned thread) {
+              return memory.waitForReads(AsyncReader::TMA, thread, pending);
+            });
       })
       .Case([&](simt::CommitCopiesOp) {
         return emitWhere(nullptr, [](Frame &, BlockMemory &memory, unsigned,
@@ -206,7 +206,7 @@ LogicalResult ThreadDecoder::decodeAsyncOp(Operation *op) {
         return emitWhere(
             nullptr, [pending = op.getPending()](Frame &, BlockMemory &memory,
                                                  unsigned, unsigned thread) {
-              memory.awaitWrites(thread, pending);
+              memory.waitForWrites(thread, pending);
               return success();
             });
       })

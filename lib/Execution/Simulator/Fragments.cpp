@@ -14,7 +14,7 @@ using namespace kiln::exec;
 static MatrixPlace locateInPTX(const FragmentShape &shape, unsigned lane,
                                unsigned element) {
   unsigned group = lane / 4, member = lane % 4;
-  if (shape.role == MatrixRole::Sum)
+  if (shape.role == MatrixRole::Accumulator)
     return {group + element / 2 % 2 * 8,
             element / 4 * 8 + member * 2 + element % 2};
   unsigned packed = std::max(32 / shape.elementBits, 1U);
@@ -24,10 +24,10 @@ static MatrixPlace locateInPTX(const FragmentShape &shape, unsigned lane,
   return {word * 4 * packed + k, group};
 }
 
-/// `DPAS.md` in the vISA specification. The first factor and the sums fill
-/// their registers row by row, and a lane has one column of the second factor.
-/// cl_intel_subgroup_matrix_multiply_accumulate passes the first factor in one
-/// number for each row and lane, or for each two rows of tf32.
+/// `DPAS.md` in the vISA specification. The first operand and the accumulator
+/// fill their registers row by row, and a lane has one column of the second
+/// operand. cl_intel_subgroup_matrix_multiply_accumulate passes the first
+/// operand in one number for each row and lane, or for each two rows of tf32.
 static MatrixPlace locateInDPAS(const FragmentShape &shape, unsigned lane,
                                 unsigned element) {
   if (shape.role != MatrixRole::A)
@@ -39,11 +39,11 @@ static MatrixPlace locateInDPAS(const FragmentShape &shape, unsigned lane,
 }
 
 /// From AMD's Matrix Instruction Calculator, for CDNA 2 and 3. It lacks CDNA 4,
-/// whose longer factors are taken to follow the same rule.
+/// whose longer operands are taken to follow the same rule.
 static MatrixPlace locateInMFMA(const FragmentShape &shape, unsigned lane,
                                 unsigned element) {
   unsigned groups = 64 / shape.m, group = lane / shape.m, line = lane % shape.m;
-  if (shape.role != MatrixRole::Sum) {
+  if (shape.role != MatrixRole::Accumulator) {
     unsigned k = group * (shape.k / groups) + element;
     return shape.role == MatrixRole::A ? MatrixPlace{line, k}
                                        : MatrixPlace{k, line};
@@ -57,7 +57,7 @@ static MatrixPlace locateInMFMA(const FragmentShape &shape, unsigned lane,
 static MatrixPlace locateInWMMA(const FragmentShape &shape, bool isRDNA4,
                                 unsigned lane, unsigned element) {
   unsigned half = lane / 16, line = lane % 16;
-  if (shape.role == MatrixRole::Sum)
+  if (shape.role == MatrixRole::Accumulator)
     return {isRDNA4 ? 8 * half + element : 2 * element + half, line};
   unsigned k = element;
   if (isRDNA4)
@@ -81,17 +81,17 @@ MatrixPlace exec::locateElement(const Chip &chip, const FragmentShape &shape,
   if (chip.vendor == Vendor::NVIDIA)
     return locateInPTX(shape, lane, element);
 
-  // The other back ends exchange the factors, to compute the transpose.
+  // The other back ends exchange the operands, to compute the transpose.
   FragmentShape issued = shape;
   std::swap(issued.m, issued.n);
-  if (shape.role != MatrixRole::Sum)
+  if (shape.role != MatrixRole::Accumulator)
     issued.role = shape.role == MatrixRole::A ? MatrixRole::B : MatrixRole::A;
   MatrixPlace place = locateAsIssued(chip, issued, lane, element);
   return {place.column, place.row};
 }
 
 bool exec::takesTF32(const Chip &chip, const FragmentShape &shape) {
-  // MFMA's xf32 instructions take two factors from a lane, and its f32 ones
+  // MFMA's xf32 instructions take two elements from a lane, and its f32 ones
   // one.
   return chip.vendor != Vendor::AMD || shape.m * shape.k > chip.subgroupSize;
 }

@@ -16,7 +16,7 @@
 
 namespace kiln::exec {
 
-enum class MatrixRole : uint8_t { A, B, Sum };
+enum class MatrixRole : uint8_t { A, B, Accumulator };
 
 /// One operand of an m x n x k instruction.
 struct FragmentShape {
@@ -33,7 +33,7 @@ struct MatrixPlace {
 MatrixPlace locateElement(const Chip &chip, const FragmentShape &shape,
                           unsigned lane, unsigned element);
 
-/// Whether the instruction reads only the bits of a tf32 from an f32 factor.
+/// Whether the instruction reads only the bits of a tf32 from an f32 operand.
 bool takesTF32(const Chip &chip, const FragmentShape &shape);
 
 } // namespace kiln::exec

@@ -70,7 +70,7 @@ LogicalResult ThreadDecoder::emitMatrixMove(Operation *op, Value pointer,
 }
 
 //===----------------------------------------------------------------------===//
-// Products
+// MMAs
 //===----------------------------------------------------------------------===//
 
 namespace {
@@ -86,8 +86,8 @@ struct Operand {
         columns(shape[role == MatrixRole::A ? 2 : 1]) {
     FragmentShape fragment{role, unsigned(shape[0]), unsigned(shape[1]),
                            unsigned(shape[2]), type.getWidth()};
-    isTF32 =
-        role != MatrixRole::Sum && element.isF32() && takesTF32(chip, fragment);
+    isTF32 = role != MatrixRole::Accumulator && element.isF32() &&
+             takesTF32(chip, fragment);
     for (unsigned index = 0; index < elementsPerLane; ++index) {
       for (unsigned lane = 0; lane < chip.subgroupSize; ++lane) {
         auto [row, column] = locateElement(chip, fragment, lane, index);
@@ -142,13 +142,13 @@ static unsigned getLength(Value vector) {
   return cast<VectorType>(vector.getType()).getNumElements();
 }
 
-static void multiplyAdd(Matrix &sums, const Matrix &a, const Matrix &b,
+static void multiplyAdd(Matrix &accumulator, const Matrix &a, const Matrix &b,
                         size_t depth) {
   size_t columns = b.size() / depth;
   for (size_t row = 0; row < a.size() / depth; ++row)
     for (size_t k = 0; k < depth; ++k)
       for (size_t column = 0; column < columns; ++column)
-        sums[row * columns + column] +=
+        accumulator[row * columns + column] +=
             a[row * depth + k] * b[k * columns + column];
 }
 
@@ -161,12 +161,12 @@ static Matrix unpackE2M1(Matrix bytes, unsigned shift) {
   return bytes;
 }
 
-/// Multiplies a factor by its scales. As `bdpas` takes them, lane i holds those
-/// of row i of A, or of column i of B: one element for each run along k.
-static void applyScales(Matrix &factor, MatrixRole role, size_t columns,
+/// Multiplies an operand by its scales. As `bdpas` takes them, lane i holds
+/// those of row i of A, or of column i of B: one element for each run along k.
+static void applyScales(Matrix &matrix, MatrixRole role, size_t columns,
                         const Word *scales, unsigned lanes, unsigned run) {
   static const FloatFormat format(APFloat::Float8E8M0FNU());
-  for (auto [place, element] : llvm::enumerate(factor)) {
+  for (auto [place, element] : llvm::enumerate(matrix)) {
     size_t line = place / columns, k = place % columns;
     if (role == MatrixRole::B)
       std::swap(line, k);
@@ -183,7 +183,7 @@ LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
   emitConvergenceCheck(op);
   emit([a = describe(MatrixRole::A, op.getA()),
         b = describe(MatrixRole::B, op.getB()),
-        c = describe(MatrixRole::Sum, op.getC()), result = getSlot(op),
+        c = describe(MatrixRole::Accumulator, op.getC()), result = getSlot(op),
         scales = llvm::map_to_vector(
             op.getScales(), [&](Value value) { return getSlot(value); }),
         run = op.getScales().empty()
@@ -193,13 +193,13 @@ LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
     if (!a.first.hasEqualCopies(frame[a.second]) ||
         !b.first.hasEqualCopies(frame[b.second])) {
       op->emitError(
-          "lanes that must hold copies of a factor hold different values");
+          "lanes that must hold copies of an operand hold different values");
       return Status::Failed;
     }
     auto read = [&](const std::pair<Operand, Slot> &operand) {
       return operand.first.read(frame[operand.second]);
     };
-    Matrix sums = read(c);
+    Matrix accumulator = read(c);
     auto add = [&](Matrix left, Matrix right) {
       if (run) {
         applyScales(left, MatrixRole::A, a.first.columns, frame[scales[0]],
@@ -207,20 +207,20 @@ LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
         applyScales(right, MatrixRole::B, b.first.columns, frame[scales[1]],
                     frame.getLanes(), run);
       }
-      multiplyAdd(sums, left, right, a.first.columns);
+      multiplyAdd(accumulator, left, right, a.first.columns);
     };
     if (a.first.type.isFloat() == c.first.type.isFloat())
       add(read(a), read(b));
     else
       for (unsigned shift : {0, 4})
         add(unpackE2M1(read(a), shift), unpackE2M1(read(b), shift));
-    c.first.write(frame[result], sums);
+    c.first.write(frame[result], accumulator);
     return Status::Running;
   });
   return success();
 }
 
-/// Starts to read the factor at `start`, from its row or column `first` across
+/// Starts to read the operand at `start`, from its row or column `first` across
 /// k on. Returns nothing after an error.
 static Matrix readShared(ThreadContext &context, Operation *op,
                          const Operand &operand, MatrixRole role,
@@ -245,8 +245,8 @@ static Matrix readShared(ThreadContext &context, Operation *op,
                      along % swizzle;
       address ^= address / lineBytes * chunkBytes % swizzle;
       const uint8_t *chunk = context.block->memory.startRead(
-          AsyncReader::MatrixInstruction, {op, chunkBytes, true},
-          context.firstThread, address);
+          AsyncReader::Wgmma, {op, chunkBytes, true}, context.firstThread,
+          address);
       if (!chunk)
         return {};
       for (size_t at = element; at < element + chunkBytes / bytes;
@@ -258,11 +258,11 @@ static Matrix readShared(ThreadContext &context, Operation *op,
   return matrix;
 }
 
-/// The first op that computes with `sums`, as opposed to moving them, adding a
-/// product to them in the background, or waiting for them.
-static Operation *findConsumer(Value sums) {
+/// The first op that computes with `accumulator`, as opposed to moving it,
+/// accumulating into it by another wgmma, or waiting for it.
+static Operation *findConsumer(Value accumulator) {
   llvm::SetVector<Value> copies;
-  copies.insert(sums);
+  copies.insert(accumulator);
   for (size_t next = 0; next < copies.size(); ++next) {
     for (OpOperand &use : copies[next].getUses()) {
       Operation *user = use.getOwner();
@@ -285,14 +285,14 @@ static Operation *findConsumer(Value sums) {
 
 static LogicalResult reportEarlyUse(Operation *consumer, Operation *producer) {
   InFlightDiagnostic error =
-      consumer->emitError("use before a product has finished");
+      consumer->emitError("use before an MMA has finished");
   error.attachNote(producer->getLoc())
-      << "the sums are still in flight after this";
+      << "the accumulator is still in flight after this";
   return error;
 }
 
-/// Sums have 32 bits. While they are in flight, the rest of a word is the
-/// number of their group, counted from one.
+/// An accumulator's elements have 32 bits. While they are in flight, the rest
+/// of each word is the number of their group, counted from one.
 static constexpr unsigned groupShift = 32;
 
 LogicalResult ThreadDecoder::decode(simt::MmaAsyncOp op) {
@@ -306,13 +306,13 @@ LogicalResult ThreadDecoder::decode(simt::MmaAsyncOp op) {
   size_t steps = op.getBMatrix().getStarts().size();
 
   emitConvergenceCheck(op);
-  emit([op, steps, &context = context, team = instruction.subgroups,
+  emit([op, steps, &context = context, warpgroupSize = instruction.subgroups,
         a = Operand(chip, MatrixRole::A, share, op.getAElement(),
                     op.getAMatrix() ? 0 : getLength(op.getA()) / steps),
         b = Operand(chip, MatrixRole::B, share, op.getBMatrix().getElement(),
                     0),
-        sum = Operand(chip, MatrixRole::Sum, share,
-                      op.getType().getElementType(), getLength(op)),
+        c = Operand(chip, MatrixRole::Accumulator, share,
+                    op.getType().getElementType(), getLength(op)),
         aSlot = getSlot(op.getA()), bSlot = getSlot(op.getB()),
         cSlot = getOptionalSlot(op.getC()),
         result = getSlot(op)](Frame &frame) mutable {
@@ -324,9 +324,10 @@ LogicalResult ThreadDecoder::decode(simt::MmaAsyncOp op) {
                               frame[slot][0] + layout.getStarts()[step], first)
                  : operand.read(frame[slot] + step * operand.places.size());
     };
-    unsigned firstRow = context.firstThread / frame.getLanes() % team * a.rows;
-    Matrix sums =
-        cSlot ? sum.read(frame[*cSlot]) : Matrix(sum.rows * sum.columns);
+    unsigned firstRow =
+        context.firstThread / frame.getLanes() % warpgroupSize * a.rows;
+    Matrix accumulator =
+        cSlot ? c.read(frame[*cSlot]) : Matrix(c.rows * c.columns);
     for (size_t step = 0; step < steps; ++step) {
       Matrix left = readStep(a, MatrixRole::A, op.getAMatrixAttr(), aSlot, step,
                              firstRow);
@@ -335,12 +336,12 @@ LogicalResult ThreadDecoder::decode(simt::MmaAsyncOp op) {
                                              bSlot, step, 0);
       if (right.empty())
         return Status::Failed;
-      multiplyAdd(sums, left, right, a.columns);
+      multiplyAdd(accumulator, left, right, a.columns);
     }
-    Word group = context.block->memory.getCommittedReads(
-                     AsyncReader::MatrixInstruction, context.firstThread) +
+    Word group = context.block->memory.getCommittedReads(AsyncReader::Wgmma,
+                                                         context.firstThread) +
                  1;
-    sum.write(frame[result], sums, group << groupShift);
+    c.write(frame[result], accumulator, group << groupShift);
     return Status::Running;
   });
   return success();
@@ -349,8 +350,7 @@ LogicalResult ThreadDecoder::decode(simt::MmaAsyncOp op) {
 LogicalResult ThreadDecoder::decode(simt::CommitMmaOp op) {
   emitConvergenceCheck(op);
   emit([&context = context](Frame &) {
-    context.block->memory.commitReads(AsyncReader::MatrixInstruction,
-                                      context.firstThread);
+    context.block->memory.commitReads(AsyncReader::Wgmma, context.firstThread);
   });
   return success();
 }
@@ -359,16 +359,18 @@ LogicalResult ThreadDecoder::decode(simt::AwaitMmaOp op) {
   emitConvergenceCheck(op);
   emit([op, &context = context, consumer = findConsumer(op),
         isTagged = op.getType().getElementTypeBitWidth() <= groupShift,
-        words = getWords(op.getType()), sums = getSlot(op.getSums()),
+        words = getWords(op.getType()),
+        accumulator = getSlot(op.getAccumulator()),
         result = getSlot(op)](Frame &frame) mutable {
     BlockMemory &memory = context.block->memory;
-    if (failed(memory.awaitReads(AsyncReader::MatrixInstruction,
-                                 context.firstThread, op.getPending())))
+    if (failed(memory.waitForReads(AsyncReader::Wgmma, context.firstThread,
+                                   op.getPending())))
       return Status::Failed;
-    Word committed = memory.getCommittedReads(AsyncReader::MatrixInstruction,
-                                              context.firstThread);
+    Word committed =
+        memory.getCommittedReads(AsyncReader::Wgmma, context.firstThread);
     for (size_t index = 0; index < words; ++index) {
-      Word word = frame[sums][index], group = isTagged ? word >> groupShift : 0;
+      Word word = frame[accumulator][index],
+           group = isTagged ? word >> groupShift : 0;
       bool isInFlight = group != 0 && group + op.getPending() > committed;
       if (isInFlight && consumer && failed(reportEarlyUse(consumer, op)))
         return Status::Failed;

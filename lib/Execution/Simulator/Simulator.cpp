@@ -39,9 +39,9 @@ static LogicalResult setParameters(Frame &frame, ThreadDecoder &decoder,
   return success();
 }
 
-/// The blocks of `entry` that `chip` holds at once. Registers are allocated
-/// after this level. Where the entry has a plan for them, they are taken to be
-/// as many as its launch bounds allow.
+/// The blocks of `entry` that `chip` holds at once. Registers are not allocated
+/// yet in SIMT IR. Where the entry has a plan for them, they are taken to be as
+/// many as its launch bounds allow.
 static Capacity getCapacity(gpu::GPUFuncOp entry, const Chip &chip,
                             const DeviceState &device) {
   std::optional<unsigned> bound = simt::getMinBlocks(entry);
@@ -54,11 +54,11 @@ static Capacity getCapacity(gpu::GPUFuncOp entry, const Chip &chip,
   Occupancy occupancy = estimateOccupancy(chip, device.getThreads(), registers,
                                           device.getSharedSize());
   size_t count = size_t{chip.computeUnits} * occupancy.blocksPerCU;
-  return {count,
-          llvm::formatv("{0} holds {1} blocks: {2} on each of {3} units, "
-                        "limited by {4}",
-                        chip.name, count, occupancy.blocksPerCU,
-                        chip.computeUnits, occupancy.limitedBy)};
+  return {count, llvm::formatv(
+                     "{0} holds {1} blocks: {2} on each of {3} compute units, "
+                     "limited by {4}",
+                     chip.name, count, occupancy.blocksPerCU, chip.computeUnits,
+                     occupancy.limitedBy)};
 }
 
 static LogicalResult run(gpu::GPUModuleOp module, const Chip &chip,
@@ -119,20 +119,21 @@ LogicalResult kiln::simulate(gpu::GPUModuleOp module, const Kernel &kernel,
     return module.emitError("kernel '")
            << kernel.name << "' has no launch plan for " << chip->name;
 
-  // A plan for blocks that do not wait is right for any number of units. With
-  // so few, a persistent block runs several programs even in a small grid.
-  constexpr unsigned fewUnits = 2;
+  // A plan for blocks that do not wait is right for any number of compute
+  // units. With so few, a block of a persistent kernel runs several programs
+  // even in a small grid.
+  constexpr unsigned fewComputeUnits = 2;
   bool waits = llvm::any_of(target->variants, [&](const Variant &variant) {
     Operation *entry = module.lookupSymbol(variant.entry);
     return entry && simt::getOccupancy(entry);
   });
-  unsigned units = waits ? chip->computeUnits : fewUnits;
+  unsigned computeUnits = waits ? chip->computeUnits : fewComputeUnits;
   GlobalMemory memory(launch, kernel.arguments);
   std::vector<ArgumentValue> values = memory.getValues();
   LogicalResult result = success();
   if (llvm::Error error =
           planLaunch(kernel.arguments, target->variants,
-                     {launch.grid, launch.block, values, units},
+                     {launch.grid, launch.block, values, computeUnits},
                      [&](const HardwareLaunch &hardware) -> llvm::Error {
                        if (onLaunch)
                          onLaunch(*hardware.variant);

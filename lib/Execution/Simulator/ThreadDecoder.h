@@ -18,7 +18,7 @@
 
 namespace kiln::exec {
 
-/// Decodes level 3. Each lane is a thread of one subgroup, and a memref is the
+/// Decodes SIMT IR. Each lane is a thread of one subgroup, and a memref is the
 /// address of its first element.
 class ThreadDecoder : public Decoder {
 public:

@@ -318,7 +318,7 @@ void Thread::compute(uint32_t channels) {
 }
 
 //===----------------------------------------------------------------------===//
-// Matrix products
+// DPAS
 //===----------------------------------------------------------------------===//
 
 static unsigned getBits(Precision precision) {
@@ -347,9 +347,9 @@ static double decode(Precision precision, Word dword, unsigned index) {
 
 void Thread::multiplyMatrices() {
   constexpr unsigned columns = 16, depth = 8, blockLength = 32, maxLength = 64;
-  auto [precisionB, precisionA, rows] = current->product;
+  auto [precisionB, precisionA, rows] = current->dpas;
   if (current->size != columns)
-    return fail("a product has 16 channels");
+    return fail("a dpas has 16 channels");
   ArrayRef<Operand> operands = current->operands;
   auto load = [&](unsigned operand, unsigned index, unsigned bytes) {
     return loadWord(locate(operands[operand].start + index * bytes, bytes,
@@ -373,20 +373,20 @@ void Thread::multiplyMatrices() {
           getScale(4, n, k) *
           decode(precisionB, load(2, k / perB * columns + n, 4), k % perB);
 
-  std::array<std::array<double, columns>, 8> sums = {};
+  std::array<std::array<double, columns>, 8> accumulator = {};
   for (unsigned m : seq(rows)) {
     for (unsigned n : seq(operands[1].kind == Operand::Null ? 0 : columns)) {
       DataType type = operands[1].type;
       Word bits = load(1, m * columns + n, type.bytes);
-      sums[m][n] = type.isFloat() ? getFormat(type).decode(bits)
-                                  : double(toInteger(bits, operands[1]));
+      accumulator[m][n] = type.isFloat() ? getFormat(type).decode(bits)
+                                         : double(toInteger(bits, operands[1]));
     }
     for (unsigned k : seq(length)) {
       unsigned index = m * length + k;
       double a = getScale(5, m, k) *
                  decode(precisionA, load(3, index / perA, 4), index % perA);
       for (unsigned n : seq(columns))
-        sums[m][n] += a * b[k][n];
+        accumulator[m][n] += a * b[k][n];
     }
   }
 
@@ -394,7 +394,7 @@ void Thread::multiplyMatrices() {
   if (type.isFloat() != (precisionB >= Precision::BF))
     return fail("the destination does not suit the precisions");
   for (unsigned index : seq(rows * columns)) {
-    double sum = sums[index / columns][index % columns];
+    double sum = accumulator[index / columns][index % columns];
     Word bits = type.isFloat() ? getFormat(type).encode(sum)
                                : static_cast<Word>(std::llrint(sum));
     std::memcpy(locate(operands[0].start + index * type.bytes, type.bytes,

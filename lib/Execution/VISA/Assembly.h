@@ -117,7 +117,7 @@ struct Message {
   int64_t offset = 0;
 };
 
-struct Product {
+struct DpasFields {
   Precision b = {};
   Precision a = {};
   unsigned rows = 0;
@@ -140,7 +140,7 @@ struct Statement {
   /// The table of `bfn`, or the instruction that a jump goes to.
   uint32_t number = 0;
   Message message = {};
-  Product product = {};
+  DpasFields dpas = {};
 };
 
 /// A `.input` line.

@@ -76,7 +76,7 @@ private:
   void channels(Statement &instruction);
   void data(Statement &instruction, unsigned position);
   void message(Statement &instruction, StringRef mnemonic);
-  void product(Statement &instruction, bool isScaled);
+  void dpas(Statement &instruction, bool isScaled);
   void elementwise(Statement &instruction, StringRef mnemonic);
   void instruction();
   StringMap<StringRef> attributes();
@@ -305,10 +305,9 @@ void Parser::message(Statement &instruction, StringRef mnemonic) {
       source = rawOperand();
 }
 
-void Parser::product(Statement &instruction, bool isScaled) {
+void Parser::dpas(Statement &instruction, bool isScaled) {
   instruction.opcode = Opcode::Dpas;
-  for (Precision *precision :
-       {&instruction.product.b, &instruction.product.a}) {
+  for (Precision *precision : {&instruction.dpas.b, &instruction.dpas.a}) {
     expect(".");
     StringRef name = word();
     *precision = require(
@@ -316,7 +315,7 @@ void Parser::product(Statement &instruction, bool isScaled) {
         "the precision '" + name + "'");
   }
   expect(".8.");
-  instruction.product.rows = number(8);
+  instruction.dpas.rows = number(8);
   channels(instruction);
   for (int raw = isScaled ? 4 : 3; raw != 0; --raw)
     instruction.operands.push_back(rawOperand());
@@ -410,7 +409,7 @@ void Parser::instruction() {
   } else if (mnemonic.consume_front("lsc_")) {
     message(instruction, mnemonic);
   } else if (mnemonic == "dpas" || mnemonic == "bdpas") {
-    product(instruction, mnemonic == "bdpas");
+    dpas(instruction, mnemonic == "bdpas");
   } else {
     elementwise(instruction, mnemonic);
   }

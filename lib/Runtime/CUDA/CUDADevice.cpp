@@ -201,7 +201,7 @@ Error CUDADevice::identify() {
     if (Error error = check(result))
       return error;
   capability = major * 10 + minor;
-  units = multiprocessors;
+  computeUnits = multiprocessors;
   description = llvm::formatv("{0} (cuda, sm_{1})", name, capability);
   return Error::success();
 }

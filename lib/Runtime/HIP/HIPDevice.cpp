@@ -192,7 +192,7 @@ Error HIPDevice::open(std::optional<HostContext> host) {
     return error;
   // Features follow the name, as in "gfx942:sramecc+:xnack-".
   processor = StringRef(properties->gcnArchName).split(':').first;
-  units = properties->multiProcessorCount;
+  computeUnits = properties->multiProcessorCount;
   description = llvm::formatv("{0} (hip, {1})", properties->name, processor);
   return Error::success();
 }

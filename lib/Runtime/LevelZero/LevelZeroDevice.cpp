@@ -315,7 +315,7 @@ Error LevelZeroDevice::open(std::optional<HostContext> host) {
   } else {
     return makeError("both a context and a device are needed");
   }
-  units = properties.numSlices * properties.numSubslicesPerSlice;
+  computeUnits = properties.numSlices * properties.numSubslicesPerSlice;
   StringRef chip = getChipName(properties);
   description = llvm::formatv("{0} (ze, {1})", properties.name,
                               chip.empty() ? "unknown chip" : chip);

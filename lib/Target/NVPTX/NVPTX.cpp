@@ -37,7 +37,7 @@ static void initializeNVPTX() {
 /// emits for it. The lower it is, the older the drivers that accept it.
 static unsigned getLowestPTXVersion(const Chip &chip) {
   switch (chip.generation) {
-  case 89: // Products of 8-bit floats.
+  case 89: // MMAs of 8-bit floats.
     return 84;
   case 90:
     return chip.name.ends_with("a") ? 80 : 78;
@@ -63,7 +63,7 @@ static unsigned getPTXVersion(const Source &source) {
 }
 
 static void prepareTensorMap(llvm::Argument &map) {
-  // The copy engine needs the parameter's own address, not that of a copy.
+  // TMA needs the parameter's own address, not that of a copy.
   map.addAttr(llvm::Attribute::get(map.getContext(), "nvvm.grid_constant"));
   // Its first copy would otherwise wait for the map to come from memory.
   llvm::IRBuilder<> b(&map.getParent()->front().front());

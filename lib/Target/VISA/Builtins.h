@@ -47,7 +47,7 @@ enum class Builtin : uint8_t {
   Reduce,
   /// (accumulator, b, a, b's scales, a's scales, [b's Precision],
   /// [a's Precision], [rows]). A scale of `unitScale` stands for any number.
-  Product,
+  Dpas,
   Barrier,
 };
 

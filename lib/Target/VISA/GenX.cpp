@@ -71,8 +71,8 @@ private:
   Value *write(const RegionShape &region, Value *part);
   Value *translateRead();
   Value *translateWrite();
-  Value *translateProduct(Value *sums, unsigned first, ArrayRef<int64_t> fields,
-                          ArrayRef<Value *> scales = {});
+  Value *translateDpas(Value *accumulator, unsigned first,
+                       ArrayRef<int64_t> fields, ArrayRef<Value *> scales = {});
 
   CallInst &call;
   StringRef name;
@@ -264,7 +264,7 @@ Value *Translator::translateWrite() {
 }
 
 //===----------------------------------------------------------------------===//
-// Products
+// DPAS
 //===----------------------------------------------------------------------===//
 
 /// By `GenPrecision` in Intel's `visa_igc_common_header.h`, which is what its
@@ -279,32 +279,32 @@ static std::optional<Precision> decodePrecision(int64_t code) {
 
 /// B and A are the arguments from `first` on. `fields` are their precisions,
 /// the depth and the rows.
-Value *Translator::translateProduct(Value *sums, unsigned first,
-                                    ArrayRef<int64_t> fields,
-                                    ArrayRef<Value *> scales) {
+Value *Translator::translateDpas(Value *accumulator, unsigned first,
+                                 ArrayRef<int64_t> fields,
+                                 ArrayRef<Value *> scales) {
   for (int64_t code : fields.take_front(2))
     if (!decodePrecision(code))
       return refuse("has the unknown precision " + Twine(code));
-  if (fields[2] != ProductShape::depth || fields[3] < 1 ||
-      fields[3] > ProductShape::maxRows)
+  if (fields[2] != DpasShape::depth || fields[3] < 1 ||
+      fields[3] > DpasShape::maxRows)
     return refuse("needs a depth of 8, and 1 to 8 rows");
-  ProductShape shape{*decodePrecision(fields[0]), *decodePrecision(fields[1]),
-                     static_cast<unsigned>(fields[3])};
+  DpasShape shape{*decodePrecision(fields[0]), *decodePrecision(fields[1]),
+                  static_cast<unsigned>(fields[3])};
 
-  unsigned count = shape.rows * ProductShape::columns;
+  unsigned count = shape.rows * DpasShape::columns;
   if (!hasNumbers(call.getType()) || getLength(call.getType()) != count)
     return refuse("must return " + Twine(count) + " numbers");
-  if (!sums)
-    sums = Constant::getNullValue(call.getType());
-  if (getLength(sums->getType()) != count)
+  if (!accumulator)
+    accumulator = Constant::getNullValue(call.getType());
+  if (getLength(accumulator->getType()) != count)
     return refuse("needs an accumulator of " + Twine(count) + " numbers");
 
-  SmallVector<Value *> operands = {sums, args[first], args[first + 1]};
+  SmallVector<Value *> operands = {accumulator, args[first], args[first + 1]};
   append_range(operands, scales);
   std::pair<StringRef, unsigned> sizes[] = {
       {"B", shape.getBytesOfB()},
       {"A", shape.getBytesOfA()},
-      {"B's scales", shape.getScaleBlocks() * ProductShape::columns},
+      {"B's scales", shape.getScaleBlocks() * DpasShape::columns},
       {"A's scales", shape.getScaleBlocks() * shape.rows}};
   for (auto [operand, size] : zip(drop_begin(operands), sizes))
     if (operand->getType()->getPrimitiveSizeInBits() != 8 * size.second)
@@ -317,7 +317,7 @@ Value *Translator::translateProduct(Value *sums, unsigned first,
   operands.resize(5, b.getInt8(unitScale));
   operands.append({b.getInt32(to_underlying(shape.b)),
                    b.getInt32(to_underlying(shape.a)), b.getInt32(shape.rows)});
-  return callBuiltin(b, Builtin::Product, call.getType(), operands);
+  return callBuiltin(b, Builtin::Dpas, call.getType(), operands);
 }
 
 Value *Translator::translate() {
@@ -349,18 +349,18 @@ Value *Translator::translate() {
   if (is("wrregioni") || is("wrregionf"))
     return translateWrite();
   if (is("dpas"))
-    return takes("nnnc") ? translateProduct(args[0], 1, getPackedFields())
+    return takes("nnnc") ? translateDpas(args[0], 1, getPackedFields())
                          : nullptr;
   if (is("dpas.nosrc0"))
-    return takes("nnc") ? translateProduct(nullptr, 0, getPackedFields())
+    return takes("nnc") ? translateDpas(nullptr, 0, getPackedFields())
                         : nullptr;
   if (is("dpas2"))
-    return takes("nnncccccc") ? translateProduct(args[0], 1, getConstants(3))
+    return takes("nnncccccc") ? translateDpas(args[0], 1, getConstants(3))
                               : nullptr;
   if (is("bdpas"))
-    return takes("nnnnncccc") ? translateProduct(args[0], 1, getConstants(5),
-                                                 {args[3], args[4]})
-                              : nullptr;
+    return takes("nnnnncccc")
+               ? translateDpas(args[0], 1, getConstants(5), {args[3], args[4]})
+               : nullptr;
   return refuse("is not one of the functions that Kiln takes from GenX IR: "
                 "vload, vstore, rdregion, wrregion, dpas, dpas2 and bdpas");
 }

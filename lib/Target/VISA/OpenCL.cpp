@@ -36,18 +36,17 @@ static Value *readIndex(IRBuilderBase &b, Builtin builtin, uint32_t limit,
   return index;
 }
 
-/// Intel's functions for products of eight rows; null for any other.
-static Value *translateProduct(IRBuilderBase &b, CallInst &call,
-                               StringRef name) {
+/// Translates Intel's DPAS functions of eight rows. Returns null for any other.
+static Value *translateDpas(IRBuilderBase &b, CallInst &call, StringRef name) {
   SmallVector<Value *> args(call.args());
   SmallVector<StringRef> words;
   if (name.consume_front("intel_sub_group_") && name.contains("_matrix_mad_")) {
-    // Such as `bf16_bf16_matrix_mad_k16(a, b, sums)`.
+    // Such as `bf16_bf16_matrix_mad_k16(a, b, acc)`.
     std::ranges::rotate(args, args.end() - 1);
     name.split(words, '_');
   } else if (name.consume_front("__builtin_IB_sub_group16_") &&
              name.contains("dpas_f_f_")) {
-    // Such as `bdpas_f_f_hf8_bf8_8_8(sums, a, b, a's scales, b's scales)`.
+    // Such as `bdpas_f_f_hf8_bf8_8_8(acc, a, b, a's scales, b's scales)`.
     name.split(words, '_');
     words.erase(words.begin(), words.begin() + 3);
   } else {
@@ -62,10 +61,10 @@ static Value *translateProduct(IRBuilderBase &b, CallInst &call,
     return b.getInt32(to_underlying(*symbolizePrecision(precision)));
   };
   args.resize(5, b.getInt8(unitScale));
-  return callBuiltin(b, Builtin::Product, call.getType(),
+  return callBuiltin(b, Builtin::Dpas, call.getType(),
                      {args[0], args[2], args[1], args[4], args[3],
                       getPrecision(words[1]), getPrecision(words[0]),
-                      b.getInt32(ProductShape::maxRows)});
+                      b.getInt32(DpasShape::maxRows)});
 }
 
 /// Mends the corners that libclc 22 gets wrong; null for other functions.
@@ -106,8 +105,8 @@ static Value *translate(IRBuilderBase &b, CallInst &call, StringRef name,
       limit = (*size)[getConstantArgument(call, 0)];
     return b.CreateZExt(readIndex(b, *builtin, limit, args), call.getType());
   }
-  if (Value *product = translateProduct(b, call, name))
-    return product;
+  if (Value *dpas = translateDpas(b, call, name))
+    return dpas;
   if (name == "get_sub_group_local_id")
     return readIndex(b, Builtin::LaneId, laneCount);
   if (name == "barrier")
@@ -156,7 +155,7 @@ static void translateCalls(Function &callee) {
 // Idioms
 //===----------------------------------------------------------------------===//
 
-/// Level 3 rounds to bf16 in integers, where one move would do.
+/// SIMT IR rounds to bf16 in integers, where one move would do.
 static void recognizeBF16(Instruction &narrow) {
   Value *x = nullptr;
   auto bits = m_BitCast(m_Deferred(x));

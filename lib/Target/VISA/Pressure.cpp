@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Level 3 computes each op for all of a lane's elements before the next, and
+// SIMT IR computes each op for all of a lane's elements before the next, and
 // LLVM hoists whatever it can out of loops. Where that keeps more values than
 // there are registers, this undoes some of both. Elsewhere the order stays,
 // since it starts loads early.

@@ -246,12 +246,12 @@ void Printer::print(DpasOp op) {
     return operand ? getOrigin(operand.getDefiningOp<RegionOp>())
                    : "%null(0,0)";
   };
-  os << formatv(
-      "{0}{1}.{2}.{3}.{4}.{5} (M1, {6}) {7} {8} {9} ", indent,
-      op.isScaled() ? "bdpas" : "dpas", stringifyEnum(op.getPrecisionB()),
-      stringifyEnum(op.getPrecisionA()), ProductShape::depth, op.getRows(),
-      ProductShape::columns, getRaw(op.getDestination()),
-      getRaw(op.getAccumulator()), getRaw(op.getB()));
+  os << formatv("{0}{1}.{2}.{3}.{4}.{5} (M1, {6}) {7} {8} {9} ", indent,
+                op.isScaled() ? "bdpas" : "dpas",
+                stringifyEnum(op.getPrecisionB()),
+                stringifyEnum(op.getPrecisionA()), DpasShape::depth,
+                op.getRows(), DpasShape::columns, getRaw(op.getDestination()),
+                getRaw(op.getAccumulator()), getRaw(op.getB()));
   if (op.isScaled())
     os << getRaw(op.getA()) << " " << getVector(op.getScaleB()) << " "
        << getVector(op.getScaleA()) << "\n";

@@ -174,17 +174,17 @@ Cells Selector::selectReduce(CallInst &call) {
 }
 
 //===----------------------------------------------------------------------===//
-// Matrix products
+// DPAS
 //===----------------------------------------------------------------------===//
 
-Cells Selector::selectProduct(CallInst &call) {
+Cells Selector::selectDpas(CallInst &call) {
   using namespace PatternMatch;
   using enum ElementType;
   bool isVarying = options.lanes > 1;
-  ProductShape shape{getConstantArgument<Precision>(call, 5),
-                     getConstantArgument<Precision>(call, 6),
-                     getConstantArgument(call, 7)};
-  auto getSumType = [&](Type *type) {
+  DpasShape shape{getConstantArgument<Precision>(call, 5),
+                  getConstantArgument<Precision>(call, 6),
+                  getConstantArgument(call, 7)};
+  auto getAccumulatorType = [&](Type *type) {
     return type->isIntOrIntVectorTy(16) ? BF : getType(type);
   };
   auto getPacking = [&](Type *type, unsigned alignment = registerBytes) {
@@ -194,7 +194,7 @@ Cells Selector::selectProduct(CallInst &call) {
     return packing;
   };
 
-  // The scales of each block along the sum start a half register.
+  // The scales of each block along K start a half register.
   auto packScales = [&](Value *scales, unsigned count) -> Cell {
     if (match(scales, m_SpecificInt(unitScale)))
       return {};
@@ -206,21 +206,21 @@ Cells Selector::selectProduct(CallInst &call) {
                     .elementStride = 1,
                     .laneStride = isVarying,
                     .run = isVarying ? 1 : count,
-                    .runStride = ProductShape::scaleBlockStride};
+                    .runStride = DpasShape::scaleBlockStride};
     // Both blocks must be in one register.
     if (isSplit && value[0].offset % registerBytes >= packing.runStride)
       packing.alignment = registerBytes;
     return emitter.pack(value, packing);
   };
-  Cell scaleB = packScales(call.getArgOperand(3), ProductShape::columns);
+  Cell scaleB = packScales(call.getArgOperand(3), DpasShape::columns);
   Cell scaleA = packScales(call.getArgOperand(4), shape.rows);
   bool isScaled = scaleB.storage || scaleA.storage;
 
   auto pack = [&](Value *value, unsigned alignment = registerBytes) {
     return emitter.pack(get(value), getPacking(value->getType(), alignment));
   };
-  Value *sums = call.getArgOperand(0);
-  Cell accumulator = match(sums, m_Zero()) ? Cell() : pack(sums);
+  Value *matrixC = call.getArgOperand(0);
+  Cell accumulator = match(matrixC, m_Zero()) ? Cell() : pack(matrixC);
   Cell matrixB = pack(call.getArgOperand(1));
   Cell matrixA =
       pack(call.getArgOperand(2),
@@ -233,12 +233,13 @@ Cells Selector::selectProduct(CallInst &call) {
     return start.storage ? emitter.createRegion(start, type) : nullptr;
   };
   ElementType packed = isScaled ? UD : D;
-  mlir::Value operands[] = {region(result[0], getSumType(call.getType())),
-                            region(accumulator, getSumType(sums->getType())),
-                            region(matrixB, packed),
-                            region(matrixA, packed),
-                            region(scaleB, UB),
-                            region(scaleA, UB)};
+  mlir::Value operands[] = {
+      region(result[0], getAccumulatorType(call.getType())),
+      region(accumulator, getAccumulatorType(matrixC->getType())),
+      region(matrixB, packed),
+      region(matrixA, packed),
+      region(scaleB, UB),
+      region(scaleA, UB)};
   DpasOp::create(b, operands[0], operands[2], shape.b, operands[3], shape.a,
                  shape.rows, operands[1], operands[4], operands[5]);
   return result.cells;

@@ -88,7 +88,7 @@ private:
   Cells permute(const Operand &value, llvm::ArrayRef<unsigned> sources);
   Cells selectShuffle(llvm::CallInst &call);
   Cells selectReduce(llvm::CallInst &call);
-  Cells selectProduct(llvm::CallInst &call);
+  Cells selectDpas(llvm::CallInst &call);
 
   llvm::Function &function;
   const llvm::DataLayout &layout;

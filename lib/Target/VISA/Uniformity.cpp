@@ -30,7 +30,7 @@ struct LaneInfo final : TargetTransformInfoImplBase {
   getInstructionUniformity(const Value *value) const override {
     std::optional<Builtin> builtin = getBuiltin(value);
     if (builtin == Builtin::LocalId || builtin == Builtin::LaneId ||
-        builtin == Builtin::Product ||
+        builtin == Builtin::Dpas ||
         isa<AtomicRMWInst, AtomicCmpXchgInst>(value))
       return InstructionUniformity::NeverUniform;
     return builtin == Builtin::Reduce ? InstructionUniformity::AlwaysUniform

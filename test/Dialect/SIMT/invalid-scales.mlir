@@ -13,7 +13,7 @@ gpu.module @m attributes {simt.chip = "pvc"} {
 
 gpu.module @m attributes {simt.chip = "xe3p"} {
   gpu.func @f(%a: vector<16xf16>, %b: vector<8xf16>, %c: vector<8xf32>, %s0: vector<1xi8>) {
-    // expected-error @+1 {{needs scales for both factors or for neither}}
+    // expected-error @+1 {{needs scales for both operands or for neither}}
     %0 = simt.mma [16, 8, 16] %a, %b, %c : vector<16xf16>, vector<8xf16>, vector<8xf32>
         scales %s0 : vector<1xi8>
     gpu.return

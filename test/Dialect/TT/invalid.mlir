@@ -263,7 +263,7 @@ tt.func @dot_kind(%a: tensor<4x4xi8>, %b: tensor<4x4xi8>, %c: tensor<4x4xf32>) {
 // -----
 
 tt.func @dot_width(%a: tensor<4x4xf16>, %b: tensor<4x4xf32>, %c: tensor<4x4xf32>) {
-  // expected-error @+1 {{needs factors of one width}}
+  // expected-error @+1 {{needs operands of one width}}
   %0 = tt.dot %a, %b, %c : tensor<4x4xf16> * tensor<4x4xf32> -> tensor<4x4xf32>
   tt.return
 }

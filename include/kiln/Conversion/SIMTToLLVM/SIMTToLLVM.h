@@ -1,4 +1,4 @@
-//===- SIMTToLLVM.h - Level 3 to the LLVM dialect ---------------*- C++ -*-===//
+//===- SIMTToLLVM.h - SIMT to the LLVM dialect ------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

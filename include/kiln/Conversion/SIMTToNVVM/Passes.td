@@ -1,4 +1,4 @@
-//===- Passes.td - Level 3 to NVVM -------------------------*- tablegen -*-===//
+//===- Passes.td - SIMT to NVVM ----------------------------*- tablegen -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -11,7 +11,7 @@ include "mlir/Pass/PassBase.td"
 
 def ConvertSIMTToNVVMPass
     : Pass<"convert-simt-to-nvvm", "::mlir::gpu::GPUModuleOp"> {
-  let summary = "Convert level 3 to the LLVM dialect, with NVVM's intrinsics";
+  let summary = "Convert SIMT IR to the LLVM dialect, with NVVM's intrinsics";
   let description = [{
     Expects what `simt-legalize`, `convert-scf-to-cf` and `simt-scalarize`
     leave. Accesses that LLVM cannot express (predicates, cache hints, scoped

@@ -1,4 +1,4 @@
-//===- SIMTToNVVM.h - Level 3 to NVVM ---------------------------*- C++ -*-===//
+//===- SIMTToNVVM.h - SIMT to NVVM ------------------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -11,7 +11,7 @@ include "mlir/Pass/PassBase.td"
 
 def ConvertSIMTToROCDLPass
     : Pass<"convert-simt-to-rocdl", "::mlir::gpu::GPUModuleOp"> {
-  let summary = "Convert level 3 to the LLVM dialect, with AMDGPU's intrinsics";
+  let summary = "Convert SIMT IR to the LLVM dialect, with AMDGPU's intrinsics";
   let description = [{
     Expects what `simt-legalize`, `convert-scf-to-cf` and `simt-scalarize`
     leave. Math functions and prints become calls into ROCm's device libraries,

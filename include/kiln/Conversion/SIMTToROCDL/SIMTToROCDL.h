@@ -1,4 +1,4 @@
-//===- SIMTToROCDL.h - Level 3 to LLVM, for AMD's chips ---------*- C++ -*-===//
+//===- SIMTToROCDL.h - SIMT to LLVM, for AMD's chips ------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -11,7 +11,7 @@ include "mlir/Pass/PassBase.td"
 
 def ConvertSIMTToSPIRVPass
     : Pass<"convert-simt-to-spirv", "::mlir::gpu::GPUModuleOp"> {
-  let summary = "Convert level 3 to the LLVM dialect, with OpenCL's builtins";
+  let summary = "Convert SIMT IR to the LLVM dialect, with OpenCL's builtins";
   let description = [{
     Expects what `simt-legalize`, `convert-scf-to-cf` and `simt-scalarize`
     leave, and produces the input of LLVM's SPIR-V code generator. Ids,

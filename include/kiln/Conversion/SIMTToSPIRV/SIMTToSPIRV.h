@@ -1,4 +1,4 @@
-//===- SIMTToSPIRV.h - Level 3 to LLVM, for SPIR-V --------------*- C++ -*-===//
+//===- SIMTToSPIRV.h - SIMT to LLVM, for SPIR-V -----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

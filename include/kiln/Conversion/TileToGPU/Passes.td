@@ -10,7 +10,7 @@
 include "mlir/Pass/PassBase.td"
 
 def ConvertTileToGPUPass : Pass<"convert-tile-to-gpu", "::mlir::ModuleOp"> {
-  let summary = "Rewrite level-2 kernels as the programs of single threads";
+  let summary = "Rewrite tile kernels as the programs of single threads";
   let description = [{
     Each `tt.func` becomes a `gpu.func` in one `gpu.module`, and each tile a
     vector of the thread's registers. Reductions by one standard operation

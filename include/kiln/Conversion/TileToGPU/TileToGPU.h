@@ -24,7 +24,7 @@ namespace kiln {
 #define GEN_PASS_REGISTRATION
 #include "kiln/Conversion/TileToGPU/Passes.h.inc"
 
-/// How one level-2 kernel is shared among threads. As a type converter, it
+/// How one tile kernel is distributed among threads. As a type converter, it
 /// turns a tile into the vector of one thread's registers.
 class Distribution : public mlir::TypeConverter {
 public:

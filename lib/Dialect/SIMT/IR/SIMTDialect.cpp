@@ -87,7 +87,8 @@ LogicalResult SIMTDialect::verifyOperationAttribute(Operation *op,
     return op->emitError() << name << " is not an attribute of this op";
   if (name == sharedBytesName)
     return verifyCount(op, attr, 0);
-  if (name == minBlocksName || name == occupancyName || name == workersName)
+  if (name == minBlocksName || name == occupancyName ||
+      name == consumerThreadsName)
     return verifyCount(op, attr, 1);
   if (name == kernelAttrName.getName() || name == guardAttrName.getName() ||
       name == blocksName)

@@ -30,13 +30,14 @@ bool simt::takesAccumulator(const MatrixInstruction &instruction,
 const MatrixInstruction *simt::requireMatrixInstruction(Operation *op,
                                                         ArrayRef<int32_t> shape,
                                                         Type a, Type b,
-                                                        Type sum) {
+                                                        Type accumulator) {
   const Chip *chip = requireChip(op);
   if (!chip)
     return nullptr;
   for (const MatrixInstruction &instruction : getMatrixInstructions(*chip))
     if (llvm::equal(instruction.getShape(), shape) &&
-        takesOperands(instruction, a, b) && takesAccumulator(instruction, sum))
+        takesOperands(instruction, a, b) &&
+        takesAccumulator(instruction, accumulator))
       return &instruction;
   op->emitOpError("is not a matrix instruction of ") << chip->name;
   return nullptr;
@@ -92,11 +93,11 @@ LogicalResult MmaOp::verify() {
   if (!instruction)
     return failure();
   if (instruction->isAsync)
-    return emitOpError("names an asynchronous instruction");
+    return emitOpError("names a wgmma, which needs 'simt.mma_async'");
   if (!getScales().empty() && !instruction->scaleRun)
     return emitOpError("names an instruction that takes no scales");
   if (!getScales().empty() && getScales().size() != instruction->scales.size())
-    return emitOpError("needs scales for both factors or for neither");
+    return emitOpError("needs scales for both operands or for neither");
   for (auto [scales, fragment] : llvm::zip(getScales(), instruction->scales))
     if (failed(verifyFragment(*this, scales, fragment)))
       return failure();

@@ -104,12 +104,13 @@ static SmallVector<Value> getOutlets(Operation *op) {
   return outlets;
 }
 
-/// A product reads its factors until a wait for its sums has seen it finish.
-static void addWaits(MmaAsyncOp product, Accesses &accesses) {
-  llvm::SetVector<Value> sums;
-  sums.insert(product);
-  for (size_t next = 0; next < sums.size(); ++next) {
-    for (Operation *op : llvm::map_range(sums[next].getUsers(), getReceiver)) {
+/// A wgmma reads its operands until a wait on its accumulator sees it finish.
+static void addWaits(MmaAsyncOp mma, Accesses &accesses) {
+  llvm::SetVector<Value> accumulators;
+  accumulators.insert(mma);
+  for (size_t next = 0; next < accumulators.size(); ++next) {
+    for (Operation *op :
+         llvm::map_range(accumulators[next].getUsers(), getReceiver)) {
       auto wait = dyn_cast<AwaitMmaOp>(op);
       if (wait)
         accesses.insert(wait);
@@ -118,8 +119,9 @@ static void addWaits(MmaAsyncOp product, Accesses &accesses) {
                                               vector::FromElementsOp>(op))
         continue;
       for (Value outlet : getOutlets(op))
-        if (!op->getNumRegions() || outlet.getType() == sums[next].getType())
-          sums.insert(outlet);
+        if (!op->getNumRegions() ||
+            outlet.getType() == accumulators[next].getType())
+          accumulators.insert(outlet);
     }
   }
 }
@@ -142,8 +144,8 @@ static Accesses findAccesses(SharedAllocOp alloc) {
       pointers.insert_range(llvm::make_filter_range(derived, isSharedPointer));
       if (op->getNumRegions() || isMemoryEffectFree(op) || !accesses.insert(op))
         continue;
-      if (auto product = dyn_cast<MmaAsyncOp>(op))
-        addWaits(product, accesses);
+      if (auto mma = dyn_cast<MmaAsyncOp>(op))
+        addWaits(mma, accesses);
     }
   }
   if (llvm::any_of(accesses, llvm::IsaPred<StoreBoxOp>))

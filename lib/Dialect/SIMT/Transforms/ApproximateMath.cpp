@@ -67,7 +67,7 @@ static Value divide(ImplicitLocOpBuilder &b, Value x, Value y) {
                                reciprocal);
 }
 
-/// The unit takes a subnormal operand for zero, so that is scaled first.
+/// The SFU flushes a subnormal operand to zero, so that is scaled first.
 static Value takeRoot(ImplicitLocOpBuilder &b, SpecialFunction root, Value x) {
   Type type = x.getType();
   Value isSubnormal = arith::CmpFOp::create(b, arith::CmpFPredicate::OLT,

@@ -1,4 +1,4 @@
-//===- Builders.cpp - Small pieces of level-3 code ------------------------===//
+//===- Builders.cpp - Small pieces of SIMT IR -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -18,15 +18,15 @@ using namespace mlir;
 namespace {
 struct ConfineBarriers : simt::impl::ConfineBarriersPassBase<ConfineBarriers> {
   void runOnOperation() override {
-    constexpr unsigned workersBarrier = 1;
-    auto workers = cast_if_present<IntegerAttr>(
-        getOperation()->removeAttr(simt::workersName));
-    if (!workers)
+    constexpr unsigned consumerBarrier = 1;
+    auto consumers = cast_if_present<IntegerAttr>(
+        getOperation()->removeAttr(simt::consumerThreadsName));
+    if (!consumers)
       return markAllAnalysesPreserved();
     getOperation().walk([&](gpu::BarrierOp barrier) {
       OpBuilder builder(barrier);
-      simt::BarrierOp::create(builder, barrier.getLoc(), workersBarrier,
-                              workers.getInt());
+      simt::BarrierOp::create(builder, barrier.getLoc(), consumerBarrier,
+                              consumers.getInt());
       barrier.erase();
     });
   }

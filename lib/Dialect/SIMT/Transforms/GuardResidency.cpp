@@ -21,7 +21,7 @@ using namespace kiln::simt;
 using namespace mlir;
 
 /// Gives `variant` launch bounds, so that registers do not limit its occupancy.
-/// Returns the blocks that a unit is then sure to hold.
+/// Returns the number of blocks that a compute unit is then sure to hold.
 static unsigned setLaunchBounds(gpu::GPUFuncOp variant, const Chip &chip) {
   uint64_t threads = chip.maxBlockThreads;
   if (std::optional<ArrayRef<int32_t>> block = variant.getKnownBlockSize())

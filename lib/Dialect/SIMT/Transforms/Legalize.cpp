@@ -1,4 +1,4 @@
-//===- Legalize.cpp - Level 3 in fewer ops --------------------------------===//
+//===- Legalize.cpp - SIMT IR in fewer ops --------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -246,14 +246,14 @@ static LogicalResult verifyMatrices(Operation *op, Value a, Value b, Value c) {
   return success();
 }
 
-static LogicalResult verifyProduct(Operation *op, ArrayRef<int64_t> a,
-                                   ArrayRef<int64_t> b, Value result) {
+static LogicalResult verifyDotShapes(Operation *op, ArrayRef<int64_t> a,
+                                     ArrayRef<int64_t> b, Value result) {
   if (a.drop_back(2) != b.drop_back(2) || a.back() != b.drop_back().back())
     return op->emitOpError()
            << "cannot multiply [" << a << "] by [" << b << "]";
-  Shape product(a);
-  product.back() = b.back();
-  return verifyShape(op, result, product);
+  Shape expected(a);
+  expected.back() = b.back();
+  return verifyShape(op, result, expected);
 }
 
 LogicalResult DotOp::verify() {
@@ -266,8 +266,9 @@ LogicalResult DotOp::verify() {
     return emitOpError("cannot mix integers and floats");
   if (a.getIntOrFloatBitWidth() != b.getIntOrFloatBitWidth() ||
       a.getIntOrFloatBitWidth() > c.getIntOrFloatBitWidth())
-    return emitOpError("needs factors of one width, and a sum no narrower");
-  return verifyProduct(*this, shapeOf(getA()), shapeOf(getB()), getResult());
+    return emitOpError(
+        "needs operands of one width, and an accumulator no narrower");
+  return verifyDotShapes(*this, shapeOf(getA()), shapeOf(getB()), getResult());
 }
 
 /// A float may also come as its bits.
@@ -291,15 +292,15 @@ static bool canHold(Type element, ScaledFormat format) {
   llvm_unreachable("unknown format");
 }
 
-/// Returns the factor's shape in numbers, as opposed to bytes.
-static FailureOr<Shape> verifyScaledFactor(Operation *op, Value factor,
-                                           Value scales, ScaledFormat format,
-                                           bool isPackedAlongK, size_t kDim,
-                                           size_t otherDim) {
-  if (!canHold(getElementTypeOrSelf(factor), format))
+/// Returns the operand's shape in numbers, as opposed to bytes.
+static FailureOr<Shape> verifyScaledOperand(Operation *op, Value operand,
+                                            Value scales, ScaledFormat format,
+                                            bool isPackedAlongK, size_t kDim,
+                                            size_t otherDim) {
+  if (!canHold(getElementTypeOrSelf(operand), format))
     return op->emitOpError() << "cannot read " << stringifyEnum(format)
-                             << " from " << getElementTypeOrSelf(factor);
-  Shape shape(shapeOf(factor));
+                             << " from " << getElementTypeOrSelf(operand);
+  Shape shape(shapeOf(operand));
   if (format == ScaledFormat::E2M1)
     shape[isPackedAlongK ? kDim : otherDim] *= 2;
   if (!scales)
@@ -320,13 +321,13 @@ LogicalResult DotScaledOp::verify() {
     return failure();
   size_t columns = getType().getRank() - 1;
   size_t rows = columns - 1;
-  FailureOr<Shape> a = verifyScaledFactor(
+  FailureOr<Shape> a = verifyScaledOperand(
       *this, getA(), getAScale(), getAFormat(), getLhsKPack(), columns, rows);
   if (failed(a))
     return failure();
-  FailureOr<Shape> b = verifyScaledFactor(
+  FailureOr<Shape> b = verifyScaledOperand(
       *this, getB(), getBScale(), getBFormat(), getRhsKPack(), rows, columns);
-  return failed(b) ? failure() : verifyProduct(*this, *a, *b, getResult());
+  return failed(b) ? failure() : verifyDotShapes(*this, *a, *b, getResult());
 }
 
 //===----------------------------------------------------------------------===//

@@ -4,7 +4,7 @@ add_kiln_library(KilnTTTransforms
   DecomposeAtomics.cpp
   DecomposeOps.cpp
   InlineCalls.cpp
-  LowerWindows.cpp
+  LowerBlockAccesses.cpp
   Normalize.cpp
   StructureControlFlow.cpp
   TileBuilder.cpp

@@ -25,7 +25,7 @@ void tt::buildNormalizePipeline(OpPassManager &modulePM) {
 
   OpPassManager &kernelPM = modulePM.nest<FuncOp>();
   kernelPM.addPass(createCheckScalarRegionsPass());
-  kernelPM.addPass(createLowerWindowsPass());
+  kernelPM.addPass(createLowerBlockAccessesPass());
   kernelPM.addPass(createDecomposeOpsPass());
   kernelPM.addPass(createCanonicalizerPass());
   kernelPM.addPass(createCarryScalarOffsetsPass());

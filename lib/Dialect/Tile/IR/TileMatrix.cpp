@@ -1,4 +1,4 @@
-//===- TileMatrix.cpp - Shared tiles and products -------------------------===//
+//===- TileMatrix.cpp - Shared tiles and MMAs -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -78,21 +78,21 @@ int64_t MmaOp::getDepth() {
   return getPlainTile(getA().getType()).getShape().back();
 }
 
-IndexBits MmaOp::getAIndex(IndexBits sum) {
-  return sum / getType().getShape().back() * getDepth();
+IndexBits MmaOp::getAIndex(IndexBits index) {
+  return index / getType().getShape().back() * getDepth();
 }
 
-IndexBits MmaOp::getBIndex(IndexBits sum) {
+IndexBits MmaOp::getBIndex(IndexBits index) {
   ArrayRef<int64_t> matrix = getType().getShape().take_back(2);
-  return sum / (matrix[0] * matrix[1]) * getDepth() * matrix[1] +
-         sum % matrix[1];
+  return index / (matrix[0] * matrix[1]) * getDepth() * matrix[1] +
+         index % matrix[1];
 }
 
-IndexBits MmaOp::getScaleIndex(unsigned factor, IndexBits sum) {
+IndexBits MmaOp::getScaleIndex(unsigned operand, IndexBits index) {
   IndexBits columns = getType().getShape().back();
   IndexBits first =
-      factor == 0 ? getAIndex(sum)
-                  : getBIndex(sum & -columns) + sum % columns * getDepth();
+      operand == 0 ? getAIndex(index)
+                   : getBIndex(index & -columns) + index % columns * getDepth();
   return first / getInstruction().scaleRun;
 }
 
@@ -106,29 +106,29 @@ static Layout getFragmentLayout(MmaOp op, Value matrix,
 
 Layout MmaOp::getALayout() {
   return getFragmentLayout(*this, getA(), getInstruction().a,
-                           [&](IndexBits sum) { return getAIndex(sum); });
+                           [&](IndexBits index) { return getAIndex(index); });
 }
 
 Layout MmaOp::getBLayout() {
   return getFragmentLayout(*this, getB(), getInstruction().b,
-                           [&](IndexBits sum) { return getBIndex(sum); });
+                           [&](IndexBits index) { return getBIndex(index); });
 }
 
 Layout MmaOp::getAccumulatorLayout() {
   return getFragmentLayout(*this, getC(), getInstruction().accumulator,
-                           [](IndexBits sum) { return sum; });
+                           [](IndexBits index) { return index; });
 }
 
-Layout MmaOp::getScaleLayout(unsigned factor) {
+Layout MmaOp::getScaleLayout(unsigned operand) {
   return getFragmentLayout(
-      *this, getScales()[factor], getInstruction().scales[factor],
-      [&](IndexBits sum) { return getScaleIndex(factor, sum); });
+      *this, getScales()[operand], getInstruction().scales[operand],
+      [&](IndexBits index) { return getScaleIndex(operand, index); });
 }
 
 void MmaOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   effects.emplace_back(MemoryEffects::Read::get());
-  // Waits count the detached products, so none may go away.
+  // Waits count the MMAs in flight, so none of those may be erased.
   if (getInFlight())
     effects.emplace_back(MemoryEffects::Write::get());
 }
@@ -136,13 +136,13 @@ void MmaOp::getEffects(
 static LogicalResult verifyScales(MmaOp op, unsigned run) {
   if (!run)
     return op.emitOpError("names an instruction that takes no scales");
-  ArrayRef<int64_t> sums = op.getType().getShape();
+  ArrayRef<int64_t> accumulator = op.getType().getShape();
   auto getScalesType = [&](int64_t lines) {
-    SmallVector<int64_t> shape(sums.drop_back(2));
+    SmallVector<int64_t> shape(accumulator.drop_back(2));
     shape.append({lines, op.getDepth() / run});
     return RankedTensorType::get(shape, IntegerType::get(op.getContext(), 8));
   };
-  auto expected = llvm::map_to_vector(sums.take_back(2), getScalesType);
+  auto expected = llvm::map_to_vector(accumulator.take_back(2), getScalesType);
   if (llvm::map_to_vector(op.getScales().getTypes(), getPlainTile) != expected)
     return op.emitOpError("needs the scales ")
            << expected.front() << " and " << expected.back();
@@ -150,15 +150,16 @@ static LogicalResult verifyScales(MmaOp op, unsigned run) {
 }
 
 LogicalResult MmaOp::verify() {
-  ArrayRef<int64_t> sums = getType().getShape();
-  if (sums.size() < 2 || getPlainTile(getA().getType()).getRank() < 2)
+  ArrayRef<int64_t> accumulator = getType().getShape();
+  if (accumulator.size() < 2 || getPlainTile(getA().getType()).getRank() < 2)
     return emitOpError("must multiply matrices");
-  SmallVector<int64_t> a(sums), b(sums);
-  int64_t rows = sums[sums.size() - 2], columns = sums.back();
+  SmallVector<int64_t> a(accumulator), b(accumulator);
+  int64_t rows = accumulator[accumulator.size() - 2],
+          columns = accumulator.back();
   a.back() = b[b.size() - 2] = getDepth();
   if (getPlainTile(getA().getType()).getShape() != ArrayRef(a) ||
       getPlainTile(getB().getType()).getShape() != ArrayRef(b))
-    return emitOpError("has factors whose shapes do not give its result's");
+    return emitOpError("has operands whose shapes do not give its result's");
 
   const MatrixInstruction *instruction = requireInstruction(*this);
   if (!instruction)
@@ -167,26 +168,27 @@ LogicalResult MmaOp::verify() {
       getDepth() < instruction->k)
     return emitOpError("is smaller than its instruction");
   if (getInFlight() && !instruction->isAsync)
-    return emitOpError("cannot detach a synchronous instruction");
+    return emitOpError("cannot leave a synchronous instruction in flight");
   if (!getScales().empty() &&
       failed(verifyScales(*this, instruction->scaleRun)))
     return failure();
 
-  for (Value factor : {getA(), Value(getB())})
-    if (auto shared = dyn_cast<SharedType>(factor.getType());
+  for (Value operand : {getA(), Value(getB())})
+    if (auto shared = dyn_cast<SharedType>(operand.getType());
         shared && instruction->isAsync &&
         !matchSwizzled(shared.getLayout(), shared.getTile().getShape(),
                        shared.getElementBytes()))
-      return emitOpError("has a factor that its instruction cannot read");
+      return emitOpError("has an operand that its instruction cannot read");
 
   // The subgroups that issue an instruction share its rows; others take whole
   // instructions.
   IndexBits inside = (instruction->m - 1) * columns + instruction->n - 1;
   unsigned ownRows = instruction->m / instruction->subgroups;
-  SmallVector<IndexBits> team = eachBit((instruction->m - ownRows) * columns);
+  SmallVector<IndexBits> warpgroup =
+      eachBit((instruction->m - ownRows) * columns);
   SmallVector<IndexBits> subgroups(getSubgroups());
-  if (ArrayRef(subgroups).take_front(team.size()) != ArrayRef(team) ||
-      (llvm::sum_of(llvm::drop_begin(subgroups, team.size())) & inside) ||
+  if (ArrayRef(subgroups).take_front(warpgroup.size()) != ArrayRef(warpgroup) ||
+      (llvm::sum_of(llvm::drop_begin(subgroups, warpgroup.size())) & inside) ||
       !getAccumulatorLayout().distributes(getType().getNumElements()))
     return emitOpError("has subgroups that do not fit its instruction");
 

@@ -156,7 +156,7 @@ OpOperand *visa::getDestination(Operation *op) {
 }
 
 static unsigned getExtent(DpasOp op, OpOperand &use) {
-  ProductShape shape{op.getPrecisionB(), op.getPrecisionA(), op.getRows()};
+  DpasShape shape{op.getPrecisionB(), op.getPrecisionA(), op.getRows()};
   auto is = [&](MutableOperandRange optional) {
     return !optional.empty() && &optional[0] == &use;
   };
@@ -165,11 +165,10 @@ static unsigned getExtent(DpasOp op, OpOperand &use) {
   if (&use == &op.getAMutable())
     return shape.getBytesOfA();
   if (is(op.getScaleBMutable()))
-    return shape.getScaleExtent(ProductShape::columns);
+    return shape.getScaleExtent(DpasShape::columns);
   if (is(op.getScaleAMutable()))
     return shape.getScaleExtent(shape.rows);
-  return shape.rows * ProductShape::columns *
-         getBytes(getElementType(use.get()));
+  return shape.rows * DpasShape::columns * getBytes(getElementType(use.get()));
 }
 
 unsigned visa::getExtent(OpOperand &use) {
@@ -200,7 +199,7 @@ unsigned Message::getDataBytes() const {
 }
 
 //===----------------------------------------------------------------------===//
-// Matrix products
+// DPAS
 //===----------------------------------------------------------------------===//
 
 unsigned visa::getBits(Precision precision) {
@@ -227,20 +226,20 @@ unsigned visa::getBits(Precision precision) {
   llvm_unreachable("unknown precision");
 }
 
-unsigned ProductShape::getK() const {
+unsigned DpasShape::getK() const {
   // A stage takes a dword of the wider operand, but at most 8 elements.
   return depth * std::min(8U, 32 / std::max(getBits(a), getBits(b)));
 }
 
-unsigned ProductShape::getBytesOfB() const {
+unsigned DpasShape::getBytesOfB() const {
   return columns * getK() * getBits(b) / 8;
 }
 
-unsigned ProductShape::getBytesOfA() const {
+unsigned DpasShape::getBytesOfA() const {
   return rows * getK() * getBits(a) / 8;
 }
 
-unsigned ProductShape::getScaleBlocks() const {
+unsigned DpasShape::getScaleBlocks() const {
   constexpr unsigned elementsPerBlock = 32;
   return llvm::divideCeil(getK(), elementsPerBlock);
 }

@@ -1,4 +1,4 @@
-//===- VerifyRawOperands.cpp - Verifiers of accesses and products ---------===//
+//===- VerifyRawOperands.cpp - Verifiers of accesses and DPAS -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -83,7 +83,7 @@ LogicalResult AtomicOp::verify() {
 }
 
 //===----------------------------------------------------------------------===//
-// Matrix products
+// DPAS
 //===----------------------------------------------------------------------===//
 
 namespace {
@@ -91,7 +91,7 @@ namespace {
 /// Precisions that can be multiplied with one another.
 struct PrecisionFamily {
   SmallVector<Precision> members;
-  SmallVector<ElementType> sums;
+  SmallVector<ElementType> accumulators;
   bool takesScales;
   bool needsMicroscaling;
 };
@@ -120,7 +120,7 @@ static PrecisionFamily getFamily(Precision precision) {
 
 /// Checks a scale, if it is there, that has `count` bytes for each block.
 static LogicalResult verifyScale(MutableOperandRange scale, StringRef name,
-                                 const ProductShape &shape, unsigned count) {
+                                 const DpasShape &shape, unsigned count) {
   if (scale.empty())
     return success();
   if (failed(verifyRaw(scale[0], name, ElementType::UB, count)))
@@ -138,17 +138,17 @@ static LogicalResult verifyScale(MutableOperandRange scale, StringRef name,
 
 LogicalResult DpasOp::verify() {
   using enum ElementType;
-  ProductShape shape{getPrecisionB(), getPrecisionA(), getRows()};
+  DpasShape shape{getPrecisionB(), getPrecisionA(), getRows()};
   PrecisionFamily family = getFamily(shape.b);
   StringRef precision = stringifyPrecision(shape.b);
   if (!llvm::is_contained(family.members, shape.a))
     return emitOpError("cannot multiply ")
            << stringifyPrecision(shape.a) << " by " << precision;
-  if (shape.rows == 0 || shape.rows > ProductShape::maxRows)
+  if (shape.rows == 0 || shape.rows > DpasShape::maxRows)
     return emitOpError("needs 1 to 8 rows");
   if (isScaled() && !family.takesScales)
     return emitOpError("cannot scale ") << precision;
-  if (isScaled() && shape.rows != ProductShape::maxRows)
+  if (isScaled() && shape.rows != DpasShape::maxRows)
     return emitOpError("needs 8 rows to take scales");
   StringRef chip = (*this)->getParentOfType<KernelOp>().getChip();
   if ((isScaled() || family.needsMicroscaling) &&
@@ -162,13 +162,14 @@ LogicalResult DpasOp::verify() {
   unsigned alignmentOfA =
       isScaled() ? registerBytes : shape.getBytesOfA() / shape.rows;
   return failure(
-      failed(
-          verifyRaw(getDestinationMutable(), "the destination", family.sums)) ||
-      (getAccumulator() && failed(verifyRaw(getAccumulatorMutable()[0],
-                                            "the accumulator", family.sums))) ||
+      failed(verifyRaw(getDestinationMutable(), "the destination",
+                       family.accumulators)) ||
+      (getAccumulator() &&
+       failed(verifyRaw(getAccumulatorMutable()[0], "the accumulator",
+                        family.accumulators))) ||
       failed(verifyRaw(getBMutable(), "B", packed)) ||
       failed(verifyRaw(getAMutable(), "A", packed, alignmentOfA)) ||
       failed(verifyScale(getScaleBMutable(), "B's scale", shape,
-                         ProductShape::columns)) ||
+                         DpasShape::columns)) ||
       failed(verifyScale(getScaleAMutable(), "A's scale", shape, shape.rows)));
 }

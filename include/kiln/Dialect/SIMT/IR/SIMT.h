@@ -20,7 +20,7 @@
 
 namespace kiln::simt {
 
-/// The address spaces of level 3's `!llvm.ptr` types.
+/// The address spaces of the `!llvm.ptr` types in SIMT IR.
 inline constexpr unsigned genericSpace = 0;
 inline constexpr unsigned globalSpace = 1;
 inline constexpr unsigned sharedSpace = 3;
@@ -40,7 +40,7 @@ inline constexpr llvm::StringLiteral blocksName = "simt.blocks";
 inline constexpr llvm::StringLiteral tensorMapName = "simt.tensor_map";
 
 /// The threads that meet at a `gpu.barrier`, if they are not the whole block.
-inline constexpr llvm::StringLiteral workersName = "simt.workers";
+inline constexpr llvm::StringLiteral consumerThreadsName = "simt.workers";
 
 bool isPointerTo(mlir::Type type, unsigned addressSpace);
 /// Whether `type` is a pointer into shared memory, or a memref there.
@@ -57,10 +57,10 @@ void setChip(mlir::Operation *module, const Chip &chip);
 /// Like getChip, but reports a missing chip as an error at `op`.
 const Chip *requireChip(mlir::Operation *op);
 
-/// Whether `instruction` takes factors of these element types.
+/// Whether `instruction` takes operands of these element types.
 bool takesOperands(const MatrixInstruction &instruction, mlir::Type a,
                    mlir::Type b);
-/// Whether it adds their products to sums of the type `element`.
+/// Whether it also takes an accumulator of the type `element`.
 bool takesAccumulator(const MatrixInstruction &instruction, mlir::Type element);
 
 /// The matrix instruction of `op`'s chip that has this shape and these element
@@ -68,7 +68,7 @@ bool takesAccumulator(const MatrixInstruction &instruction, mlir::Type element);
 const MatrixInstruction *requireMatrixInstruction(mlir::Operation *op,
                                                   llvm::ArrayRef<int32_t> shape,
                                                   mlir::Type a, mlir::Type b,
-                                                  mlir::Type sum);
+                                                  mlir::Type accumulator);
 
 /// A function's `simt.shared_bytes`; zero if it has none.
 uint64_t getSharedBytes(mlir::Operation *function);

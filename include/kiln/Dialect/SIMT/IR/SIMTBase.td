@@ -15,21 +15,21 @@ def SIMT_Dialect : Dialect {
   let cppNamespace = "::kiln::simt";
   let summary = "What one thread's program needs beyond the upstream dialects";
   let description = [{
-    Level 3 of Kiln is the program of one thread, written in `gpu`, `arith`,
-    `math`, `vector` and `scf`. This dialect adds what those lack, for all
-    vendors alike. Pointers are `!llvm.ptr<1>` (global memory) and
-    `!llvm.ptr<3>` (shared memory).
+    SIMT IR is the program of one thread, written in `gpu`, `arith`, `math`,
+    `vector` and `scf`. This dialect adds what those lack, for all vendors
+    alike. Pointers are `!llvm.ptr<1>` (global memory) and `!llvm.ptr<3>`
+    (shared memory).
 
     | attribute | on | meaning |
     | --- | --- | --- |
     | `simt.chip` | a module | the chip that the code inside is for |
     | `simt.shared_bytes` | a function | the block's dynamic shared memory |
     | `simt.min_blocks` | a function | blocks that must fit on a compute unit |
-    | `simt.occupancy` | a function | its blocks wait for each other, and it is planned for so many on a compute unit |
+    | `simt.occupancy` | a function | its blocks wait for each other, and it is planned for this many blocks per compute unit |
     | `simt.kernel` | a function | the kernel that it is a variant of |
     | `simt.guard` | a function | when the launch plan picks this variant |
     | `simt.blocks` | a function | the blocks to launch along x, in place of the caller's grid |
-    | `simt.workers` | a function | the first so many threads are all that meet at a `gpu.barrier` |
+    | `simt.workers` | a function | the number of consumer threads of a warp-specialised kernel; they come first, and only they meet at a `gpu.barrier` |
     | `simt.param` | an argument | what the launch plan passes for it |
     | `simt.needed_bytes` | an allocation | how much of it a launch uses |
     | `simt.tensor_map` | an argument | the tensor map that it points to |
@@ -113,9 +113,9 @@ def SIMT_SpecialFunctionAttr : SIMT_EnumAttr<SIMT_SpecialFunction, "function">;
 
 def SIMT_SharedMatrixAttr : AttrDef<SIMT_Dialect, "SharedMatrix"> {
   let mnemonic = "shared_matrix";
-  let summary = "Where the factors of `simt.mma_async` lie in shared memory";
+  let summary = "Where the operands of `simt.mma_async` lie in shared memory";
   let description = [{
-    Each step's factor starts at its entry of `starts`, in bytes from a pointer.
+    Each step's operand starts at its entry of `starts`, a byte offset.
     Its rows run along k, or across k if it is `transposed`. They are cut into
     panels of `swizzle` bytes that lie `panelStride` apart. In a panel, eight
     rows follow each other, and the next eight are `groupStride` further on.
@@ -135,7 +135,7 @@ def SIMT_SharedMatrixAttr : AttrDef<SIMT_Dialect, "SharedMatrix"> {
 
 def SIMT_TensorMapAttr : AttrDef<SIMT_Dialect, "TensorMap"> {
   let mnemonic = "tensor_map";
-  let summary = "An array in global memory that a copy engine moves in boxes";
+  let summary = "An array in global memory that TMA moves in boxes";
   let description = [{
     The strings are expressions of the launch plan, and the fields are those of
     its tensor maps. A final `tf32 "rounds_to_tf32(0)"` says when loads round.

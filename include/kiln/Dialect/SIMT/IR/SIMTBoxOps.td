@@ -1,11 +1,11 @@
-//===- SIMTBoxOps.td - Copies of boxes, and partial barriers -*- tablegen -*-===//
+//===- SIMTBoxOps.td - TMA copies and barriers -------------*- tablegen -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// Part of SIMTOps.td. With these ops some of a block's threads feed the others,
-// on chips that have a copy engine.
+// Part of SIMTOps.td. These ops serve warp specialisation on chips that have
+// TMA: producer threads load the tiles that consumer threads compute with.
 //
 //===----------------------------------------------------------------------===//
 
@@ -57,7 +57,7 @@ def SIMT_MbarrierWaitOp : SIMT_Op<"mbarrier_wait",
 }
 
 def SIMT_BarrierOp : SIMT_Op<"barrier", [MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "A barrier for whole subgroups with so many threads in all";
+  let summary = "A barrier for whole subgroups with `threads` threads in all";
   let description = [{
     Sets of threads that meet independently use different numbers `id`.
     `gpu.barrier` uses 0.
@@ -135,7 +135,7 @@ def SIMT_StoreBoxOp : SIMT_Op<"store_box", [MemoryEffects<[MemRead, MemWrite]>,
 
 def SIMT_AwaitBoxesOp : SIMT_Op<"await_boxes",
                                 [MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "Waits for all but the thread's `pending` last stores of boxes";
+  let summary = "Waits for all but the thread's last `pending` TMA stores";
   let description = [{
     It waits until they have read shared memory, or until they have `landed`.
 

@@ -38,7 +38,7 @@ def SIMT_StoreMatricesOp : SIMT_Op<"store_matrices"> {
   let summary = "The converse of `simt.load_matrices`";
   let description = [{
     ```mlir
-    simt.store_matrices %row, %sums : vector<8xbf16>
+    simt.store_matrices %row, %acc : vector<8xbf16>
     ```
   }];
   let arguments = (ins Arg<SIMT_SharedPointer, "", [MemWrite]>:$ptr,
@@ -75,14 +75,14 @@ def SIMT_MmaAsyncOp : SIMT_Op<"mma_async", [
     MemoryEffects<[MemRead, MemWrite]>,
     OptionalTypesMatchWith<"`c` has the result's type", "result", "c",
                            "$_self">]> {
-  let summary = "Starts a chain of asynchronous matrix instructions";
+  let summary = "Starts a chain of wgmma instructions";
   let description = [{
-    Adds one product of the shape `[m, n, k]` for each step of `bMatrix` to `c`,
-    or to zero. `a` is in shared memory too, or else it holds the steps'
-    fragments one after the other.
+    Issues one MMA of the shape `[m, n, k]` for each step of `bMatrix`, and
+    accumulates into `c`, or from zero. `a` is in shared memory too, or else it
+    holds the steps' fragments one after the other.
 
-    Until `simt.await_mma` has seen it finish, the factors must stay as they
-    are, and the result can only be the `c` of another such op.
+    Until `simt.await_mma` has seen it finish, the operands must not change, and
+    the result can only be the `c` of another such op.
 
     ```mlir
     %d = simt.mma_async [64, 128, 16] (%a, %b as #matrix) plus %c
@@ -111,25 +111,27 @@ def SIMT_CommitMmaOp : SIMT_Op<"commit_mma",
   let assemblyFormat = "attr-dict";
 }
 
-def SIMT_AwaitMmaOp : SIMT_Op<"await_mma", [MemoryEffects<[MemRead, MemWrite]>,
-                                            AllTypesMatch<["sums", "result"]>]> {
-  let summary = "Waits for all but the `pending` last groups of products";
+def SIMT_AwaitMmaOp : SIMT_Op<"await_mma", [
+    MemoryEffects<[MemRead, MemWrite]>,
+    AllTypesMatch<["accumulator", "result"]>]> {
+  let summary = "Waits for all but the last `pending` groups of wgmmas";
   let description = [{
-    Yields `sums`, which are ready for any use if `pending` is zero.
+    Yields `accumulator`, which is ready for any use if `pending` is zero.
 
     ```mlir
     %ready = simt.await_mma 0, %d : vector<64xf32>
     ```
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending,
-                       SIMT_Fragment:$sums);
+                       SIMT_Fragment:$accumulator);
   let results = (outs SIMT_Fragment:$result);
-  let assemblyFormat = "$pending `,` $sums attr-dict `:` type($sums)";
+  let assemblyFormat =
+      "$pending `,` $accumulator attr-dict `:` type($accumulator)";
 }
 
 def SIMT_FenceSharedOp : SIMT_Op<"fence_shared",
                                  [MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "Shows the thread's writes to shared memory to asynchronous units";
+  let summary = "Makes the thread's shared writes visible to wgmma and TMA";
   let description = [{
     `simt.mma_async` and `simt.store_box` need it. It goes after the writes have
     landed, and before the barrier.

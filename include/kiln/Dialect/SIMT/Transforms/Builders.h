@@ -1,4 +1,4 @@
-//===- Builders.h - Small pieces of level-3 code ----------------*- C++ -*-===//
+//===- Builders.h - Small pieces of SIMT IR ---------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

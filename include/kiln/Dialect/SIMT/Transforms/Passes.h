@@ -1,4 +1,4 @@
-//===- Passes.h - Passes on level 3 -----------------------------*- C++ -*-===//
+//===- Passes.h - Passes on SIMT IR -----------------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

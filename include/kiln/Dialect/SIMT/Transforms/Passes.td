@@ -1,4 +1,4 @@
-//===- Passes.td - Passes on level 3 -----------------------*- tablegen -*-===//
+//===- Passes.td - Passes on SIMT IR -----------------------*- tablegen -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -84,7 +84,7 @@ def ApproximateMathPass
 }
 
 def LegalizePass : Pass<"simt-legalize", "::mlir::gpu::GPUModuleOp"> {
-  let summary = "Reduce level 3 to the ops that every back end handles";
+  let summary = "Reduce SIMT IR to the ops that every back end handles";
   let description = [{
     Refuses types and ops that no back end has, and rewrites the rest:
 
@@ -101,7 +101,7 @@ def LegalizePass : Pass<"simt-legalize", "::mlir::gpu::GPUModuleOp"> {
       branch that is taken if it has any.
     - Asynchronous copies become loads and stores if the chip has none.
 
-    The result is still level 3.
+    The result is still SIMT IR.
   }];
   let dependentDialects = [
     "::kiln::simt::SIMTDialect", "::mlir::arith::ArithDialect",
@@ -154,13 +154,13 @@ def AllocateSharedPass
 
 def GuardResidencyPass
     : Pass<"simt-guard-residency", "::mlir::gpu::GPUModuleOp"> {
-  let summary = "Give each dense variant the grids that it holds resident";
+  let summary = "Guard high-occupancy variants by the grids they keep resident";
   let description = [{
     Completes `tile-plan-residency`, once shared memory has been placed. A
     variant with a `simt.occupancy` gets that many `simt.min_blocks`, or as many
-    as its shared memory allows. One that is denser than its kernel's last
-    variant gets a guard for the grids that only it holds resident, and is erased
-    if there are none.
+    as its shared memory allows. A variant with a higher occupancy than its
+    kernel's last one is guarded by the grids that only it keeps resident, and
+    is erased if there are none.
 
     ```mlir
     gpu.func @k_dense() kernel attributes {simt.occupancy = 8, simt.kernel = "k"}
@@ -174,7 +174,7 @@ def GuardResidencyPass
 
 def ConfineBarriersPass
     : Pass<"simt-confine-barriers", "::mlir::gpu::GPUFuncOp"> {
-  let summary = "Rewrite `gpu.barrier` as `simt.barrier` for `simt.workers`";
+  let summary = "Rewrite `gpu.barrier` as a `simt.barrier` of the consumers";
   let dependentDialects = ["::kiln::simt::SIMTDialect"];
 }
 

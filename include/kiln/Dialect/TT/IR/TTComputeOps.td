@@ -106,8 +106,8 @@ def TT_DotScaledOp : TT_Op<"dot_scaled", [Pure, AttrSizedOperandSegments,
     scale. The scales of `a` are M x K/run, and those of `b` are N x K/run. An
     i8 scale `s` is 2^(s - 127), and 255 is NaN unless `fastMath` is set.
 
-    `e2m1` factors hold two elements in a byte, the first in the low bits: along
-    K if `lhs_k_pack` or `rhs_k_pack` is set, else along M or N.
+    `e2m1` operands hold two elements in a byte, the first in the low bits:
+    along K if `lhs_k_pack` or `rhs_k_pack` is set, else along M or N.
 
     ```mlir
     %d = tt.dot_scaled %a scale %sa, %b, %c lhs = e2m1 rhs = bf16

@@ -59,11 +59,11 @@ def TT_Rounding : TT_Enum<"Rounding", "rounding mode", [
 def TT_PropagateNan : TT_Enum<"PropagateNan", "treatment of NaN", [
   TT_Case<"None", 0>, TT_Case<"All", 0xFFFF>]>;
 
-def TT_InputPrecision : TT_Enum<"InputPrecision", "precision of f32 factors", [
+def TT_InputPrecision : TT_Enum<"InputPrecision", "precision of f32 inputs", [
   TT_Case<"TF32", 0>, TT_Case<"TF32x3", 1>, TT_Case<"IEEE", 2>,
   TT_Case<"BF16x3", 3>, TT_Case<"BF16x6", 4>]>;
 
-def TT_ScaledFormat : TT_Enum<"ScaledFormat", "format of a scaled factor", [
+def TT_ScaledFormat : TT_Enum<"ScaledFormat", "format of a scaled input", [
   TT_Case<"E4M3", 0>, TT_Case<"E5M2", 1>, TT_Case<"E2M3", 2>,
   TT_Case<"E3M2", 3>, TT_Case<"E2M1", 4>, TT_Case<"BF16", 5>,
   TT_Case<"FP16", 6>]>;

@@ -12,6 +12,6 @@ include "kiln/Dialect/TT/IR/TTElementwiseOps.td"
 include "kiln/Dialect/TT/IR/TTMemoryOps.td"
 include "kiln/Dialect/TT/IR/TTProgramOps.td"
 include "kiln/Dialect/TT/IR/TTShapeOps.td"
-include "kiln/Dialect/TT/IR/TTWindowOps.td"
+include "kiln/Dialect/TT/IR/TTBlockAccessOps.td"
 
 #endif // KILN_DIALECT_TT_IR_TTOPS_TD

@@ -20,7 +20,7 @@ def TT_PointerType : TT_Type<"Pointer", "ptr"> {
   let description = [{
     A 64-bit address of a scalar, in global memory (space 1, the default) or in
     shared memory (space 3). With a tile as its pointee it is a *block pointer*:
-    a window that moves over a strided tensor.
+    it addresses a movable block of a strided tensor.
 
     ```mlir
     !tt.ptr<f32>

@@ -38,7 +38,7 @@ def CheckScalarRegionsPass : Pass<"tt-check-scalar-regions", "FuncOp"> {
   }];
 }
 
-def LowerWindowsPass : Pass<"tt-lower-windows", "FuncOp"> {
+def LowerBlockAccessesPass : Pass<"tt-lower-block-accesses", "FuncOp"> {
   let summary = "Turns block pointers and descriptors into tiles of pointers";
   let description = [{
     Each becomes its scalar fields, also through loops and conditionals. Each

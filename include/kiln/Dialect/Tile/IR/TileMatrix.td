@@ -1,4 +1,4 @@
-//===- TileMatrix.td - Shared tiles and products -----------*- tablegen -*-===//
+//===- TileMatrix.td - Shared tiles and MMAs ---------------*- tablegen -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -41,7 +41,7 @@ def Tile_AllocOp : Tile_Op<"alloc"> {
   let summary = "Room for `stages` shared tiles, of which it yields the first";
   let description = [{
     ```mlir
-    %ring = tile.alloc 3 : !shared
+    %stages = tile.alloc 3 : !shared
     ```
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$stages);
@@ -53,7 +53,7 @@ def Tile_ViewOp : Tile_Op<"view", [Pure]> {
   let summary = "Another stage of a shared tile, or its bytes as another tile";
   let description = [{
     ```mlir
-    %current = tile.view %ring[%stage] : !shared -> !shared
+    %current = tile.view %stages[%stage] : !shared -> !shared
     ```
   }];
   let arguments = (ins Tile_SharedType:$source, Optional<I32>:$stage);
@@ -106,7 +106,7 @@ def Tile_AsyncLoadOp : Tile_Op<"async_load", [TT_AccessOpInterface,
 
 def Tile_CommitLoadsOp : Tile_Op<"commit_loads",
                                    [MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "Makes a group of the fetches since the last one";
+  let summary = "Commits the async loads since the last commit as one group";
   let assemblyFormat = "attr-dict";
 }
 
@@ -114,8 +114,8 @@ def Tile_WaitTilesOp : Tile_Op<"wait_tiles",
                                 [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits until shared tiles are filled, for the whole program";
   let description = [{
-    It waits for every `tile.write`. With `pending`, it also waits for the groups
-    of fetches, except for so many of the last.
+    It waits for every `tile.write`. With `pending`, it also waits for all but
+    the last `pending` groups of async loads.
 
     ```mlir
     tile.wait_tiles pending 1
@@ -129,7 +129,7 @@ def Tile_WaitTilesOp : Tile_Op<"wait_tiles",
 def Tile_MmaOp : Tile_Op<"mma", [
     AllTypesMatch<["c", "result"]>,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
-  let summary = "A dot on the matrix units";
+  let summary = "A dot on the tensor cores";
   let description = [{
     Computes `a * b + c` by the chip's instruction of the shape `[m, n, k]`.
     `subgroups` is that part of the result's layout; the instruction fixes the
@@ -138,8 +138,8 @@ def Tile_MmaOp : Tile_Op<"mma", [
     `scales` are none, or those of `a` and of `b` as `tt.dot_scaled` takes them,
     for runs as long as the instruction's.
 
-    A `detached` product does not wait for an asynchronous instruction. Until
-    `tile.wait_mma`, its result can only be the `c` of another such product.
+    With `in_flight`, the op starts its wgmmas and does not wait for them. Until
+    `tile.wait_mma`, its result can only be the `c` of another such op.
 
     ```mlir
     %d = tile.mma [16, 8, 16] subgroups [1024, 32] %a, %b, %c
@@ -159,38 +159,40 @@ def Tile_MmaOp : Tile_Op<"mma", [
   }];
   let extraClassDeclaration = [{
     const MatrixInstruction &getInstruction();
-    /// The length of the sums.
+    /// The contraction length, K.
     int64_t getDepth();
 
-    /// The first elements of A and B that element `sum` of the result takes.
-    IndexBits getAIndex(IndexBits sum);
-    IndexBits getBIndex(IndexBits sum);
+    /// The first elements of A and B that element `index` of the result takes.
+    IndexBits getAIndex(IndexBits index);
+    IndexBits getBIndex(IndexBits index);
     /// The same for the scales of A (0) or of B (1).
-    IndexBits getScaleIndex(unsigned factor, IndexBits sum);
+    IndexBits getScaleIndex(unsigned operand, IndexBits index);
 
     /// The layouts in which the instruction takes each matrix from registers.
     Layout getALayout();
     Layout getBLayout();
     Layout getAccumulatorLayout();
-    Layout getScaleLayout(unsigned factor);
+    Layout getScaleLayout(unsigned operand);
   }];
   let hasVerifier = 1;
 }
 
-def Tile_WaitMmaOp : Tile_Op<"wait_mma", [MemoryEffects<[MemRead, MemWrite]>,
-                                            AllTypesMatch<["sums", "result"]>]> {
-  let summary = "Waits for all but the `pending` last detached products";
+def Tile_WaitMmaOp : Tile_Op<"wait_mma", [
+    MemoryEffects<[MemRead, MemWrite]>,
+    AllTypesMatch<["accumulator", "result"]>]> {
+  let summary = "Waits for all but the last `pending` MMAs in flight";
   let description = [{
-    Yields `sums`, which are ready for any use if `pending` is zero.
+    Yields `accumulator`, which is ready for any use if `pending` is zero.
 
     ```mlir
     %ready = tile.wait_mma 0, %d : tensor<64x64xf32>
     ```
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending,
-                       TT_Tile:$sums);
+                       TT_Tile:$accumulator);
   let results = (outs TT_Tile:$result);
-  let assemblyFormat = "$pending `,` $sums attr-dict `:` type($sums)";
+  let assemblyFormat =
+      "$pending `,` $accumulator attr-dict `:` type($accumulator)";
 }
 
 #endif // KILN_DIALECT_TILE_IR_TILEMATRIX_TD

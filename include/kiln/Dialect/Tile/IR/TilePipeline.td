@@ -1,23 +1,23 @@
-//===- TilePipeline.td - Tiles that a copy engine moves ----*- tablegen -*-===//
+//===- TilePipeline.td - Warp specialisation and TMA -------*- tablegen -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// Part of Tile.td. A kernel with `tile.feeders` has so many subgroups after
-// those that hold its tiles. One of their threads, the leader, runs ahead of the
-// workers and fills queues of shared tiles.
+// Part of Tile.td. A warp-specialised kernel has producer subgroups after the
+// consumer subgroups, which hold its tiles. One producer thread runs ahead of
+// the consumers, and fills mbarrier pipelines of shared tiles by TMA.
 //
 //===----------------------------------------------------------------------===//
 
 def Tile_PipelineType : TypeDef<Tile_Dialect, "Pipeline"> {
   let mnemonic = "pipeline";
-  let summary = "a ring of shared tiles, with the barriers that guard it";
+  let summary = "multi-buffered shared tiles, with their mbarriers";
 }
 
 def Tile_PingPongType : TypeDef<Tile_Dialect, "PingPong"> {
   let mnemonic = "ping_pong";
-  let summary = "the right to start products, which goes round";
+  let summary = "the mbarriers that order the warpgroups' MMAs";
 }
 
 def Tile_TensorMap
@@ -29,10 +29,10 @@ class Tile_OrderedOp<string mnemonic>
     : Tile_Op<mnemonic, [MemoryEffects<[MemRead, MemWrite]>]>;
 
 def Tile_PipelineOp : Tile_OrderedOp<"pipeline"> {
-  let summary = "An empty queue with room for `stages` tiles of `bytes`";
+  let summary = "An empty mbarrier pipeline of `stages` tiles of `bytes` each";
   let description = [{
     ```mlir
-    %queue = tile.pipeline 4 of 16384
+    %pipeline = tile.pipeline 4 of 16384
     ```
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$stages,
@@ -42,12 +42,13 @@ def Tile_PipelineOp : Tile_OrderedOp<"pipeline"> {
 }
 
 def Tile_PingPongOp : Tile_OrderedOp<"ping_pong"> {
-  let summary = "Turns for teams of so many `subgroups`, starting with the first";
+  let summary = "A ping-pong schedule for warpgroups of `subgroups` subgroups";
   let description = [{
-    While one team uses the matrix units, the others do the rest of their work.
+    While one warpgroup uses the tensor cores, the others do the rest of their
+    work. The first warpgroup starts.
 
     ```mlir
-    %turns = tile.ping_pong 4
+    %order = tile.ping_pong 4
     ```
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPowerOf2]>:$subgroups);
@@ -56,12 +57,13 @@ def Tile_PingPongOp : Tile_OrderedOp<"ping_pong"> {
 }
 
 def Tile_SpecializeWarpsOp : Tile_OrderedOp<"specialize_warps"> {
-  let summary = "Tells each thread its role";
+  let summary = "Tells each thread whether it is a consumer or the producer";
   let description = [{
-    All threads of the block meet here, after the queues and turns are made.
+    All threads of the block meet here, after the mbarriers of the pipelines and
+    of the ping-pong schedule have been initialised.
 
     ```mlir
-    %isWorker, %isLeader = tile.specialize_warps
+    %isConsumer, %isProducer = tile.specialize_warps
     ```
   }];
   let results = (outs I1:$isConsumer, I1:$isProducer);
@@ -69,13 +71,14 @@ def Tile_SpecializeWarpsOp : Tile_OrderedOp<"specialize_warps"> {
 }
 
 def Tile_TMALoadOp : Tile_OrderedOp<"tma_load"> {
-  let summary = "Waits for room in a queue, and starts to copy a tile there";
+  let summary = "Waits for an empty stage, and starts a TMA load into it";
   let description = [{
     The tile has `extent` along the map's first two dimensions, and is made of
-    whole boxes. An empty one only tells the takers how far the pusher has come.
+    whole boxes. An empty tile only tells the consumers how far the producer has
+    come.
 
     ```mlir
-    tile.tma_load %map[%column, %row] extent [256, 64] to %queue
+    tile.tma_load %map[%column, %row] extent [256, 64] to %pipeline
     ```
   }];
   let arguments = (ins Tile_TensorMap:$map, Variadic<I32>:$coordinates,
@@ -89,10 +92,10 @@ def Tile_TMALoadOp : Tile_OrderedOp<"tma_load"> {
 }
 
 def Tile_ConsumerWaitOp : Tile_OrderedOp<"consumer_wait"> {
-  let summary = "Waits for the next tile of a queue";
+  let summary = "Waits until the next stage of a pipeline is full";
   let description = [{
     ```mlir
-    %tile = tile.consumer_wait %queue : !shared
+    %tile = tile.consumer_wait %pipeline : !shared
     ```
   }];
   let arguments = (ins Tile_PipelineType:$pipeline);
@@ -101,32 +104,32 @@ def Tile_ConsumerWaitOp : Tile_OrderedOp<"consumer_wait"> {
 }
 
 def Tile_ConsumerReleaseOp : Tile_OrderedOp<"consumer_release"> {
-  let summary = "Gives back the oldest tile that was taken from a queue";
+  let summary = "Releases the consumer's oldest stage to the producer";
   let arguments = (ins Tile_PipelineType:$pipeline);
   let assemblyFormat = "$pipeline attr-dict";
 }
 
 def Tile_PingPongWaitOp : Tile_OrderedOp<"ping_pong_wait"> {
-  let summary = "Waits for the team's turn";
+  let summary = "Waits until this warpgroup may issue its MMAs";
   let arguments = (ins Tile_PingPongType:$pingPong);
   let assemblyFormat = "$pingPong attr-dict";
 }
 
 def Tile_PingPongArriveOp : Tile_OrderedOp<"ping_pong_arrive"> {
-  let summary = "Hands the turn to the next team";
+  let summary = "Lets the next warpgroup issue its MMAs";
   let arguments = (ins Tile_PingPongType:$pingPong);
   let assemblyFormat = "$pingPong attr-dict";
 }
 
 def Tile_TMAStoreOp : Tile_OrderedOp<"tma_store"> {
-  let summary = "Stores a matrix by the copy engine";
+  let summary = "Stores a matrix by TMA";
   let description = [{
     Each subgroup holds whole boxes, and passes them through its own two of the
     shared ones in `staging`. The stores land by the next such op, or by
     `simt.await_boxes`.
 
     ```mlir
-    tile.tma_store %sums through %staging to %map[%column, %row]
+    tile.tma_store %acc through %staging to %map[%column, %row]
         : tensor<128x256xbf16, #layout>, !shared
     ```
   }];

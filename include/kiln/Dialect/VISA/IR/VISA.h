@@ -116,7 +116,7 @@ struct Message {
 unsigned getBits(Precision precision);
 
 /// The sizes of the operands of a `visa.dpas`.
-struct ProductShape {
+struct DpasShape {
   static constexpr unsigned columns = 16;
   /// The stages of the systolic array.
   static constexpr unsigned depth = 8;

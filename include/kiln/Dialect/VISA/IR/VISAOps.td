@@ -52,7 +52,7 @@ def VISA_DeclOp : VISA_Op<"decl"> {
     to an `observed` variable counts, whether the kernel reads it or not.
 
     ```mlir
-    %sums = visa.decl 128 x f align GRF
+    %acc = visa.decl 128 x f align GRF
     ```
   }];
   let arguments = (ins I32Attr:$count, VISA_ElementType:$elementType,
@@ -87,7 +87,7 @@ def VISA_AliasOp : VISA_Op<"alias", [Pure]> {
     The alias starts `offset` bytes into `base`, which is not itself an alias.
 
     ```mlir
-    %bits = visa.alias %sums + 64 as 16 x ud
+    %bits = visa.alias %acc + 64 as 16 x ud
     ```
   }];
   let arguments = (ins VISA_Variable:$base, I32Attr:$offset, I32Attr:$count,
@@ -153,8 +153,8 @@ def VISA_RegionOp : VISA_StridedOp<"region"> {
     says how many channels there are. A destination has a width of 1.
 
     ```mlir
-    %odd = visa.region %sums[1] <2, 1, 0>
-    %minus = visa.region %sums[0] <0, 1, 0> negated
+    %odd = visa.region %acc[1] <2, 1, 0>
+    %minus = visa.region %acc[0] <0, 1, 0> negated
     ```
   }];
   let arguments = !con((ins VISA_Variable:$variable, I32Attr:$offset),
@@ -172,7 +172,7 @@ def VISA_IndirectOp : VISA_StridedOp<"indirect"> {
     has several entries, each channel reads the element at its own.
 
     ```mlir
-    %row = visa.indirect %a in %sums <1, 1, 0>
+    %row = visa.indirect %a in %acc <1, 1, 0>
     ```
   }];
   let arguments = !con((ins VISA_Address:$address, VISA_Variable:$variable),
@@ -278,7 +278,7 @@ def VISA_AddrAddOp : VISA_Op<"addr_add"> {
     Each entry is `offset + displacement` bytes into `variable`.
 
     ```mlir
-    visa.addr_add %a = %sums[64] + %bytes
+    visa.addr_add %a = %acc[64] + %bytes
     ```
   }];
   let arguments = (ins VISA_Address:$destination, VISA_Variable:$variable,
@@ -294,10 +294,10 @@ def VISA_DpasOp : VISA_Op<"dpas", [AttrSizedOperandSegments]> {
   let description = [{
     Computes `a * b + accumulator`, which has `rows` rows of 16 elements. `a` is
     row-major; each column of `b` is packed into one channel's dwords. Operands
-    are contiguous regions, of the sizes that `ProductShape` gives.
+    are contiguous regions, of the sizes that `DpasShape` gives.
 
     With a scale, this is the instruction `bdpas`. Scales are E8M0 bytes, one
-    for each column of `b` or row of `a`, for each block of 32 along the sum. A
+    for each column of `b` or row of `a`, for each block of 32 along K. A
     missing accumulator is zero, and a missing scale is one.
 
     ```mlir

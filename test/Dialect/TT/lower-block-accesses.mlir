@@ -1,4 +1,4 @@
-// RUN: kiln-opt %s --tt-lower-windows --canonicalize --split-input-file --verify-diagnostics \
+// RUN: kiln-opt %s --tt-lower-block-accesses --canonicalize --split-input-file --verify-diagnostics \
 // RUN:   | FileCheck %s
 
 // Only the offset changes, so only it is carried.

@@ -1,12 +1,13 @@
-//===- LowerWindows.cpp - Block pointers and descriptors ------------------===//
+//===- LowerBlockAccesses.cpp - Block pointers and descriptors ------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// A one-to-many type conversion: a window becomes its scalar fields, which
-// upstream's patterns carry through control flow. Pointers and masks are built
-// afresh at each access, so only scalars are live in between.
+// A one-to-many type conversion: a block pointer or a descriptor becomes its
+// scalar fields, which upstream's patterns carry through control flow. Pointers
+// and masks are built afresh at each access, so only scalars are live in
+// between.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,7 +20,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 namespace kiln::tt {
-#define GEN_PASS_DEF_LOWERWINDOWSPASS
+#define GEN_PASS_DEF_LOWERBLOCKACCESSESPASS
 #include "kiln/Dialect/TT/Transforms/Passes.h.inc"
 } // namespace kiln::tt
 
@@ -37,8 +38,8 @@ static constexpr int kDescriptorAlignment = 16;
 
 namespace {
 /// The fields of a converted value, in their order. All integers are i64.
-struct Window {
-  Window(ValueRange fields, size_t rank)
+struct BlockFields {
+  BlockFields(ValueRange fields, size_t rank)
       : base(fields.front()), shape(fields.slice(1, rank)),
         strides(fields.slice(1 + rank, rank)),
         rest(fields.drop_front(1 + 2 * rank)) {}
@@ -105,14 +106,14 @@ static SmallVector<Value> getBlockIndices(TileBuilder &b, ValueRange starts,
 
 /// Addresses every combination of `indices`, which has a tile of rank one for
 /// each dimension.
-static Addresses getAddresses(TileBuilder &b, const Window &window,
+static Addresses getAddresses(TileBuilder &b, const BlockFields &view,
                               ArrayRef<Value> indices,
                               ArrayRef<int32_t> checkedDims) {
   auto shape = llvm::map_to_vector(
       indices, [](Value line) { return getShape(line.getType()).front(); });
-  Addresses addresses = {b.stretch(window.base, shape), {}};
+  Addresses addresses = {b.stretch(view.base, shape), {}};
   for (auto [dim, line] : llvm::enumerate(indices)) {
-    Value stride = b.stretch(window.strides[dim], shape[dim]);
+    Value stride = b.stretch(view.strides[dim], shape[dim]);
     Value offsets =
         b.spread(arith::MulIOp::create(b, line, stride), dim, shape);
     addresses.pointers = AddPtrOp::create(b, addresses.pointers, offsets);
@@ -120,7 +121,7 @@ static Addresses getAddresses(TileBuilder &b, const Window &window,
       continue;
     Value afterStart = b.compare(CmpIPredicate::sge, line, 0);
     Value beforeEnd = arith::CmpIOp::create(
-        b, CmpIPredicate::slt, line, b.stretch(window.shape[dim], shape[dim]));
+        b, CmpIPredicate::slt, line, b.stretch(view.shape[dim], shape[dim]));
     Value inside =
         b.spread(arith::AndIOp::create(b, afterStart, beforeEnd), dim, shape);
     addresses.mask = b.both(addresses.mask, inside);
@@ -133,10 +134,10 @@ template <typename Op>
 static Addresses getBlockPointerAddresses(TileBuilder &b, Op op,
                                           ValueRange fields) {
   ArrayRef<int64_t> shape = getShape(getPointeeType(op.getPtr().getType()));
-  Window window(fields, shape.size());
-  return getAddresses(
-      b, window, getBlockIndices(b, window.getBlockPointerOffsets(), shape),
-      op.getBoundaryCheck());
+  BlockFields view(fields, shape.size());
+  return getAddresses(b, view,
+                      getBlockIndices(b, view.getBlockPointerOffsets(), shape),
+                      op.getBoundaryCheck());
 }
 
 /// For any access through a descriptor.
@@ -150,7 +151,7 @@ static Addresses getDescriptorAddresses(TileBuilder &b, Op op,
     indices = {b.toI64(op.getRows()), countFrom(b, op.getColumn(), shape[1])};
   else
     indices = getBlockIndices(b, op.getIndices(), shape);
-  return getAddresses(b, Window(fields, shape.size()), indices,
+  return getAddresses(b, BlockFields(fields, shape.size()), indices,
                       llvm::to_vector(llvm::seq<int32_t>(shape.size())));
 }
 
@@ -242,11 +243,11 @@ template <typename Op>
 static Fields lower(TileBuilder &b, Op op, Operands operands) {
   auto [pointers, mask] = getDescriptorAddresses(b, op, operands.front());
   Type type = getPointeeType(pointers.getType());
-  Window window(operands.front(), getShape(type).size());
+  BlockFields view(operands.front(), getShape(type).size());
   Value other;
   if (isa<FloatType>(getElementTypeOrSelf(type))) {
     Value nan = b.notANumber(type);
-    other = arith::SelectOp::create(b, window.getDescriptorPadsWithNaN(), nan,
+    other = arith::SelectOp::create(b, view.getDescriptorPadsWithNaN(), nan,
                                     b.constant(type, 0));
   }
   auto load = LoadOp::create(b, pointers, mask, other);
@@ -256,7 +257,7 @@ static Fields lower(TileBuilder &b, Op op, Operands operands) {
   }
   Value block = load;
   if (getElementTypeOrSelf(type).isF32())
-    block = arith::SelectOp::create(b, window.getDescriptorRoundsToTF32(),
+    block = arith::SelectOp::create(b, view.getDescriptorRoundsToTF32(),
                                     roundToTF32(b, block), block);
   return {b.reshape(block, op.getType().getShape())};
 }
@@ -322,7 +323,7 @@ static Fields lower(TileBuilder &b, DescriptorReduceOp op, Operands operands) {
 
 namespace {
 template <typename Op>
-struct LowerWindowOp : OpConversionPattern<Op> {
+struct LowerToFields : OpConversionPattern<Op> {
   using OpConversionPattern<Op>::OpConversionPattern;
   using Adaptor = typename OpConversionPattern<Op>::OneToNOpAdaptor;
 
@@ -405,7 +406,7 @@ static LogicalResult checkSupported(FuncOp func) {
   return failure(result.wasInterrupted());
 }
 
-static LogicalResult lowerWindows(FuncOp func) {
+static LogicalResult lowerBlockAccesses(FuncOp func) {
   if (failed(checkSupported(func)) || failed(expandDescriptorArguments(func)))
     return failure();
 
@@ -421,20 +422,21 @@ static LogicalResult lowerWindows(FuncOp func) {
   RewritePatternSet patterns(context);
   scf::populateSCFStructuralTypeConversions(converter, patterns);
   patterns
-      .add<LowerWindowOp<MakeTensorPtrOp>, LowerWindowOp<MakeTensorDescOp>,
-           LowerWindowOp<UnrealizedConversionCastOp>, LowerWindowOp<AdvanceOp>,
-           LowerWindowOp<arith::SelectOp>, LowerWindowOp<ub::PoisonOp>,
-           LowerWindowOp<LoadOp>, LowerWindowOp<StoreOp>,
-           LowerWindowOp<DescriptorLoadOp>, LowerWindowOp<DescriptorGatherOp>,
-           LowerWindowOp<DescriptorStoreOp>, LowerWindowOp<DescriptorScatterOp>,
-           LowerWindowOp<DescriptorReduceOp>>(converter, context);
+      .add<LowerToFields<MakeTensorPtrOp>, LowerToFields<MakeTensorDescOp>,
+           LowerToFields<UnrealizedConversionCastOp>, LowerToFields<AdvanceOp>,
+           LowerToFields<arith::SelectOp>, LowerToFields<ub::PoisonOp>,
+           LowerToFields<LoadOp>, LowerToFields<StoreOp>,
+           LowerToFields<DescriptorLoadOp>, LowerToFields<DescriptorGatherOp>,
+           LowerToFields<DescriptorStoreOp>, LowerToFields<DescriptorScatterOp>,
+           LowerToFields<DescriptorReduceOp>>(converter, context);
   return applyPartialConversion(func, target, std::move(patterns));
 }
 
 namespace {
-struct LowerWindows : kiln::tt::impl::LowerWindowsPassBase<LowerWindows> {
+struct LowerBlockAccesses
+    : kiln::tt::impl::LowerBlockAccessesPassBase<LowerBlockAccesses> {
   void runOnOperation() override {
-    if (failed(lowerWindows(getOperation())))
+    if (failed(lowerBlockAccesses(getOperation())))
       signalPassFailure();
   }
 };

@@ -1,15 +1,15 @@
-//===- TTWindowOps.td - Block pointers and descriptors -----*- tablegen -*-===//
+//===- TTBlockAccessOps.td - Block pointers, descriptors ---*- tablegen -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// Both address a tile-shaped window of a strided tensor.
+// Both address a tile-shaped block of a strided tensor.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef KILN_DIALECT_TT_IR_TTWINDOWOPS_TD
-#define KILN_DIALECT_TT_IR_TTWINDOWOPS_TD
+#ifndef KILN_DIALECT_TT_IR_TTBLOCKACCESSOPS_TD
+#define KILN_DIALECT_TT_IR_TTBLOCKACCESSOPS_TD
 
 include "kiln/Dialect/TT/IR/TTMemoryOps.td"
 
@@ -19,7 +19,7 @@ def TT_MakeTensorPtrOp : TT_Op<"make_tensor_ptr", [
                    "::kiln::tt::getBasePointerType($_self)">]> {
   let summary = "Makes a block pointer";
   let description = [{
-    The window starts at `offsets` in a tensor with the given shape and strides,
+    The block starts at `offsets` in a tensor with the given shape and strides,
     all counted in elements. `order` lists the dimensions from the densest, and
     is only a hint.
 
@@ -40,7 +40,7 @@ def TT_MakeTensorPtrOp : TT_Op<"make_tensor_ptr", [
 }
 
 def TT_AdvanceOp : TT_Op<"advance", [Pure, AllTypesMatch<["ptr", "result"]>]> {
-  let summary = "Moves a block pointer's window";
+  let summary = "Moves a block pointer by `offsets`";
   let description = [{
     ```mlir
     %next = tt.advance %w, [%zero, %step] : <tensor<64x32xf16>>
@@ -174,4 +174,4 @@ def TT_DescriptorScatterOp : TT_Op<"descriptor_scatter"> {
   let hasVerifier = 1;
 }
 
-#endif // KILN_DIALECT_TT_IR_TTWINDOWOPS_TD
+#endif // KILN_DIALECT_TT_IR_TTBLOCKACCESSOPS_TD
