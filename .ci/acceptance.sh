@@ -23,7 +23,7 @@ echo "-- every case compiles to an hsaco"
 amd=gfx90a,gfx942,gfx950,gfx1100,gfx1201
 .venv/bin/python -m utils.bundles "$shared/cases" --target $amd --out "$scratch/amd"
 
-echo "-- dots reach AMD's matrix units"
+echo "-- dots reach AMD's matrix cores"
 for kernel in "$shared"/cases/language/dot-{matmul-*f16,attention*}/kernel.ttir; do
   kiln compile "$kernel" --target gfx942 --emit amdgcn -o - | grep -c v_mfma >/dev/null
   kiln compile "$kernel" --target gfx1100 --emit amdgcn -o - | grep -c v_wmma >/dev/null
@@ -38,7 +38,7 @@ echo "-- Intel's tools take every case's vISA, and the executor takes some of th
 .venv/bin/python -m utils.visa_check load "$shared/cases/language"
 .venv/bin/python -m utils.visa_check foreign "$shared/cases/language" --only 'reduce-s*' 'scan-*'
 
-echo "-- dots reach Intel's matrix units"
+echo "-- dots reach Intel's tensor cores (XMX)"
 .venv/bin/python -m utils.visa_check dpas "$shared/cases/language" --only 'dot-matmul-*f16' dot-attention
 
 echo "-- reference files"

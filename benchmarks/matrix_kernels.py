@@ -12,7 +12,7 @@ Size: TypeAlias = tl.constexpr
 
 @triton.jit
 def find_tile(number: Tile, m: int, n: int, ROWS: Size, COLUMNS: Size) -> tuple[Tile, Tile]:
-    """Walks down bands of eight tiles, whose factors then stay in the cache."""
+    """Walks down bands of eight tiles, whose operands then stay in the cache."""
     per_band = 8 * tl.cdiv(n, COLUMNS)
     top = number // per_band * 8
     height = tl.minimum(tl.cdiv(m, ROWS) - top, 8)

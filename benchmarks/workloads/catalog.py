@@ -184,7 +184,7 @@ def paged_attention(sequences: int, queries: int, length: int, page: int = 16) -
 
 @workload("vllm-moe", tokens=1024, experts=64, top=6, hidden=2048, inner=1408)
 def mixture_of_experts(tokens: int, experts: int, top: int, hidden: int, inner: int) -> Step:
-    """The first of a layer's two products."""
+    """The first of a layer's two matmuls."""
     ops = vllm_kernels.load("model_executor.layers.fused_moe.fused_moe")
     weights = normal(experts, 2 * inner, hidden)
     config = ops.get_default_config(tokens, experts, inner, hidden, top, None)

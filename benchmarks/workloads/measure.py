@@ -27,12 +27,12 @@ def measure_rates() -> dict[str, Any]:
     a, b, c = (catalog.normal(size, size) for _ in range(3))
     source, destination = (catalog.normal(1 << 28) for _ in range(2))
     launches = [lambda: destination.copy_(source), lambda: torch.mm(a, b, out=c)]
-    copy_us, product_us = time_launches(launches, lambda: None)
+    copy_us, matmul_us = time_launches(launches, lambda: None)
     return {
         "gpu": torch.cuda.get_device_name(),
         "triton": triton.__version__,
         "bytes": 2 * source.nbytes / copy_us,
-        "operations": 2 * size**3 / product_us,
+        "operations": 2 * size**3 / matmul_us,
     }
 
 

@@ -15,7 +15,7 @@ from suite.case import Buffer, Case, Random, output, write_family
 from suite.ir import Value
 from utils.dtypes import Array
 
-UNITS = 132
+SM_COUNT = 132
 # Only every so-manieth program works, which keeps a simulation short.
 PERIOD = 128
 
@@ -51,7 +51,7 @@ def row(programs: int) -> Case:
     tile, length = 1024, 32768
 
     def work(x: Value, n: Value) -> Value:
-        def sweep(combine: ir.Body, term: Callable[[Value], Value]) -> Value:
+        def reduction_loop(combine: ir.Body, term: Callable[[Value], Value]) -> Value:
             def step(start: Value, so_far: Value) -> ir.Results:
                 i = start + ir.arange(tile)
                 return combine(so_far, term(ir.load(x + i, i < n, 0)))
@@ -59,24 +59,24 @@ def row(programs: int) -> Case:
             totals = ir.loop(0, n, tile, step, ir.full((tile,), 0, "f32"))[0]
             return ir.reduce(totals, 0, combine)
 
-        highest = sweep(ir.maximum, lambda values: values)
-        return sweep(ir.add, lambda values: highest - values)
+        highest = reduction_loop(ir.maximum, lambda values: values)
+        return reduction_loop(ir.add, lambda values: highest - values)
 
     x = Random("row").integers(0, 9, length)
     return meeting(programs, work, (x.max() - x).sum(), Buffer("f32", x), length)
 
 
-def product(programs: int, side: int) -> Case:
+def matmul(programs: int, side: int) -> Case:
     """A loop streams the operands of a dot, which would take several stages."""
     depth, steps = 32, 5
 
     def work(a: Value, b: Value, count: Value) -> Value:
-        def step(k: Value, sums: Value) -> Value:
+        def step(k: Value, acc: Value) -> Value:
             left = ir.load(a + k * (side * depth) + ir.offsets(side, depth))
-            return ir.dot(left, ir.load(b + k * (side * depth) + ir.offsets(depth, side)), sums)
+            return ir.dot(left, ir.load(b + k * (side * depth) + ir.offsets(depth, side)), acc)
 
-        sums = ir.loop(0, count, 1, step, ir.full((side, side), 0, "f32"))[0]
-        return ir.reduce(ir.reduce(sums, 1), 0)
+        acc = ir.loop(0, count, 1, step, ir.full((side, side), 0, "f32"))[0]
+        return ir.reduce(ir.reduce(acc, 1), 0)
 
     a = Random("a").integers(-2, 3, steps, side, depth)
     b = Random("b").integers(-2, 3, steps, depth, side)
@@ -92,12 +92,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="the cases replace its folder `resident`")
     # A name ends in the blocks that each multiprocessor has to hold.
-    family = {f"row-{blocks}": row(UNITS * blocks) for blocks in (1, 2, 8, 16, 32)}
-    family |= {f"dot64-{blocks}": product(UNITS * blocks, 64) for blocks in (1, 4, 9, 24)}
-    family |= {f"dot128-{blocks}": product(UNITS * blocks, 128) for blocks in (1, 3, 12)}
-    family["warps4-row-16"] = with_warps(row(UNITS * 16), 4)
-    family["warps4-dot64-16"] = with_warps(product(UNITS * 16, 64), 4)
-    family["warps8-dot128-8"] = with_warps(product(UNITS * 8, 128), 8)
+    family = {f"row-{blocks}": row(SM_COUNT * blocks) for blocks in (1, 2, 8, 16, 32)}
+    family |= {f"dot64-{blocks}": matmul(SM_COUNT * blocks, 64) for blocks in (1, 4, 9, 24)}
+    family |= {f"dot128-{blocks}": matmul(SM_COUNT * blocks, 128) for blocks in (1, 3, 12)}
+    family["warps4-row-16"] = with_warps(row(SM_COUNT * 16), 4)
+    family["warps4-dot64-16"] = with_warps(matmul(SM_COUNT * 16, 64), 4)
+    family["warps8-dot128-8"] = with_warps(matmul(SM_COUNT * 8, 128), 8)
     write_family(parser.parse_args().out / "resident", family)
 
 

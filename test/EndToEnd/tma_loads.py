@@ -1,4 +1,4 @@
-"""Writes cases in which gpu-dialect kernels fetch boxes with nvgpu.tma_load_tiled."""
+"""Writes cases in which gpu-dialect kernels load boxes with nvgpu.tma_load_tiled."""
 
 import argparse
 import json
@@ -24,13 +24,13 @@ CLUSTER_BARRIER = (
 
 @dataclass(frozen=True)
 class Load:
-    """Block b fetches the box of i32 at `start + b * step`. All run from the innermost axis."""
+    """Block b loads the box of i32 at `start + b * step`. All run from the innermost axis."""
 
     sizes: tuple[int, ...]
     box: tuple[int, ...]
     start: tuple[int, ...]
     step: tuple[int, ...]
-    # In clusters of two, only the first block fetches, for those of this mask.
+    # In clusters of two, only the first block loads, for those of this mask.
     multicast: int | None = None
 
     def source(self, block: int) -> int | None:
@@ -72,20 +72,20 @@ def tensor_map(load: Load) -> str:
     return f'#simt.tensor_map<"arg(0)" of 4 {fields}>'
 
 
-def roles(load: Load) -> str:
-    """Defines whether the block `%fetches` and `%receives`, as Load.source says."""
+def multicast_flags(load: Load) -> str:
+    """Defines whether the block `%loads` and `%receives`, as Load.source says."""
     if load.multicast is None:
-        return """%fetches = arith.cmpi ne, %block, %one : i32
+        return """%loads = arith.cmpi ne, %block, %one : i32
     %receives = arith.cmpi ne, %block, %one : i32"""
     return f"""%mask = arith.constant {load.multicast} : i16
     %rank = arith.andi %block, %one : i32
-    %fetches = arith.cmpi eq, %rank, %zero : i32
+    %loads = arith.cmpi eq, %rank, %zero : i32
     %short_rank = arith.trunci %rank : i32 to i16
     %shifted = arith.shrui %mask, %short_rank : i16
     %receives = arith.trunci %shifted : i16 to i1"""
 
 
-def fetch(load: Load) -> str:
+def issue_load(load: Load) -> str:
     text = ""
     operands = {"%tile": "!llvm.ptr<3>", "%full": "!llvm.ptr<3>", "%map": "!llvm.ptr"}
     operands |= {"%policy": "i64", "%issues": "i1"}
@@ -121,9 +121,9 @@ def kernel(load: Load) -> str:
     %thread = arith.index_cast %x : index to i32
     %b = gpu.block_id x
     %block = arith.index_cast %b : index to i32
-    {roles(load)}
+    {multicast_flags(load)}
     %first = arith.cmpi eq, %thread, %zero : i32
-    %issues = arith.andi %first, %fetches : i1
+    %issues = arith.andi %first, %loads : i1
     %announces = arith.andi %first, %receives : i1
 
     %tile = simt.shared_alloc {4 * count} {{alignment = 128 : i32}}
@@ -136,7 +136,7 @@ def kernel(load: Load) -> str:
     simt.mbarrier_arrive %full expecting {4 * count} if %announces
     simt.fence_shared
     {meet}
-    {fetch(load)}
+    {issue_load(load)}
     scf.if %receives {{
       simt.mbarrier_wait %full, %zero
     }}

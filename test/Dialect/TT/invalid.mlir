@@ -434,7 +434,7 @@ tt.func @atomic_type(%p: !tt.ptr<f32>, %x: i32) {
 
 // -----
 
-tt.func @window_strides(%p: !tt.ptr<f32>, %n: i64, %i: i32) {
+tt.func @block_pointer_strides(%p: !tt.ptr<f32>, %n: i64, %i: i32) {
   // expected-error @+1 {{has 2 strides for a block of rank 1}}
   %0 = tt.make_tensor_ptr %p, [%n], [%n, %n], [%i] {order = array<i32: 0>} : <tensor<4xf32>>
   tt.return

@@ -38,22 +38,22 @@ visa.kernel "still_needed" for "pvc" {
   visa.ret
 }
 
-// A product may overwrite its accumulator, but not a factor.
-// CHECK-LABEL: .kernel "product"
+// A dpas may overwrite its accumulator, but not A or B.
+// CHECK-LABEL: .kernel "mma"
 // CHECK: dpas.s8.s8.8.8 (M1, 16) V32.0 V32.0 V33.0
 // CHECK-NEXT: dpas.s8.s8.8.8 (M1, 16) V34.0 %null.0 V32.0
-visa.kernel "product" for "pvc" {
-  %sums = visa.decl 128 x d align GRF observed
-  %factors = visa.decl 128 x d align GRF observed
+visa.kernel "mma" for "pvc" {
+  %acc = visa.decl 128 x d align GRF observed
+  %operands = visa.decl 128 x d align GRF observed
   %first = visa.decl 128 x d align GRF
   %second = visa.decl 128 x d align GRF
-  %c = visa.region %sums[0] <1, 1, 0>
-  %f = visa.region %factors[0] <1, 1, 0>
+  %c = visa.region %acc[0] <1, 1, 0>
+  %f = visa.region %operands[0] <1, 1, 0>
   %x = visa.region %first[0] <1, 1, 0>
   %y = visa.region %second[0] <1, 1, 0>
-  %c1 = visa.region %sums[32] <1, 1, 0>
-  %c2 = visa.region %sums[64] <1, 1, 0>
-  %c3 = visa.region %sums[96] <1, 1, 0>
+  %c1 = visa.region %acc[32] <1, 1, 0>
+  %c2 = visa.region %acc[64] <1, 1, 0>
+  %c3 = visa.region %acc[96] <1, 1, 0>
   %x1 = visa.region %first[32] <1, 1, 0>
   %x2 = visa.region %first[64] <1, 1, 0>
   %x3 = visa.region %first[96] <1, 1, 0>

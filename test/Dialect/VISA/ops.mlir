@@ -71,12 +71,12 @@ visa.kernel "lanes" for "pvc" attributes {lanes = 16 : i32, sharedBytes = 1025 :
 // CHECK-LABEL: .kernel "thread"
 // CHECK: .kernel_attr Target="cm"
 visa.kernel "thread" for "xe3p" {
-  %sums = visa.decl 128 x f align GRF observed
-  %factors = visa.decl 128 x ud align GRF
+  %acc = visa.decl 128 x f align GRF observed
+  %operands = visa.decl 128 x ud align GRF
   %scales = visa.decl 64 x ub align GRF
-  %d = visa.region %sums[0] <1, 1, 0>
-  %b = visa.region %factors[0] <1, 1, 0>
-  %a = visa.region %factors[64] <1, 1, 0>
+  %d = visa.region %acc[0] <1, 1, 0>
+  %b = visa.region %operands[0] <1, 1, 0>
+  %a = visa.region %operands[64] <1, 1, 0>
   %s = visa.region %scales[24] <1, 1, 0>
   // CHECK: dpas.hf8.bf8.8.4 (M1, 16) V32.0 %null.0 V33.0 V33(4,0)
   visa.dpas %d = %b : hf8, %a : bf8 rows 4

@@ -14,9 +14,18 @@ Combine = Callable[[Value, Value], Value]
 # Gives some tile of numbers of a shape.
 Source = Callable[[Shape], Value]
 
-COMMON_FACTORS = ["f16", "f16", "f16", "bf16", "f32", "i8", "f8E4M3FN", "f8E5M2"]
-FACTORS = [*COMMON_FACTORS, "bf16", "f32", "i8", "f64", "f64", "f8E4M3FNUZ", "f8E5M2FNUZ"]
-ANY_SUMS = 1 << 30  # As maxNumImpreciseAcc. Sums this small are exact even so.
+COMMON_OPERAND_TYPES = ["f16", "f16", "f16", "bf16", "f32", "i8", "f8E4M3FN", "f8E5M2"]
+OPERAND_TYPES = [
+    *COMMON_OPERAND_TYPES,
+    "bf16",
+    "f32",
+    "i8",
+    "f64",
+    "f64",
+    "f8E4M3FNUZ",
+    "f8E5M2FNUZ",
+]
+ANY_IMPRECISE_ACC = 1 << 30  # As maxNumImpreciseAcc. Accumulators this small are exact even so.
 F32_PRECISIONS = ["tf32", "tf32", "tf32", "ieee", "tf32x3"]
 SCALED_FORMATS = {"e4m3": "f8E4M3FN", "e5m2": "f8E5M2", "e2m1": "i8", "bf16": "bf16", "fp16": "f16"}
 
@@ -87,7 +96,7 @@ class Combining(Writer):
     def dot(self, tile: Value, columns: int, source: Source) -> Value:
         """Multiplies a matrix, or a batch of them, whose rows have at most 64 elements."""
         *batch, rows, depth = tile.shape
-        left = self.pick(FACTORS)
+        left = self.pick(OPERAND_TYPES)
         right = self.pick(exact.FLOAT8S) if left in exact.FLOAT8S and self.chance(0.3) else left
         wide = "f16" if left == "f16" and self.chance(0.3) else sum_type(left)
         limit = 128 if left == "i8" else 4
@@ -96,13 +105,13 @@ class Combining(Writer):
         shape = (*batch, rows, columns)
         c = exact.small(source(shape), wide, 128) if self.chance(0.5) else ir.full(shape, 0, wide)
         precision = self.pick(F32_PRECISIONS) if left == "f32" else "ieee"
-        return exact.unsigned_zeros(ir.dot(a, b, c, precision, self.pick([0, ANY_SUMS])))
+        return exact.unsigned_zeros(ir.dot(a, b, c, precision, self.pick([0, ANY_IMPRECISE_ACC])))
 
     @part
     def scaled_dot(self, source: Source) -> Value:
         rows, columns, depth = self.pick([16, 32]), self.pick([16, 8, 32]), self.pick([32, 64])
 
-        def factor(lines: int, is_right: bool) -> tuple[str, list[Value]]:
+        def scaled_operand(lines: int, is_right: bool) -> tuple[str, list[Value]]:
             form = self.pick(list(SCALED_FORMATS))
             shape = (lines, depth // 2 if form == "e2m1" else depth)
             tile = source(shape[::-1] if is_right else shape)
@@ -111,8 +120,8 @@ class Combining(Writer):
                 operands.append(exact.small(source((lines, depth // 32)), "i8", 1) + 127)
             return form, operands
 
-        (left, a), (right, b) = factor(rows, False), factor(columns, True)
-        factors = ", ".join(" scale ".join(map(str, operands)) for operands in (a, b))
-        text = f"tt.dot_scaled {factors}, {ir.full((rows, columns), 0, 'f32')}"
+        (left, a), (right, b) = scaled_operand(rows, False), scaled_operand(columns, True)
+        inputs = ", ".join(" scale ".join(map(str, operands)) for operands in (a, b))
+        text = f"tt.dot_scaled {inputs}, {ir.full((rows, columns), 0, 'f32')}"
         text += f" lhs = {left} rhs = {right} : {ir.types(a)} * {ir.types(b)} -> $"
         return exact.unsigned_zeros(ir.op(text, "f32", (rows, columns)))

@@ -78,9 +78,9 @@ class Softmax(Writer):
         higher = ir.maximum(peak, highest)
         powers, decay = self.power(logits, higher.expand(1)), self.power(peak, higher)
         state = [higher, total * decay + ir.reduce(powers, 1)]
-        for sums in mixed:
+        for acc in mixed:
             values = self.block(self.values, at)
-            state.append(ir.dot(powers.to("f16"), values, sums * decay.expand(1)))
+            state.append(ir.dot(powers.to("f16"), values, acc * decay.expand(1)))
         return state
 
 

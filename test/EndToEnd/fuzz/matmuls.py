@@ -1,7 +1,7 @@
-"""Whole matrix products of odd sizes, in the ways that people write them."""
+"""Whole matmuls of odd sizes, in the ways that people write them."""
 
 from fuzz import exact
-from fuzz.combining import ANY_SUMS, COMMON_FACTORS, F32_PRECISIONS, FACTORS
+from fuzz.combining import ANY_IMPRECISE_ACC, COMMON_OPERAND_TYPES, F32_PRECISIONS, OPERAND_TYPES
 from fuzz.draft import Draft, Writer, part
 from suite import ir
 from suite.ir import Operand, Value
@@ -9,16 +9,16 @@ from suite.matrix import Matrix, pitch_of, sum_type
 from utils.dtypes import bit_width, is_float
 
 
-class Factor(Writer):
-    """A matrix whose lines are the product's rows or columns, and whose other axis is summed."""
+class DotOperand(Writer):
+    """A or B. Its lines are the result's rows or columns, and its other axis is K."""
 
-    def __init__(self, product: "Product", side: int) -> None:
-        super().__init__(product.draft)
-        self.product, self.side = product, side
-        dtype = product.dtypes[side]
-        self.runs_along_depth = not self.chance(0.4 if bit_width(dtype) == 16 else product.oddness)
-        lines, depth = product.sizes[side], product.sizes[2]
-        self.base, self.pitch = product.matrix(dtype, *self.as_stored(lines, depth))
+    def __init__(self, matmul: "Matmul", side: int) -> None:
+        super().__init__(matmul.draft)
+        self.matmul, self.side = matmul, side
+        dtype = matmul.dtypes[side]
+        self.runs_along_depth = not self.chance(0.4 if bit_width(dtype) == 16 else matmul.oddness)
+        lines, depth = matmul.sizes[side], matmul.sizes[2]
+        self.base, self.pitch = matmul.matrix(dtype, *self.as_stored(lines, depth))
         self.style = self.pick(["carried", "carried", "masks", "blocks", "descriptors"])
         self.wrap = self.pick(["", "", "remainder", "select"]) if self.style == "carried" else ""
 
@@ -26,19 +26,19 @@ class Factor(Writer):
         return (line, depth) if self.runs_along_depth else (depth, line)
 
     def lines(self) -> Value:
-        return self.product.corner[self.side] + ir.arange(self.product.tile[self.side])
+        return self.matmul.corner[self.side] + ir.arange(self.matmul.tile[self.side])
 
     def depths(self, first: Operand) -> Value:
-        return (ir.arange(self.product.tile[2]) + first).expand(self.side)
+        return (ir.arange(self.matmul.tile[2]) + first).expand(self.side)
 
     def start(self) -> Value:
         """What the loop carries."""
         if self.style != "carried":
             return self.base
-        lines, bound = self.lines(), self.product.bounds[self.side]
+        lines, bound = self.lines(), self.matmul.bounds[self.side]
         if self.wrap:
             lines = lines % bound if self.wrap == "remainder" else ir.where(lines < bound, lines, 0)
-        lines, depths = lines.expand(1 - self.side), self.depths(self.product.first)
+        lines, depths = lines.expand(1 - self.side), self.depths(self.matmul.first)
         if self.runs_along_depth:
             return self.base + (lines * self.pitch + depths)
         return self.base + (depths * self.pitch + lines)
@@ -49,29 +49,29 @@ class Factor(Writer):
         return carried + (step if self.runs_along_depth else self.pitch * step)
 
     def load(self, carried: Value, depth: Value) -> Value:
-        product, side = self.product, self.side
+        matmul, side = self.matmul, self.side
         if self.style == "carried":
-            mask = self.depths(0) < product.bounds[2] - depth
+            mask = self.depths(0) < matmul.bounds[2] - depth
             if not self.wrap:
-                mask = mask & (self.lines().expand(1 - side) < product.bounds[side])
+                mask = mask & (self.lines().expand(1 - side) < matmul.bounds[side])
             return ir.load(carried, mask, 0)
         first, second = self.as_stored(side, 2)
-        corner = [*product.corner, depth]
-        shape = product.bounds[first], product.bounds[second]
-        tile = product.tile[first], product.tile[second]
+        corner = [*matmul.corner, depth]
+        shape = matmul.bounds[first], matmul.bounds[second]
+        tile = matmul.tile[first], matmul.tile[second]
         matrix = Matrix(self.base, shape, self.pitch, tile, self.style)
         loaded = matrix.load(corner[first], corner[second])
         return loaded if self.runs_along_depth == (side == 0) else loaded.permute(1, 0)
 
 
-class Product(Writer):
+class Matmul(Writer):
     """`sizes`, `bounds` and `tile` give M, N and K."""
 
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft)
         # One odd detail costs a kernel its tensor maps, so half of them have none.
         self.oddness = self.pick([0, 0.4])
-        left = self.pick(FACTORS if self.oddness else COMMON_FACTORS)
+        left = self.pick(OPERAND_TYPES if self.oddness else COMMON_OPERAND_TYPES)
         is_mixed = left in exact.FLOAT8S and self.chance(self.oddness)
         self.dtypes = left, self.pick(exact.FLOAT8S) if is_mixed else left
         depths = {8: [32, 64, 128], 16: [16, 32, 64], 32: [16, 32], 64: [16]}[bit_width(left)]
@@ -84,7 +84,7 @@ class Product(Writer):
             for count, side in zip(counts, self.tile, strict=True)
         ]
         self.bounds = [draft.size(size) for size in self.sizes]
-        # The programs along z take turns along K, and add their sums with atomics.
+        # The programs along z take turns along K, and add their results with atomics.
         self.splits = 2 if self.chance(0.15) else 1
         if self.chance(0.5):
             draft.case.grid = (counts[0] * counts[1], 1, self.splits)
@@ -106,21 +106,23 @@ class Product(Writer):
         return self.draft.buffer(dtype, count, "small", self.oddness / 4), self.draft.size(pitch)
 
     @part
-    def factor(self, side: int) -> Factor:
-        return Factor(self, side)
+    def operand(self, side: int) -> DotOperand:
+        return DotOperand(self, side)
 
-    def sums(self) -> Value:
-        a, b = self.factor(0), self.factor(1)
+    def accumulate(self) -> Value:
+        a, b = self.operand(0), self.operand(1)
         dtype, step = self.dtypes[0], self.tile[2] * self.splits
         precision = self.pick(F32_PRECISIONS) if dtype == "f32" and self.oddness else "tf32"
         wide = "f16" if dtype == "f16" and self.chance(0.15) else sum_type(dtype)
         counts_trips = self.splits == 1 and self.chance(0.5)
 
-        def body(counter: Value, sums: Value, left: Value, right: Value) -> list[Value]:
+        def body(counter: Value, acc: Value, left: Value, right: Value) -> list[Value]:
             depth = counter * step if counts_trips else counter
-            factors = a.load(left, depth), b.load(right, depth)
-            sums = ir.dot(*factors, sums, precision, 0 if self.chance(self.oddness) else ANY_SUMS)
-            return [sums, a.advance(left, step), b.advance(right, step)]
+            operands = a.load(left, depth), b.load(right, depth)
+            acc = ir.dot(
+                *operands, acc, precision, 0 if self.chance(self.oddness) else ANY_IMPRECISE_ACC
+            )
+            return [acc, a.advance(left, step), b.advance(right, step)]
 
         initial = ir.full(tuple(self.tile[:2]), 0, wide), a.start(), b.start()
         if counts_trips:
@@ -128,26 +130,26 @@ class Product(Writer):
         return ir.loop(self.first, self.bounds[2], step, body, *initial)[0]
 
     @part
-    def finish(self, sums: Value) -> None:
-        dtype = "i32" if sums.dtype == "i32" else "f32"
+    def finish(self, acc: Value) -> None:
+        dtype = "i32" if acc.dtype == "i32" else "f32"
         if self.splits == 1:
             dtype = self.pick([dtype, dtype, "f16", "bf16", "i8", "f8E4M3FN"])
         base, pitch = self.matrix(dtype, *self.sizes[:2])
         style = self.pick(["masks", "masks", "masks", "blocks", "descriptors"])
-        c = Matrix(base, (self.bounds[0], self.bounds[1]), pitch, sums.shape, style)
+        c = Matrix(base, (self.bounds[0], self.bounds[1]), pitch, acc.shape, style)
         if self.chance(0.3):
             columns = self.corner[1] + ir.arange(self.tile[1])
-            bias = self.draft.buffer(sums.dtype, self.sizes[1], "small")
-            sums = sums + ir.load(bias + columns, columns < self.bounds[1])
+            bias = self.draft.buffer(acc.dtype, self.sizes[1], "small")
+            acc = acc + ir.load(bias + columns, columns < self.bounds[1])
         if self.splits > 1:
             pointers, mask = c.pointers(*self.corner)
-            ir.atomic("fadd" if is_float(dtype) else "add", pointers, sums, mask)
+            ir.atomic("fadd" if is_float(dtype) else "add", pointers, acc, mask)
             return
         if self.chance(0.2):
-            sums = sums + exact.whole_to(c.load(*self.corner), sums.dtype)
-        c.store(self.corner[0], self.corner[1], exact.whole_to(sums, dtype))
+            acc = acc + exact.whole_to(c.load(*self.corner), acc.dtype)
+        c.store(self.corner[0], self.corner[1], exact.whole_to(acc, dtype))
 
 
 def generate(draft: Draft) -> None:
-    product = Product(draft)
-    product.finish(product.sums())
+    matmul = Matmul(draft)
+    matmul.finish(matmul.accumulate())

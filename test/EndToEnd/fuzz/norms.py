@@ -92,7 +92,7 @@ class Norms(Writer):
         total = ir.reduce(tile, len(tile.shape) - 1, combine)
         return total.expand(1) if self.height else total
 
-    def sweep(self, body: ir.Body, *initial: Value) -> list[Value]:
+    def column_loop(self, body: ir.Body, *initial: Value) -> list[Value]:
         """`body` takes a tile's columns, and the values that it carries."""
         return ir.loop(0, self.n, self.width, lambda at, *x: body(at + self.columns, *x), *initial)
 
@@ -101,7 +101,7 @@ class Norms(Writer):
             return self.reduce(term(self.columns), combine)
         shape = (self.height, self.width) if self.height else (self.width,)
         initial = ir.full(shape, identity, "f32")
-        (tile,) = self.sweep(lambda column, so_far: combine(so_far, term(column)), initial)
+        (tile,) = self.column_loop(lambda column, so_far: combine(so_far, term(column)), initial)
         return self.reduce(tile, combine)
 
     def write(self, result: Callable[[Value], Value]) -> None:
@@ -110,7 +110,7 @@ class Norms(Writer):
             ir.store(self.y(column), value, self.mask(column))
 
         if self.has_loops:
-            self.sweep(store)
+            self.column_loop(store)
         else:
             store(self.columns)
 
@@ -127,7 +127,9 @@ class Norms(Writer):
             return [higher, mass * self.exp(peak - higher) + self.reduce(self.exp(tile - higher))]
 
         if self.has_loops and self.chance(0.6):
-            return self.sweep(update, *(ir.full(self.row.shape, x, "f32") for x in (-math.inf, 0)))
+            return self.column_loop(
+                update, *(ir.full(self.row.shape, x, "f32") for x in (-math.inf, 0))
+            )
         peak = self.total(logits, ir.maximum, -math.inf)
         return [peak, self.total(lambda column: self.exp(logits(column) - peak), ir.add, 0)]
 

@@ -1,7 +1,8 @@
 """Accesses of mixed widths through arguments that share one buffer.
 
 Most of these kernels race. Those that the interpreter accepts test the dependence analysis: every
-order that the interpreter counts on must survive widening, staging, rolling and prefetching.
+order that the interpreter counts on must survive widening, promotion to shared memory,
+strip-mining and prefetching.
 """
 
 from dataclasses import dataclass
@@ -91,12 +92,12 @@ class Overlaps(Writer):
         return tile.to("i32").broadcast_to(self.shape)
 
     @part
-    def product(self, at: Operand, sums: Value) -> Value:
+    def dot(self, at: Operand, acc: Value) -> Value:
         streams = [Stream(self.pick(self.arguments), "i8", 1) for _ in "ab"]
         a, b = (ir.load(*self.place(stream, at)) for stream in streams)
         if self.chance(0.3):
             self.write(at, [])
-        return ir.dot(a, b.permute(1, 0), sums)
+        return ir.dot(a, b.permute(1, 0), acc)
 
     @part
     def write(self, at: Operand, tiles: list[Value]) -> None:
@@ -133,7 +134,7 @@ class Overlaps(Writer):
         tiles: list[Value] = []
         for step in self.choices.repeat(1, 4):
             if self.has_dots and self.chance(0.2 if step else 0.8):
-                total = self.product(at, total)
+                total = self.dot(at, total)
             elif self.chance(0.12):
                 total = self.fence(total)
             elif self.chance(0.6 if step else 0.15):

@@ -1,9 +1,9 @@
-"""Kernels whose loops feed matrix units: plain, chained and conditional dots of small integers."""
+"""Kernels whose loops feed tensor cores: plain, chained and conditional dots of small integers."""
 
 from collections.abc import Callable
 
 from fuzz import exact
-from fuzz.combining import ANY_SUMS, COMMON_FACTORS
+from fuzz.combining import ANY_IMPRECISE_ACC, COMMON_OPERAND_TYPES
 from fuzz.draft import Draft, Writer, part
 from suite import ir
 from suite.ir import Operand, Shape, Value
@@ -14,19 +14,19 @@ SIDE = 256  # No tile of the input goes past this row or column.
 ROWS, COLUMNS = 192, 64  # Of the room for one result.
 
 # Takes the number of a trip.
-Factor = Callable[[Operand], Value]
+DotOperand = Callable[[Operand], Value]
 
 
-def dot(a: Value, b: Value, sums: Value) -> Value:
-    return ir.dot(a, b, sums, "tf32", ANY_SUMS)
+def dot(a: Value, b: Value, acc: Value) -> Value:
+    return ir.dot(a, b, acc, "tf32", ANY_IMPRECISE_ACC)
 
 
-class Products(Writer):
+class DotLoops(Writer):
     """One odd detail costs a kernel its tensor maps, so `oddness` keeps them rare in some."""
 
     def __init__(self, draft: Draft) -> None:
         super().__init__(draft)
-        self.dtype = self.pick(COMMON_FACTORS)
+        self.dtype = self.pick(COMMON_OPERAND_TYPES)
         self.oddness = self.pick([0, 0, 0.05, 0.2])
         self.height = self.pick([16, 32, 64, 64, 64, 64, 128, 128, 128])
         draft.case.grid = (self.pick([1, 1, 2, 3, 5]), 1, 1)
@@ -52,10 +52,10 @@ class Products(Writer):
     def zeros(self, *shape: int) -> Value:
         return ir.full(shape, 0, sum_type(self.dtype))
 
-    def shrunk(self, sums: Value) -> Value:
-        return exact.small(sums.to("i32"), self.dtype, 2)
+    def shrunk(self, acc: Value) -> Value:
+        return exact.small(acc.to("i32"), self.dtype, 2)
 
-    # Factors
+    # Operands
 
     @part
     def origin(self) -> Operand:
@@ -65,7 +65,7 @@ class Products(Writer):
         return self.any_of(0, 16, self.pick(self.places) * 16)
 
     @part
-    def window(self, shape: Shape, trip: Operand) -> Value:
+    def load_block(self, shape: Shape, trip: Operand) -> Value:
         """A tile of the input. Each trip moves it along its shorter axis."""
         corner = [self.origin(), self.origin()]
         axis = min(self.choices.order(2), key=lambda axis: shape[axis])
@@ -85,13 +85,13 @@ class Products(Writer):
     def read(self, shape: Shape, trip: Operand, depth_axis: int) -> Value:
         runs_along_depth = self.chance(0.5 if self.dtype in ("f16", "bf16") else 1 - self.oddness)
         is_transposed = runs_along_depth == (depth_axis == 0)
-        tile = self.window(shape[::-1] if is_transposed else shape, trip)
+        tile = self.load_block(shape[::-1] if is_transposed else shape, trip)
         if self.chance(0.1):
             tile = 0 - tile
         return tile.permute(1, 0) if is_transposed else tile
 
     @part
-    def factor(self, shape: Shape, depth_axis: int) -> Factor:
+    def dot_operand(self, shape: Shape, depth_axis: int) -> DotOperand:
         if not self.chance(0.2):
             return lambda trip: self.read(shape, trip, depth_axis)
         if self.chance(0.5):
@@ -100,11 +100,11 @@ class Products(Writer):
             kept = ir.load(self.scratch + ir.offsets(*shape))
         return lambda _: kept
 
-    def product(self, rows: int, columns: int) -> Callable[[Operand, Value], Value]:
-        """What adds a trip's product to some sums."""
+    def dot_step(self, rows: int, columns: int) -> Callable[[Operand, Value], Value]:
+        """Returns a function that adds one iteration's dot to an accumulator."""
         depth = self.extent()
-        left, right = self.factor((rows, depth), 1), self.factor((depth, columns), 0)
-        return lambda trip, sums: dot(left(trip), right(trip), sums)
+        left, right = self.dot_operand((rows, depth), 1), self.dot_operand((depth, columns), 0)
+        return lambda trip, acc: dot(left(trip), right(trip), acc)
 
     # Loops
 
@@ -114,30 +114,30 @@ class Products(Writer):
             ["plain"] * 4 + ["left"] * 4 + ["right", "added", "twice", "sometimes", "beside"]
         )
         if kind == "left":
-            scores, values = self.product(rows, width), self.factor((width, columns), 0)
+            scores, values = self.dot_step(rows, width), self.dot_operand((width, columns), 0)
 
-            def attend(trip: Value, sums: Value) -> Value:
+            def attend(trip: Value, acc: Value) -> Value:
                 weights = scores(trip, self.zeros(rows, width))
                 if self.chance(0.5):
                     signs = (ir.reduce(weights, 1, ir.maximum).to("i32") & 2) - 1
-                    sums = sums * signs.to(sums.dtype).expand(1)
-                return dot(self.shrunk(weights), values(trip), sums)
+                    acc = acc * signs.to(acc.dtype).expand(1)
+                return dot(self.shrunk(weights), values(trip), acc)
 
             return attend
         if kind == "right":
-            left, right = self.factor((rows, 64), 1), self.product(64, columns)
+            left, right = self.dot_operand((rows, 64), 1), self.dot_step(64, columns)
             zeros = self.zeros(64, columns)
-            return lambda trip, sums: dot(left(trip), self.shrunk(right(trip, zeros)), sums)
-        add = self.product(rows, columns)
+            return lambda trip, acc: dot(left(trip), self.shrunk(right(trip, zeros)), acc)
+        add = self.dot_step(rows, columns)
         if kind == "added":
-            return lambda trip, sums: add(trip, self.zeros(rows, columns)) - sums
+            return lambda trip, acc: add(trip, self.zeros(rows, columns)) - acc
         if kind == "twice":
-            again = self.product(rows, columns)
-            return lambda trip, sums: again(trip, add(trip, sums))
+            again = self.dot_step(rows, columns)
+            return lambda trip, acc: again(trip, add(trip, acc))
         if kind == "sometimes":
-            return lambda trip, sums: ir.when((trip & 1) < 1, lambda: add(trip, sums), sums)[0]
+            return lambda trip, acc: ir.when((trip & 1) < 1, lambda: add(trip, acc), acc)[0]
         if kind == "beside":
-            return lambda trip, sums: add(self.counted(trip), sums)
+            return lambda trip, acc: add(self.counted(trip), acc)
         return add
 
     def counted(self, number: Value) -> Value:
@@ -147,15 +147,15 @@ class Products(Writer):
         return number
 
     @part
-    def sweep(self, sums: Value) -> Value:
-        body = self.body(sums.shape[1])
+    def k_loop(self, acc: Value) -> Value:
+        body = self.body(acc.shape[1])
         if self.chance(0.1):
-            return body(self.pick(self.places), sums)
+            return body(self.pick(self.places), acc)
         stop = self.any_of(self.trips, self.trips, 3, self.pick(self.places))
-        return ir.loop(self.pick([0, 0, 0, 1]), stop, 1, body, sums)[0]
+        return ir.loop(self.pick([0, 0, 0, 1]), stop, 1, body, acc)[0]
 
     @part
-    def store(self, base: Value, row: Operand, sums: Value) -> None:
+    def store(self, base: Value, row: Operand, acc: Value) -> None:
         style = self.pick(["masks", "masks", "descriptors"])
         shapes: list[tuple[Operand, Operand]] = [
             (ROWS, COLUMNS),
@@ -163,23 +163,23 @@ class Products(Writer):
             (ROWS, self.size),
         ]
         shape = self.pick(shapes)
-        Matrix(base, shape, COLUMNS, sums.shape, style).store(row, 0, sums.to("i32"))
+        Matrix(base, shape, COLUMNS, acc.shape, style).store(row, 0, acc.to("i32"))
 
     def result(self, base: Value) -> None:
         zeros = self.zeros(self.height, self.pick([8, 16, 32, 32, 64]))
 
-        def finish(row: Operand, sums: Value) -> Value:
-            sums = self.sweep(sums)
+        def finish(row: Operand, acc: Value) -> Value:
+            acc = self.k_loop(acc)
             if self.chance(0.2):
-                ir.store(self.scratch + ir.offsets(*sums.shape), self.shrunk(sums))
-            self.store(base, row, sums)
-            return sums
+                ir.store(self.scratch + ir.offsets(*acc.shape), self.shrunk(acc))
+            self.store(base, row, acc)
+            return acc
 
-        def repeat(count: Value, sums: Value) -> Value:
+        def repeat(count: Value, acc: Value) -> Value:
             self.places.append(count)
-            sums = finish(count * 16, self.pick([sums, zeros]))
+            acc = finish(count * 16, self.pick([acc, zeros]))
             self.places.pop()
-            return sums
+            return acc
 
         if self.chance(0.25):
             ir.loop(0, ir.minimum(self.trips, 2), 1, repeat, zeros)
@@ -190,6 +190,6 @@ class Products(Writer):
 
 
 def generate(draft: Draft) -> None:
-    writer = Products(draft)
+    writer = DotLoops(draft)
     for _ in draft.choices.repeat(1, 2 if writer.chance(0.4) else 1):
         writer.result(writer.own(writer.pick(["i32", "i8", "i16", "f16", "f32"])))

@@ -129,7 +129,7 @@ class Rows(Writer):
             ir.store(self.at(self.y, column), exact.whole_to(value, self.y.pointee), mask)
         return value, mask
 
-    def sweep(self, stores: bool) -> Value:
+    def column_loop(self, stores: bool) -> Value:
         """One pass over the row, and its reduction."""
         combine, identity = self.pick(self.combiners)
         axis = len(self.shape) - 1
@@ -169,13 +169,13 @@ def generate(draft: Draft) -> None:
     writer = Rows(draft)
     totals = draft.buffer(writer.dtype, writer.rows * PASSES)
 
-    def sweep(number: int, stores: bool) -> None:
-        total = writer.sweep(stores)
+    def column_loop(number: int, stores: bool) -> None:
+        total = writer.column_loop(stores)
         writer.known.append(total.expand(1) if writer.height else total)
         ir.store(
             totals + (writer.row * PASSES + number), writer.known[-1], writer.row < writer.rows
         )
 
     for number in draft.choices.repeat(0, PASSES - 1):
-        sweep(number, not writer.stores_once and writer.rarely())
-    sweep(PASSES - 1, draft.choices.chance(0.9))
+        column_loop(number, not writer.stores_once and writer.rarely())
+    column_loop(PASSES - 1, draft.choices.chance(0.9))

@@ -62,37 +62,37 @@ class Waits(Writer):
         length = self.pick([1100, 2048, 5000])
         x, end = self.draft.buffer("i32", length + self.count, "small"), self.draft.size(length)
 
-        def sweep(term: Callable[[Value], Value]) -> Value:
+        def reduction_loop(term: Callable[[Value], Value]) -> Value:
             def step(start: Value, total: Value) -> Value:
                 i = start + ir.arange(tile)
                 return total + ir.where(i < end, term(ir.load(x + self.id + i, i < end, 0)), 0)
 
             return ir.reduce(ir.loop(0, end, tile, step, ir.full((tile,), 0, "i32"))[0], 0)
 
-        total = sweep(lambda values: values)
-        return sweep(lambda values: values ^ total) + self.lanes
+        total = reduction_loop(lambda values: values)
+        return reduction_loop(lambda values: values ^ total) + self.lanes
 
-    def product(self) -> Value:
-        """Sums the columns of a product, whose factors a loop streams."""
+    def matmul(self) -> Value:
+        """Sums the columns of a matmul, whose operands a loop streams."""
         rows, columns, depth = self.pick([16, 64]), min(self.width, 64), self.pick([16, 32])
         steps = self.pick([1, 2, 4])
         a = self.draft.buffer("f16", (steps + self.count) * rows * depth, "small")
         b = self.draft.buffer("f16", steps * depth * columns, "small")
 
-        def step(k: Value, sums: Value) -> Value:
+        def step(k: Value, acc: Value) -> Value:
             left = ir.load(a + (self.id + k) * (rows * depth) + ir.offsets(rows, depth))
             right = ir.load(b + k * (depth * columns) + ir.offsets(depth, columns))
-            return ir.dot(left, right, sums)
+            return ir.dot(left, right, acc)
 
-        sums = ir.loop(0, self.draft.size(steps), 1, step, ir.full((rows, columns), 0, "f32"))[0]
-        line = ir.reduce(sums, 0).to("i32")
+        acc = ir.loop(0, self.draft.size(steps), 1, step, ir.full((rows, columns), 0, "f32"))[0]
+        line = ir.reduce(acc, 0).to("i32")
         return line.broadcast_to((self.width // columns, columns)).reshape(self.width)
 
     @part
     def work(self) -> Value:
         if self.is_large or not self.chance(0.5):
             return ir.load(self.slots()(self.id))
-        return self.pick([self.row_statistic, self.product])()
+        return self.pick([self.row_statistic, self.matmul])()
 
     # The ways to signal and to wait. A flag only ever rises.
 

@@ -1,4 +1,4 @@
-"""Loops in which one product feeds another."""
+"""Loops in which one dot feeds another."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def _weights(q: Array, k: Array, is_causal: bool) -> tuple[Array, Array]:
     return powers / totals, np.log(totals)
 
 
-def _product(a: Value, b: Value) -> Value:
+def _dot(a: Value, b: Value) -> Value:
     return ir.dot(a, b, ir.full((a.shape[0], b.shape[1]), 0, "f32"))
 
 
@@ -43,11 +43,11 @@ def forward(random: Random, kind: str, style: str, tile: ir.Shape, length: int) 
         first = ir.program_id("x") * height
         queries = head(q, height).load(first, 0)
 
-        def sweep(
+        def key_loop(
             start: ir.Operand, stop: Value, limit: Value | None, *state: Value
         ) -> list[Value]:
             def step(at: Value, peak: Value, total: Value, mixed: Value) -> list[Value]:
-                scores = _product(queries, head(k, width).load(at, 0).permute(1, 0)) * SCALE
+                scores = _dot(queries, head(k, width).load(at, 0).permute(1, 0)) * SCALE
                 if limit:
                     scores = ir.where(at + ir.arange(width) < limit, scores, -np.inf)
                 higher = ir.maximum(peak, ir.reduce(scores, 1, ir.maximum))
@@ -62,10 +62,12 @@ def forward(random: Random, kind: str, style: str, tile: ir.Shape, length: int) 
         state = [ir.full((height,), value, "f32") for value in (-np.inf, 0)]
         state.append(ir.full((height, depth), 0, "f32"))
         if kind == "causal":
-            state = sweep(0, first, None, *state)
-            state = sweep(first, first + height, (first + 1 + ir.arange(height)).expand(1), *state)
+            state = key_loop(0, first, None, *state)
+            state = key_loop(
+                first, first + height, (first + 1 + ir.arange(height)).expand(1), *state
+            )
         else:
-            state = sweep(0, n, n, *state)
+            state = key_loop(0, n, n, *state)
         head(y, height).store(first, 0, state[2] / state[1].expand(1))
 
     q, k, v = random.values("f16", 3, heads, length, depth)
@@ -88,7 +90,7 @@ def window(random: Random, digits: int, scale_kind: str) -> Case:
 
         def step(at: Value, peak: Value, total: Value, mixed: Value) -> list[Value]:
             behind = (first + ir.arange(tile)).expand(1) - (at + ir.arange(tile))
-            scores = _product(queries, rows(k).load(at, 0).permute(1, 0))
+            scores = _dot(queries, rows(k).load(at, 0).permute(1, 0))
             scores = ir.where((behind >= 0) & (behind < reach), scores, -(10.0**digits))
             higher = ir.maximum(peak, ir.reduce(scores, 1, ir.maximum) * factor)
             powers, decay = ir.exp(scores * factor - higher.expand(1)), ir.exp(peak - higher)
@@ -108,7 +110,7 @@ def window(random: Random, digits: int, scale_kind: str) -> Case:
 
 @cases("queries", "keys")
 def backward(random: Random, held: str) -> Case:
-    """A program holds queries and sums their gradient, or keys and sums theirs and the values'."""
+    """A program holds queries and accs their gradient, or keys and accs theirs and the values'."""
     length, depth, height, width = 128, 16, 64, 32
 
     def kernel(*arguments: Value) -> None:
@@ -121,19 +123,17 @@ def backward(random: Random, held: str) -> Case:
         mine, theirs = ((q, dy), (k, v)) if held == "queries" else ((k, v), (q, dy))
         kept = [rows(base, height).load(first, 0) for base in mine]
 
-        def step(at: Value, *sums: Value) -> list[Value]:
+        def step(at: Value, *accs: Value) -> list[Value]:
             other = [rows(base, width).load(at, 0) for base in theirs]
             query = (
                 (first + ir.arange(height)).expand(1)
                 if held == "queries"
                 else at + ir.arange(width)
             )
-            weights = ir.exp(
-                _product(kept[0], other[0].permute(1, 0)) * SCALE - ir.load(logs + query)
-            )
-            slopes = weights * (_product(kept[1], other[1].permute(1, 0)) - ir.load(means + query))
+            weights = ir.exp(_dot(kept[0], other[0].permute(1, 0)) * SCALE - ir.load(logs + query))
+            slopes = weights * (_dot(kept[1], other[1].permute(1, 0)) - ir.load(means + query))
             lefts = slopes * SCALE, weights
-            return [ir.dot(lefts[i].to("f16"), other[i], total) for i, total in enumerate(sums)]
+            return [ir.dot(lefts[i].to("f16"), other[i], total) for i, total in enumerate(accs)]
 
         zeros = [ir.full((height, depth), 0, "f32") for _ in gradients]
         for base, total in zip(gradients, ir.loop(0, n, width, step, *zeros), strict=True):
@@ -152,14 +152,14 @@ def backward(random: Random, held: str) -> Case:
 
 @cases()
 def computed_keys(random: Random) -> Case:
-    """Two teams take turns at the matrix units, and wait for each other to negate the keys."""
+    """Two ping-pong warpgroups wait for each other to negate the keys."""
 
     def kernel(q: Value, k: Value, v: Value, y: Value, n: Value) -> None:
         queries = ir.load(q + ir.offsets(128, 16))
 
         def step(at: Value, total: Value) -> Value:
             keys, values = (Matrix(base, (n, 16), 16, (16, 16)).load(at, 0) for base in (k, v))
-            return ir.dot(_product(queries, (0 - keys).permute(1, 0)).to("f16"), values, total)
+            return ir.dot(_dot(queries, (0 - keys).permute(1, 0)).to("f16"), values, total)
 
         ir.store(y + ir.offsets(128, 16), ir.loop(0, n, 16, step, ir.full((128, 16), 0, "f32"))[0])
 

@@ -1,4 +1,4 @@
-"""Matrix products."""
+"""Dots and scaled dots."""
 
 import numpy as np
 
@@ -40,14 +40,14 @@ def matmul(random: Random, kind: str, result: str, sizes: ir.Shape, tile: ir.Sha
     a, b = random.values(dtype, m, k), random.values(dtype, k, n)
     grid = (ceil_div(m, tile[0]), ceil_div(n, tile[1]), 1)
     buffers = Buffer(dtype, a), Buffer(dtype, b), output(result, a @ b)
-    # Matrix units sum 8-bit products with fewer bits than f32 has.
+    # Tensor cores accumulate 8-bit products with fewer bits than f32 has.
     is_coarse = kind == "tf32" or kind.startswith("f8")
     return Case(kernel, grid, *buffers, *sizes, precision="tf32" if is_coarse else None)
 
 
 @cases(["f16", (2,), 16], ["f16", (2, 2), 16], ["f32", (2, 4), 2])
 def batched(random: Random, dtype: str, batches: ir.Shape, n: int) -> Case:
-    """No matrix unit takes the smallest."""
+    """No tensor core takes the smallest."""
     shapes = (*batches, n, 2 * n), (*batches, 2 * n, n), (*batches, n, n)
 
     def kernel(a: Value, b: Value, c: Value) -> None:
@@ -62,7 +62,7 @@ def batched(random: Random, dtype: str, batches: ir.Shape, n: int) -> Case:
 
 @cases()
 def attention(random: Random) -> Case:
-    """A product that is reduced, and then feeds another."""
+    """A dot that is reduced, and then feeds another."""
 
     def kernel(q: Value, k: Value, v: Value, y: Value) -> None:
         queries, keys, values = (ir.load(p + ir.offsets(32, 16)) for p in (q, k, v))
@@ -130,15 +130,15 @@ def scaled(random: Random, left: str, right: str) -> Case:
     ["fp16", "e4m3", 32],
 )
 def scaled_loop(random: Random, left: str, right: str, run: int) -> Case:
-    """Two products at a time, over three steps. A factor of 16 bits has no scales."""
+    """Two dots at a time, over three steps. An operand of 16 bits has no scales."""
     batches, m, n, k, steps = 2, 16, 32, 64, 3
-    factors = [
+    operands = [
         _scaled_operand(random, form, steps * batches * lines, k)
         for form, lines in ((left, m), (right, n))
     ]
-    scales = [random.integers(124, 131, len(values), k // run) for _, values in factors]
+    scales = [random.integers(124, 131, len(values), k // run) for _, values in operands]
     is_scaled = left not in ("bf16", "fp16")
-    inputs = [buffer for buffer, _ in factors] + [Buffer("i8", codes) for codes in scales]
+    inputs = [buffer for buffer, _ in operands] + [Buffer("i8", codes) for codes in scales]
 
     def kernel(c: Value, count: Value, *pointers: Value) -> None:
         def step(index: Value, total: Value) -> Value:
@@ -159,6 +159,6 @@ def scaled_loop(random: Random, left: str, right: str, run: int) -> Case:
 
     a, b = (
         np.ldexp(values, (codes.repeat(run, 1) - 127) * applies).reshape(steps, batches, -1, k)
-        for (_, values), codes, applies in zip(factors, scales, (is_scaled, True), strict=True)
+        for (_, values), codes, applies in zip(operands, scales, (is_scaled, True), strict=True)
     )
     return Case(kernel, 1, output("f32", (a @ b.swapaxes(2, 3)).sum(0)), steps, *inputs)

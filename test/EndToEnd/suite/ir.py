@@ -247,9 +247,9 @@ def exp(value: Value) -> Value:
     return elementwise("math.exp", value)
 
 
-def dot(a: Value, b: Value, c: Value, precision: str = "ieee", imprecise_sums: int = 0) -> Value:
+def dot(a: Value, b: Value, c: Value, precision: str = "ieee", imprecise_acc: int = 0) -> Value:
     text = f"tt.dot {a}, {b}, {c}, inputPrecision = {precision}"
-    text += f" {{maxNumImpreciseAcc = {imprecise_sums} : i32}}"
+    text += f" {{maxNumImpreciseAcc = {imprecise_acc} : i32}}"
     return op(f"{text} : {a.type} * {b.type} -> $", c.dtype, c.shape)
 
 

@@ -28,7 +28,7 @@ def _write(y: Value, column: Value, n: Value, values: Value) -> None:
     ir.store(y + ir.program_id() * n + column, values, column < n)
 
 
-def _sweep(n: Value, body: ir.Body, *initial: Value) -> list[Value]:
+def _column_loop(n: Value, body: ir.Body, *initial: Value) -> list[Value]:
     return ir.loop(0, n, TILE, lambda first, *rest: body(first + ir.arange(TILE), *rest), *initial)
 
 
@@ -37,7 +37,9 @@ def _zeros() -> Value:
 
 
 def _row_sum(x: Value, n: Value) -> Value:
-    return ir.reduce(_sweep(n, lambda column, total: total + _read(x, column, n), _zeros())[0], 0)
+    return ir.reduce(
+        _column_loop(n, lambda column, total: total + _read(x, column, n), _zeros())[0], 0
+    )
 
 
 def _tiles(x: Array, padding: int = 0) -> Array:
@@ -61,7 +63,7 @@ def padding_is_summed(random: Random, length: int) -> Case:
     """Masked elements count, so the number of them must not change."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
-        (total,) = _sweep(n, lambda column, total: total + _read(x, column, n, 1), _zeros())
+        (total,) = _column_loop(n, lambda column, total: total + _read(x, column, n, 1), _zeros())
         ir.store(y + ir.program_id(), ir.reduce(total, 0))
 
     x = random.values("i16", ROWS, length)
@@ -76,7 +78,7 @@ def padding_is_the_maximum(random: Random, length: int) -> Case:
         def update(column: Value, best: Value) -> Value:
             return ir.maximum(best, ir.load(x + ir.program_id() + column, column < n, 0))
 
-        (best,) = _sweep(n, update, ir.full((TILE,), -999, "i16"))
+        (best,) = _column_loop(n, update, ir.full((TILE,), -999, "i16"))
         ir.store(y + ir.program_id(), ir.reduce(best, 0, ir.maximum))
 
     x = random.integers(-900, -1, ROWS + length)
@@ -90,7 +92,7 @@ def start_is_not_neutral(random: Random, length: int) -> Case:
 
     def kernel(x: Value, y: Value, n: Value) -> None:
         start = ir.full((TILE,), 3, "i32")
-        (total,) = _sweep(n, lambda column, total: total + _read(x, column, n), start)
+        (total,) = _column_loop(n, lambda column, total: total + _read(x, column, n), start)
         ir.store(y + ir.program_id(), ir.reduce(total, 0))
 
     x = random.values("i16", ROWS, length)
@@ -102,7 +104,7 @@ def recurrence(random: Random, length: int) -> Case:
     """Weighs each element by its iteration."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
-        (total,) = _sweep(n, lambda column, total: total * 3 + _read(x, column, n), _zeros())
+        (total,) = _column_loop(n, lambda column, total: total * 3 + _read(x, column, n), _zeros())
         ir.store(y + ir.program_id(), ir.reduce(total, 0))
 
     x = random.values("i16", ROWS, length)
@@ -114,7 +116,7 @@ def different_combiners(random: Random, length: int) -> Case:
     """The largest of the positions' sums depends on which columns share a position."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
-        (total,) = _sweep(n, lambda column, total: total + _read(x, column, n), _zeros())
+        (total,) = _column_loop(n, lambda column, total: total + _read(x, column, n), _zeros())
         ir.store(y + ir.program_id(), ir.reduce(total, 0, ir.maximum))
 
     x = random.values("i16", ROWS, length)
@@ -124,7 +126,7 @@ def different_combiners(random: Random, length: int) -> Case:
 @cases(SHORT)
 def accumulator_is_stored(random: Random, length: int) -> Case:
     def kernel(x: Value, y: Value, n: Value) -> None:
-        (total,) = _sweep(n, lambda column, total: total + _read(x, column, n), _zeros())
+        (total,) = _column_loop(n, lambda column, total: total + _read(x, column, n), _zeros())
         ir.store(y + ir.program_id() * TILE + ir.arange(TILE), total)
 
     x = random.values("i16", ROWS, length)
@@ -167,7 +169,7 @@ def running_sum(random: Random, length: int) -> Case:
             _write(y, column, n, ir.scan([values], 0, ir.add)[0] + before)
             return before + ir.reduce(values, 0)
 
-        _sweep(n, write, ir.full((), 0, "i32"))
+        _column_loop(n, write, ir.full((), 0, "i32"))
 
     x = random.values("i16", ROWS, length)
     return _on_rows(kernel, x, "i32", x.cumsum(1))
@@ -196,7 +198,9 @@ def mask_outlasts_the_loop(random: Random, length: int) -> Case:
     """The loop's end, not the mask, says where the sum stops."""
 
     def kernel(x: Value, y: Value, n: Value) -> None:
-        (total,) = _sweep(n - 600, lambda column, total: total + _read(x, column, n), _zeros())
+        (total,) = _column_loop(
+            n - 600, lambda column, total: total + _read(x, column, n), _zeros()
+        )
         ir.store(y + ir.program_id(), ir.reduce(total, 0))
 
     x = random.values("i16", ROWS, length)
@@ -234,7 +238,7 @@ def second_read(random: Random, order: str, length: int) -> Case:
             _write(y, column, n, values.to("i32") + total)
 
         total = _row_sum(x, n)
-        _sweep(n, write)
+        _column_loop(n, write)
 
     x = random.values("i16", ROWS, length)
     moved = x[:, SECOND_READS[order](np.arange(length), length)]
@@ -249,9 +253,9 @@ def second_read_is_longer(random: Random, length: int) -> Case:
         def add_head(column: Value, total: Value) -> Value:
             return total + ir.load(x + ir.program_id() * n + column, column < n - 99, 0).to("i32")
 
-        (total,) = _sweep(n, add_head, _zeros())
+        (total,) = _column_loop(n, add_head, _zeros())
         head = ir.reduce(total, 0)
-        (total,) = _sweep(n, lambda column, t: t + (_read(x, column, n, 5) ^ head), _zeros())
+        (total,) = _column_loop(n, lambda column, t: t + (_read(x, column, n, 5) ^ head), _zeros())
         ir.store(y + ir.program_id(), ir.reduce(total, 0))
 
     x = random.values("i16", ROWS, length)
@@ -265,7 +269,7 @@ def row_is_rewritten(random: Random, extent: str, length: int) -> Case:
     def kernel(x: Value, y: Value, n: Value) -> None:
         total = _row_sum(x, n)
         if extent == "whole":
-            _sweep(n, lambda column: _write(x, column, n, _read(x, column, n) ^ total))
+            _column_loop(n, lambda column: _write(x, column, n, _read(x, column, n) ^ total))
         else:
             ir.store(x + ir.program_id() * n + 700, total)
         ir.store(y + ir.program_id(), _row_sum(x, n))
@@ -304,7 +308,7 @@ def reread_by_a_fragile_sum(random: Random, trap: str, length: int) -> Case:
             return (total * factor if factor > 1 else total) + _read(x, column, n, padding)
 
         first = _row_sum(x, n)
-        (total,) = _sweep(n, update, ir.full((TILE,), start, "i32"))
+        (total,) = _column_loop(n, update, ir.full((TILE,), start, "i32"))
         second = ir.reduce(total, 0, ir.maximum if trap == "combiner" else ir.add)
         ir.store(y + ir.program_id(), first ^ second)
 
@@ -324,7 +328,7 @@ def unmasked_divisor(random: Random, length: int) -> Case:
             at = ir.program_id() * (n + 1) + column
             ir.store(y + at, ir.full((), 30000, "i16") // ir.load(x + at))
 
-        _sweep(n, write)
+        _column_loop(n, write)
 
     x = random.integers(1, 999, ROWS, length + 1)
     y = np.where(np.arange(length + 1) < length, 30000 // x, UNWRITTEN)
@@ -338,7 +342,7 @@ def last_store_wins(random: Random, length: int) -> Case:
             at = y + ir.program_id() * TILE + (column & TILE - 1)
             ir.store(at, _read(x, column, n), column < n)
 
-        _sweep(n, write)
+        _column_loop(n, write)
 
     x = random.values("i16", ROWS, length)
     return _on_rows(kernel, x, "i16", np.roll(x[:, -TILE:], length, 1))
@@ -356,7 +360,7 @@ def empty_loop_reads_nothing(random: Random) -> Case:
             values = ir.load(x + row + column, column < n) * ir.load(scales + row)
             ir.store(y + row + column, values, column < n)
 
-        _sweep(n, write)
+        _column_loop(n, write)
 
     x, lengths = random.values("i16", SHORT), Buffer("i32", [SHORT] + [0] * (ROWS - 1))
     return Case(kernel, ROWS, Buffer("i16", x), Buffer("i16", [3]), output("i16", x * 3), lengths)
@@ -374,8 +378,10 @@ def ragged_rows(random: Random) -> Case:
             def read(column: Value) -> Value:
                 return ir.load(x + start + column, column < n, 0).to("i32")
 
-            total = ir.reduce(_sweep(n, lambda column, t: t + read(column), _zeros())[0], 0)
-            _sweep(n, lambda column: ir.store(y + start + column, read(column) + total, column < n))
+            total = ir.reduce(_column_loop(n, lambda column, t: t + read(column), _zeros())[0], 0)
+            _column_loop(
+                n, lambda column: ir.store(y + start + column, read(column) + total, column < n)
+            )
 
         ir.loop(ir.program_id(), rows, ir.num_programs(), do_row)
 

@@ -1,4 +1,4 @@
-"""Loops that feed matrix units. Sizes and tiles are M, N and K."""
+"""Loops that feed tensor cores. Sizes and tiles are M, N and K."""
 
 from collections.abc import Callable
 
@@ -25,11 +25,11 @@ TILE = M, N, K = 64, 32, 32
 
 
 def _accumulate(
-    stop: Operand, factors: Callable[[Value], tuple[Value, Value]], start: Operand = 0
+    stop: Operand, operands: Callable[[Value], tuple[Value, Value]], start: Operand = 0
 ) -> Value:
-    """The sum of the products of TILE's size at each K from `start` to `stop`."""
+    """The sum of the dots of TILE's size at each K from `start` to `stop`."""
     zero = ir.full((M, N), 0, "f32")
-    return ir.loop(start, stop, K, lambda at, total: ir.dot(*factors(at), total), zero)[0]
+    return ir.loop(start, stop, K, lambda at, total: ir.dot(*operands(at), total), zero)[0]
 
 
 def _matmul(
@@ -45,7 +45,7 @@ def _matmul(
     precision: str = "tf32",
     tensor_maps: bool | None = True,
 ) -> Case:
-    """`order` has a "t" for each factor that is stored transposed. Reads start at -`shift`."""
+    """`order` has a "t" for each operand that is stored transposed. Reads start at -`shift`."""
     sizes = sizes or (tile[0] + 5, tile[1] + 3, 2 * tile[2] + 7)
     result = result or sum_type(dtypes[0])
     # The axes of each array, outer first.
@@ -109,7 +109,7 @@ def types(random: Random, left: str, right: str, result: str) -> Case:
 
 @cases("masks", "arguments")
 def ragged_rows(random: Random, style: str) -> Case:
-    """The copy engine would store past their ends."""
+    """TMA would store past their ends."""
     return _matmul(random, style=style, tensor_maps=style == "masks")
 
 
@@ -140,7 +140,7 @@ def transposing(random: Random, dtype: str, order: str) -> Case:
 
 @cases(["masks", 1], ["masks", 11], ["blocks", 3], ["descriptors", 3], ["arguments", 3])
 def trips(random: Random, style: str, count: int) -> Case:
-    """Eleven go round the longest queue."""
+    """Eleven iterations wrap around the deepest pipeline."""
     return _matmul(random, style=style, sizes=(70, 40, count * K - 8), order="nn", result="f16")
 
 
@@ -215,7 +215,7 @@ def batches(random: Random, grid: tuple[int, int, int]) -> Case:
 
 @cases()
 def many_programs(random: Random) -> Case:
-    """More than any chip keeps resident. Each writes the sums of its product's rows."""
+    """More than any chip keeps resident. Each writes the sums of its result's rows."""
     grid, tile = (7, 8, 5), (64, 8, 16)
 
     def kernel(a: Value, b: Value, c: Value, k: Value) -> None:
@@ -265,8 +265,8 @@ def wrapped(random: Random, sizes: ir.Shape) -> Case:
 
         def step(trip: Value, total: Value, left: Value, right: Value) -> list[Value]:
             rest = k - trip * K
-            factors = ir.load(left, depths < rest, 0), ir.load(right, depths.expand(1) < rest, 0)
-            return [ir.dot(*factors, total), left + K, right + n * K]
+            operands = ir.load(left, depths < rest, 0), ir.load(right, depths.expand(1) < rest, 0)
+            return [ir.dot(*operands, total), left + K, right + n * K]
 
         left = a + (((row + ir.arange(M)) % m).expand(1) * pitch + depths)
         right = b + (depths.expand(1) * n + (column + ir.arange(N)) % n)
@@ -288,11 +288,11 @@ def guards(random: Random, fault: str) -> Case:
         start, pitch, gap, far = numbers
         rows = ir.arange(M).expand(1)
 
-        def factors(at: Value) -> tuple[Value, Value]:
+        def operands(at: Value) -> tuple[Value, Value]:
             offsets = start + far * far + rows * pitch + (at + ir.arange(K)) * gap
             return ir.load(a + offsets, rows < m, 0), ir.load(b + at * N + ir.offsets(K, N))
 
-        ir.store(c + ir.offsets(M, N), _accumulate(2 * K, factors))
+        ir.store(c + ir.offsets(M, N), _accumulate(2 * K, operands))
 
     m = -3 if fault == "empty" else 61
     start = {"base": 4, "backwards": 60 * 72}.get(fault, 8)
@@ -336,10 +336,10 @@ def gathered(random: Random, what: str) -> Case:
             first = ir.load(table + ir.program_id())
         right = Matrix(b + first.to("i64") * (k * N).to("i64"), (k, N), N, (K, N))
 
-        def factors(at: Value) -> tuple[Value, Value]:
+        def operands(at: Value) -> tuple[Value, Value]:
             return ir.load(a + rows.expand(1) * k + (at + ir.arange(K))), right.load(at, 0)
 
-        ir.store(c + ir.program_id() * (M * N) + ir.offsets(M, N), _accumulate(k, factors))
+        ir.store(c + ir.program_id() * (M * N) + ir.offsets(M, N), _accumulate(k, operands))
 
     a, b = small(random, 2, M, 3 * K), small(random, 3, 3 * K, N)
     table = random.permutation(2 * M) if what == "rows" else np.array([2, 0])
@@ -424,7 +424,7 @@ def in_place(random: Random, argument: str) -> Case:
 
 @cases()
 def recurrence(random: Random) -> Case:
-    """Each trip reads what the one before wrote, so nothing may be fetched ahead."""
+    """Each trip reads what the one before wrote, so nothing may be prefetched."""
 
     def kernel(x: Value, w: Value, trips: Value) -> None:
         def step(trip: Value) -> None:
@@ -463,7 +463,7 @@ def three_passes(random: Random, values: str) -> Case:
 
 @cases("scan", "sum", "transpose")
 def exchanged_addresses(random: Random, exchange: str) -> Case:
-    """Threads work out the next rows together, which must leave the factors alone."""
+    """Threads work out the next rows together, which must leave the operands alone."""
     rows, parts = 2 * M, K
 
     def kernel(a: Value, b: Value, steps: Value, c: Value, trips: Value) -> None:
@@ -496,7 +496,7 @@ def exchanged_addresses(random: Random, exchange: str) -> Case:
 
 @cases()
 def stored_factor(random: Random) -> Case:
-    """A product goes to memory, and comes back as a factor."""
+    """A dot's result goes to memory, and comes back as an operand."""
 
     def kernel(a: Value, b: Value, between: Value, c: Value, k: Value) -> None:
         left, right = Matrix(a, (M, k), k, (M, K)), Matrix(b, (k, N), N, (K, N))

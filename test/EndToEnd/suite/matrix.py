@@ -68,7 +68,7 @@ class Matrix:
         mask = (rows < self.shape[0]) & (columns < self.shape[1])
         return self.base + rows * self.pitch + columns, mask
 
-    def _window(self, *corner: Operand) -> tuple[Value, str]:
+    def _block(self, *corner: Operand) -> tuple[Value, str]:
         """A block pointer or a descriptor, and the corner as text."""
         at = f"[{ir.names([ir.as_value(index, 'i32') for index in corner])}]"
         if self.style == "arguments":
@@ -86,11 +86,11 @@ class Matrix:
     def load(self, row: Operand, column: Operand) -> Value:
         if self.style == "masks":
             return ir.load(*self.pointers(row, column), 0)
-        window, at = self._window(row, column)
+        block, at = self._block(row, column)
         if self.style == "blocks":
-            text = f"tt.load {window} {{{CHECKED}, padding = 1 : i32}} : {window.type}"
+            text = f"tt.load {block} {{{CHECKED}, padding = 1 : i32}} : {block.type}"
             return ir.op(text, self.dtype, self.tile)
-        return window.cast(f"tt.descriptor_load {window}{at}", self.dtype, self.tile)
+        return block.cast(f"tt.descriptor_load {block}{at}", self.dtype, self.tile)
 
     def store(self, row: Operand, column: Operand, value: Value) -> None:
         value = value.to(self.dtype)
@@ -98,8 +98,8 @@ class Matrix:
             pointers, mask = self.pointers(row, column)
             ir.store(pointers, value, mask)
             return
-        window, at = self._window(row, column)
+        block, at = self._block(row, column)
         if self.style == "blocks":
-            ir.line(f"tt.store {window}, {value} {{{CHECKED}}} : {window.type}")
+            ir.line(f"tt.store {block}, {value} {{{CHECKED}}} : {block.type}")
         else:
-            ir.line(f"tt.descriptor_store {window}{at}, {value} : {window.type}, {value.type}")
+            ir.line(f"tt.descriptor_store {block}{at}, {value} : {block.type}, {value.type}")

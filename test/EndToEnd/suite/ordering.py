@@ -41,10 +41,10 @@ def load_then_overwrite(random: Random) -> Case:
     depth = 4 * SIDE
 
     def kernel(a: Value, same: Value, b: Value, c: Value, n: Value) -> None:
-        def step(at: Value, sums: Value) -> Value:
+        def step(at: Value, acc: Value) -> Value:
             left, right = ir.load(_block(a, at, n)), ir.load(_block(b, at, n))
             ir.store(_block(same, at, n), ir.full((SIDE, SIDE), 0, "f16"))
-            return ir.dot(left, right.permute(1, 0), sums)
+            return ir.dot(left, right.permute(1, 0), acc)
 
         ir.store(_block(c, 0, SIDE), ir.loop(0, n, SIDE, step, _zeros())[0])
 
@@ -59,12 +59,12 @@ def length_then_overwrite(random: Random, trips: int) -> Case:
     depth = 3 * SIDE
 
     def kernel(c: Value, bound: Value, a: Value, b: Value, n: Value) -> None:
-        def step(at: Value, sums: Value) -> Value:
+        def step(at: Value, acc: Value) -> Value:
             left, right = (Matrix(x, (SIDE, n), n, (SIDE, SIDE)).load(0, at) for x in (a, b))
-            return ir.dot(left, right.permute(1, 0), sums)
+            return ir.dot(left, right.permute(1, 0), acc)
 
-        (sums,) = ir.loop(0, ir.load(bound), SIDE, step, _zeros())
-        ir.store(_block(c, 0, SIDE), sums + 100.0)
+        (acc,) = ir.loop(0, ir.load(bound), SIDE, step, _zeros())
+        ir.store(_block(c, 0, SIDE), acc + 100.0)
 
     a, b = small(random, 2, SIDE, depth)
     used = slice(trips * SIDE)
@@ -74,25 +74,25 @@ def length_then_overwrite(random: Random, trips: int) -> Case:
 
 @cases(1, 2, 3)
 def recurrence(random: Random, distance: int) -> Case:
-    """An iteration stores the operand of a later one, which limits how early that is fetched."""
+    """An iteration stores the operand of a later one, which limits how early that is loaded."""
     trips = 7
 
     def kernel(a: Value, b: Value, c: Value, n: Value) -> None:
         right = ir.load(_block(b, 0, SIDE))
 
-        def step(at: Value, sums: Value) -> Value:
-            sums = ir.dot(ir.load(_block(a, at * SIDE**2, SIDE)), right, sums)
-            ir.store(_block(a, (at + distance) * SIDE**2, SIDE), sums.to("i32") & 3)
-            return sums
+        def step(at: Value, acc: Value) -> Value:
+            acc = ir.dot(ir.load(_block(a, at * SIDE**2, SIDE)), right, acc)
+            ir.store(_block(a, (at + distance) * SIDE**2, SIDE), acc.to("i32") & 3)
+            return acc
 
         ir.store(_block(c, 0, SIDE), ir.loop(0, n, 1, step, _zeros())[0])
 
     a, b = small(random, trips + distance, SIDE, SIDE), small(random, SIDE, SIDE)
-    final, sums = a.copy(), np.zeros((SIDE, SIDE), int)
+    final, acc = a.copy(), np.zeros((SIDE, SIDE), int)
     for trip in range(trips):
-        sums += (final[trip] @ b).astype(int)
-        final[trip + distance] = sums & 3
-    return Case(kernel, 1, Buffer("f16", a, final), Buffer("f16", b), output("f32", sums), trips)
+        acc += (final[trip] @ b).astype(int)
+        final[trip + distance] = acc & 3
+    return Case(kernel, 1, Buffer("f16", a, final), Buffer("f16", b), output("f32", acc), trips)
 
 
 @cases("relaxed", "acq_rel")

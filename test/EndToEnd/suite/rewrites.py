@@ -69,11 +69,11 @@ def block_pointer_through_branches(random: Random) -> Case:
             "!tt.ptr<tensor<8xi32>>",
         )
 
-        def step(i: Value, window: Value) -> list[Value]:
+        def step(i: Value, block_pointer: Value) -> list[Value]:
             def advance() -> Value:
-                return ir.op(f"tt.advance {window}, [{three}] : $", window.dtype)
+                return ir.op(f"tt.advance {block_pointer}, [{three}] : $", block_pointer.dtype)
 
-            return [i + 1, *ir.when(i < 2, advance, window)]
+            return [i + 1, *ir.when(i < 2, advance, block_pointer)]
 
         _, last = ir.while_loop(lambda i, _: i < n, step, zero, first)
         tile = ir.op(f"tt.load {last} {{boundaryCheck = array<i32: 0>}} : {last.type}", "i32", (8,))
@@ -102,7 +102,7 @@ def carried_offsets_wrap(random: Random) -> Case:
 
 @cases()
 def scaled_dot_packed_across(random: Random) -> Case:
-    """A byte holds two rows of the left factor, or two columns of the right."""
+    """A byte holds two rows of the left operand, or two columns of the right."""
 
     def kernel(p: Value, s: Value, y: Value) -> None:
         a, b = ir.load(p + ir.offsets(8, 64)), ir.load(p + ir.offsets(64, 8))

@@ -79,7 +79,7 @@ class Walk:
         start = self.row * (self.length + padding if padding else self.length)
         return base + (column + start) if self.axis else base + start + column
 
-    def sweep(self, body: ir.Body, *initial: Value) -> list[Value]:
+    def column_loop(self, body: ir.Body, *initial: Value) -> list[Value]:
         """Calls `body` on each tile's columns and mask, and on what it last returned."""
 
         def step(first: Value, *carried: Value) -> ir.Results:
@@ -263,11 +263,11 @@ def log_softmax(random: Random, m: Matrix) -> Case:
             result = read(column, inside) - largest - ir.elementwise("math.log", total)
             ir.store(walk.at(y, column), result, inside)
 
-        largest = walk.reduce(walk.sweep(take_max, walk.full(-np.inf))[0], ir.maximum)
+        largest = walk.reduce(walk.column_loop(take_max, walk.full(-np.inf))[0], ir.maximum)
         walk.store_per_row(maxima, largest)
-        total = walk.reduce(walk.sweep(add_exp, walk.full(0))[0])
+        total = walk.reduce(walk.column_loop(add_exp, walk.full(0))[0])
         walk.store_per_row(sums, total)
-        walk.sweep(write)
+        walk.column_loop(write)
 
     x = m.floats(random)
     largest, total = _max_and_sum(x)
@@ -304,9 +304,11 @@ def online_softmax(random: Random, m: Matrix, placement: str) -> Case:
         def write(column: Value, inside: Value) -> None:
             ir.store(walk.at(y, column), ir.exp(read(column, inside) - largest) / total, inside)
 
-        largest, total = walk.sweep(update, ir.full((), -np.inf, "f32"), ir.full((), 0, "f32"))
+        largest, total = walk.column_loop(
+            update, ir.full((), -np.inf, "f32"), ir.full((), 0, "f32")
+        )
         walk.store_per_row(sums, total)
-        walk.sweep(write)
+        walk.column_loop(write)
 
     x = m.floats(random)
     largest, total = _max_and_sum(x)
@@ -343,9 +345,9 @@ def rms_norm(random: Random, m: Matrix, result: str) -> Case:
             weight = ir.load(weights + column, column < walk.length).to("f32")
             ir.store(walk.at(y, column), read(column, inside) * scale * weight, inside)
 
-        mean = walk.reduce(walk.sweep(add_squares, walk.full(0))[0]) / walk.length.to("f32")
+        mean = walk.reduce(walk.column_loop(add_squares, walk.full(0))[0]) / walk.length.to("f32")
         scale = ir.elementwise("math.rsqrt", mean + 1e-5)
-        walk.sweep(write)
+        walk.column_loop(write)
 
     x, weights = m.floats(random), random.values(m.dtype, m.columns)
     y = x / np.sqrt((x * x).mean(1, keepdims=True) + 1e-5) * weights
@@ -371,8 +373,8 @@ def scaled_sum_with_wide_bias(random: Random, m: Matrix) -> Case:
             result = read(x, column, inside) / total + read(z, column, inside)
             ir.store(walk.at(y, column), result + ir.load(bias + column, inside), inside)
 
-        total = walk.reduce(walk.sweep(add, walk.full(0))[0])
-        walk.sweep(write)
+        total = walk.reduce(walk.column_loop(add, walk.full(0))[0])
+        walk.column_loop(write)
 
     x, z, bias = abs(m.floats(random)), m.floats(random), random.values("f32", m.columns)
     y = output(m.dtype, x / x.sum(1, keepdims=True) + z + bias)
@@ -407,9 +409,9 @@ def welford(random: Random, m: Matrix) -> Case:
             scale = ir.elementwise("math.rsqrt", m2 / count)
             ir.store(walk.at(y, column), (read(column, inside) - mean) * scale, inside)
 
-        mean, m2, count = walk.reduce_together(walk.sweep(update, *[walk.full(0)] * 3), merge)
+        mean, m2, count = walk.reduce_together(walk.column_loop(update, *[walk.full(0)] * 3), merge)
         walk.store_per_row(variances, m2 / count)
-        walk.sweep(write)
+        walk.column_loop(write)
 
     x = m.floats(random)
     y = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True)
@@ -451,8 +453,8 @@ def checksum(random: Random, m: Matrix, skipped: int, padding: int) -> Case:
             result = (read(column, inside) + total) ^ column.to("i32")
             ir.store(walk.at(y, column, padding), result, inside)
 
-        total = walk.reduce(walk.sweep(weigh, walk.full(0, "i32"))[0])
-        walk.sweep(write)
+        total = walk.reduce(walk.column_loop(weigh, walk.full(0, "i32"))[0])
+        walk.column_loop(write)
 
     whole = random.values(m.dtype, skipped + m.rows * m.columns)
     x, column = whole[skipped:].reshape(m.rows, m.columns), np.arange(m.columns)
@@ -479,7 +481,7 @@ def argmax(random: Random, m: Matrix) -> Case:
             values = ir.load(walk.at(x, column), inside, -1)
             return [ir.maximum(values, best), ir.where(values > best, column, place)]
 
-        partial = walk.sweep(update, walk.full(-1, m.dtype), walk.full(0, "i32"))
+        partial = walk.column_loop(update, walk.full(-1, m.dtype), walk.full(0, "i32"))
         walk.store_per_row(places, walk.reduce_together(partial, better)[1])
 
     x = random.integers(0, 100, m.rows, m.columns)

@@ -146,23 +146,23 @@ def byte_indices(random: Random) -> Case:
 
 
 ROWS, COLUMNS, PITCH = 37, 72, 80
-WINDOW = (16, 32)
+BLOCK_SHAPE = (16, 32)
 
 
-def _window_case(kernel: ir.Body, dtype: str, x: Array) -> Case:
+def _block_case(kernel: ir.Body, dtype: str, x: Array) -> Case:
     """The kernel adds to each element its right neighbour 8 away, or zero beyond the matrix."""
     y = np.full((ROWS, PITCH), float(UNWRITTEN))
     y[:, :COLUMNS] = x[:, :COLUMNS] + np.pad(x[:, 8:COLUMNS], [(0, 0), (0, 8)])
-    grid = (ceil_div(ROWS, WINDOW[0]), ceil_div(COLUMNS, WINDOW[1]), 1)
+    grid = (ceil_div(ROWS, BLOCK_SHAPE[0]), ceil_div(COLUMNS, BLOCK_SHAPE[1]), 1)
     return Case(kernel, grid, Buffer(dtype, x), output(dtype, y), ROWS, COLUMNS, PITCH)
 
 
 @cases("f32", "f16")
 def block_pointers(random: Random, dtype: str) -> Case:
-    tile, checked = ir.type_of(dtype, WINDOW), "boundaryCheck = array<i32: 0, 1>"
+    tile, checked = ir.type_of(dtype, BLOCK_SHAPE), "boundaryCheck = array<i32: 0, 1>"
 
     def kernel(x: Value, y: Value, m: Value, n: Value, pitch: Value) -> None:
-        corner = [ir.program_id("x") * WINDOW[0], ir.program_id("y") * WINDOW[1]]
+        corner = [ir.program_id("x") * BLOCK_SHAPE[0], ir.program_id("y") * BLOCK_SHAPE[1]]
         layout = f"[{m.to('i64')}, {n.to('i64')}], [{pitch.to('i64')}, {ir.full((), 1, 'i64')}]"
         place = f"{layout}, [{ir.names(corner)}] {{order = array<i32: 1, 0>}} : <{tile}>"
         source, target = (
@@ -171,12 +171,12 @@ def block_pointers(random: Random, dtype: str) -> Case:
         step = ir.names([ir.full((), 0, "i32"), ir.full((), 8, "i32")])
         right = ir.op(f"tt.advance {source}, [{step}] : <{tile}>", source.dtype)
         a, b = (
-            ir.op(f"tt.load {p} {{{checked}, padding = 1 : i32}} : {p.type}", dtype, WINDOW)
+            ir.op(f"tt.load {p} {{{checked}, padding = 1 : i32}} : {p.type}", dtype, BLOCK_SHAPE)
             for p in (source, right)
         )
         ir.line(f"tt.store {target}, {a + b} {{{checked}}} : {target.type}")
 
-    return _window_case(kernel, dtype, random.values(dtype, ROWS, PITCH))
+    return _block_case(kernel, dtype, random.values(dtype, ROWS, PITCH))
 
 
 def _round_to_tf32(values: Array) -> Array:
@@ -219,19 +219,19 @@ def descriptor_options(random: Random, dtype: str, padding: str, rounds: bool) -
 
 @cases("f32", "bf16")
 def descriptors(random: Random, dtype: str) -> Case:
-    tile = ir.type_of(dtype, WINDOW)
+    tile = ir.type_of(dtype, BLOCK_SHAPE)
 
     def kernel(x: Value, y: Value, m: Value, n: Value, pitch: Value) -> None:
-        row, column = ir.program_id("x") * WINDOW[0], ir.program_id("y") * WINDOW[1]
+        row, column = ir.program_id("x") * BLOCK_SHAPE[0], ir.program_id("y") * BLOCK_SHAPE[1]
         layout = f"[{m}, {n}], [{pitch.to('i64')}, {ir.full((), 1, 'i64')}] : <{dtype}>, <{tile}>"
         source, target = (
             ir.op(f"tt.make_tensor_descriptor {p}, {layout}", f"!tt.tensordesc<{tile}>")
             for p in (x, y)
         )
         a, b = (
-            source.cast(f"tt.descriptor_load {source}[{row}, {first}]", dtype, WINDOW)
+            source.cast(f"tt.descriptor_load {source}[{row}, {first}]", dtype, BLOCK_SHAPE)
             for first in (column, column + 8)
         )
         ir.line(f"tt.descriptor_store {target}[{row}, {column}], {a + b} : {target.type}, {tile}")
 
-    return _window_case(kernel, dtype, random.values(dtype, ROWS, PITCH))
+    return _block_case(kernel, dtype, random.values(dtype, ROWS, PITCH))

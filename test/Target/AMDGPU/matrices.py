@@ -13,14 +13,14 @@ Dot = tuple[str, str, int, int, str]
 FNUZ, OCP = ["f8E4M3FNUZ", "f8E5M2FNUZ"], ["f8E4M3FN", "f8E5M2"]
 
 
-def mfma(kind: str, depth: int, name: str, sums: str = "f32") -> list[Dot]:
+def mfma(kind: str, depth: int, name: str, acc: str = "f32") -> list[Dot]:
     """`depth` is that of the 16 x 16 instruction."""
     shapes = [(16, depth), (32, depth // 2)]
-    return [(kind, kind, n, k, f"v_mfma_{sums}_{n}x{n}x{k}{name}") for n, k in shapes]
+    return [(kind, kind, n, k, f"v_mfma_{acc}_{n}x{n}x{k}{name}") for n, k in shapes]
 
 
 def float8(formats: list[str], side: int, depth: int, stem: str) -> list[Dot]:
-    """B is the instruction's first factor."""
+    """B is the instruction's first operand."""
     names = dict(zip(formats, ["fp8", "bf8"], strict=True))
     pairs = itertools.product(names, repeat=2)
     return [(a, b, side, depth, f"{stem}_{names[b]}_{names[a]}") for a, b in pairs]
@@ -60,7 +60,7 @@ DOTS: dict[str, list[Dot]] = {
     ],
     "gfx1100": WMMA,
     "gfx1201": WMMA + float8(OCP, 16, 16, "v_wmma_f32_16x16x16"),
-    # Widened to f16, each factor takes all of gfx942's shared memory.
+    # Widened to f16, each operand takes all of gfx942's shared memory.
     "large": [("f8E4M3FN", "f8E4M3FN", 128, 256, "simt.mma [32, 32, 8]")],
 }
 
@@ -73,7 +73,7 @@ def address(name: str, base: str, first: int, count: int) -> str:
   {name}_at = tt.addptr {name}_base, {name}_i : {pointers}, {offsets}"""
 
 
-def factor(name: str, first: int, rows: int, columns: int, element: str) -> str:
+def operand(name: str, first: int, rows: int, columns: int, element: str) -> str:
     """Loads integers, and converts them."""
     count = rows * columns
     ints, floats, result = (f"tensor<{rows}x{columns}x{e}>" for e in ("i32", "f32", element))
@@ -88,20 +88,20 @@ def factor(name: str, first: int, rows: int, columns: int, element: str) -> str:
     return f"{text}\n  {name} = arith.{cast} {name}_int : {ints} to {result}"
 
 
-def product(name: str, dot: Dot, inputs: int, outputs: int) -> str:
+def matmul(name: str, dot: Dot, inputs: int, outputs: int) -> str:
     """Reads from element `inputs` on, and writes from element `outputs` on."""
     side, depth = dot[2:4]
     a, b = (kind.removeprefix("t") for kind in dot[:2])
     element = {"i8": "i32", "f64": "f64"}.get(a, "f32")
-    sums, ints = f"tensor<{side}x{side}x{element}>", f"tensor<{side}x{side}xi32>"
+    acc, ints = f"tensor<{side}x{side}x{element}>", f"tensor<{side}x{side}xi32>"
     precision = "tf32" if dot[0] == "tf32" else "ieee"
     cast = "bitcast" if element == "i32" else "fptosi"
-    return f"""{factor(f"{name}_a", inputs, side, depth, a)}
-  {factor(f"{name}_b", inputs + side * depth, depth, side, b)}
-  {name}_c = arith.constant dense<{"1" if element == "i32" else "1.0"}> : {sums}
+    return f"""{operand(f"{name}_a", inputs, side, depth, a)}
+  {operand(f"{name}_b", inputs + side * depth, depth, side, b)}
+  {name}_c = arith.constant dense<{"1" if element == "i32" else "1.0"}> : {acc}
   {name}_d = tt.dot {name}_a, {name}_b, {name}_c, inputPrecision = {precision}
-      : tensor<{side}x{depth}x{a}> * tensor<{depth}x{side}x{b}> -> {sums}
-  {name}_int = arith.{cast} {name}_d : {sums} to {ints}
+      : tensor<{side}x{depth}x{a}> * tensor<{depth}x{side}x{b}> -> {acc}
+  {name}_int = arith.{cast} {name}_d : {acc} to {ints}
   {name} = tt.reshape {name}_int : {ints} -> tensor<{side * side}xi32>
   {address(name, "%out", outputs, side * side)}
   tt.store {name}_at, {name} : tensor<{side * side}x!tt.ptr<i32>>"""
@@ -115,7 +115,7 @@ def main(name: str, folder: Path) -> None:
     for number, dot in enumerate(DOTS[name]):
         kind, _, side, depth, instruction = dot
         body += f"\n  // CHECK-DAG: {instruction}"
-        body += product(f"%d{number}", dot, len(inputs), len(expected))
+        body += matmul(f"%d{number}", dot, len(inputs), len(expected))
         # Every type holds these exactly, and the wide ones need more bits than tf32 has.
         largest = 1 << 16 if kind in ("f32", "f64") else 8
         a = random.integers(-largest, largest, (side, depth))

@@ -58,7 +58,7 @@ def verdict(got, want):
     return None if same.all() else f"gives {got[~same][:4]}, not {want[~same][:4]}"
 
 
-# Products
+# DPAS
 
 # Each precision's code and bits, and the number that each pattern stands for.
 E2M1 = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])
@@ -77,7 +77,7 @@ PRECISIONS = {
 }
 
 
-def draw_factor(precision, shape):
+def draw_dpas_operand(precision, shape):
     """Numbers whose sums of products are exact, and their dwords along the last axis."""
     _, bits, numbers = PRECISIONS[precision]
     usable = (abs(numbers) <= (6 if precision[0] not in "us" else 255)) & (numbers * 2 % 1 == 0)
@@ -86,18 +86,21 @@ def draw_factor(precision, shape):
     return numbers[patterns], (fields << np.arange(0, 32, bits)).sum(-1).astype("u4")
 
 
-def check_product(name, of_b, of_a, rows, sums):
+def check_dpas(name, of_b, of_a, rows, acc):
     (code_b, bits_b, _), (code_a, bits_a, _) = PRECISIONS[of_b], PRECISIONS[of_a]
     k = 8 * min(8, 32 // max(bits_a, bits_b))
-    (a, packed_a), (b, packed_b) = draw_factor(of_a, (rows, k)), draw_factor(of_b, (16, k))
-    c = RANDOM.integers(-9, 9, (rows, 16)).astype({"i32": "i4", **NUMPY}[sums])
+    (a, packed_a), (b, packed_b) = (
+        draw_dpas_operand(of_a, (rows, k)),
+        draw_dpas_operand(of_b, (16, k)),
+    )
+    c = RANDOM.integers(-9, 9, (rows, 16)).astype({"i32": "i4", **NUMPY}[acc])
     buffers = [c, packed_b.T, packed_a]
-    types = [f"<{c.size} x {sums}>", f"<{packed_b.size} x i32>", f"<{packed_a.size} x i32>"]
+    types = [f"<{c.size} x {acc}>", f"<{packed_b.size} x i32>", f"<{packed_a.size} x i32>"]
     fields = [code_b, code_a, 8, rows]
     if name == "bdpas":
-        for factor in (b, a):
-            exponents = RANDOM.integers(-2, 3, (max(k // 32, 1), len(factor)))
-            factor *= np.repeat(2.0**exponents.T, min(k, 32), axis=1)
+        for matrix in (b, a):
+            exponents = RANDOM.integers(-2, 3, (max(k // 32, 1), len(matrix)))
+            matrix *= np.repeat(2.0**exponents.T, min(k, 32), axis=1)
             buffers.append((127 + exponents).astype("u1"))
             types.append(f"<{exponents.size} x i8>")
     elif name == "dpas2":
@@ -112,7 +115,7 @@ def check_product(name, of_b, of_a, rows, sums):
     return verdict(run(body, buffers, head)[0], want.astype(c.dtype).ravel())
 
 
-def check_products():
+def check_all_dpas():
     integers = [name for name in PRECISIONS if name[0] in "us"]
     names = itertools.cycle(["dpas", "dpas2", "dpas.nosrc0"])
     rows = itertools.cycle([8, 1, 4, 3, 2])
@@ -120,7 +123,7 @@ def check_products():
     floats = [*itertools.product(["bf8", "hf8"], repeat=2), ("bf",) * 2, ("hf",) * 2, ("e2m1",) * 2]
     cases += [(next(names), b, a, next(rows), "float") for b, a in [*floats, ("tf32", "tf32")]]
     cases += [("bdpas", b, a, 8, "float") for b, a in floats] + [("bdpas", "hf", "hf", 8, "half")]
-    return {str(case): check_product(*case) for case in cases}
+    return {str(case): check_dpas(*case) for case in cases}
 
 
 # Regions
@@ -336,7 +339,7 @@ def check_arithmetic(type):
 
 
 def main():
-    faults = check_products() | check_regions() | check_control_flow()
+    faults = check_all_dpas() | check_regions() | check_control_flow()
     for type in ["i8", "i16", "i32", "i64", *NUMPY]:
         faults |= check_arithmetic(type)
     return report(faults)
