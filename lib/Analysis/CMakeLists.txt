@@ -14,19 +14,36 @@ add_kiln_library(KilnAnalysis
   Address/Box.cpp
   Address/IndexForm.cpp
   Address/LaunchAlgebra.cpp
+  Address/Misalignment.cpp
   Address/Polynomial.cpp
+  Axes/Axis.cpp
+  Axes/ReductionLoops.cpp
+  Axes/Rereads.cpp
+  Axes/Rows.cpp
   Channel.cpp
   Combiner.cpp
+  Dependence/AddressSlice.cpp
   Dependence/DataDependence.cpp
   Dependence/Dependence.cpp
   Dependence/IndexMap.cpp
   Dependence/Overlap.cpp
   Dependence/Waiting.cpp
+  Dots.cpp
+  Layouts/LayoutChoice.cpp
+  Parameters.cpp
+  Resources/Liveness.cpp
+  Resources/Registers.cpp
+  Resources/SharedMemory.cpp
+  SharedTiles.cpp
+  TMA.cpp
 
   LINK
+  KilnBundle
   KilnTileDialect
   MLIRArithDialect
   MLIRArithUtils
   MLIRGPUDialect
   MLIRSCFDialect
+  MLIRTransformUtils
+  MLIRUBDialect
   )

@@ -119,6 +119,18 @@ static SmallVector<ArrayRef<Node>> getConjuncts(ArrayRef<Node> nodes) {
   return conjuncts;
 }
 
+SmallVector<Expr, 0> Expr::splitConjunction() const {
+  SmallVector<Expr, 0> conditions;
+  for (ArrayRef<Node> conjunct : getConjuncts<Node>(nodes))
+    conditions.emplace_back().nodes.assign(conjunct);
+  return conditions;
+}
+
+int64_t Expr::getLargestConstant() const {
+  return std::max<int64_t>(
+      std::ranges::max(nodes, {}, &Node::constant).constant, 0);
+}
+
 Expr Expr::binary(Op op, Expr lhs, const Expr &rhs) {
   Value a = lhs.getConstant(), b = rhs.getConstant();
   if (Value folded = apply(op, a, b))

@@ -181,12 +181,19 @@ struct Printed {
 
 Expected<Expr> Expr::parse(StringRef text) { return Parser(text).parse(); }
 
-static void printOperator(const Expr::Input &node,
+static void printOperator(const Expr::Input &node, ArrayRef<std::string> names,
                           SmallVectorImpl<Printed> &stack) {
   auto [op, text, precedence] =
       *find_if(spellings, [&](const Spelling &s) { return s.op == node.op; });
+  bool isNamed = node.argument < names.size() && !names[node.argument].empty();
+  std::string argument =
+      isNamed ? names[node.argument] : std::to_string(node.argument);
+  if (op == Op::Arg && isNamed) {
+    stack.push_back({argument});
+    return;
+  }
   if (op == Op::Arg || node.isDescriptorOption()) {
-    stack.push_back({formatv("{0}({1})", text, node.argument)});
+    stack.push_back({formatv("{0}({1})", text, argument)});
     return;
   }
   if (op == Op::Grid || op == Op::Origin) {
@@ -198,7 +205,7 @@ static void printOperator(const Expr::Input &node,
     return;
   }
   if (op == Op::Shape || op == Op::Stride) {
-    stack.push_back({formatv("{0}({1}, {2})", text, node.argument, node.axis)});
+    stack.push_back({formatv("{0}({1}, {2})", text, argument, node.axis)});
     return;
   }
   Printed rhs = stack.pop_back_val();
@@ -211,7 +218,9 @@ static void printOperator(const Expr::Input &node,
            precedence};
 }
 
-std::string Expr::str() const {
+std::string Expr::str() const { return str({}); }
+
+std::string Expr::str(ArrayRef<std::string> names) const {
   SmallVector<Printed> stack;
   for (const Node &node : nodes) {
     if (node.op == Op::Constant)
@@ -219,7 +228,7 @@ std::string Expr::str() const {
     else if (node.op == Op::Not)
       stack.back() = {"!" + stack.back().takeAsOperand(atomPrecedence)};
     else
-      printOperator(node, stack);
+      printOperator(node, names, stack);
   }
   return std::move(stack.back().text);
 }

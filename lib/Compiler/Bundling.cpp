@@ -9,10 +9,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "kiln/Analysis/Dependence/Waiting.h"
 #include "kiln/Compiler/Compiler.h"
 #include "kiln/Compiler/Pipelines.h"
 #include "kiln/Dialect/TT/IR/TT.h"
+#include "kiln/Planner/Search.h"
+#include "kiln/Support/SourceLines.h"
 #include "kiln/Target/Backend.h"
 
 #include "mlir/IR/Threading.h"
@@ -29,7 +30,7 @@ struct Job {
   const Program *part;
   const Chip *chip;
   CompileOptions options;
-  /// The flags that set a candidate for tuning apart; empty for the default.
+  /// What sets a candidate for tuning apart; empty for the default.
   std::string tuning = {};
 
   std::vector<Binary> binaries = {};
@@ -56,6 +57,17 @@ static BinaryKind getBinaryKind(OutputKind kind) {
   }
 }
 
+/// Only the vendor's compiler knows what is spilled.
+static void remarkOnSpills(const LoweredProgram &lowered,
+                           const TargetOutput &output) {
+  for (const EntryResources &resources : output.resources)
+    if (Operation *entry = lowered.getModule().lookupSymbol(resources.entry);
+        entry && resources.spillBytes > 0)
+      emitRemark(getRemarkLoc(entry->getLoc()))
+          << "'" << resources.entry << "' spills " << resources.spillBytes
+          << " bytes in each thread";
+}
+
 static LogicalResult run(Job &job) {
   FailureOr<LoweredProgram> lowered =
       LoweredProgram::lower(*job.part, *job.chip, job.options);
@@ -72,6 +84,8 @@ static LogicalResult run(Job &job) {
     job.targets.push_back(std::move(*target));
   }
   job.warning = outputs->front().warning;
+  if (job.options.remarks)
+    remarkOnSpills(*lowered, outputs->front());
   for (TargetOutput &output : *outputs)
     job.binaries.push_back({job.chip->name.str(), getBinaryKind(output.kind),
                             std::move(output.bytes),
@@ -93,42 +107,32 @@ static void loadDialects(MLIRContext &context, ArrayRef<const Chip *> chips) {
   context.loadAllAvailableDialects();
 }
 
-/// Adds the jobs that might beat `done`: those near it in each setting that the
-/// user left open.
+/// The flags that ask for `request`, or else its fields.
+static std::string describe(const tile::Plan &request) {
+  if (request.warps)
+    return llvm::formatv("--num-warps {0}", *request.warps);
+  if (request.stages)
+    return llvm::formatv("--num-stages {0}", *request.stages);
+  return toString(request);
+}
+
+/// Adds the jobs that might beat `done`.
 static void proposeCandidates(const Job &done, std::vector<Job> &candidates) {
-  if (done.part->getModule().getOps<tt::FuncOp>().empty())
+  auto kernels = done.part->getModule().getOps<tt::FuncOp>();
+  if (kernels.empty())
     return;
-  auto propose = [&](const std::string &flags) -> CompileOptions & {
-    Job &job =
-        candidates.emplace_back(done.part, done.chip, done.options, flags);
-    job.options.remarks = false;
-    return job.options;
-  };
-
-  constexpr unsigned reach = 4;
   unsigned threads = done.targets.front().variants.front().block->front();
-  // Subgroups that only fetch tiles for the others are not counted.
-  unsigned chosen = llvm::bit_floor(threads / done.chip->subgroupSize);
-  unsigned most = std::min(chosen * reach, done.chip->maxBlockThreads /
-                                               done.chip->subgroupSize);
-  // A larger block could starve programs that wait for each other.
-  bool waits =
-      done.options.cooperative ||
-      llvm::any_of(done.part->getModule().getOps<tt::FuncOp>(), findSpinLoop);
-  if (!done.options.numWarps && !waits)
-    for (unsigned warps = llvm::bit_ceil(chosen / reach); warps <= most;
-         warps *= 2)
-      propose(llvm::formatv("--num-warps {0}", warps)).numWarps = warps;
-
-  constexpr unsigned fewestStages = 2, mostStages = 6;
-  auto stopInLoop = [](Operation *op) -> WalkResult {
-    return success(!isa<tt::DotOp, tt::DotScaledOp>(op) ||
-                   !op->getParentOfType<LoopLikeOpInterface>());
-  };
-  if (!done.options.numStages &&
-      done.part->getModule().walk(stopInLoop).wasInterrupted())
-    for (unsigned stages = fewestStages; stages <= mostStages; ++stages)
-      propose(llvm::formatv("--num-stages {0}", stages)).numStages = stages;
+  // Producer warps are not counted.
+  unsigned warps = llvm::bit_floor(threads / done.chip->subgroupSize);
+  tt::FuncOp kernel = *kernels.begin();
+  tile::Plan given = overlay(tile::getPlan(kernel), done.options.request);
+  for (const tile::Plan &request : planner::proposePlans(
+           kernel, *done.chip, given, warps, done.options.cooperative)) {
+    Job &job = candidates.emplace_back(done.part, done.chip, done.options,
+                                       describe(request));
+    job.options.request = overlay(job.options.request, request);
+    job.options.remarks = false;
+  }
 }
 
 /// Compiles candidates for tuning. One that the chip cannot hold is left out,

@@ -13,6 +13,7 @@ add_kiln_library(KilnCompiler
   KilnAnalysis
   KilnChip
   KilnImport
+  KilnPlanner
   KilnTTDialect
   KilnTTTransforms
   KilnSIMTDialect

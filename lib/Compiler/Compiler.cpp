@@ -10,6 +10,8 @@
 #include "kiln/Compiler/SetTarget.h"
 #include "kiln/Conversion/TileToGPU/TileToGPU.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
+#include "kiln/Dialect/SIMT/Transforms/SharedMemory.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 #include "kiln/Support/Reproducer.h"
 
@@ -47,24 +49,74 @@ static void nameEntryPoints(ModuleOp root) {
   }
 }
 
-FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
-                                                const Chip &chip,
-                                                const CompileOptions &options) {
+/// For each kernel whose plans have not fitted, the shared memory of its next.
+using SharedLimits = llvm::StringMap<unsigned>;
+
+static OwningOpRef<ModuleOp> lowerOnce(const Program &program, const Chip &chip,
+                                       const CompileOptions &options,
+                                       const SharedLimits &limits) {
   OwningOpRef<ModuleOp> root = program.getModule().clone();
   MLIRContext *context = root->getContext();
   context->loadDialect<simt::SIMTDialect, tile::TileDialect>();
   getOrCreateKernelModule(*root);
-  if (failed(setTarget(*root, chip, options.numWarps)))
-    return failure();
-
-  if (options.remarks)
-    llvm::for_each(root->getOps<tt::FuncOp>(), tile::requestRemarks);
+  if (failed(setTarget(*root, chip, options.request)))
+    return nullptr;
+  for (tt::FuncOp kernel : root->getOps<tt::FuncOp>()) {
+    if (unsigned bytes = limits.lookup(getKernelName(kernel)))
+      tile::setInPlan(kernel, &tile::Plan::sharedBytes, bytes);
+    if (options.remarks)
+      tile::requestRemarks(kernel);
+  }
 
   auto pm = PassManager::on<ModuleOp>(context);
-  buildTTToTilePipeline(pm, options.plainABI, options.numStages,
-                        options.cooperative);
+  buildTTToTilePipeline(pm, options.plainABI, options.cooperative);
   buildTileToGPUPipeline(pm, options.plainABI);
   if (failed(runPasses(pm, *root, options.verifyEach)))
+    return nullptr;
+  return root;
+}
+
+/// Halves the shared memory of the kernels in `root` that the chip cannot hold.
+/// Returns whether any has a leaner plan left to try.
+static bool tightenLimits(ModuleOp root, const Program &program,
+                          const Chip &chip, SharedLimits &limits) {
+  // Below this share, the plan's buffers are not what fills the memory.
+  constexpr unsigned leastShare = 16;
+  bool hasNext = false;
+  for (gpu::GPUFuncOp entry :
+       getOrCreateKernelModule(root).getOps<gpu::GPUFuncOp>()) {
+    StringRef name = getKernelName(entry);
+    auto isPlanned = [&](tt::FuncOp kernel) {
+      return getKernelName(kernel) == name;
+    };
+    if (simt::hasFallback(entry) || simt::fitsSharedMemory(entry) ||
+        llvm::none_of(program.getModule().getOps<tt::FuncOp>(), isPlanned))
+      continue;
+    unsigned bytes = (limits.contains(name) ? limits.at(name)
+                                            : chip.maxSharedBytesPerBlock) /
+                     2;
+    if (bytes < chip.maxSharedBytesPerBlock / leastShare)
+      continue;
+    limits[name] = bytes;
+    hasNext = true;
+  }
+  return hasNext;
+}
+
+FailureOr<LoweredProgram> LoweredProgram::lower(const Program &program,
+                                                const Chip &chip,
+                                                const CompileOptions &options) {
+  // Only the plan that is kept has remarks.
+  CompileOptions quiet = options;
+  quiet.remarks = false;
+  SharedLimits limits;
+  OwningOpRef<ModuleOp> root;
+  do
+    root = lowerOnce(program, chip, quiet, limits);
+  while (root && tightenLimits(*root, program, chip, limits));
+  if (root && options.remarks)
+    root = lowerOnce(program, chip, options, limits);
+  if (!root)
     return failure();
   nameEntryPoints(*root);
   return LoweredProgram(std::move(root), chip, options);

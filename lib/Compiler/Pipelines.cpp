@@ -1,4 +1,4 @@
-//===- Pipelines.cpp - The passes between levels --------------------------===//
+//===- Pipelines.cpp - The passes between dialects ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,6 +9,7 @@
 #include "kiln/Conversion/TileToGPU/TileToGPU.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Planner/Passes.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/PassManager.h"
@@ -23,37 +24,47 @@ static void addCleanup(OpPassManager &pm) {
 }
 
 void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
-                                 unsigned numStages, bool cooperative) {
-  pm.addPass(tile::createPlanResidencyPass(
+                                 bool cooperative) {
+  pm.addPass(planner::createPlanResidencyPass(
       {.cooperative = cooperative, .plainABI = plainABI}));
-  pm.addPass(tile::createSpecializeDescriptorsPass({.plainABI = plainABI}));
+  pm.addPass(planner::createSpecializeDescriptorsPass({.plainABI = plainABI}));
   OpPassManager &general = pm.nest<tt::FuncOp>();
   general.addPass(tile::createFitScaledDotsPass());
   tile::buildSimplifyPipeline(general);
   if (!plainABI)
-    pm.addPass(tile::createSpecializePass());
+    pm.addPass(planner::createPlanVariantsPass());
 
   OpPassManager &variants = pm.nest<tt::FuncOp>();
-  variants.addPass(tile::createRollAxesPass());
-  variants.addPass(tile::createStageRowsPass());
-  variants.addPass(tile::createShapeRowsPass());
+  variants.addPass(tile::createIsolateAxesPass());
+  variants.addPass(planner::createPlanBlockPass());
+  variants.addPass(tile::createSplitDotsPass());
+  variants.addPass(tile::createStripMinePass());
+  variants.addPass(tile::createPromoteRowsPass());
+  variants.addPass(tile::createIsolateAxesPass());
+  variants.addPass(tile::createAlignRowsPass());
   variants.addPass(createCSEPass());
-  variants.addPass(tile::createSplitInteriorPass());
+  variants.addPass(tile::createUseTensorCoresPass());
+
+  variants.addPass(planner::createPlanLoopsPass());
+  variants.addPass(tile::createStageLoadsPass());
+  variants.addPass(tile::createVersionBoundariesPass());
   variants.addPass(tile::createSimplifyIndicesPass());
-  variants.addPass(tile::createUseMatrixUnitsPass());
   variants.addPass(tile::createExpandThroughSharedPass());
   addCleanup(variants);
-  variants.addPass(tile::createChooseSubgroupsPass());
-  variants.addPass(tile::createUnrollLoadsPass());
+  variants.addPass(tile::createUnrollLoopsPass());
   variants.addPass(tile::createAssignLayoutsPass());
   variants.addPass(createCSEPass());
-  if (!plainABI)
-    pm.addPass(tile::createUseCopyEnginePass({.stages = numStages}));
 
+  pm.addPass(planner::createPlanSchedulePass({.plainABI = plainABI}));
   OpPassManager &scheduled = pm.nest<tt::FuncOp>();
-  scheduled.addPass(tile::createPipelineLoopsPass({.stages = numStages}));
+  scheduled.addPass(tile::createUseTMAPass());
+  scheduled.addPass(tile::createLoadThroughRegistersPass());
+  scheduled.addPass(tile::createMakePersistentPass());
+  scheduled.addPass(tile::createSpecializeWarpsPass());
+  scheduled.addPass(tile::createPipelineLoopsPass());
+  scheduled.addPass(tile::createWaitForTilesPass());
   scheduled.addPass(tile::createOrderAccessesPass());
-  scheduled.addPass(tile::createReportPass());
+  scheduled.addPass(planner::createReportPass());
   pm.addPass(tile::createAllowFusionPass());
 }
 

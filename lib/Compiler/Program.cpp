@@ -8,7 +8,7 @@
 
 #include "Planning.h"
 #include "kiln/Conversion/TileToGPU/TileToGPU.h"
-#include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/TT/IR/TT.h"
 #include "kiln/Dialect/TT/Transforms/Passes.h"
 #include "kiln/Support/Reproducer.h"
@@ -32,8 +32,7 @@ SmallVector<FunctionOpInterface> kiln::getEntryPoints(ModuleOp module) {
 }
 
 StringRef kiln::getKernelName(FunctionOpInterface entry) {
-  auto name = entry->getAttrOfType<StringAttr>(simt::kernelName);
-  return name ? name.getValue() : entry.getName();
+  return simt::getKernelOf(entry);
 }
 
 Program::Program(MLIRContext *context)

@@ -14,6 +14,7 @@
 #include "kiln/Dialect/TT/IR/TT.h"
 #include "kiln/Dialect/TT/Transforms/Passes.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Planner/Passes.h"
 #include "kiln/Target/Backend.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -48,6 +49,7 @@ void kiln::registerPasses() {
   tt::registerTransforms();
   simt::registerSIMTPasses();
   tile::registerTilePasses();
+  planner::registerPlannerPasses();
   registerTileToGPUPasses();
   registerBackendPasses();
   registerSetTargetPass();

@@ -116,12 +116,12 @@ Error Request::set(StringRef option, StringRef value) {
   if (option == "emit")
     return setFormat(*this, value);
   if (option == "num-warps") {
-    options.numWarps = number;
+    options.request.warps = number;
     return require(llvm::isPowerOf2_32(number) && number <= 1024,
                    "a power of two that fits a block");
   }
   if (option == "num-stages") {
-    options.numStages = std::max(number, 1U);
+    options.request.stages = std::clamp(number, 1U, 255U);
     return require(isNumber, "a number");
   }
   if (option == "e4m3") {

@@ -31,7 +31,7 @@ static LogicalResult checkSubgroupSize(Operation *module, const Chip &chip) {
 /// Assembly that tells threads apart was written for one size of block, which
 /// the IR does not record. Refuses it in a kernel whose size Kiln would choose.
 static LogicalResult checkThreadIds(tt::FuncOp kernel, const Chip &chip) {
-  if (tile::getSubgroups(kernel))
+  if (tile::getPlan(kernel).warps)
     return success();
   auto check = [&](tt::ElementwiseInlineAsmOp op) -> WalkResult {
     StringRef id = findThreadIdInAssembly(op.getAsmString(), chip);
@@ -46,15 +46,15 @@ static LogicalResult checkThreadIds(tt::FuncOp kernel, const Chip &chip) {
 }
 
 LogicalResult kiln::setTarget(ModuleOp module, const Chip &chip,
-                              std::optional<unsigned> numWarps) {
+                              const tile::Plan &request) {
   for (gpu::GPUModuleOp nested : module.getOps<gpu::GPUModuleOp>()) {
     if (failed(checkSubgroupSize(nested, chip)))
       return failure();
     simt::setChip(nested, chip);
   }
   for (tt::FuncOp kernel : module.getOps<tt::FuncOp>()) {
-    if (numWarps)
-      tile::setSubgroups(kernel, *numWarps);
+    if (request != tile::Plan())
+      tile::setPlan(kernel, tile::overlay(tile::getPlan(kernel), request));
     if (failed(checkThreadIds(kernel, chip)))
       return failure();
   }
@@ -84,17 +84,24 @@ struct SetTargetPass : PassWrapper<SetTargetPass, OperationPass<ModuleOp>> {
       emitError(getOperation().getLoc(), llvm::toString(chip.takeError()));
       return signalPassFailure();
     }
-    std::optional<unsigned> subgroups;
+    tile::Plan request;
     if (numWarps != 0U)
-      subgroups = numWarps;
-    if (failed(setTarget(getOperation(), *chip, subgroups)))
+      request.warps = numWarps;
+    if (numStages != 0U)
+      request.stages = numStages;
+    if (failed(tile::PlanAttr::verify(
+            [&] { return emitError(getOperation().getLoc()); }, request)) ||
+        failed(setTarget(getOperation(), *chip, request)))
       signalPassFailure();
   }
 
   Option<std::string> chipName{*this, "chip", llvm::cl::desc("The target")};
   Option<unsigned> numWarps{
       *this, "num-warps",
-      llvm::cl::desc("Subgroups for each program; 0 leaves it to the passes")};
+      llvm::cl::desc("Subgroups for each program; 0 leaves it to the planner")};
+  Option<unsigned> numStages{
+      *this, "num-stages",
+      llvm::cl::desc("The most stages of a loop; 0 leaves it to the planner")};
 };
 
 } // namespace

@@ -14,6 +14,7 @@ add_kiln_library(KilnImport
   KilnSupport
   KilnTTDialect
   KilnTTTransforms
+  KilnTileDialect
   MLIRFuncDialect
   MLIRGPUDialect
   MLIRLLVMDialect

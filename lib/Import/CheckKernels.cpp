@@ -11,7 +11,9 @@
 
 #include "kiln/Dialect/TT/IR/TT.h"
 
+#include "kiln/Dialect/Tile/IR/Tile.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -20,16 +22,23 @@ using namespace kiln;
 
 /// Hints that a kernel's result does not depend on, and Kiln's own attributes.
 static bool isKnown(NamedAttribute attribute) {
-  static constexpr StringLiteral kNames[] = {
-      "llvm.loop_annotation", "noinline",
-      "tile.subgroups",       "tt.constancy",
-      "tt.contiguity",        "tt.disallow_acc_multi_buffer",
-      "tt.flatten",           "tt.latency",
-      "tt.loop_schedule",     "tt.loop_unroll_factor",
-      "tt.max_divisibility",  "tt.num_stages",
-      "tt.pointee_type",      "tt.warp_specialize",
-      kExactFormatsAttrName,  tt::kDivisibilityAttrName,
-      tt::kParamAttrName,     tt::kPointerRangeAttrName};
+  static constexpr StringLiteral kNames[] = {"llvm.loop_annotation",
+                                             "noinline",
+                                             "tt.constancy",
+                                             "tt.contiguity",
+                                             "tt.disallow_acc_multi_buffer",
+                                             "tt.flatten",
+                                             "tt.latency",
+                                             "tt.loop_schedule",
+                                             "tt.loop_unroll_factor",
+                                             "tt.max_divisibility",
+                                             "tt.num_stages",
+                                             "tt.pointee_type",
+                                             "tt.warp_specialize",
+                                             kExactFormatsAttrName,
+                                             tt::kDivisibilityAttrName,
+                                             tt::kParamAttrName,
+                                             tt::kPointerRangeAttrName};
   StringRef name = attribute.getName();
   return llvm::is_contained(kNames, name) || name.starts_with("simt.");
 }
@@ -38,9 +47,17 @@ static LogicalResult checkAttributes(Operation *op) {
   for (NamedAttribute attribute : op->getDiscardableAttrs()) {
     if (isKnown(attribute))
       continue;
+    if (auto request = dyn_cast<tile::PlanAttr>(attribute.getValue())) {
+      const tile::Plan &plan = request.getValue();
+      if (plan.persistent || plan.producerWarps || plan.producerRegisters ||
+          plan.consumerRegisters)
+        return emitError(op->getLoc(), "only the planner may make a kernel "
+                                       "persistent or give it producer warps");
+      continue;
+    }
     StringRef name = attribute.getName();
-    // What Triton puts on these is advice on scheduling. What level 2 does, the
-    // passes would believe.
+    // What Triton puts on these is advice on scheduling. The tile dialect's
+    // attributes are promises, which the passes would believe.
     if (!isa<LoopLikeOpInterface, tt::FuncOp, ModuleOp>(op) ||
         name.starts_with("tile."))
       return emitError(op->getLoc())

@@ -13,6 +13,7 @@
 #include "ThreadKernels.h"
 
 #include "kiln/Dialect/TT/Transforms/Passes.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
 #include "kiln/Support/SourceLines.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -174,8 +175,20 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
   return module;
 }
 
+/// Release 0.1 took a kernel's warps in an attribute of their own.
+static void upgradeWarps(tt::FuncOp kernel) {
+  constexpr StringLiteral name = "tile.subgroups";
+  auto warps = kernel->getAttrOfType<IntegerAttr>(name);
+  if (!warps || !warps.getValue().isPowerOf2() || warps.getValue().ugt(1024))
+    return;
+  kernel->removeAttr(name);
+  kernel.getContext()->loadDialect<tile::TileDialect>();
+  tile::setInPlan(kernel, &tile::Plan::warps, warps.getValue().getZExtValue());
+}
+
 LogicalResult kiln::importModule(ModuleOp module) {
   MLIRContext *context = module.getContext();
+  module.walk(upgradeWarps);
   if (failed(verify(module)) || failed(checkFunctionSizes(module)) ||
       failed(checkArraySizes(module)) || failed(checkKernels(module)))
     return failure();

@@ -89,3 +89,10 @@ FileLineColLoc kiln::getPortableLine(Location loc) {
   return FileLineColLoc::get(loc.getContext(), "<input>",
                              place ? place.getLine() : 0, /*column=*/0);
 }
+
+Location kiln::getRemarkLoc(Location loc) {
+  FileLineColLoc place = findKernelLine(loc);
+  if (!place)
+    place = loc->findInstanceOf<FileLineColLoc>();
+  return place ? place : loc;
+}

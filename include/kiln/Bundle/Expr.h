@@ -7,6 +7,7 @@
 #ifndef KILN_BUNDLE_EXPR_H
 #define KILN_BUNDLE_EXPR_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
@@ -141,12 +142,19 @@ public:
   /// Prints the text that `parse` reads.
   void print(llvm::raw_ostream &os) const;
   std::string str() const;
+  /// The same for people, with `names` for the first arguments. An empty name
+  /// leaves the number.
+  std::string str(llvm::ArrayRef<std::string> names) const;
 
   /// The value, if the expression is a constant.
   std::optional<int64_t> getConstant() const;
   /// The inputs that the expression reads, with repeats.
   llvm::SmallVector<Input> getInputs() const;
   bool reads(Input input) const;
+  /// The largest constant in the expression, or zero.
+  int64_t getLargestConstant() const;
+  /// The operands of a chain `a && b && c`.
+  llvm::SmallVector<Expr, 0> splitConjunction() const;
   /// The expression with `value` in place of `input`, folded again.
   Expr substitute(Input input, const Expr &value) const;
 

@@ -13,15 +13,14 @@
 
 #include "kiln/Chip/Chip.h"
 #include "kiln/Compiler/Program.h"
+#include "kiln/Dialect/Tile/IR/Plan.h"
 #include "kiln/Target/Backend.h"
 
 namespace kiln {
 
 struct CompileOptions {
-  /// The subgroups that run one program. Unset, Kiln chooses for each kernel.
-  std::optional<unsigned> numWarps;
-  /// The most stages of a pipelined loop. With zero, Kiln chooses.
-  unsigned numStages = 0;
+  /// What the planner is to follow, such as a number of warps or of stages.
+  tile::Plan request;
   /// Each kernel has one entry point, with exactly the IR's arguments, and runs
   /// on the caller's grid.
   bool plainABI = false;
@@ -37,12 +36,12 @@ struct CompileOptions {
   bool remarks = false;
   /// A bundle also gets the candidates that might be faster than the default.
   bool tune = false;
-  /// The IR is verified after each pass, and not only at level 3.
+  /// The IR is verified after each pass, and not only as SIMT IR.
   bool verifyEach = false;
   TargetOptions target;
 };
 
-/// A program at level 3, for one chip.
+/// A program as SIMT IR, for one chip.
 class LoweredProgram {
 public:
   /// Stops before reductions are expanded.

@@ -1,4 +1,4 @@
-//===- Pipelines.h - The passes between levels ------------------*- C++ -*-===//
+//===- Pipelines.h - The passes between dialects ----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -16,12 +16,12 @@ namespace kiln {
 // Each pipeline runs on a builtin module that has a `simt.chip`. With
 // `plainABI`, a kernel keeps one entry point and exactly its own arguments.
 
-/// From normalised level 1 to level 2. Loops get at most `numStages` stages,
-/// unless that is zero. With `cooperative`, every grid has to be resident.
+/// From normalised Triton IR to tile IR: plans each kernel, and applies the
+/// plan. With `cooperative`, every grid has to be resident.
 void buildTTToTilePipeline(mlir::OpPassManager &pm, bool plainABI = false,
-                           unsigned numStages = 0, bool cooperative = false);
+                           bool cooperative = false);
 
-/// From level 2 to level 3, with reductions as the gpu dialect has them.
+/// From tile IR to SIMT IR, with reductions as the gpu dialect has them.
 void buildTileToGPUPipeline(mlir::OpPassManager &pm, bool plainABI = false);
 
 /// Decides what is approximated and fused, expands reductions and places shared

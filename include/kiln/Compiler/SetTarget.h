@@ -8,18 +8,17 @@
 #define KILN_COMPILER_SETTARGET_H
 
 #include "kiln/Chip/Chip.h"
+#include "kiln/Dialect/Tile/IR/Plan.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
-#include <optional>
-
 namespace kiln {
 
-/// Names `chip` as the target of `module`, and fixes the subgroups of its tile
-/// kernels if `numWarps` is given. Refuses code that would then mean something
-/// else than it was written to.
+/// Names `chip` as the target of `module`, and puts `request` into the plans of
+/// its tile kernels. Refuses code that would then mean something else than it
+/// was written to.
 mlir::LogicalResult setTarget(mlir::ModuleOp module, const Chip &chip,
-                              std::optional<unsigned> numWarps);
+                              const tile::Plan &request);
 
 /// Registers `set-target`, which does the same.
 void registerSetTargetPass();

@@ -30,6 +30,9 @@ mlir::FileLineColLoc findSourceLine(mlir::Location loc);
 /// call: a library's lines would tell the user little.
 mlir::FileLineColLoc findKernelLine(mlir::Location loc);
 
+/// Where a remark on `loc` belongs: at that line, or else at the input's.
+mlir::Location getRemarkLoc(mlir::Location loc);
+
 /// ` (FILE:LINE)`, to end a message about `loc`; empty if it has no source.
 std::string citeSourceLine(mlir::Location loc);
 

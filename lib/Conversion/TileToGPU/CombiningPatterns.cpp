@@ -180,7 +180,7 @@ static Values reduce(tt::ReduceOp op, tt::ReduceOp::Adaptor in,
 
   if (combiner.kind && axis == allBits(shape) && !layout.hasCopies() &&
       b.partition.subgroups > 1 &&
-      !tile::getProducerWarps(b.distribution.kernel)) {
+      !tile::getPlan(b.distribution.kernel).producerWarps) {
     Value own =
         reduceRegisters(combiner, tuples, 0, layout.span(Level::Register))
             .front();

@@ -45,6 +45,16 @@ static Values write(tile::WriteOp op, tile::WriteOp::Adaptor in,
   return {};
 }
 
+static Values read(tile::ReadOp op, tile::ReadOp::Adaptor in,
+                   ThreadBuilder &b) {
+  Layout layout = b.getLayout(op);
+  SharedTile source(b, in.getSource(), op.getSource().getType().getLayout(),
+                    op.getType().getElementType(), layout);
+  return {b.pack(op, Fragment::build(layout, [&](IndexBits index) {
+                   return source.read(index);
+                 }))};
+}
+
 static Values commitLoads(tile::CommitLoadsOp, tile::CommitLoadsOp::Adaptor,
                           ThreadBuilder &b) {
   simt::CommitCopiesOp::create(b);
@@ -236,6 +246,6 @@ static Values waitMma(tile::WaitMmaOp op, tile::WaitMmaOp::Adaptor in,
 
 void kiln::populateMatrixPatterns(const Distribution &distribution,
                                   RewritePatternSet &patterns) {
-  addDistributors(distribution, patterns, alloc, view, write, commitLoads,
+  addDistributors(distribution, patterns, alloc, view, write, read, commitLoads,
                   waitTiles, mma, waitMma);
 }

@@ -126,7 +126,10 @@ EntryBuilder::EntryBuilder(tt::FuncOp kernel, gpu::GPUModuleOp module,
   entry->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   entry.setKnownBlockSize(ArrayRef<int32_t>{
       static_cast<int32_t>(distribution.getBlockThreads()), 1, 1});
-  if (tile::getProducerWarps(kernel))
+  tile::Plan plan = tile::getPlan(kernel);
+  if (plan.blocks)
+    simt::setMinBlocks(entry, *plan.blocks);
+  if (plan.producerWarps)
     entry->setAttr(simt::consumerThreadsName,
                    b.getI32IntegerAttr(distribution.partition.threads()));
   for (NamedAttribute attribute : kernel->getDiscardableAttrs())
@@ -194,8 +197,8 @@ void ConvertTileToGPU::runOnOperation() {
   simt::setChip(gpuModule, *chip);
 
   for (tt::FuncOp kernel : kernels) {
-    FailureOr<Partition> partition = tile::getPartition(kernel);
-    if (failed(partition) || failed(tile::verifyLayouts(kernel, *partition)))
+    FailureOr<Partition> partition = tile::requireLayouts(kernel);
+    if (failed(partition))
       return signalPassFailure();
     Distribution distribution(kernel, *chip, *partition);
     if (failed(distributeBody(kernel, distribution)))

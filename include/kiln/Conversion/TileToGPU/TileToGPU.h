@@ -33,7 +33,7 @@ public:
   /// The partition's threads, and those that feed them.
   unsigned getBlockThreads() const {
     return partition.threads() +
-           tile::getProducerWarps(kernel) * partition.lanes;
+           tile::getPlan(kernel).producerWarps.value_or(0) * partition.lanes;
   }
 
   const Chip &chip;

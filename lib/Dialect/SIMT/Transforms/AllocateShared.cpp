@@ -8,6 +8,7 @@
 #include "kiln/Dialect/SIMT/Transforms/BarrierPlacement.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
+#include "kiln/Dialect/SIMT/Transforms/SharedMemory.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -27,6 +28,9 @@ using namespace mlir;
 using Interval = std::pair<uint64_t, uint64_t>;
 
 using Accesses = llvm::SetVector<Operation *>;
+
+/// Reusing a small buffer is not worth the barrier that it would take.
+static constexpr uint64_t smallBytes = 2048;
 
 static bool overlap(Interval a, Interval b) {
   return a.first < b.second && b.first < a.second;
@@ -155,9 +159,6 @@ static Accesses findAccesses(SharedAllocOp alloc) {
 
 static void computeLifetimes(gpu::GPUFuncOp kernel,
                              MutableArrayRef<Buffer> buffers) {
-  // Reusing a small buffer is not worth the barrier that it would take.
-  constexpr uint64_t smallBytes = 2048;
-
   // In post-order, a region op stands for the end of all that it holds.
   DenseMap<Operation *, uint64_t> positions;
   SmallVector<uint64_t> barriers;
@@ -207,17 +208,37 @@ static uint64_t place(MutableArrayRef<Buffer> buffers) {
             llvm::alignTo(other.second, buffer.alloc.getAlignment());
         buffer.bytes = {start, start + size};
       }
-    buffer.alloc.setOffset(buffer.bytes.first);
     total = std::max(total, buffer.bytes.second);
   }
   return total;
 }
 
-LogicalResult AllocateShared::allocate(gpu::GPUFuncOp kernel) {
+static SmallVector<Buffer, 0> findBuffers(gpu::GPUFuncOp kernel) {
   SmallVector<Buffer, 0> buffers;
   kernel.walk([&](SharedAllocOp alloc) {
     buffers.push_back({alloc, alloc.getBytes(), findAccesses(alloc)});
   });
+  return buffers;
+}
+
+bool simt::fitsSharedMemory(gpu::GPUFuncOp kernel) {
+  const Chip &chip = *getChip(kernel);
+  uint64_t room = chip.maxSharedBytesPerBlock, bound = 0;
+  if (kernel.walk([](gpu::AllReduceOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    room -= smallBytes;
+  kernel.walk([&](SharedAllocOp alloc) {
+    bound += alloc.getBytes() + alloc.getAlignment();
+  });
+  if (bound <= room)
+    return true;
+  SmallVector<Buffer, 0> buffers = findBuffers(kernel);
+  computeLifetimes(kernel, buffers);
+  return place(buffers) <= room;
+}
+
+LogicalResult AllocateShared::allocate(gpu::GPUFuncOp kernel) {
+  SmallVector<Buffer, 0> buffers = findBuffers(kernel);
   if (llvm::all_of(buffers, [](Buffer &b) { return b.alloc.getOffset(); }))
     return success();
   const Chip *chip = requireChip(kernel);
@@ -239,6 +260,8 @@ LogicalResult AllocateShared::allocate(gpu::GPUFuncOp kernel) {
            << chip->name << " has " << chip->maxSharedBytesPerBlock
            << "; use smaller tiles";
   }
+  for (Buffer &buffer : buffers)
+    buffer.alloc.setOffset(buffer.bytes.first);
   setSharedBytes(kernel, total);
   placeBarriers(kernel.getBody(), ReusePolicy(buffers));
   return success();

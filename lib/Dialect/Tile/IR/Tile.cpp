@@ -17,6 +17,8 @@ using namespace mlir;
 
 #include "kiln/Dialect/Tile/IR/TileDialect.cpp.inc"
 
+#include "kiln/Dialect/Tile/IR/TileEnums.cpp.inc"
+
 #define GET_ATTRDEF_CLASSES
 #include "kiln/Dialect/Tile/IR/TileAttrs.cpp.inc"
 
@@ -26,13 +28,9 @@ using namespace mlir;
 #define GET_OP_CLASSES
 #include "kiln/Dialect/Tile/IR/TileOps.cpp.inc"
 
-static constexpr StringLiteral subgroupsName = "tile.subgroups";
-static constexpr StringLiteral feedersName = "tile.feeders";
-static constexpr StringLiteral scratchBytesName = "tile.scratch_bytes";
 static constexpr StringLiteral maxProgramsName = "tile.max_programs";
 static constexpr StringLiteral maxValueName = "tile.max_value";
 static constexpr StringLiteral remarksName = "tile.remarks";
-static constexpr StringLiteral rareName = "tile.rare";
 
 namespace {
 
@@ -57,7 +55,7 @@ struct LayoutAliases : OpAsmDialectInterface {
 } // namespace
 
 void TileDialect::initialize() {
-  addAttributes<LayoutAttr>();
+  addAttributes<LayoutAttr, OpPlanAttr, PlanAttr>();
   addTypes<PipelineType, SharedType, PingPongType>();
   addOperations<
 #define GET_OP_LIST
@@ -68,13 +66,12 @@ void TileDialect::initialize() {
 
 LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attribute) {
-  if (llvm::is_contained({subgroupsName, feedersName, scratchBytesName},
-                         attribute.getName())) {
-    uint64_t most = attribute.getName() == scratchBytesName ? 1 << 20 : 1024;
-    auto count = dyn_cast<IntegerAttr>(attribute.getValue());
-    if (!count || !count.getValue().isPowerOf2() || count.getValue().ugt(most))
-      return op->emitError()
-             << attribute.getName().getValue() << " must be a power of two";
+  if (attribute.getName() == planName) {
+    if (isa<tt::FuncOp>(op) ? !isa<PlanAttr>(attribute.getValue())
+                            : !isa<OpPlanAttr>(attribute.getValue()))
+      return op->emitError() << planName
+                             << " must be a #tile.plan on a kernel, and a "
+                                "#tile.op_plan on any other op";
     return success();
   }
   if (attribute.getName() == maxProgramsName) {
@@ -86,8 +83,6 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
              << maxProgramsName << " must be three positive 32-bit counts";
     return success();
   }
-  if (attribute.getName() == rareName)
-    return success();
   if (attribute.getName() == remarksName) {
     auto remarks = dyn_cast<ArrayAttr>(attribute.getValue());
     if (!remarks || !llvm::all_of(remarks, llvm::IsaPred<NameLoc>))
@@ -108,35 +103,9 @@ Value tile::allocateShared(ImplicitLocOpBuilder &builder, Type element,
       builder, tt::PointerType::get(element, tt::kSharedAddressSpace), count);
 }
 
-static std::optional<unsigned> getCount(tt::FuncOp kernel, StringRef name) {
-  if (auto count = kernel->getAttrOfType<IntegerAttr>(name))
-    return count.getValue().getZExtValue();
-  return std::nullopt;
-}
-
-unsigned tile::getProducerWarps(tt::FuncOp kernel) {
-  return getCount(kernel, feedersName).value_or(0);
-}
-
-void tile::setProducerWarps(tt::FuncOp kernel, unsigned count) {
-  kernel->setAttr(feedersName, Builder(kernel).getI32IntegerAttr(count));
-}
-
 unsigned tile::getScratchBytes(tt::FuncOp kernel) {
-  // More would keep other blocks off the compute unit.
-  return getCount(kernel, scratchBytesName).value_or(32 * 1024);
-}
-
-void tile::setScratchBytes(tt::FuncOp kernel, unsigned bytes) {
-  kernel->setAttr(scratchBytesName, Builder(kernel).getI32IntegerAttr(bytes));
-}
-
-std::optional<unsigned> tile::getSubgroups(tt::FuncOp kernel) {
-  return getCount(kernel, subgroupsName);
-}
-
-void tile::setSubgroups(tt::FuncOp kernel, unsigned count) {
-  kernel->setAttr(subgroupsName, Builder(kernel).getI32IntegerAttr(count));
+  return getPlan(kernel).scratchBytes.value_or(
+      llvm::bit_floor(simt::getChip(kernel)->maxSharedBytesPerBlock));
 }
 
 int64_t tile::getMaxPrograms(tt::FuncOp kernel, unsigned axis) {
@@ -160,12 +129,6 @@ void tile::setMaxValue(tt::FuncOp kernel, unsigned argument, int64_t bound) {
   kernel.setArgAttr(
       argument, maxValueName,
       IntegerAttr::get(kernel.getArgument(argument).getType(), bound));
-}
-
-bool tile::isRare(tt::FuncOp kernel) { return kernel->hasAttr(rareName); }
-
-void tile::setRare(tt::FuncOp kernel) {
-  kernel->setAttr(rareName, UnitAttr::get(kernel.getContext()));
 }
 
 void tile::requestRemarks(tt::FuncOp kernel) {
@@ -196,10 +159,10 @@ FailureOr<Partition> tile::getPartition(tt::FuncOp kernel) {
   const Chip *chip = simt::requireChip(kernel);
   if (!chip)
     return failure();
-  std::optional<unsigned> subgroups = getSubgroups(kernel);
-  if (!subgroups)
-    return kernel.emitError("kernel has no ") << subgroupsName;
-  return Partition{chip->subgroupSize, *subgroups};
+  std::optional<unsigned> warps = getPlan(kernel).warps;
+  if (!warps)
+    return kernel.emitError("the kernel's plan has no warps");
+  return Partition{chip->subgroupSize, *warps};
 }
 
 //===----------------------------------------------------------------------===//
@@ -250,7 +213,11 @@ RankedTensorType tile::withLayout(Type tile, const Layout &layout) {
       LayoutAttr::get(tile.getContext(), layout));
 }
 
-LogicalResult tile::verifyLayouts(tt::FuncOp kernel, Partition partition) {
+FailureOr<Partition> tile::requireLayouts(tt::FuncOp kernel) {
+  FailureOr<Partition> found = getPartition(kernel);
+  if (failed(found))
+    return failure();
+  Partition partition = *found;
   auto fits = [&](Type type) {
     auto tile = dyn_cast<RankedTensorType>(type);
     if (!tile)
@@ -267,7 +234,9 @@ LogicalResult tile::verifyLayouts(tt::FuncOp kernel, Partition partition) {
            << partition.subgroups << " subgroups of " << partition.lanes
            << " lanes";
   });
-  return failure(result.wasInterrupted());
+  if (result.wasInterrupted())
+    return failure();
+  return partition;
 }
 
 //===----------------------------------------------------------------------===//

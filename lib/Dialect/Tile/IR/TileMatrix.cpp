@@ -45,6 +45,12 @@ LogicalResult WriteOp::verify() {
   return verifyFills(*this, getSource().getType(), getDestination().getType());
 }
 
+LogicalResult ReadOp::verify() {
+  if (getPlainTile(getSource().getType()) != getPlainTile(getType()))
+    return emitOpError("must give a tile of its source's type");
+  return success();
+}
+
 LogicalResult AsyncLoadOp::verify() {
   if (cast<tt::PointerType>(getSource().getType().getElementType())
           .getAddressSpace() != tt::kGlobalAddressSpace)

@@ -26,18 +26,23 @@ inline bool hasFallback(mlir::Operation *variant) {
          getKernelOf(next) == getKernelOf(variant);
 }
 
-/// Leaves `variant` only those of its launches for which `condition` holds.
-inline void narrowGuard(mlir::Operation *variant, const Expr &condition) {
-  Expr guard = condition;
-  if (auto text = variant->getAttrOfType<mlir::StringAttr>(guardName)) {
-    // The launch plan reports one that does not parse.
-    std::optional<Expr> given = llvm::expectedToOptional(Expr::parse(text));
-    if (!given)
-      return;
-    guard = *given && guard;
-  }
+/// The condition on the launches that `variant` takes.
+inline Expr getGuard(mlir::Operation *variant) {
+  auto text = variant->getAttrOfType<mlir::StringAttr>(guardName);
+  // Dividing by zero makes a guard false.
+  return text ? llvm::expectedToOptional(Expr::parse(text))
+                    .value_or(Expr::grid(0) / 0)
+              : 1;
+}
+
+inline void setGuard(mlir::Operation *variant, const Expr &guard) {
   variant->setAttr(guardName,
                    mlir::StringAttr::get(variant->getContext(), guard.str()));
+}
+
+/// Leaves `variant` only those of its launches for which `condition` holds.
+inline void narrowGuard(mlir::Operation *variant, const Expr &condition) {
+  setGuard(variant, getGuard(variant) && condition);
 }
 
 } // namespace kiln::simt

@@ -7,3 +7,6 @@ kiln_tablegen(Tile.td
   "TileTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=tile"
   "TileOps.h.inc -gen-op-decls"
   "TileOps.cpp.inc -gen-op-defs")
+kiln_tablegen(TileEnums.td
+  "TileEnums.h.inc -gen-enum-decls"
+  "TileEnums.cpp.inc -gen-enum-defs")

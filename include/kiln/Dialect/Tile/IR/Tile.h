@@ -9,6 +9,7 @@
 
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/TT/IR/TT.h"
+#include "kiln/Dialect/Tile/IR/Plan.h"
 #include "kiln/Layout/Distribution.h"
 
 #include "mlir/IR/TensorEncoding.h"
@@ -33,17 +34,8 @@ inline constexpr unsigned sharedAlignment = 16;
 mlir::Value allocateShared(mlir::ImplicitLocOpBuilder &builder,
                            mlir::Type element, int64_t count);
 
-/// The number of subgroups that run `kernel`, if it has been chosen.
-std::optional<unsigned> getSubgroups(tt::FuncOp kernel);
-void setSubgroups(tt::FuncOp kernel, unsigned count);
-
-/// The subgroups of a block that hold no tiles; zero if there are none.
-unsigned getProducerWarps(tt::FuncOp kernel);
-void setProducerWarps(tt::FuncOp kernel, unsigned count);
-
 /// The most shared memory that one layout conversion may take.
 unsigned getScratchBytes(tt::FuncOp kernel);
-void setScratchBytes(tt::FuncOp kernel, unsigned bytes);
 
 /// The most programs that a launch of `kernel` has along `axis`.
 int64_t getMaxPrograms(tt::FuncOp kernel, unsigned axis);
@@ -52,11 +44,6 @@ void setMaxPrograms(tt::FuncOp kernel, llvm::ArrayRef<int64_t> counts);
 /// The largest value, read as signed, that an integer argument of `kernel` has.
 std::optional<int64_t> getMaxValue(tt::FuncOp kernel, unsigned argument);
 void setMaxValue(tt::FuncOp kernel, unsigned argument, int64_t bound);
-
-/// Whether `kernel` is a variant that so few launches take that small code
-/// matters more than fast code.
-bool isRare(tt::FuncOp kernel);
-void setRare(tt::FuncOp kernel);
 
 /// Makes `kernel` collect remarks.
 void requestRemarks(tt::FuncOp kernel);
@@ -69,16 +56,17 @@ void addRemark(mlir::Operation *op, const llvm::Twine &text);
 /// Removes the remarks from `kernel`. Each is a name for its op's location.
 llvm::SmallVector<mlir::NameLoc> takeRemarks(tt::FuncOp kernel);
 
-/// The threads that run `kernel`. Reports an error if its chip or its number of
-/// subgroups is not set.
+/// The threads that run `kernel`. Reports an error if it has no chip, or no
+/// warps in its plan.
 mlir::FailureOr<Partition> getPartition(tt::FuncOp kernel);
 
 /// The layout of a tile of `type`. Every thread has a copy of a scalar.
 Layout getLayout(mlir::Type type, Partition partition);
 mlir::RankedTensorType withLayout(mlir::Type tile, const Layout &layout);
 
-/// Checks that every tile in `kernel` has a layout for `partition`.
-mlir::LogicalResult verifyLayouts(tt::FuncOp kernel, Partition partition);
+/// The threads that run `kernel`, if all its tiles have layouts for them.
+/// Reports an error if not.
+mlir::FailureOr<Partition> requireLayouts(tt::FuncOp kernel);
 
 } // namespace kiln::tile
 

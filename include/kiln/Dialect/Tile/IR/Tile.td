@@ -18,18 +18,15 @@ def Tile_Dialect : Dialect {
   let cppNamespace = "::kiln::tile";
   let summary = "What tile programs need once they know their chip";
   let description = [{
-    At level 2 a kernel is still made of `tt`, `arith` and `scf` ops on whole
+    In tile IR a kernel is still made of `tt`, `arith` and `scf` ops on whole
     tiles, but each tile's type says where its elements are. This dialect has
-    that layout, and the ops that `tt` lacks.
+    that layout, the planner's choices, and the ops that `tt` lacks.
 
     It also defines attributes of a `tt.func`:
 
-    - `tile.subgroups` is the number of subgroups that run one program.
-    - `tile.feeders` is the number of further ones that fetch tiles for them.
-    - `tile.scratch_bytes` limits the buffer of a layout conversion.
+    - `tile.plan` is its `#tile.plan`.
     - `tile.max_programs` promises a bound on the grid along each axis.
     - `tile.max_value`, on an integer argument, promises a bound on it.
-    - `tile.rare` asks for small code in place of fast code.
     - `tile.remarks`, if present, collects what passes have to tell the user.
   }];
   let dependentDialects = ["::kiln::simt::SIMTDialect", "::kiln::tt::TTDialect"];
@@ -106,7 +103,7 @@ def Tile_SpillAllocOp : Tile_Op<"spill_alloc"> {
   let assemblyFormat = "$count attr-dict `:` type($result)";
 }
 
-def Tile_UsesSpillSlots : PredOpTrait<"its stash comes from tile.spill_alloc",
+def Tile_UsesSpillSlots : PredOpTrait<"its slots come from tile.spill_alloc",
     CPred<"getSlots().getDefiningOp<SpillAllocOp>()">>;
 
 def Tile_SpillOp : Tile_Op<"spill", [AllTypesMatch<["tile", "slots"]>,
@@ -173,5 +170,6 @@ def Tile_LoadFenceOp : Tile_Op<"load_fence",
 
 include "kiln/Dialect/Tile/IR/TileMatrix.td"
 include "kiln/Dialect/Tile/IR/TilePipeline.td"
+include "kiln/Dialect/Tile/IR/TilePlan.td"
 
 #endif // KILN_DIALECT_TILE_IR_TILE_TD

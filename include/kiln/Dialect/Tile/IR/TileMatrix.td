@@ -83,6 +83,21 @@ def Tile_WriteOp : Tile_Op<"write"> {
   let hasVerifier = 1;
 }
 
+def Tile_ReadOp : Tile_Op<"read"> {
+  let summary = "Loads a shared tile into registers, in any layout";
+  let description = [{
+    ```mlir
+    %v = tile.read %stage : !shared -> tensor<64x64xbf16>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_SharedType, "", [MemRead]>:$source);
+  let results = (outs TT_Tile:$result);
+  let assemblyFormat = [{
+    $source attr-dict `:` qualified(type($source)) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_AsyncLoadOp : Tile_Op<"async_load", [TT_AccessOpInterface,
                                      TT_MaskOf<"source">]> {
   let summary = "Starts to fill a shared tile from global memory";

@@ -1,0 +1,41 @@
+//===- Kernels.h - Small changes to a kernel --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_TILE_TRANSFORMS_UTILS_KERNELS_H
+#define KILN_DIALECT_TILE_TRANSFORMS_UTILS_KERNELS_H
+
+#include "kiln/Analysis/Address/Polynomial.h"
+#include "kiln/Bundle/Expr.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace kiln::tile {
+
+/// Adds a parameter with one attribute to the end of a kernel's.
+mlir::Value addParameter(tt::FuncOp kernel, mlir::Type type,
+                         llvm::StringRef name, mlir::Attribute value);
+/// Adds an i32 parameter, which the launch plan computes as `value`.
+mlir::Value addParameter(tt::FuncOp kernel, const Expr &value);
+
+/// Computes a row's misalignment as an i32, as early in `kernel` as possible.
+mlir::Value buildMisalignment(const Polynomial &misalignment,
+                              int64_t vectorLength, tt::FuncOp kernel);
+
+/// Whether `loop` runs the iteration that has `counter`.
+mlir::Value isInRange(mlir::OpBuilder &builder, mlir::scf::ForOp loop,
+                      mlir::Value counter);
+
+/// Whether `op` belongs to the block, and not to one of its programs: it sets
+/// up a pipeline or a buffer that TMA stores from, or waits for the last store.
+bool isBlockWide(mlir::Operation *op);
+
+/// Erases what is left without a use in `root`.
+void eraseDeadOps(mlir::Operation *root);
+
+} // namespace kiln::tile
+
+#endif // KILN_DIALECT_TILE_TRANSFORMS_UTILS_KERNELS_H

@@ -1,0 +1,20 @@
+//===- Versioning.h - A path without masks ----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_TILE_TRANSFORMS_UTILS_VERSIONING_H
+#define KILN_DIALECT_TILE_TRANSFORMS_UTILS_VERSIONING_H
+
+#include "kiln/Analysis/Address/AddressAnalysis.h"
+
+namespace kiln::tile {
+
+/// If `block` is straight-line code that compares indices with bounds, gives it
+/// a second copy without those comparisons, for when all indices are in bounds.
+void versionBoundary(mlir::Block &block, const AddressAnalysis &analysis);
+
+} // namespace kiln::tile
+
+#endif // KILN_DIALECT_TILE_TRANSFORMS_UTILS_VERSIONING_H

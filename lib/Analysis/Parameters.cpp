@@ -1,0 +1,21 @@
+//===- Parameters.cpp - A kernel's arguments in launch plans --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Analysis/Parameters.h"
+
+using namespace kiln;
+using namespace mlir;
+
+Expr kiln::getParameter(BlockArgument argument) {
+  auto kernel = cast<tt::FuncOp>(argument.getOwner()->getParentOp());
+  auto text = kernel.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
+                                                  tt::kParamAttrName);
+  if (!text)
+    return Expr::arg(argument.getArgNumber());
+  // Dividing by zero makes a guard false.
+  return llvm::expectedToOptional(Expr::parse(text))
+      .value_or(Expr::grid(0) / 0);
+}

@@ -1,0 +1,77 @@
+//===- Registers.cpp - What a thread's registers hold ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Dots.h"
+#include "kiln/Analysis/Resources/Liveness.h"
+#include "kiln/Analysis/Tiles.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+unsigned kiln::getRequiredBlocks(tt::FuncOp kernel) {
+  return std::max(simt::getOccupancy(kernel).value_or(1),
+                  getPlan(kernel).blocks.value_or(1));
+}
+
+unsigned kiln::getRegisterLimit(const Chip &chip, unsigned warps) {
+  uint64_t threads = llvm::alignTo(warps, chip.schedulers) * chip.subgroupSize;
+  return llvm::alignDown(std::min<uint64_t>(chip.registersPerCU / threads,
+                                            chip.maxRegistersPerThread),
+                         chip.registerStep);
+}
+
+namespace {
+
+/// Counts a thread's bits.
+class RegisterModel : public ResourceModel {
+public:
+  explicit RegisterModel(unsigned threads) : threads(threads) {}
+
+  int64_t getSize(Value value) const override {
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    // A run of pointers shares a register, and masks are in predicates.
+    if (!type || !type.getElementType().isIntOrFloat() ||
+        type.getElementType().isInteger(1))
+      return 0;
+    // Such an operand will be in shared memory.
+    if (!type.getEncoding() && isOnlyOperand(value) &&
+        findSourceDots(value).empty())
+      return 0;
+    auto layout = dyn_cast_if_present<LayoutAttr>(type.getEncoding());
+    int64_t elements = layout
+                           ? layout.getValue().size(Level::Register)
+                           : llvm::divideCeil(type.getNumElements(), threads);
+    return elements * type.getElementTypeBitWidth();
+  }
+
+  /// A code generator makes cheap values where they are used.
+  bool isView(Operation *op) const override {
+    if (onlyRenumbers(op) || isa<arith::ConstantOp, arith::ExtFOp, tt::SplatOp,
+                                 tt::BroadcastOp, tt::MakeRangeOp>(op))
+      return true;
+    return isPointwise(op) && isPure(op) && op->getNumResults() == 1 &&
+           !isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) &&
+           !isa<FloatType>(getElementTypeOrSelf(op->getOperand(0)));
+  }
+
+  bool outlastsResults(OpOperand &operand) const override {
+    return isa<MmaOp>(operand.getOwner()) && operand.getOperandNumber() == 0;
+  }
+
+private:
+  unsigned threads;
+};
+
+} // namespace
+
+unsigned kiln::estimateRegisters(Operation *scope, unsigned warps) {
+  RegisterModel model(warps * simt::getChip(scope)->subgroupSize);
+  return scalarRegisters + findPeak(scope, model) / 32;
+}

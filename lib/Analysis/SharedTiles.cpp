@@ -1,0 +1,88 @@
+//===- SharedTiles.cpp - Who fills and reads a shared tile ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Analysis/SharedTiles.h"
+#include "kiln/Analysis/Tiles.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+Value kiln::getViewed(Value shared) {
+  while (auto view = shared.getDefiningOp<ViewOp>())
+    shared = view.getSource();
+  return shared;
+}
+
+std::pair<Operation *, Operation *> kiln::getReaders(Value shared,
+                                                     Block &block) {
+  Operation *first = nullptr, *last = nullptr;
+  SmallVector<Operation *> users(shared.getUsers());
+  while (!users.empty()) {
+    Operation *user = users.pop_back_val();
+    if (isa<ViewOp>(user))
+      llvm::append_range(users, user->getUsers());
+    Operation *reader = block.findAncestorOpInBlock(*user);
+    if (!reader || isa<AsyncLoadOp, WriteOp>(user))
+      continue;
+    first = first && first->isBeforeInBlock(reader) ? first : reader;
+    last = last && reader->isBeforeInBlock(last) ? last : reader;
+  }
+  return {first, last};
+}
+
+bool kiln::canCopyAsync(AsyncLoadOp load, const AddressAnalysis &analysis) {
+  const Chip &chip = *simt::getChip(load);
+  Access access(load.getSource(), analysis);
+  SmallVector<IndexBits> vector = access.getVector(chip.maxAccessBytes);
+  size_t bits =
+      llvm::mismatch(vector, load.getDestination().getType().getOffsets())
+          .first -
+      vector.begin();
+  return chip.hasAsyncCopy &&
+         access.elementBytes << bits >= simt::smallestAsyncCopy;
+}
+
+Operation *kiln::findDeadline(AsyncLoadOp load,
+                              const DependenceAnalysis &dependences) {
+  Block &block = *load->getBlock();
+  Operation *reader = getReaders(load.getDestination(), block).first;
+  Operation *deadline = reader ? reader : block.getTerminator();
+  for (const Dependence &dependence :
+       dependences.findSuccessors(load, {load, deadline})) {
+    Operation *op = block.findAncestorOpInBlock(*dependence.later);
+    if (op->isBeforeInBlock(deadline))
+      deadline = op;
+  }
+  return deadline;
+}
+
+SmallVector<Operation *> kiln::findFeedingLoads(MmaOp mma) {
+  SmallVector<Operation *> loads;
+  llvm::SetVector<Value> sources;
+  for (Value operand : mma->getOperands()) {
+    if (!isa<SharedType>(operand.getType()))
+      continue;
+    for (Operation *user : getViewed(operand).getUsers()) {
+      if (auto write = dyn_cast<WriteOp>(user))
+        sources.insert(write.getSource());
+      else if (isa<AsyncLoadOp>(user) && user->getBlock() == mma->getBlock())
+        loads.push_back(user);
+    }
+  }
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Operation *op = sources[next].getDefiningOp();
+    if (!op || op->getBlock() != mma->getBlock() || !isTile(sources[next]))
+      continue;
+    if (isa<tt::LoadOp>(op))
+      loads.push_back(op);
+    else if (isMemoryEffectFree(op))
+      sources.insert_range(op->getOperands());
+  }
+  return loads;
+}

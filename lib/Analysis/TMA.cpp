@@ -1,0 +1,257 @@
+//===- TMA.cpp - What TMA can load and store ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Analysis/TMA.h"
+#include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/SharedTiles.h"
+#include "kiln/Analysis/Tiles.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+using llvm::createStringError;
+
+scf::ForOp kiln::getInnermostLoop(Operation *op) {
+  auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+  return loop && loop.getOps<scf::ForOp>().empty() ? loop : nullptr;
+}
+
+SmallVector<AsyncLoadOp> kiln::getAsyncLoads(tt::FuncOp kernel) {
+  SmallVector<AsyncLoadOp> loads, others;
+  kernel.walk([&](AsyncLoadOp load) {
+    (getInnermostLoop(load) ? loads : others).push_back(load);
+  });
+  loads.append(others);
+  return loads;
+}
+
+//===----------------------------------------------------------------------===//
+// The producer's program
+//===----------------------------------------------------------------------===//
+
+void ProducerSlice::add(Operation *op) {
+  if (isa<tt::FuncOp>(op) || !ops.insert(op))
+    return;
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    values.insert_range(
+        op->getOperands().take_front(loop.getNumControlOperands()));
+  else
+    values.insert_range(op->getOperands());
+  if (isa<scf::WhileOp>(op))
+    op->walk([&](Operation *inner) { add(inner); });
+  add(op->getParentOp());
+}
+
+std::optional<ProducerSlice> ProducerSlice::find(ArrayRef<Operation *> roots) {
+  ProducerSlice slice;
+  for (Operation *root : roots)
+    slice.add(root);
+  for (size_t next = 0; next < slice.values.size(); ++next) {
+    Value value = slice.values[next];
+    Operation *owner = value.getDefiningOp()
+                           ? value.getDefiningOp()
+                           : value.getParentBlock()->getParentOp();
+    if (isa<SharedType, PipelineType>(value.getType()))
+      continue;
+    slice.add(owner);
+    for (const Channel &channel : getChannels(owner))
+      if (llvm::is_contained(channel.targets, value))
+        slice.values.insert_range(channel.getValues());
+  }
+
+  // Tiles of indices leave only their scalars in a box's coordinates. A `while`
+  // loop is copied whole.
+  auto canRun = [&](Operation *op) {
+    bool hasTiles = llvm::any_of(op->getResults(), isTile);
+    if (op->getParentOfType<scf::WhileOp>() &&
+        (hasTiles || llvm::is_contained(roots, op)))
+      return false;
+    if (auto load = dyn_cast<tt::LoadOp>(op))
+      return !hasTiles && !load.isPoll() && isGlobal(load.getPtr());
+    return llvm::is_contained(roots, op) || isControlFlow(op) ||
+           (!op->getNumRegions() && isMemoryEffectFree(op) &&
+            (hasTiles || llvm::none_of(op->getOperands(), isTile)));
+  };
+  if (!llvm::all_of(slice.ops, canRun))
+    return std::nullopt;
+  return slice;
+}
+
+//===----------------------------------------------------------------------===//
+// Loads
+//===----------------------------------------------------------------------===//
+
+TMAAnalysis::TMAAnalysis(tt::FuncOp kernel)
+    : kernel(kernel), partition(*getPartition(kernel)), addresses(kernel),
+      dependences(kernel, addresses) {}
+
+llvm::SetVector<Operation *>
+TMAAnalysis::findWritesAfterAddresses(ArrayRef<AsyncLoadOp> loads) const {
+  llvm::SetVector<Operation *> writes;
+  std::optional<ProducerSlice> slice =
+      ProducerSlice::find(llvm::to_vector_of<Operation *>(loads));
+  Operation *scope = kernel;
+  for (Operation *op : slice->getOps())
+    if (isa<tt::LoadOp>(op))
+      for (const Dependence &next : dependences.findSuccessors(op, scope))
+        writes.insert(next.later);
+  return writes;
+}
+
+llvm::Expected<TMAAnalysis::Load>
+TMAAnalysis::findLoad(AsyncLoadOp load) const {
+  SharedType type = load.getDestination().getType();
+  std::optional<Swizzle> swizzle = matchSwizzled(
+      type.getLayout(), type.getTile().getShape(), type.getElementBytes());
+  if (!swizzle || !getReaders(load.getDestination(), *load->getBlock()).first)
+    return createStringError("its rows are too short");
+  // No launch would give the other axis a stride of one element as well.
+  SmallVector<IndexBits> run = Access(load.getSource(), addresses).getRun();
+  if (!run.empty() && run.front() != type.getOffsets().front())
+    return createStringError("the tile must be transposed on its way");
+
+  std::optional<ProducerSlice> slice = ProducerSlice::find({load});
+  if (!slice)
+    return createStringError("its addresses depend on a loaded tile, or on the "
+                             "program's own results");
+  Operation *scope = kernel;
+  for (Operation *op : slice->getOps())
+    if (getAccessedPointers(op) &&
+        !dependences.findPredecessors(op, scope).empty())
+      return createStringError("it must follow a write, a barrier or an "
+                               "assertion of the program");
+  // Consumers would wait for the producer in each iteration.
+  if (llvm::any_of(findWritesAfterAddresses(load), [](Operation *write) {
+        auto loop = write->getParentOfType<LoopLikeOpInterface>();
+        return loop && (isa<scf::WhileOp>(loop) ||
+                        !loop->getRegion(0).getOps<AsyncLoadOp>().empty());
+      }))
+    return createStringError("an address comes from memory that a loop writes");
+
+  std::unique_ptr<Box> box =
+      Box::find(load, swizzle->inner, swizzle->outer, addresses);
+  if (!box)
+    return createStringError("its addresses and mask are not a box of a "
+                             "strided array");
+  return Load{std::move(box), *swizzle};
+}
+
+SmallVector<TMAAnalysis::Pipeline>
+TMAAnalysis::groupLoads(ArrayRef<AsyncLoadOp> loads) const {
+  // A first and a last position in the kernel's text.
+  using Span = std::pair<unsigned, unsigned>;
+  DenseMap<Operation *, Span> extents;
+  unsigned position = 0;
+  kernel->walk([&](Operation *op, const WalkStage &stage) {
+    if (stage.isBeforeAllRegions())
+      extents[op].first = position;
+    extents[op].second = position++;
+  });
+  auto getSpan = [&](AsyncLoadOp load) {
+    // A loop may hold a tile into the next iteration.
+    if (scf::ForOp loop = getInnermostLoop(load))
+      return extents.at(loop);
+    Operation *last =
+        getReaders(load.getDestination(), *load->getBlock()).second;
+    return Span(extents.at(load).first, extents.at(last).second);
+  };
+
+  SmallVector<Pipeline> pipelines;
+  for (AsyncLoadOp load : loads) {
+    Span span = getSpan(load);
+    int64_t bytes = load.getDestination().getType().getBytes();
+    Pipeline *pipeline = llvm::find_if(pipelines, [&](const Pipeline &other) {
+      return other.bytes == bytes &&
+             llvm::all_of(llvm::map_range(other.loads, getSpan), [&](Span its) {
+               return its.second < span.first || span.second < its.first;
+             });
+    });
+    if (pipeline == pipelines.end())
+      pipeline = &pipelines.emplace_back(bytes);
+    pipeline->isStreaming |= bool(getInnermostLoop(load));
+    pipeline->loads.push_back(load);
+  }
+  return pipelines;
+}
+
+//===----------------------------------------------------------------------===//
+// Stores
+//===----------------------------------------------------------------------===//
+
+/// Nothing if TMA cannot keep the place of `store` in the program's order: it
+/// is not ordered with the threads' own writes, and nobody waits for it to end.
+std::optional<TMAAnalysis::Store::Order>
+TMAAnalysis::findOrder(tt::StoreOp store, const Layout &layout) const {
+  Operation *scope = kernel;
+  if (llvm::any_of(dependences.findSuccessors(store, scope),
+                   [&](const Dependence &next) { return next.later != store; }))
+    return std::nullopt;
+  Store::Order order = Store::Order::Nothing;
+  for (const Dependence &dependence :
+       dependences.findPredecessors(store, scope)) {
+    Operation *earlier = dependence.earlier;
+    // Every thread has waited for a tile from TMA by now.
+    if (dependence.kind == Dependence::Kind::Control ||
+        (isa<AsyncLoadOp>(earlier) &&
+         getOpPlan(earlier).transfer == Transfer::TMA))
+      continue;
+    if (earlier == store)
+      order = Store::Order::OwnStores;
+    else if (!isa<tt::LoadOp, AsyncLoadOp>(earlier))
+      return std::nullopt;
+    else if (isa<tt::LoadOp>(earlier) &&
+             !dependence.staysWithinThreads(
+                 getLayout(earlier->getResultTypes().front(), partition),
+                 layout))
+      order = std::max(order, Store::Order::Loads);
+  }
+  return order;
+}
+
+std::optional<TMAAnalysis::Store>
+TMAAnalysis::findStore(tt::StoreOp store) const {
+  // A subgroup holds so many rows of an accumulator.
+  constexpr int64_t boxRows = 16;
+  auto conversion = store.getValue().getDefiningOp<ConvertLayoutOp>();
+  Value source = conversion ? conversion.getSrc() : store.getValue();
+  ArrayRef<int64_t> shape = tt::getShape(source.getType());
+  Type element = getElementTypeOrSelf(source);
+  if (shape.size() < 2 || !element.isIntOrFloat() ||
+      element.getIntOrFloatBitWidth() < 8)
+    return std::nullopt;
+
+  Access access(store.getPtr(), addresses);
+  int64_t columns =
+      std::min<int64_t>(shape.back(), swizzleLineBytes / access.elementBytes);
+  IndexBits inside = (boxRows - 1) * shape.back() + columns - 1;
+  Layout layout = getLayout(source.getType(), partition);
+  std::optional<Store::Order> order = findOrder(store, layout);
+  if (!order || shape.drop_back().back() < boxRows ||
+      columns * access.elementBytes <= swizzleChunkBytes ||
+      layout.hasCopies() || (layout.span(Level::Lane) & ~inside) ||
+      (layout.span(Level::Subgroup) & inside))
+    return std::nullopt;
+  std::unique_ptr<Box> box =
+      Box::find(store, shape.size() - 1, shape.size() - 2, addresses);
+  if (!box)
+    return std::nullopt;
+  // Rows that may be misaligned must not cost the kernel its whole variant. A
+  // descriptor's are aligned by its contract.
+  auto isDescriptors = [](const Expr &stride) {
+    return llvm::any_of(stride.getInputs(), [](Expr::Input input) {
+      return input.op == Expr::Op::Stride;
+    });
+  };
+  if ((access.elementBytes << access.getVector(TensorMap::alignment).size() <
+           TensorMap::alignment ||
+       !box->hasAlignedEnds()) &&
+      !isDescriptors(box->getMap().strides.front()))
+    return std::nullopt;
+
+  return Store{std::move(box), source,
+               RankedTensorType::get({boxRows, columns}, element), *order};
+}

@@ -1,0 +1,218 @@
+//===- UseTensorCores.cpp - Dots on tensor cores --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
+#include "kiln/Analysis/Dots.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
+#include "kiln/Layout/Swizzle.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace kiln::tile {
+#define GEN_PASS_DEF_USETENSORCORESPASS
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace kiln::tile
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+/// With each f32 split into a tf32 and the rest, three MMAs keep nearly all
+/// of its bits.
+static Value
+multiplyInParts(TileBuilder &b, Value lhs, Value rhs, Value accumulator,
+                function_ref<Value(Value, Value, Value)> multiply) {
+  constexpr int64_t tf32Bits = -(1 << 13);
+  auto split = [&](Value whole) {
+    Value bits =
+        b.binary<arith::AndIOp>(b.bitcast(whole, b.getI32Type()), tf32Bits);
+    Value high = b.bitcast(bits, b.getF32Type());
+    return std::pair(high, b.binary<arith::SubFOp>(whole, high));
+  };
+  auto [lhsHigh, lhsLow] = split(lhs);
+  auto [rhsHigh, rhsLow] = split(rhs);
+  Value zero = b.constant(accumulator.getType(), 0);
+  Value correction = multiply(lhsHigh, rhsLow, multiply(lhsLow, rhsHigh, zero));
+  // The rest of an infinity is NaN.
+  Value isNaN = arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, correction,
+                                      correction);
+  correction = arith::SelectOp::create(b, isNaN, zero, correction);
+  return b.binary<arith::AddFOp>(multiply(lhs, rhs, correction), accumulator);
+}
+
+namespace {
+
+class DotRewriter {
+public:
+  explicit DotRewriter(tt::FuncOp kernel);
+
+  void rewrite(tt::DotOp dot, const MmaChoice &choice);
+  void rewrite(tt::DotScaledOp dot, const MmaChoice &choice);
+
+private:
+  /// A shared tile that holds `operand`, whose axis `depth` is summed over and
+  /// whose axis `width` is not.
+  Value share(TileBuilder &b, Value operand, unsigned depth, unsigned width,
+              const MatrixInstruction &instruction);
+  Value fill(Value source, SharedType type, Operation *reader);
+  /// The index bit along which `tile` was nearest in memory.
+  IndexBits getNearestBit(Value tile) const;
+
+  DenseMap<Operation *, IndexBits> nearestBits;
+  DenseMap<std::pair<Value, Type>, Value> filled;
+};
+
+} // namespace
+
+DotRewriter::DotRewriter(tt::FuncOp kernel) {
+  AddressAnalysis analysis(kernel);
+  kernel.walk([&](tt::LoadOp load) {
+    if (SmallVector<IndexBits> order =
+            Access(load.getPtr(), analysis).getOrder();
+        !order.empty())
+      nearestBits[load] = order.front();
+  });
+}
+
+IndexBits DotRewriter::getNearestBit(Value tile) const {
+  Operation *op = tile.getDefiningOp();
+  while (op && !nearestBits.contains(op) &&
+         op->hasTrait<OpTrait::Elementwise>() && op->getNumOperands())
+    op = op->getOperand(0).getDefiningOp();
+  return nearestBits.lookup_or(op, 1);
+}
+
+Value DotRewriter::fill(Value source, SharedType type, Operation *reader) {
+  Value &shared = filled[{source, type}];
+  if (shared)
+    return shared;
+  auto load = source.getDefiningOp<tt::LoadOp>();
+  bool isDirect = load && isPlainOperand(load);
+  // As late as can be, but outside the loops that leave the source as it is.
+  TileBuilder b(isDirect
+                    ? load
+                    : source.getParentBlock()->findAncestorOpInBlock(*reader));
+  shared = AllocOp::create(b, type, /*stages=*/1);
+  if (isDirect)
+    AsyncLoadOp::create(b, load.getPtr(), shared, load.getMask());
+  else
+    WriteOp::create(b, source, shared);
+  return shared;
+}
+
+Value DotRewriter::share(TileBuilder &b, Value operand, unsigned depth,
+                         unsigned width, const MatrixInstruction &instruction) {
+  auto type = cast<RankedTensorType>(operand.getType());
+  Value source = operand;
+  SmallVector<tt::TransOp> transposes;
+  for (; onlyRenumbers(source.getDefiningOp());
+       source = source.getDefiningOp()->getOperand(0))
+    if (auto transpose = source.getDefiningOp<tt::TransOp>())
+      transposes.push_back(transpose);
+  auto getSourceIndex = [&](IndexBits index) {
+    for (tt::TransOp transpose : transposes)
+      index = undoTranspose(index, transpose.getType().getShape(),
+                            transpose.getOrder());
+    return index;
+  };
+
+  // Rows run as they do in memory, if the instruction can read them so.
+  ArrayRef<int64_t> shape = type.getShape();
+  unsigned bytes = type.getElementTypeBitWidth() / 8;
+  IndexBits inner = axisBits(shape, depth), outer = axisBits(shape, width);
+  if (getSourceIndex(outer & -outer) == getNearestBit(source) &&
+      (!instruction.isAsync ||
+       (bytes == 2 && shape[width] * bytes > swizzleChunkBytes)))
+    std::swap(inner, outer);
+  Layout layout = makeSwizzled(allBits(shape), inner, outer, bytes);
+
+  auto getType = [&](Value tile, const Layout &offsets) {
+    return b.getType<SharedType>(cast<RankedTensorType>(tile.getType()),
+                                 offsets[Level::Offset]);
+  };
+  Value shared = fill(source, getType(source, layout.compose(getSourceIndex)),
+                      &*b.getInsertionPoint());
+  return source == operand ? shared
+                           : ViewOp::create(b, getType(operand, layout), shared,
+                                            /*stage=*/nullptr);
+}
+
+void DotRewriter::rewrite(tt::DotOp dot, const MmaChoice &choice) {
+  TileBuilder b(dot);
+  const MatrixInstruction &instruction = *choice.instruction;
+  unsigned columns = dot.getType().getRank() - 1, rows = columns - 1;
+  bool staysInRegisters =
+      !findSourceDots(dot.getA()).empty() || getOpPlan(dot).leftInRegisters;
+  auto multiply = [&](Value lhs, Value rhs, Value accumulator) -> Value {
+    if (!staysInRegisters)
+      lhs = share(b, lhs, columns, rows, instruction);
+    rhs = share(b, rhs, rows, columns, instruction);
+    return MmaOp::create(b, accumulator.getType(), instruction.getShape(),
+                         choice.subgroups, lhs, rhs, accumulator,
+                         /*scales=*/ValueRange());
+  };
+
+  Value lhs = b.convert(dot.getA(), choice.types.a),
+        rhs = b.convert(dot.getB(), choice.types.b);
+  Value accumulator = b.convert(dot.getC(), choice.types.accumulator);
+  if (instruction.aType == "tf32" &&
+      dot.getInputPrecision() != tt::InputPrecision::TF32)
+    accumulator = multiplyInParts(b, lhs, rhs, accumulator, multiply);
+  else if (instruction.isImprecise &&
+           dot.getMaxNumImpreciseAcc() ==
+               dot.getA().getType().getShape().back())
+    accumulator = b.binary<arith::AddFOp>(
+        multiply(lhs, rhs, b.constant(accumulator.getType(), 0)), accumulator);
+  else
+    accumulator = multiply(lhs, rhs, accumulator);
+  dot.replaceAllUsesWith(
+      b.convert(accumulator, dot.getType().getElementType()));
+  dot.erase();
+}
+
+void DotRewriter::rewrite(tt::DotScaledOp dot, const MmaChoice &choice) {
+  TileBuilder b(dot);
+  const MatrixInstruction &instruction = *choice.instruction;
+  unsigned columns = dot.getType().getRank() - 1, rows = columns - 1;
+  Value lhs = dot.getA();
+  if (findSourceDots(lhs).empty())
+    lhs = share(b, lhs, columns, rows, instruction);
+  Value rhs = share(b, dot.getB(), rows, columns, instruction);
+  SmallVector<Value, 2> scales;
+  for (Value tile : {dot.getAScale(), dot.getBScale()})
+    if (tile)
+      scales.push_back(share(b, tile, columns, rows, instruction));
+  Value accumulator =
+      MmaOp::create(b, dot.getType(), instruction.getShape(), choice.subgroups,
+                    lhs, rhs, dot.getC(), scales);
+  dot.replaceAllUsesWith(accumulator);
+  dot.erase();
+}
+
+namespace {
+struct UseTensorCores : tile::impl::UseTensorCoresPassBase<UseTensorCores> {
+  void runOnOperation() override {
+    tt::FuncOp kernel = getOperation();
+    FailureOr<Partition> partition = getPartition(kernel);
+    if (failed(partition))
+      return signalPassFailure();
+    MmaSelector selector(kernel, partition->subgroups);
+    if (selector.getDots().empty())
+      return markAllAnalysesPreserved();
+
+    DotRewriter rewriter(kernel);
+    for (Operation *dot : selector.getDots())
+      llvm::TypeSwitch<Operation *>(dot).Case<tt::DotOp, tt::DotScaledOp>(
+          [&](auto op) { rewriter.rewrite(op, *selector.select(dot)); });
+    eraseDeadOps(kernel);
+  }
+};
+} // namespace

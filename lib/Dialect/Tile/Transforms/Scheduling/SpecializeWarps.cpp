@@ -1,0 +1,146 @@
+//===- SpecializeWarps.cpp - A producer warp for TMA loads ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Analysis/TMA.h"
+#include "kiln/Analysis/Tiles.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace kiln::tile {
+#define GEN_PASS_DEF_SPECIALIZEWARPSPASS
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace kiln::tile
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+namespace {
+
+/// Copies the ops of a slice, with only those values of its loops and branches
+/// that it needs.
+class SliceCopier {
+public:
+  explicit SliceCopier(const ProducerSlice &slice) : slice(slice) {}
+
+  void copy(Operation *op, OpBuilder &builder);
+
+private:
+  SmallVector<Value> select(ValueRange candidates, ValueRange results) const;
+
+  const ProducerSlice &slice;
+  IRMapping mapping;
+};
+
+} // namespace
+
+/// The copies of those `candidates` that go with needed `results`.
+SmallVector<Value> SliceCopier::select(ValueRange candidates,
+                                       ValueRange results) const {
+  SmallVector<Value> selected;
+  for (auto [value, result] : llvm::zip_equal(candidates, results))
+    if (slice.contains(result))
+      selected.push_back(mapping.lookupOrDefault(value));
+  return selected;
+}
+
+void SliceCopier::copy(Operation *op, OpBuilder &builder) {
+  if (!slice.contains(op))
+    return;
+  auto copyBlock = [&](Block *block, OpBuilder &nested) {
+    if (block)
+      for (Operation &inner : *block)
+        copy(&inner, nested);
+    scf::YieldOp::create(
+        nested, op->getLoc(),
+        block ? select(block->getTerminator()->getOperands(), op->getResults())
+              : SmallVector<Value>());
+  };
+  auto get = [&](Value value) { return mapping.lookupOrDefault(value); };
+
+  Operation *result = nullptr;
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    result = scf::ForOp::create(
+        builder, op->getLoc(), get(loop.getLowerBound()),
+        get(loop.getUpperBound()), get(loop.getStep()),
+        select(loop.getInitArgs(), op->getResults()),
+        [&](OpBuilder &nested, Location, Value counter, ValueRange carried) {
+          mapping.map(loop.getInductionVar(), counter);
+          mapping.map(select(loop.getRegionIterArgs(), op->getResults()),
+                      carried);
+          copyBlock(loop.getBody(), nested);
+        },
+        loop.getUnsignedCmp());
+  else if (auto branch = dyn_cast<scf::IfOp>(op))
+    result = scf::IfOp::create(
+        builder, op->getLoc(), get(branch.getCondition()),
+        [&](OpBuilder &nested, Location) {
+          copyBlock(branch.thenBlock(), nested);
+        },
+        [&](OpBuilder &nested, Location) {
+          copyBlock(branch.elseBlock(), nested);
+        });
+  if (result)
+    mapping.map(select(op->getResults(), op->getResults()),
+                result->getResults());
+  else
+    setOpPlan(builder.clone(*op, mapping), {});
+}
+
+static LogicalResult specialize(tt::FuncOp kernel, const Plan &plan) {
+  SmallVector<Operation *> loads;
+  kernel.walk([&](TMALoadOp load) { loads.push_back(load); });
+  std::optional<ProducerSlice> slice = ProducerSlice::find(loads);
+  if (!slice)
+    return kernel.emitError("a producer warp cannot compute the coordinates");
+
+  // All warps run what comes before the first effect of a program.
+  Block &body = kernel.front();
+  auto first = llvm::find_if(body.without_terminator(), [](Operation &op) {
+    return !(isBlockWide(&op) && op.getNumResults()) &&
+           (!isMemoryEffectFree(&op) || llvm::any_of(op.getResults(), isTile));
+  });
+  auto program = llvm::make_range(first, body.without_terminator().end());
+  TileBuilder b(&*first);
+  auto roles = SpecializeWarpsOp::create(b, b.getI1Type(), b.getI1Type());
+  auto branch =
+      scf::IfOp::create(b, roles.getIsConsumer(), /*withElseRegion=*/true);
+
+  b.setInsertionPointToStart(branch.elseBlock());
+  if (plan.producerRegisters)
+    simt::SetRegistersOp::create(b, *plan.producerRegisters, /*more=*/false);
+  b.setInsertionPointToStart(
+      scf::IfOp::create(b, roles.getIsProducer()).thenBlock());
+  SliceCopier copier(*slice);
+  for (Operation &op : program)
+    copier.copy(&op, b);
+
+  b.setInsertionPointToStart(branch.thenBlock());
+  if (plan.consumerRegisters)
+    simt::SetRegistersOp::create(b, *plan.consumerRegisters, /*more=*/true);
+  for (Operation &op : llvm::make_early_inc_range(program))
+    op.moveBefore(branch.thenYield());
+  for (Operation *load : loads)
+    load->erase();
+  eraseDeadOps(kernel);
+  return success();
+}
+
+namespace {
+struct SpecializeWarps : tile::impl::SpecializeWarpsPassBase<SpecializeWarps> {
+  void runOnOperation() override {
+    Plan plan = getPlan(getOperation());
+    if (!plan.producerWarps)
+      return markAllAnalysesPreserved();
+    if (failed(specialize(getOperation(), plan)))
+      signalPassFailure();
+  }
+};
+} // namespace

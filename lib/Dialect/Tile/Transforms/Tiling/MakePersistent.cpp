@@ -1,0 +1,103 @@
+//===- MakePersistent.cpp - Blocks that loop over programs ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Analysis/Parameters.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace kiln::tile {
+#define GEN_PASS_DEF_MAKEPERSISTENTPASS
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace kiln::tile
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+/// In each round the blocks take the next programs, in odd rounds from the
+/// other end. That evens out work that grows with the program's number.
+static void loopOverPrograms(tt::FuncOp kernel) {
+  SmallVector<Operation *> body(
+      llvm::make_pointer_range(kernel.front().without_terminator()));
+  TileBuilder b(&kernel.front().front());
+  Type i32 = b.getI32Type();
+  SmallVector<Value, 3> sizes;
+  for (unsigned axis = 0; axis < 3; ++axis)
+    sizes.push_back(addParameter(kernel, Expr::grid(axis)));
+  Value total = b.binary<arith::MulIOp>(
+      b.binary<arith::MulIOp>(sizes[0], sizes[1]), sizes[2]);
+  Value block = tt::GetProgramIdOp::create(b, tt::Axis::X);
+  Value blocks = tt::GetNumProgramsOp::create(b, tt::Axis::X);
+  Value mirrored =
+      b.binary<arith::SubIOp>(b.binary<arith::SubIOp>(blocks, 1), block);
+  auto getProgram = [&](Value round) {
+    Value isOdd = arith::TruncIOp::create(b, b.getI1Type(), round);
+    Value place = arith::SelectOp::create(b, isOdd, mirrored, block);
+    return b.binary<arith::AddIOp>(b.binary<arith::MulIOp>(round, blocks),
+                                   place);
+  };
+
+  Value fullRounds = b.binary<arith::DivUIOp>(total, blocks);
+  Value hasOneMore =
+      b.compare(arith::CmpIPredicate::ult, getProgram(fullRounds), total);
+  Value rounds = b.binary<arith::AddIOp>(
+      fullRounds, arith::ExtUIOp::create(b, i32, hasOneMore));
+  Value zero = b.constant(i32, 0), one = b.constant(i32, 1);
+  auto loop = scf::ForOp::create(b, zero, rounds, one);
+
+  b.setInsertionPointToStart(loop.getBody());
+  SmallVector<Value, 3> ids;
+  Value rest = getProgram(loop.getInductionVar());
+  for (auto [axis, size] : llvm::enumerate(sizes)) {
+    // The bounds change nothing, but keep what the address analysis knew.
+    Value id =
+        b.binary<arith::MaxSIOp>(b.binary<arith::RemUIOp>(rest, size), 0);
+    ids.push_back(
+        b.binary<arith::MinSIOp>(id, getMaxPrograms(kernel, axis) - 1));
+    rest = b.binary<arith::DivUIOp>(rest, size);
+  }
+  for (Operation *op : body) {
+    if (!isBlockWide(op))
+      op->moveBefore(loop.getBody()->getTerminator());
+    else if (op->getNumResults())
+      op->moveBefore(loop);
+  }
+  loop.walk([&](Operation *op) {
+    if (auto id = dyn_cast<tt::GetProgramIdOp>(op))
+      id.replaceAllUsesWith(ids[unsigned(id.getAxis())]);
+    if (auto size = dyn_cast<tt::GetNumProgramsOp>(op))
+      size.replaceAllUsesWith(sizes[unsigned(size.getAxis())]);
+  });
+}
+
+namespace {
+struct MakePersistent : tile::impl::MakePersistentPassBase<MakePersistent> {
+  void runOnOperation() override {
+    // The number of a program, and of the one a round later, fit an i32.
+    constexpr int64_t mostPrograms = 1 << 30;
+    tt::FuncOp kernel = getOperation();
+    Plan plan = getPlan(kernel);
+    if (!plan.persistent)
+      return markAllAnalysesPreserved();
+    loopOverPrograms(kernel);
+    eraseDeadOps(kernel);
+    setMaxPrograms(kernel, {INT32_MAX, 1, 1});
+
+    // The fewest blocks that need no more rounds.
+    Expr total = countPrograms();
+    Expr rounds = Expr::ceilDiv(total, Expr::units() * plan.blocks.value_or(1));
+    kernel->setAttr(
+        simt::blocksName,
+        StringAttr::get(&getContext(), Expr::ceilDiv(total, rounds).str()));
+    simt::narrowGuard(kernel, total <= mostPrograms);
+  }
+};
+} // namespace

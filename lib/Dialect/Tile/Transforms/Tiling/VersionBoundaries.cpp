@@ -1,0 +1,39 @@
+//===- VersionBoundaries.cpp - Masks only at the edges --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Dialect/Tile/Transforms/Utils/Versioning.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace kiln::tile {
+#define GEN_PASS_DEF_VERSIONBOUNDARIESPASS
+#include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
+} // namespace kiln::tile
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+namespace {
+struct VersionBoundaries
+    : tile::impl::VersionBoundariesPassBase<VersionBoundaries> {
+  void runOnOperation() override {
+    llvm::SetVector<Block *> blocks;
+    getOperation().walk([&](tt::AccessOpInterface access) {
+      if (takeFromPlan(access, &OpPlan::version))
+        blocks.insert(access->getBlock());
+    });
+    if (blocks.empty())
+      return markAllAnalysesPreserved();
+    AddressAnalysis analysis(getOperation());
+    for (Block *block : blocks)
+      versionBoundary(*block, analysis);
+  }
+};
+} // namespace

@@ -1,0 +1,74 @@
+//===- Kernels.cpp - Small changes to a kernel ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/Iterators.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+Value tile::addParameter(tt::FuncOp kernel, Type type, StringRef name,
+                         Attribute value) {
+  Builder builder(kernel);
+  (void)kernel.insertArgument(
+      kernel.getNumArguments(), type,
+      builder.getDictionaryAttr(builder.getNamedAttr(name, value)),
+      kernel.getLoc());
+  return kernel.getArguments().back();
+}
+
+Value tile::addParameter(tt::FuncOp kernel, const Expr &value) {
+  Builder builder(kernel);
+  return addParameter(kernel, builder.getI32Type(), tt::kParamAttrName,
+                      builder.getStringAttr(value.str()));
+}
+
+Value tile::buildMisalignment(const Polynomial &misalignment,
+                              int64_t vectorLength, tt::FuncOp kernel) {
+  DominanceInfo dominance;
+  TileBuilder b(&kernel.front().front());
+  for (const Polynomial::Term &term : misalignment.getTerms())
+    for (const Symbol *factor : term.factors)
+      if (!dominance.properlyDominates(factor->origin, &*b.getInsertionPoint()))
+        b.setInsertionPointAfterValue(factor->origin);
+
+  Type i32 = b.getI32Type();
+  Value sum = b.constant(i32, 0);
+  for (const Polynomial::Term &term : misalignment.getTerms()) {
+    Value product = b.constant(i32, term.coefficient);
+    for (const Symbol *factor : term.factors)
+      product = b.binary<arith::MulIOp>(b.resize(factor->origin, i32), product);
+    sum = b.binary<arith::AddIOp>(product, sum);
+  }
+  return arith::AndIOp::create(b, sum, b.constant(i32, vectorLength - 1));
+}
+
+Value tile::isInRange(OpBuilder &builder, scf::ForOp loop, Value counter) {
+  return arith::CmpIOp::create(builder, loop.getLoc(),
+                               loop.getUnsignedCmp()
+                                   ? arith::CmpIPredicate::ult
+                                   : arith::CmpIPredicate::slt,
+                               counter, loop.getUpperBound());
+}
+
+bool tile::isBlockWide(Operation *op) {
+  if (isa<simt::AwaitBoxesOp>(op))
+    return isa<tt::ReturnOp>(op->getNextNode());
+  return isa<PipelineOp>(op) ||
+         (isa<AllocOp>(op) &&
+          llvm::any_of(op->getUsers(), llvm::IsaPred<TMAStoreOp>));
+}
+
+void tile::eraseDeadOps(Operation *root) {
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && op->getNumResults() && isOpTriviallyDead(op))
+      op->erase();
+  });
+}

@@ -1,0 +1,195 @@
+//===- Assumptions.cpp - What a guard lets a variant assume ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Assumptions.h"
+#include "Tuning.h"
+#include "kiln/Analysis/Address/Misalignment.h"
+#include "kiln/Analysis/Axes/ReductionLoops.h"
+#include "kiln/Analysis/Axes/Rereads.h"
+#include "kiln/Analysis/Parameters.h"
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Tiles.h"
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+static void forEachAccess(tt::FuncOp kernel,
+                          function_ref<void(const Access &)> visit) {
+  AddressAnalysis analysis(kernel);
+  kernel.walk([&](Operation *op) {
+    if (isa<tt::LoadOp, tt::StoreOp>(op) &&
+        isa<TensorType>(op->getOperand(0).getType()))
+      visit(Access(getAccessedPointers(op), analysis));
+  });
+}
+
+/// Promises that `argument` is a multiple of `factor`. Returns the condition
+/// for that.
+static Expr assumeMultiple(tt::FuncOp kernel, BlockArgument argument,
+                           unsigned factor) {
+  unsigned position = argument.getArgNumber();
+  auto hint =
+      kernel.getArgAttrOfType<IntegerAttr>(position, tt::kDivisibilityAttrName);
+  if (hint && hint.getValue().urem(factor) == 0)
+    return 1;
+  kernel.setArgAttr(position, tt::kDivisibilityAttrName,
+                    Builder(kernel).getI32IntegerAttr(factor));
+  return Expr::eq(getParameter(argument) % factor, 0);
+}
+
+Expr planner::assumeAlignment(tt::FuncOp kernel) {
+  const Chip &chip = *simt::getChip(kernel);
+  llvm::SetVector<BlockArgument> streams;
+  forEachAccess(kernel, [&](const Access &access) {
+    if (auto root = dyn_cast_if_present<BlockArgument>(access.address.root);
+        root && !access.getRun().empty())
+      streams.insert(root);
+  });
+
+  Expr guard = 1;
+  for (BlockArgument stream : streams)
+    guard = guard && assumeMultiple(kernel, stream, chip.maxAccessBytes);
+  return guard;
+}
+
+Expr planner::assumeSmallGrid(tt::FuncOp kernel) {
+  const Chip &chip = *simt::getChip(kernel);
+  constexpr unsigned fewestBits = tuning::variants::fewestGridBits,
+                     allBits = 31;
+
+  auto given = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
+    return getMaxPrograms(kernel, axis);
+  });
+  auto getBounds = [&](unsigned bits) {
+    return llvm::map_to_vector(given, [&](int64_t most) {
+      return std::min(int64_t{1} << bits, most);
+    });
+  };
+  auto rate = [&](unsigned bits) {
+    setMaxPrograms(kernel, getBounds(bits));
+    unsigned score = 0;
+    forEachAccess(kernel, [&](const Access &access) {
+      SmallVector<IndexBits> vector = access.getVector(chip.maxAccessBytes);
+      score +=
+          2 * vector.size() + !(llvm::sum_of(vector) & access.address.seams);
+    });
+    return score;
+  };
+
+  unsigned best = rate(fewestBits), bits = allBits;
+  if (rate(allBits) < best)
+    bits =
+        *llvm::partition_point(llvm::seq(fewestBits, allBits),
+                               [&](unsigned b) { return rate(b + 1) >= best; });
+  setMaxPrograms(kernel, getBounds(bits));
+  Expr guard = 1;
+  for (unsigned axis = 0; axis < 3 && bits < allBits; ++axis)
+    guard = guard && Expr::grid(axis) <= int64_t{1} << bits;
+  return guard;
+}
+
+std::optional<Expr> planner::assumeEvenStrides(tt::FuncOp kernel,
+                                               unsigned bytes) {
+  const Chip &chip = *simt::getChip(kernel);
+  llvm::MapVector<BlockArgument, unsigned> multiples;
+  std::optional<Polynomial> shared;
+  bool needsMoreThanShift = false;
+  auto countWide = [&] {
+    unsigned count = 0;
+    forEachAccess(kernel, [&](const Access &access) {
+      count += access.elementBytes << access.getVector(bytes).size() == bytes;
+    });
+    return count;
+  };
+
+  AddressAnalysis analysis(kernel);
+  kernel.walk([&](Operation *op) {
+    if (!isa<tt::LoadOp, tt::StoreOp>(op))
+      return;
+    Access access(getAccessedPointers(op), analysis);
+    unsigned length = bytes / access.elementBytes;
+    if (length < 2 || 1U << access.getUnalignedVector(bytes).size() < length)
+      return;
+    std::optional<Polynomial> own = getMisalignment(
+        access, chip.maxAccessBytes / access.elementBytes, chip);
+    // Rows that lie in step are worth only the widest accesses.
+    needsMoreThanShift |=
+        !own || (shared && own != shared && bytes == chip.maxAccessBytes);
+    shared = own;
+    for (const Polynomial &part : llvm::concat<const Polynomial>(
+             ArrayRef(access.address.base), ArrayRef(access.address.steps)))
+      for (const Polynomial::Term &term : part.getTerms())
+        for (const Symbol *factor : term.factors)
+          if (term.getAlignment() < llvm::Log2_32(bytes) &&
+              factor->origin.getType().isInteger() &&
+              llvm::is_contained(kernel.getArguments(), factor->origin)) {
+            unsigned &multiple = multiples[cast<BlockArgument>(factor->origin)];
+            multiple = std::max(multiple, length);
+          }
+  });
+  if (!needsMoreThanShift || multiples.empty())
+    return std::nullopt;
+
+  unsigned before = countWide();
+  Expr guard = 1;
+  for (auto [argument, multiple] : multiples)
+    guard = guard && assumeMultiple(kernel, argument, multiple);
+  return countWide() > before ? std::optional(guard) : std::nullopt;
+}
+
+std::optional<Expr> planner::assumeRowsFit(tt::FuncOp kernel, int64_t bytes) {
+  BlockArgument length;
+  int64_t bytesPerPosition = 0, step = 1;
+  for (const Rereads &loads : findRereads(kernel, AddressAnalysis(kernel))) {
+    tt::LoadOp load = loads.front();
+    BlockArgument bound = getLengthArgument(load);
+    if (!bound || (length && length != bound))
+      continue;
+    length = bound;
+    bytesPerPosition += getStorageBytes(getElementTypeOrSelf(load.getType()));
+    step = std::max(step, tt::getShape(load.getType()).back());
+  }
+  if (!length)
+    return std::nullopt;
+
+  int64_t longest = llvm::alignDown(bytes / bytesPerPosition, step);
+  int64_t shortest =
+      std::max(tuning::promotion::shortestBytes / bytesPerPosition, step);
+  if (longest <= shortest)
+    return std::nullopt;
+  setMaxValue(kernel, length.getArgNumber(), longest);
+  Expr value = getParameter(length);
+  return value > shortest && value <= longest;
+}
+
+std::optional<Expr> planner::assumeFewPrograms(tt::FuncOp kernel) {
+  const Chip &chip = *simt::getChip(kernel);
+  constexpr int64_t elementsPerThread =
+      tuning::variants::smallGridElementsPerThread;
+  unsigned warps = chip.maxBlockThreads / chip.subgroupSize;
+  if (getPlan(kernel).warps || warps > tuning::variants::smallGridMostWarps ||
+      getRequiredBlocks(kernel) > 1)
+    return std::nullopt;
+  AddressAnalysis analysis(kernel);
+  auto gains = [&](tt::LoadOp load) {
+    if (!getLoop(load) ||
+        countElements(load) < elementsPerThread * chip.maxBlockThreads)
+      return false;
+    Access access(load.getPtr(), analysis);
+    return access.isContinuedByNextProgram() && onlyReads(*load->getBlock()) &&
+           1 << access.getVector(chip.maxAccessBytes).size() <=
+               elementsPerThread;
+  };
+  WalkResult search = kernel.walk(
+      [&](tt::LoadOp load) -> WalkResult { return success(!gains(load)); });
+  if (!search.wasInterrupted())
+    return std::nullopt;
+  setInPlan(kernel, &Plan::warps, warps);
+  return Expr::grid(0) <= Expr::units() && Expr::eq(Expr::grid(1), 1) &&
+         Expr::eq(Expr::grid(2), 1);
+}

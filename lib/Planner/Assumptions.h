@@ -1,0 +1,45 @@
+//===- Assumptions.h - What a guard lets a variant assume -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_PLANNER_ASSUMPTIONS_H
+#define KILN_LIB_PLANNER_ASSUMPTIONS_H
+
+#include "kiln/Bundle/Expr.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
+
+namespace kiln::planner {
+
+// Each function writes promises into a copy of a kernel, and returns the
+// condition under which a launch keeps them. If it returns nothing, the variant
+// is not worth having and the copy is unfit for use.
+
+/// The arguments with runs of neighbouring elements are aligned for the widest
+/// access.
+Expr assumeAlignment(tt::FuncOp kernel);
+
+/// The grid is small enough that indices do not overflow, if that widens an
+/// access.
+Expr assumeSmallGrid(tt::FuncOp kernel);
+
+/// The integer arguments which misalign streams are multiples of enough
+/// elements to fill `bytes`, if an access gains more by that than it can by
+/// shifting its row.
+std::optional<Expr> assumeEvenStrides(tt::FuncOp kernel, unsigned bytes);
+
+/// The rows that the kernel reads again fit in `bytes`.
+std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, int64_t bytes);
+
+/// Each program has a compute unit. A kernel that walks down a few columns then
+/// gets the largest block, if that makes no load narrower.
+std::optional<Expr> assumeFewPrograms(tt::FuncOp kernel);
+
+/// The grid is so large that neighbouring programs `along` one axis can share a
+/// block, if that lengthens the misaligned rows that they store.
+std::optional<Expr> assumeManyPrograms(tt::FuncOp kernel, tt::Axis along);
+
+} // namespace kiln::planner
+
+#endif // KILN_LIB_PLANNER_ASSUMPTIONS_H

@@ -1,0 +1,25 @@
+add_kiln_library(KilnPlanner
+  Assumptions.cpp
+  Coarsening.cpp
+  Limits.cpp
+  Pipelines.cpp
+  PlanBlock.cpp
+  PlanLoops.cpp
+  PlanSchedule.cpp
+  PlanVariants.cpp
+  Promotion.cpp
+  Report.cpp
+  ReportVariant.cpp
+  Residency.cpp
+  Search.cpp
+  Streaming.cpp
+  TensorCores.cpp
+  Variants.cpp
+  WarpSpecialization.cpp
+
+  LINK
+  KilnAnalysis
+  KilnBundle
+  KilnSupport
+  KilnTileTransforms
+  )

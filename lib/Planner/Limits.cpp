@@ -1,0 +1,63 @@
+//===- Limits.cpp - What bounds every plan of a kernel --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Limits.h"
+#include "Tuning.h"
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
+#include "kiln/Analysis/Tiles.h"
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+static constexpr StringLiteral stagesHintName = "tt.num_stages";
+
+int64_t planner::findLargestTile(tt::FuncOp kernel) {
+  int64_t elements = 1;
+  kernel.walk([&](Operation *op) {
+    for (Value result : op->getResults())
+      elements = std::max(elements, countElements(result));
+  });
+  return elements;
+}
+
+unsigned planner::getMostWarps(tt::FuncOp kernel) {
+  const Chip &chip = *simt::getChip(kernel);
+  unsigned threads =
+      std::min(chip.maxThreadsPerCU,
+               chip.registersPerCU / tuning::residency::registersPerThread) /
+      getRequiredBlocks(kernel);
+  return llvm::bit_floor(
+      std::clamp(threads, chip.subgroupSize, chip.maxBlockThreads) /
+      chip.subgroupSize);
+}
+
+int64_t planner::getSharedBudget(tt::FuncOp kernel, unsigned blocks) {
+  return std::min<int64_t>(getSharedAllowance(*simt::getChip(kernel), blocks),
+                           getPlan(kernel).sharedBytes.value_or(UINT_MAX));
+}
+
+void planner::limitScratch(tt::FuncOp kernel, int64_t bytes) {
+  unsigned usual =
+      getPlan(kernel).scratchBytes.value_or(tuning::streaming::scratchBytes);
+  setInPlan(kernel, &Plan::scratchBytes,
+            llvm::bit_floor<unsigned>(std::clamp<int64_t>(bytes, 1, usual)));
+}
+
+std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
+  if (std::optional<unsigned> stages = getPlan(loop).stages)
+    return stages;
+  if (auto hint = loop->getAttrOfType<IntegerAttr>(stagesHintName))
+    return std::max<uint64_t>(hint.getValue().getLimitedValue(UINT8_MAX), 1);
+  return std::nullopt;
+}
+
+bool planner::isPipelined(scf::ForOp loop) {
+  return (!loop.getOps<MmaOp>().empty() || loop->hasAttr(stagesHintName)) &&
+         getRequestedStages(loop) != 1U;
+}

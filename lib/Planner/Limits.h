@@ -1,0 +1,37 @@
+//===- Limits.h - What bounds every plan of a kernel ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_PLANNER_LIMITS_H
+#define KILN_LIB_PLANNER_LIMITS_H
+
+#include "kiln/Dialect/Tile/IR/Tile.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace kiln::planner {
+
+/// The elements of the largest tile in `kernel`.
+int64_t findLargestTile(tt::FuncOp kernel);
+
+/// The most warps that leave room for the blocks that `kernel` requires.
+unsigned getMostWarps(tt::FuncOp kernel);
+
+/// The shared memory that a block of `kernel` may plan with, if so many
+/// `blocks` share a compute unit.
+int64_t getSharedBudget(tt::FuncOp kernel, unsigned blocks);
+
+/// Lets a layout conversion of `kernel` take no more than `bytes`.
+void limitScratch(tt::FuncOp kernel, int64_t bytes);
+
+/// The most stages that the user wants `loop` to have, if there is a wish.
+std::optional<unsigned> getRequestedStages(mlir::Operation *loop);
+
+/// Whether loads should run ahead in `loop`: it has MMAs, or asks for stages.
+bool isPipelined(mlir::scf::ForOp loop);
+
+} // namespace kiln::planner
+
+#endif // KILN_LIB_PLANNER_LIMITS_H

@@ -1,0 +1,134 @@
+//===- Pipelines.cpp - Stages for the loads that threads make -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Limits.h"
+#include "Schedule.h"
+#include "Tuning.h"
+#include "kiln/Analysis/Dependence/AddressSlice.h"
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
+#include "kiln/Analysis/SharedTiles.h"
+#include "kiln/Analysis/TMA.h"
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+using namespace tuning::pipelines;
+
+static unsigned chooseStages(scf::ForOp loop, ArrayRef<AsyncLoadOp> loads) {
+  auto kernel = loop->getParentOfType<tt::FuncOp>();
+  int64_t stageBytes = 0, otherBytes = estimateSharedBytes(loop, loads);
+  for (AsyncLoadOp load : loads)
+    stageBytes += load.getDestination().getType().getBytes();
+  auto fit = [&](unsigned blocks) {
+    return std::max<int64_t>(
+        (getSharedBudget(kernel, blocks) - otherBytes) / stageBytes, 1);
+  };
+
+  std::optional<unsigned> requested = getRequestedStages(loop);
+  unsigned blocks = getRequiredBlocks(kernel);
+  // Only an MMA that stays in flight holds on to a stage.
+  bool holdsStage = llvm::any_of(loop.getOps<MmaOp>(), [](MmaOp mma) {
+    return mma.getInstruction().isAsync;
+  });
+  if (requested || blocks > 1 || !holdsStage)
+    return std::min<int64_t>(requested.value_or(enoughStages), fit(blocks));
+  // A second block hides more than another stage does.
+  return std::min(
+      fit(2) >= enoughStages ? fit(2) : fit(1),
+      std::clamp(bytesInFlight / stageBytes, usualStages, mostStages));
+}
+
+/// The bits that each thread holds of what `load` gives. Nothing if they cannot
+/// be carried to the next iteration.
+static std::optional<int64_t> getHeldBits(Operation *load,
+                                          Partition partition) {
+  Type tile = tt::getPointeeType(load->getOperand(0).getType());
+  if (!getElementTypeOrSelf(tile).isIntOrFloat())
+    return std::nullopt;
+  return getLayout(tile, partition).size(Level::Register) * 8 *
+         getStorageBytes(getElementTypeOrSelf(tile));
+}
+
+/// Loads into registers run one iteration ahead, as far as there is room.
+static void planPrefetches(scf::ForOp loop,
+                           function_ref<bool(Operation *)> canRunAhead) {
+  auto kernel = loop->getParentOfType<tt::FuncOp>();
+  const Chip &chip = *simt::getChip(kernel);
+  Partition partition = *getPartition(kernel);
+  auto prefetch = [&](Operation *load, int64_t &spareBits) {
+    OpPlan plan = getOpPlan(load);
+    if (plan.stages ||
+        !(isa<tt::LoadOp>(load) || plan.transfer == Transfer::Registers))
+      return;
+    std::optional<int64_t> bits = getHeldBits(load, partition);
+    if (!bits || *bits > spareBits || !canRunAhead(load))
+      return;
+    spareBits -= *bits;
+    setInPlan(load, &OpPlan::stages, 2);
+  };
+
+  // What a loop computes on may take a quarter of a thread's registers.
+  int64_t spareBits = chip.maxRegistersPerThread * 32 / 4;
+  auto mmas = loop.getOps<MmaOp>();
+  for (MmaOp mma : mmas)
+    for (Operation *load : findFeedingLoads(mma))
+      prefetch(load, spareBits);
+
+  Plan plan = getPlan(kernel);
+  if (!plan.prefetchLoads.value_or(true))
+    return;
+  if (!mmas.empty()) {
+    int64_t limit = plan.consumerRegisters.value_or(getRegisterLimit(
+        chip, getRequiredBlocks(kernel) *
+                  (partition.subgroups + plan.producerWarps.value_or(0))));
+    int64_t free = limit - estimateRegisters(loop, partition.subgroups);
+    spareBits = std::min(spareBits, 32 * std::min(free, prefetchRegisters));
+  }
+  for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
+    if (isGlobal(load.getPtr()))
+      prefetch(load, spareBits);
+}
+
+void planner::planPipelines(tt::FuncOp kernel) {
+  SmallVector<AsyncLoadOp> loads = getAsyncLoads(kernel);
+  SmallVector<scf::ForOp> loops;
+  kernel.walk([&](scf::ForOp loop) {
+    if (isPipelined(loop))
+      loops.push_back(loop);
+  });
+  if (loads.empty() && loops.empty())
+    return;
+
+  AddressAnalysis addresses(kernel);
+  DependenceAnalysis dependences(kernel, addresses);
+  bool mayCopy = getPlan(kernel).transfer != Transfer::Registers;
+  for (AsyncLoadOp load : loads)
+    if (!getOpPlan(load).transfer)
+      setInPlan(load, &OpPlan::transfer,
+                mayCopy && canCopyAsync(load, addresses) ? Transfer::Async
+                                                         : Transfer::Registers);
+
+  for (scf::ForOp loop : loops) {
+    auto canRunAhead = [&](Operation *load) {
+      return AddressSlice::find(loop, load, dependences).has_value();
+    };
+    auto copies = llvm::filter_to_vector(
+        loop.getOps<AsyncLoadOp>(), [&](AsyncLoadOp load) {
+          OpPlan plan = getOpPlan(load);
+          return plan.transfer == Transfer::Async && !plan.stages &&
+                 canRunAhead(load);
+        });
+    if (!copies.empty()) {
+      unsigned stages = chooseStages(loop, copies);
+      for (AsyncLoadOp load : copies)
+        setInPlan(load, &OpPlan::stages, stages);
+    }
+    planPrefetches(loop, canRunAhead);
+  }
+}

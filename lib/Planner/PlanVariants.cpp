@@ -1,0 +1,147 @@
+//===- PlanVariants.cpp - Variants for the launches that allow better code
+//-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Assumptions.h"
+#include "Promotion.h"
+#include "Tuning.h"
+#include "Variants.h"
+#include "kiln/Analysis/Parameters.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+#include "kiln/Dialect/Tile/Transforms/Simplify/UnwrapIndices.h"
+#include "kiln/Planner/Passes.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace kiln::planner {
+#define GEN_PASS_DEF_PLANVARIANTSPASS
+#define GEN_PASS_DEF_SPECIALIZEDESCRIPTORSPASS
+#include "kiln/Planner/Passes.h.inc"
+} // namespace kiln::planner
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+/// The parameters that say how a descriptor pads, and whether it rounds.
+static SmallVector<BlockArgument> getDescriptorOptions(tt::FuncOp kernel) {
+  return llvm::filter_to_vector<6>(
+      kernel.getArguments(), [](BlockArgument parameter) {
+        return parameter.getType().isInteger(32) &&
+               llvm::any_of(getParameter(parameter).getInputs(),
+                            std::mem_fn(&Expr::Input::isDescriptorOption));
+      });
+}
+
+/// Promises descriptors that pad with zeros and do not round. Returns the
+/// condition for that.
+static Expr assumeDefaultDescriptors(tt::FuncOp kernel) {
+  TileBuilder b(&kernel.front().front());
+  Expr guard = 1;
+  for (BlockArgument option : getDescriptorOptions(kernel)) {
+    if (option.use_empty())
+      continue;
+    option.replaceAllUsesWith(b.constant(option.getType(), 0));
+    guard = guard && !getParameter(option);
+  }
+  return guard;
+}
+
+/// A copy to try assumptions on. It lies in the module, which names the chip.
+static OwningOpRef<tt::FuncOp> clone(tt::FuncOp kernel) {
+  return cast<tt::FuncOp>(OpBuilder(kernel).clone(*kernel));
+}
+
+static void addVariants(tt::FuncOp kernel, const Chip &chip,
+                        SymbolTable &symbols) {
+  auto add = [&](OwningOpRef<tt::FuncOp> variant, const Expr &guard) {
+    (*variant)->remove();
+    insertVariant(variant.release(), kernel, "_guarded", guard, symbols);
+  };
+
+  auto addForGrids = [&](tt::FuncOp variant, const Expr &guard) {
+    auto addIf = [&](auto assume, auto... arguments) {
+      OwningOpRef<tt::FuncOp> copy = clone(variant);
+      if (std::optional<Expr> holds = assume(*copy, arguments...))
+        add(std::move(copy), guard && *holds);
+    };
+    addIf(assumeManyPrograms, tt::Axis::X);
+    addIf(assumeManyPrograms, tt::Axis::Y);
+    addIf(assumeFewPrograms);
+  };
+
+  OwningOpRef<tt::FuncOp> wide = clone(kernel);
+  Expr guard = unwrapIndices(*wide);
+  guard = guard && assumeAlignment(*wide);
+  bool takesAllArguments = guard.getConstant().has_value();
+  guard = guard && assumeSmallGrid(*wide);
+  auto refine = [&](function_ref<std::optional<Expr>(tt::FuncOp)> assume) {
+    OwningOpRef<tt::FuncOp> variant = clone(*wide);
+    std::optional<Expr> holds = assume(*variant);
+    if (!holds)
+      return false;
+    addForGrids(*variant, guard && *holds);
+    add(std::move(variant), guard && *holds);
+    return true;
+  };
+  bool keepsRows = false;
+  for (int64_t bytes : getRowClasses(*wide))
+    keepsRows |= refine([&](tt::FuncOp f) { return assumeRowsFit(f, bytes); });
+  if (!keepsRows) {
+    for (unsigned bytes : {chip.maxAccessBytes, tuning::variants::wordBytes})
+      refine([&](tt::FuncOp f) { return assumeEvenStrides(f, bytes); });
+  }
+  addForGrids(*wide, guard);
+  if (guard.getConstant())
+    return;
+  // What is left for grids of millions of programs should compile quickly.
+  if (takesAllArguments &&
+      getMaxPrograms(*wide, 0) >= tuning::variants::rareGrid)
+    setInPlan(kernel, &Plan::compact, true);
+  add(std::move(wide), guard);
+}
+
+namespace {
+
+struct PlanVariants : planner::impl::PlanVariantsPassBase<PlanVariants> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    const Chip *chip = simt::requireChip(module);
+    if (!chip)
+      return signalPassFailure();
+    SymbolTable symbols(module);
+    // A kernel that reads its descriptors' options gets only the rare launches.
+    for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>()))
+      if (llvm::all_of(getDescriptorOptions(kernel),
+                       std::mem_fn(&Value::use_empty)))
+        addVariants(kernel, *chip, symbols);
+  }
+};
+
+struct SpecializeDescriptors
+    : planner::impl::SpecializeDescriptorsPassBase<SpecializeDescriptors> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SymbolTable symbols(module);
+    for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>())) {
+      SmallVector<BlockArgument> options = getDescriptorOptions(kernel);
+      if (plainABI) {
+        assumeDefaultDescriptors(kernel);
+        for (BlockArgument option : options)
+          (void)kernel.eraseArgument(option.getArgNumber());
+      } else if (!llvm::all_of(options, std::mem_fn(&Value::use_empty))) {
+        OwningOpRef<tt::FuncOp> variant = kernel.clone();
+        Expr guard = assumeDefaultDescriptors(*variant);
+        insertVariant(variant.release(), kernel, "_guarded", guard, symbols);
+      }
+    }
+  }
+};
+
+} // namespace

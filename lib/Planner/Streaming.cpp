@@ -1,0 +1,181 @@
+//===- Streaming.cpp - Blocks for kernels that memory limits --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Block.h"
+#include "Limits.h"
+#include "Tuning.h"
+#include "kiln/Analysis/Axes/ReductionLoops.h"
+#include "kiln/Analysis/Axes/Rows.h"
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Tiles.h"
+
+#include "mlir/IR/Dominance.h"
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+/// A guess: whether only arguments and counters move the address.
+static bool isSameInAllPrograms(const Access &access) {
+  return llvm::all_of(
+      access.address.base.getTerms(), [](const Polynomial::Term &term) {
+        return llvm::all_of(term.factors, [](const Symbol *symbol) {
+          return isa<BlockArgument>(symbol->origin) || symbol->alignment >= 32;
+        });
+      });
+}
+
+void planner::planAlignment(tt::FuncOp kernel,
+                            const AddressAnalysis &analysis) {
+  using namespace tuning::alignment;
+  kernel.walk([&](Operation *op) {
+    if (!isa<tt::LoadOp, tt::StoreOp>(op) || !isTile(op->getOperand(0)))
+      return;
+    Access access(op->getOperand(0), analysis);
+    OpPlan plan = getOpPlan(op);
+    plan.priority = isa<tt::StoreOp>(op)          ? storePriority
+                    : isSameInAllPrograms(access) ? commonLoadPriority
+                                                  : loadPriority;
+    plan.peel = access.elementBytes <= peeledElementBytes;
+    setOpPlan(op, plan);
+  });
+}
+
+/// How many tiles of floats on `axis` outlive the `reduction`.
+static unsigned countSurvivors(const Axis &axis, Operation *reduction) {
+  DominanceInfo dominance;
+  auto survives = [&](Value tile) {
+    return axis.contains(tile) && isa<FloatType>(getElementTypeOrSelf(tile)) &&
+           dominance.properlyDominates(tile, reduction) &&
+           llvm::any_of(tile.getUsers(), [&](Operation *user) {
+             return dominance.properlyDominates(reduction, user);
+           });
+  };
+  return llvm::count_if(axis.getOps(), [&](Operation *op) {
+    return !isa<arith::ConstantOp, tt::SplatOp>(op) &&
+           llvm::any_of(op->getResults(), survives);
+  });
+}
+
+/// A code generator starts all loads of words at once, and their registers
+/// would leave a compute unit too few rows to keep memory busy. A kernel that
+/// holds just one row can do with fewer, given launch bounds.
+static std::optional<BlockSize>
+chooseLeanBlock(tt::FuncOp kernel, const Axis &axis, const Chip &chip) {
+  using namespace tuning::alignment;
+  Operation *lastReduction = nullptr;
+  WalkResult search = kernel.walk([&](Operation *op) -> WalkResult {
+    if (axis.isReducedBy(op))
+      lastReduction = op;
+    return success(llvm::all_of(op->getResults(), [&](Value result) {
+      return countElements(result) ==
+             (axis.contains(result) ? axis.getSize() : 1);
+    }));
+  });
+  auto warps = static_cast<unsigned>(
+      axis.getSize() / (leanElementsPerThread * chip.subgroupSize));
+  auto blocks =
+      static_cast<unsigned>(chip.registersPerCU * leanElementsPerThread /
+                            (leanRegisters * axis.getSize()));
+  if (search.wasInterrupted() || getRequiredBlocks(kernel) > 1 || warps < 2 ||
+      blocks < 2 || countSurvivors(axis, lastReduction) > 1)
+    return std::nullopt;
+  return BlockSize{warps, blocks};
+}
+
+namespace {
+/// What the best size of a kernel's block depends on.
+struct Workload {
+  Workload(tt::FuncOp kernel, const AddressAnalysis &analysis);
+  void align(const Axis &axis);
+  uint64_t chooseThreads() const;
+
+  tt::FuncOp kernel;
+  const Chip &chip;
+  const AddressAnalysis &analysis;
+  std::optional<DependenceAnalysis> dependences;
+
+  /// The elements that a thread can access at once, for each op that does.
+  DenseMap<Operation *, uint64_t> vectorLengths;
+  /// Whether threads combine values for each tile, not once after a loop.
+  bool combines = false;
+  /// Whether a scan's running values would crowd a thread of few registers.
+  bool isCrowded = false;
+  std::optional<BlockSize> lean;
+};
+} // namespace
+
+Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
+    : kernel(kernel), chip(*simt::getChip(kernel)), analysis(analysis) {
+  kernel.walk([&](Operation *op) {
+    if (isa<tt::LoadOp, tt::StoreOp>(op))
+      vectorLengths[op] = 1U << Access(getAccessedPointers(op), analysis)
+                                    .getVector(chip.maxAccessBytes)
+                                    .size();
+    // These write their first operand to shared memory.
+    if (isa<tt::DotOp, tt::GatherOp>(op))
+      vectorLengths[op] =
+          chip.maxAccessBytes /
+          getStorageBytes(getElementTypeOrSelf(op->getOperand(0)));
+    combines |= isa<tt::ReduceOp, tt::ScanOp>(op) &&
+                !op->getOperand(0).getDefiningOp<scf::ForOp>();
+    isCrowded |= isa<tt::ScanOp>(op) && op->getNumResults() > 1 &&
+                 chip.maxRegistersPerThread <= tuning::streaming::fewRegisters;
+  });
+  forEachAxis(kernel, [&](const Axis &axis) { align(axis); });
+}
+
+/// Takes in what aligning the rows along `axis` will do.
+void Workload::align(const Axis &axis) {
+  Rows rows(axis, analysis, chip);
+  const Rows::Stream *leader = rows.findLeader();
+  if (!leader)
+    return;
+  if (!dependences)
+    dependences.emplace(kernel, analysis);
+  bool isPeeled = !rows.findPeeledTests(*leader).empty();
+  if (!isPeeled && !rows.gainsByRotation() &&
+      findReductionLoops(axis, analysis, *dependences).empty())
+    return;
+
+  bool shiftsWords = false;
+  for (const Rows::Stream &stream : rows.getStreams()) {
+    bool isAligned = stream.misalignment == leader->misalignment;
+    vectorLengths[stream.op] =
+        isAligned ? chip.maxAccessBytes / stream.access.elementBytes : 1;
+    shiftsWords |= !isAligned && stream.access.elementBytes == 2;
+  }
+  if (isPeeled && shiftsWords)
+    lean = chooseLeanBlock(kernel, axis, chip);
+}
+
+/// Memory is busiest when each thread makes one widest access.
+uint64_t Workload::chooseThreads() const {
+  using namespace tuning::streaming;
+  uint64_t elements = findLargestTile(kernel), vectorLength = 1;
+  if (getPlan(kernel).compact)
+    return elements;
+  for (uint64_t length : vectorLengths.values())
+    vectorLength = std::max(vectorLength, length);
+  uint64_t small = combines && !isCrowded ? smallCombiningBlock : smallBlock,
+           usual = combines ? usualCombiningBlock : usualBlock;
+  uint64_t perThread = combines                         ? combiningPerThread
+                       : vectorLength < fewestPerThread ? narrowPerThread
+                                                        : vectorLength;
+  return std::clamp(elements / perThread,
+                    std::min(small, elements / fewestPerThread),
+                    std::max(usual, elements / mostPerThread));
+}
+
+BlockSize planner::chooseStreamingBlock(tt::FuncOp kernel,
+                                        const AddressAnalysis &analysis) {
+  Workload workload(kernel, analysis);
+  uint64_t warps = std::clamp<uint64_t>(workload.chooseThreads() /
+                                            workload.chip.subgroupSize,
+                                        1, getMostWarps(kernel));
+  return workload.lean.value_or(BlockSize{static_cast<unsigned>(warps)});
+}

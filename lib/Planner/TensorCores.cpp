@@ -1,0 +1,164 @@
+//===- TensorCores.cpp - Blocks for kernels with dots ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Block.h"
+#include "Limits.h"
+#include "Tuning.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Tiles.h"
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+using namespace tuning::dots;
+
+void planner::planDotOperands(tt::FuncOp kernel) {
+  int64_t budget = getSharedBudget(kernel, /*blocks=*/1);
+  MmaSelector selector(kernel,
+                       getPlan(kernel).warps.value_or(getMostWarps(kernel)));
+  kernel.walk([&](tt::DotOp dot) {
+    std::optional<MmaChoice> mma = selector.select(dot);
+    auto getBytes = [&](Value operand, Type MmaTypes::*type) {
+      return countElements(operand) *
+             getStorageBytes(mma ? mma->types.*type
+                                 : getElementTypeOrSelf(operand));
+    };
+    int64_t left = getBytes(dot.getA(), &MmaTypes::a),
+            right = getBytes(dot.getB(), &MmaTypes::b);
+    if (left + right <= budget)
+      return;
+    // Only tensor cores take an operand from registers.
+    uint64_t steps = llvm::PowerOf2Ceil(
+        llvm::divideCeil(mma ? right : left + right, budget));
+    steps = std::min<uint64_t>(steps, dot.getA().getType().getShape().back() /
+                                          (mma ? mma->instruction->k : 1));
+    OpPlan plan;
+    plan.leftInRegisters = mma.has_value();
+    if (steps > 1)
+      plan.kSteps = steps;
+    setOpPlan(dot, plan);
+  });
+}
+
+/// Whether `operand` is loaded in pieces too small for an asynchronous copy.
+static bool isLoadedByElements(Value operand, const AddressAnalysis &analysis) {
+  while (onlyRenumbers(operand.getDefiningOp()))
+    operand = operand.getDefiningOp()->getOperand(0);
+  auto load = operand.getDefiningOp<tt::LoadOp>();
+  if (!load)
+    return false;
+  Access access(load.getPtr(), analysis);
+  return access.elementBytes
+             << access.getVector(simt::smallestAsyncCopy).size() <
+         simt::smallestAsyncCopy;
+}
+
+namespace {
+/// What the dots of a kernel ask of its block.
+struct Workload {
+  Workload(const MmaSelector &dots, const AddressAnalysis &analysis);
+
+  unsigned chooseWarps() const;
+  std::optional<unsigned> chooseBlocks(unsigned warps) const;
+
+  const Chip &chip;
+  bool areChained;
+  /// The registers that the dots would take in a single warp.
+  int64_t registers = 0;
+  /// The same for the elements of their operands and accumulators.
+  int64_t elements = 0;
+  int64_t rows = 0;
+  /// An operand is too misaligned to be copied in the background.
+  bool loadsElements = false;
+};
+} // namespace
+
+Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
+    : chip(*simt::getChip(dots.getDots().front())),
+      areChained(dots.hasChains()) {
+  // The accumulators of the dots in one block are live together.
+  DenseMap<Block *, int64_t> words, counts;
+  for (Operation *dot : dots.getDots()) {
+    auto type = cast<RankedTensorType>(dot->getResult(0).getType());
+    int64_t &count = words[dot->getBlock()];
+    count += type.getNumElements() *
+             llvm::divideCeil(type.getElementTypeBitWidth(), 32);
+    // Such an element takes a register, and its address another.
+    for (Value operand : dot->getOperands().take_front(2)) {
+      if (chip.hasAsyncCopy && isLoadedByElements(operand, analysis)) {
+        count += 2 * countElements(operand);
+        loadsElements = true;
+      }
+    }
+    for (Value matrix : dot->getOperands().take_front(3))
+      counts[dot->getBlock()] += countElements(matrix);
+    elements = std::max(elements, counts[dot->getBlock()] / chip.subgroupSize);
+    registers = std::max(registers, count / chip.subgroupSize);
+    rows = std::max(rows, type.getNumElements() / type.getShape().back());
+  }
+}
+
+unsigned Workload::chooseWarps() const {
+  const MatrixInstruction &fastest = getMatrixInstructions(chip).front();
+  // So many can each have all the registers that a thread can name.
+  int64_t most = std::max<int64_t>(
+      chip.registersPerCU / (chip.maxRegistersPerThread * chip.subgroupSize),
+      usualWarps);
+  bool needsWarpgroup = fastest.subgroups > 1 && rows >= fastest.m;
+  int64_t fewest =
+      needsWarpgroup || registers * chip.subgroupSize >= smallTileWords
+          ? usualWarps
+          : fewestWarps;
+  bool isRoomy = fastest.isAsync && !areChained && !loadsElements;
+  int64_t warps =
+      std::clamp(registers / (accumulatorRegisters << isRoomy), fewest, most);
+  if (areChained)
+    warps =
+        std::min(warps, std::max(rows * fastest.subgroups / fastest.m, fewest));
+  if (areChained && needsWarpgroup && registers > most * accumulatorRegisters &&
+      registers <= usualWarps * mostInPairedWarpgroup)
+    warps = usualWarps;
+  // The operands need registers too.
+  warps = std::max<int64_t>(
+      warps, registers / llvm::divideCeil(chip.maxRegistersPerThread, 2));
+  if (chip.maxRegistersPerThread <= 2 * accumulatorRegisters)
+    warps = std::max<int64_t>(warps, llvm::PowerOf2Ceil(llvm::divideCeil(
+                                         elements * registersPerElement,
+                                         chip.maxRegistersPerThread)));
+  return llvm::bit_floor<uint64_t>(warps);
+}
+
+/// Without launch bounds, the vendor's compiler saves registers by waiting for
+/// the first elements before it loads the last.
+std::optional<unsigned> Workload::chooseBlocks(unsigned warps) const {
+  if (!loadsElements)
+    return std::nullopt;
+  int64_t perBlock = (registers + otherRegisters * warps) * chip.subgroupSize;
+  return 2 * perBlock <= chip.registersPerCU ? 2 : 1;
+}
+
+BlockSize planner::chooseTensorCoreBlock(tt::FuncOp kernel,
+                                         const MmaSelector &dots,
+                                         const AddressAnalysis &analysis) {
+  Workload workload(dots, analysis);
+  if (std::optional<unsigned> given = getPlan(kernel).warps)
+    return {*given, workload.chooseBlocks(*given)};
+
+  // A plan that would spill gives way to the next, while that has more
+  // registers in all.
+  unsigned most = getMostWarps(kernel), blocks = getRequiredBlocks(kernel);
+  auto getLimit = [&](unsigned warps) {
+    return getRegisterLimit(workload.chip, blocks * warps);
+  };
+  unsigned warps = std::min(workload.chooseWarps(), most);
+  while (warps < most && getLimit(2 * warps) == getLimit(warps) &&
+         estimateRegisters(kernel, warps) > getLimit(warps))
+    warps *= 2;
+  return {warps, workload.chooseBlocks(warps)};
+}

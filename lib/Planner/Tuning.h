@@ -1,0 +1,185 @@
+//===- Tuning.h - Every number that was fitted to timings -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// All were fitted on an H100, with the commands of docs/benchmarks.md. What is
+// true of a chip, and needs no timing, is in its row of lib/Chip.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_PLANNER_TUNING_H
+#define KILN_LIB_PLANNER_TUNING_H
+
+#include <cstdint>
+
+namespace kiln::planner::tuning {
+
+inline constexpr int64_t KiB = 1024;
+
+/// Variants for some launches.
+namespace variants {
+/// A variant for grids of fewer bits along an axis would seldom matter.
+inline constexpr unsigned fewestGridBits = 8;
+/// Launches with more programs along x are rare.
+inline constexpr int64_t rareGrid = 1 << 22;
+/// Strides get a variant for multiples of a word, as narrower accesses are the
+/// slowest by far.
+inline constexpr unsigned wordBytes = 4;
+
+/// On a grid that leaves compute units idle, a loop down columns gets the
+/// largest block if each thread still has so many elements.
+inline constexpr int64_t smallGridElementsPerThread = 4;
+/// Each thread combines all warps' parts of a reduction.
+inline constexpr int64_t smallGridMostWarps = 32;
+} // namespace variants
+
+/// Several programs to a block.
+namespace coarsening {
+/// Rows of this length write few sectors in parts.
+inline constexpr int64_t rowBytes = 512;
+/// So little leaves registers for all the threads that a compute unit can run.
+inline constexpr int64_t bytesPerThread = 32;
+inline constexpr int64_t mostBlocksPerCU = 2;
+/// With fewer blocks in a row, the last wastes more than the others gain.
+inline constexpr int64_t fewestBlocksPerRow = 4;
+/// With fewer in all, the GPU is not full.
+inline constexpr int64_t fewestBlocks = 256;
+} // namespace coarsening
+
+/// Programs that wait for each other.
+namespace residency {
+/// With fewer, a thread has little left beside its addresses and counters.
+inline constexpr unsigned registersPerThread = 64;
+inline constexpr int64_t liveTiles = 2, usualWarps = 4;
+/// The code grows with a thread's share of a tile. Past this multiple of its
+/// registers, the block is too small to count as a plan.
+inline constexpr int64_t mostOverflow = 4;
+/// Layout conversions get one part in so many of a block's shared memory.
+inline constexpr int64_t scratchShare = 4;
+} // namespace residency
+
+/// Kernels that memory limits.
+namespace streaming {
+/// A block grows past the usual size only to keep its tiles in registers, and
+/// shrinks below the small one only if its threads would have next to nothing.
+inline constexpr uint64_t smallBlock = 128, usualBlock = 512;
+inline constexpr uint64_t fewestPerThread = 4, mostPerThread = 32;
+/// The elements for a thread that cannot access whole vectors.
+inline constexpr uint64_t narrowPerThread = 8;
+/// Every warp pays for a reduction or a scan, so those want fewer threads.
+inline constexpr uint64_t smallCombiningBlock = 64, usualCombiningBlock = 256;
+inline constexpr uint64_t combiningPerThread = 16;
+/// In a thread with no more registers, a scan of several values is crowded.
+inline constexpr unsigned fewRegisters = 128;
+
+/// The elements that a thread can hold, in any block and in the largest, and
+/// those that it takes at a time of a tile that is larger.
+inline constexpr int64_t mostHeld = 128, mostHeldInLargestBlock = 64,
+                         stripPerThread = 8;
+
+/// More for a layout conversion would keep other blocks off the compute unit.
+inline constexpr unsigned scratchBytes = 32 * KiB;
+} // namespace streaming
+
+/// Misaligned rows.
+namespace alignment {
+/// A cache softens narrow loads, most of all those that every program makes.
+inline constexpr unsigned storePriority = 8, loadPriority = 4,
+                          commonLoadPriority = 1;
+/// The tests at a row's ends cost much only for elements up to this size.
+inline constexpr unsigned peeledElementBytes = 2;
+/// A block for one row whose other streams are loaded as words and shifted.
+inline constexpr int64_t leanElementsPerThread = 32, leanRegisters = 80;
+} // namespace alignment
+
+/// Rows that several loops read.
+namespace promotion {
+/// The cache keeps a shorter row as well as shared memory would.
+inline constexpr int64_t shortestBytes = 4 * KiB;
+/// So few longer rows fit on a compute unit that each needs a larger block.
+inline constexpr int64_t longRowBytes = 16 * KiB;
+inline constexpr int64_t shortRowThreads = 128, longRowThreads = 512;
+/// A reduction in each iteration needs so many elements a thread to pay for it.
+inline constexpr int64_t shortRowElementsPerReduction = 32,
+                         longRowElementsPerReduction = 16;
+
+/// A lone block leaves memory idle between rows, which only long ones excuse.
+inline constexpr int64_t leastLoneBytes = 128 * KiB;
+/// It pays to keep the start of a row up to this share of what fits.
+inline constexpr int64_t longestRowPercent = 250;
+/// Room beside the rows: for reductions and alignment, for small buffers that
+/// outlive their use, and for layout conversions.
+inline constexpr int64_t spareBytes = KiB, lingeringBytes = 4 * KiB,
+                         plainScratchBytes = 2 * KiB, scratchBytes = 8 * KiB;
+} // namespace promotion
+
+/// Loops without dots.
+namespace loops {
+/// Masks add much to the cost of so many elements of up to this size.
+inline constexpr unsigned manyElements = 2048, smallElementBytes = 2;
+/// What each thread keeps in flight, so that memory is busy even on a small
+/// grid.
+inline constexpr uint64_t bytesInFlight = 128, mostUnrolled = 4;
+/// A longer body hides its own loads' latency.
+inline constexpr unsigned longestUnrolledBody = 40;
+} // namespace loops
+
+/// The block of a kernel with dots.
+namespace dots {
+inline constexpr int64_t usualWarps = 4, fewestWarps = 2;
+/// Accumulators of fewer words do not fill the usual block.
+inline constexpr int64_t smallTileWords = 4096;
+/// A thread's registers for accumulators. Operands that wgmma reads in the
+/// background leave room for twice as many.
+inline constexpr int64_t accumulatorRegisters = 64;
+/// Two blocks of one warpgroup hide more than one block of two, up to this.
+inline constexpr int64_t mostInPairedWarpgroup = 160;
+/// In a small thread, passing operands and addresses crowd out the accumulator.
+inline constexpr int64_t registersPerElement = 4;
+/// Beside the accumulator and the elements that are loaded one by one.
+inline constexpr int64_t otherRegisters = 48;
+} // namespace dots
+
+/// Software pipelines.
+namespace pipelines {
+inline constexpr int64_t enoughStages = 3, usualStages = 4, mostStages = 8;
+/// Small tiles take more stages, to keep this much in flight.
+inline constexpr int64_t bytesInFlight = 48 * KiB;
+/// A loop with fewer iterations is not worth buffers for further loads.
+inline constexpr uint64_t fewestTripsToStage = 3;
+/// The registers for loads that run ahead and are not operands.
+inline constexpr int64_t prefetchRegisters = 16;
+} // namespace pipelines
+
+/// Warp specialisation.
+namespace producers {
+/// A producer needs few registers, and gets more only if consumers have enough.
+inline constexpr unsigned leanRegisters = 24, roomyRegisters = 40,
+                          roomyConsumerRegisters = 208;
+/// A consumer's registers beside the tiles of its MMAs.
+inline constexpr unsigned otherRegisters = 40;
+/// A second block works while the first stores its results, and a third fills
+/// the gaps between chained MMAs.
+inline constexpr unsigned mostBlocks = 2, mostChainedBlocks = 3;
+inline constexpr int64_t barrierBytes = KiB, sharedScratchBytes = 8 * KiB;
+/// Tiles with so few accumulator registers are limited by the cache, which
+/// pipelines of more bytes on a compute unit only crowd.
+inline constexpr unsigned fewAccumulators = 32;
+inline constexpr int64_t crowdingBytes = 128 * KiB;
+/// With so little to copy, chained MMAs do better with more blocks and no
+/// producer, once the launch has so many rounds of programs.
+inline constexpr int64_t fewBytes = 8 * KiB, fewRounds = 2;
+} // namespace producers
+
+/// The plans that `--tune` tries.
+namespace search {
+/// Warps, from the default's divided by this to the default's times this.
+inline constexpr unsigned warpsReach = 4;
+inline constexpr unsigned mostStages = 6;
+} // namespace search
+
+} // namespace kiln::planner::tuning
+
+#endif // KILN_LIB_PLANNER_TUNING_H

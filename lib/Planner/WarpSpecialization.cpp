@@ -1,0 +1,310 @@
+//===- WarpSpecialization.cpp - A producer warp, and its share of the SM --===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Limits.h"
+#include "Schedule.h"
+#include "Tuning.h"
+#include "kiln/Analysis/Parameters.h"
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
+#include "kiln/Analysis/SharedTiles.h"
+#include "kiln/Analysis/TMA.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+using namespace tuning::producers;
+using llvm::createStringError;
+
+namespace {
+
+/// What the MMAs of a kernel ask of a thread's registers.
+struct Demand {
+  explicit Demand(tt::FuncOp kernel);
+
+  unsigned warpgroup = 0;
+  /// What a thread needs to issue them.
+  unsigned atEntry = 0;
+  /// The most that the MMAs of one block hold at once, and the part of that
+  /// which is accumulators.
+  unsigned held = 0, accumulators = 0;
+  bool hasSeveralMmas = false;
+};
+
+/// How the blocks of a kernel share a compute unit, and each block's warps its
+/// registers.
+struct Share {
+  Share(const Chip &chip, unsigned blocks, unsigned consumers,
+        unsigned producers);
+
+  unsigned blocks, producerWarps;
+  /// For each thread.
+  unsigned atEntry, producer, consumer;
+};
+
+class Specializer {
+public:
+  explicit Specializer(tt::FuncOp kernel)
+      : kernel(kernel), chip(*simt::getChip(kernel)), request(getPlan(kernel)),
+        tma(kernel), demand(kernel) {}
+
+  /// Gives each load a transfer. `explain` learns why one is not TMA, with its
+  /// place among the kernel's.
+  llvm::Error planLoads(function_ref<void(size_t, const Twine &)> explain);
+  void planStores();
+  llvm::Error planOccupancy();
+
+private:
+  SmallVector<Share> getShares() const;
+  /// Takes `share` as the plan, if all fits.
+  LogicalResult tryShare(const Share &share);
+  void planOverlap() const;
+
+  tt::FuncOp kernel;
+  const Chip &chip;
+  Plan request;
+  TMAAnalysis tma;
+  Demand demand;
+
+  SmallVector<TMAAnalysis::Pipeline> pipelines;
+  /// The loads of pipelined loops that the consumers copy for themselves.
+  SmallVector<AsyncLoadOp> copies;
+  /// Both kinds.
+  SmallVector<AsyncLoadOp> buffered;
+  /// One stage of the tiles that loops go through, and of all others.
+  int64_t streamedBytes = 0, keptBytes = 0;
+  int64_t stagingBytes = 0;
+  std::optional<unsigned> requestedStages;
+};
+
+} // namespace
+
+Demand::Demand(tt::FuncOp kernel) {
+  DenseMap<Block *, std::pair<unsigned, unsigned>> counts;
+  kernel.walk([&](MmaOp mma) {
+    auto &[forAccumulators, forOperands] = counts[mma->getBlock()];
+    hasSeveralMmas |= forAccumulators != 0;
+    forAccumulators += mma.getAccumulatorLayout().size(Level::Register);
+    if (auto left = dyn_cast<RankedTensorType>(mma.getA().getType()))
+      forOperands += mma.getALayout().size(Level::Register) *
+                     left.getElementTypeBitWidth() / 32;
+    accumulators = std::max(accumulators, forAccumulators);
+    held = std::max(held, forAccumulators + forOperands);
+    atEntry = std::max(atEntry, getLeastRegisters(mma.getInstruction()));
+    warpgroup = mma.getInstruction().subgroups;
+  });
+}
+
+Share::Share(const Chip &chip, unsigned blocks, unsigned consumers,
+             unsigned producers)
+    : blocks(blocks), producerWarps(producers),
+      atEntry(getRegisterLimit(chip, blocks * (consumers + producers))),
+      producer(atEntry), consumer(atEntry) {
+  // Only a whole warpgroup can give registers away.
+  if (producers == 1 || !chip.hasRegisterReallocation ||
+      atEntry <= roomyRegisters)
+    return;
+  for (unsigned kept : {roomyRegisters, leanRegisters}) {
+    producer = kept;
+    consumer = llvm::alignDown(
+        std::min(atEntry + (atEntry - kept) * producers / consumers,
+                 chip.maxRegistersPerThread),
+        chip.registerStep);
+    if (consumer >= roomyConsumerRegisters)
+      return;
+  }
+}
+
+llvm::Error
+Specializer::planLoads(function_ref<void(size_t, const Twine &)> explain) {
+  SmallVector<AsyncLoadOp> loads;
+  int64_t otherBytes = 0;
+  for (auto [index, load] : llvm::enumerate(getAsyncLoads(kernel))) {
+    scf::ForOp loop = getInnermostLoop(load);
+    if (loop && loads.empty())
+      requestedStages = getRequestedStages(loop);
+    llvm::Error obstacle = tma.findLoad(load).takeError();
+    if (!obstacle) {
+      setInPlan(load, &OpPlan::transfer, Transfer::TMA);
+      loads.push_back(load);
+      continue;
+    }
+    explain(index, toString(std::move(obstacle)));
+    if (!loop)
+      continue;
+    otherBytes += load.getDestination().getType().getBytes();
+    if (isPipelined(loop) && canCopyAsync(load, tma.getAddresses()))
+      copies.push_back(load);
+  }
+
+  pipelines = tma.groupLoads(loads);
+  for (const TMAAnalysis::Pipeline &pipeline : pipelines)
+    (pipeline.isStreaming ? streamedBytes : keptBytes) += pipeline.bytes;
+  if (!streamedBytes)
+    return createStringError("no loop has a load for TMA");
+  if (streamedBytes < otherBytes && request.transfer != Transfer::TMA)
+    return createStringError("TMA would load less than the threads do");
+  if (requestedStages == 1U)
+    return createStringError("the loop is to have one stage");
+  for (AsyncLoadOp load : copies)
+    streamedBytes += load.getDestination().getType().getBytes();
+  buffered = llvm::to_vector(llvm::concat<AsyncLoadOp>(loads, copies));
+  return llvm::Error::success();
+}
+
+void Specializer::planStores() {
+  llvm::SetVector<RankedTensorType> pieces;
+  kernel.walk([&](tt::StoreOp store) {
+    if (std::optional<TMAAnalysis::Store> found = tma.findStore(store)) {
+      setInPlan(store, &OpPlan::transfer, Transfer::TMA);
+      pieces.insert(found->piece);
+    }
+  });
+  for (RankedTensorType piece : pieces)
+    stagingBytes += TMAAnalysis::Store::piecesPerWarp * *request.warps *
+                    piece.getNumElements() *
+                    getStorageBytes(piece.getElementType());
+}
+
+/// The best first. One producer warp, in place of a producer warpgroup, leaves
+/// a block more registers at entry.
+SmallVector<Share> Specializer::getShares() const {
+  SmallVector<Share> shares;
+  for (unsigned blocks = request.blocks.value_or(
+           demand.hasSeveralMmas ? mostChainedBlocks : mostBlocks);
+       blocks > 0; --blocks) {
+    shares.emplace_back(chip, blocks, *request.warps, demand.warpgroup);
+    if (blocks == mostBlocks)
+      shares.emplace_back(chip, blocks, *request.warps, 1);
+  }
+  return shares;
+}
+
+LogicalResult Specializer::tryShare(const Share &share) {
+  using namespace tuning::pipelines;
+  bool isAlone = share.blocks == 1;
+  bool isRoomy = demand.accumulators + otherRegisters <= share.consumer;
+  if (share.atEntry < demand.atEntry ||
+      (isAlone ? !isRoomy && share.consumer < chip.maxRegistersPerThread / 2
+               : !isRoomy || estimateRegisters(kernel, *request.warps) >
+                                 share.consumer))
+    return failure();
+
+  setPlan(kernel, request);
+  if (!isAlone)
+    limitScratch(kernel, sharedScratchBytes);
+  int64_t room = getSharedBudget(kernel, share.blocks) - barrierBytes -
+                 estimateSharedBytes(kernel, buffered) - stagingBytes -
+                 keptBytes;
+  int64_t stages = room / streamedBytes,
+          fewest = isAlone || demand.hasSeveralMmas ? 2 : enoughStages;
+  if (stages < fewest)
+    return failure();
+  int64_t enough =
+      demand.accumulators > fewAccumulators
+          ? mostStages
+          : std::clamp(crowdingBytes / share.blocks / streamedBytes, fewest,
+                       mostStages);
+  stages = std::min<int64_t>(stages, requestedStages.value_or(enough));
+  // With two stages, the next program's tiles arrive while this one runs.
+  unsigned keptStages = room - stages * streamedBytes >= keptBytes ? 2 : 1;
+  for (const TMAAnalysis::Pipeline &pipeline : pipelines)
+    for (AsyncLoadOp load : pipeline.loads)
+      setInPlan(load, &OpPlan::stages,
+                pipeline.isStreaming ? stages : keptStages);
+  for (AsyncLoadOp load : copies)
+    setInPlan(load, &OpPlan::stages, stages);
+
+  Plan plan = getPlan(kernel);
+  plan.persistent = true;
+  plan.blocks = share.blocks;
+  plan.producerWarps = share.producerWarps;
+  if (share.consumer > share.atEntry) {
+    plan.producerRegisters = share.producer;
+    plan.consumerRegisters = share.consumer;
+  }
+  setPlan(kernel, plan);
+  if (demand.held + otherRegisters <= share.consumer)
+    planOverlap();
+  if (demand.hasSeveralMmas && streamedBytes <= fewBytes)
+    simt::narrowGuard(kernel, countPrograms() <=
+                                  Expr::units() * (fewRounds * share.blocks));
+  return success();
+}
+
+/// A delayed MMA waits for its tile later, so no write may follow that tile's
+/// load in the loop.
+void Specializer::planOverlap() const {
+  kernel->walk([&](scf::ForOp loop) {
+    auto isOverwritten = [&](AsyncLoadOp load) {
+      return !tma.getDependences()
+                  .findSuccessors(load, loop.getOperation())
+                  .empty();
+    };
+    if (!loop.getOps<MmaOp>().empty() &&
+        llvm::none_of(loop.getOps<AsyncLoadOp>(), isOverwritten))
+      setInPlan(loop, &OpPlan::overlap, true);
+  });
+}
+
+llvm::Error Specializer::planOccupancy() {
+  unsigned warps = *request.warps + demand.warpgroup;
+  if (warps * chip.subgroupSize > chip.maxBlockThreads)
+    return createStringError("the block has no room for a producer warp");
+  for (const Share &share : getShares())
+    if (succeeded(tryShare(share)))
+      return llvm::Error::success();
+  return createStringError("the tiles are too large for two stages");
+}
+
+/// Why no variant of `kernel` can have a producer warp, if none can.
+static llvm::Error checkKernel(tt::FuncOp kernel) {
+  if (simt::getOccupancy(kernel))
+    return createStringError("programs that wait for each other keep a block "
+                             "each");
+  StringRef obstacle;
+  kernel.walk([&](Operation *op) {
+    if (auto mma = dyn_cast<MmaOp>(op); mma && !mma.getInstruction().isAsync)
+      obstacle = "not every dot uses wgmma";
+    auto assembly = dyn_cast<tt::ElementwiseInlineAsmOp>(op);
+    if (isa<tt::PrintOp>(op) ||
+        (assembly && assembly.getAsmString().contains('%')))
+      obstacle = "a print or inline assembly may ask which block it is in";
+  });
+  return obstacle.empty() ? llvm::Error::success()
+                          : createStringError(obstacle);
+}
+
+LogicalResult planner::planWarpSpecialization(tt::FuncOp variant,
+                                              tt::FuncOp kernel) {
+  SmallVector<AsyncLoadOp> originals = getAsyncLoads(kernel),
+                           loads = getAsyncLoads(variant);
+  auto explain = [&](size_t index, const Twine &reason) {
+    for (AsyncLoadOp load : {originals[index], loads[index]})
+      addRemark(load, "is not loaded by TMA: " + reason);
+  };
+  auto plan = [&]() -> llvm::Error {
+    if (llvm::Error obstacle = checkKernel(variant))
+      return obstacle;
+    Specializer specializer(variant);
+    if (llvm::Error obstacle = specializer.planLoads(explain))
+      return obstacle;
+    specializer.planStores();
+    return specializer.planOccupancy();
+  };
+  llvm::Error obstacle = plan();
+  if (!obstacle)
+    return success();
+  std::string text =
+      "has no warp-specialised variant: " + toString(std::move(obstacle));
+  kernel.walk([&](MmaOp mma) { addRemark(mma, text); });
+  return failure();
+}
