@@ -30,7 +30,7 @@ struct Job {
   const Program *part;
   const Chip *chip;
   CompileOptions options;
-  /// What sets a candidate for tuning apart; empty for the default.
+  /// The flags that set a candidate for tuning apart; empty for the default.
   std::string tuning = {};
 
   std::vector<Binary> binaries = {};
@@ -107,13 +107,13 @@ static void loadDialects(MLIRContext &context, ArrayRef<const Chip *> chips) {
   context.loadAllAvailableDialects();
 }
 
-/// The flags that ask for `request`, or else its fields.
+/// The flag that asks for `request`.
 static std::string describe(const tile::Plan &request) {
   if (request.warps)
     return llvm::formatv("--num-warps {0}", *request.warps);
   if (request.stages)
     return llvm::formatv("--num-stages {0}", *request.stages);
-  return toString(request);
+  return "--request '" + toString(request) + "'";
 }
 
 /// Adds the jobs that might beat `done`.

@@ -23,6 +23,7 @@ add_kiln_library(KilnCompiler
   KilnTileToGPU
   KilnTileTransforms
   MLIRArithDialect
+  MLIRAsmParser
   MLIRControlFlowDialect
   MLIRFuncDialect
   MLIRGPUDialect

@@ -8,8 +8,10 @@
 #include "kiln/Bundle/Errors.h"
 #include "kiln/Bundle/Header.h"
 #include "kiln/Bundle/Inspect.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
 #include "kiln/Target/Backend.h"
 
+#include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Path.h"
@@ -56,6 +58,21 @@ static Error setChips(Request &request, StringRef names) {
       return chip.takeError();
     request.chips.insert(&*chip);
   }
+  return Error::success();
+}
+
+/// Adds the fields of a `#tile.plan` to those that `request` has.
+static Error addToPlan(tile::Plan &request, StringRef fields) {
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  context.loadDialect<tile::TileDialect>();
+  std::string problem;
+  ScopedDiagnosticHandler handler(
+      &context, [&](Diagnostic &diagnostic) { problem = diagnostic.str(); });
+  Attribute plan =
+      parseAttribute(("#tile.plan<" + fields + ">").str(), &context);
+  if (!plan)
+    return makeError("--request cannot be '{0}': {1}", fields, problem);
+  request = overlay(request, cast<tile::PlanAttr>(plan).getValue());
   return Error::success();
 }
 
@@ -124,6 +141,8 @@ Error Request::set(StringRef option, StringRef value) {
     options.request.stages = std::clamp(number, 1U, 255U);
     return require(isNumber, "a number");
   }
+  if (option == "request")
+    return addToPlan(options.request, value);
   if (option == "e4m3") {
     import.e4m3 = value == "fn" ? E4M3Format::FN : E4M3Format::FNUZ;
     return require(value == "fn" || value == "fnuz", "fn or fnuz");

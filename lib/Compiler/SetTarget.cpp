@@ -53,8 +53,13 @@ LogicalResult kiln::setTarget(ModuleOp module, const Chip &chip,
     simt::setChip(nested, chip);
   }
   for (tt::FuncOp kernel : module.getOps<tt::FuncOp>()) {
-    if (request != tile::Plan())
-      tile::setPlan(kernel, tile::overlay(tile::getPlan(kernel), request));
+    tile::Plan plan = overlay(tile::getPlan(kernel), request);
+    if (plan.persistent || plan.producerWarps || plan.producerRegisters ||
+        plan.consumerRegisters)
+      return emitError(kernel.getLoc(), "only the planner may make a kernel "
+                                        "persistent or give it producer warps");
+    if (plan != tile::Plan())
+      tile::setPlan(kernel, plan);
     if (failed(checkThreadIds(kernel, chip)))
       return failure();
   }

@@ -45,16 +45,9 @@ static bool isKnown(NamedAttribute attribute) {
 
 static LogicalResult checkAttributes(Operation *op) {
   for (NamedAttribute attribute : op->getDiscardableAttrs()) {
-    if (isKnown(attribute))
+    if (isKnown(attribute) ||
+        (attribute.getName() == tile::planName && isa<tt::FuncOp>(op)))
       continue;
-    if (auto request = dyn_cast<tile::PlanAttr>(attribute.getValue())) {
-      const tile::Plan &plan = request.getValue();
-      if (plan.persistent || plan.producerWarps || plan.producerRegisters ||
-          plan.consumerRegisters)
-        return emitError(op->getLoc(), "only the planner may make a kernel "
-                                       "persistent or give it producer warps");
-      continue;
-    }
     StringRef name = attribute.getName();
     // What Triton puts on these is advice on scheduling. The tile dialect's
     // attributes are promises, which the passes would believe.

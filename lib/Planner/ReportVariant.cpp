@@ -6,6 +6,8 @@
 
 #include "ReportVariant.h"
 #include "kiln/Analysis/Parameters.h"
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Support/SourceLines.h"
 
@@ -53,20 +55,30 @@ void planner::describeVariant(tt::FuncOp kernel, Partition partition) {
 
   SmallVector<std::string> names = getArgumentNames(kernel), lines;
   bool hasLimits = false;
+  unsigned tooLong = 0;
   if (Expr guard = simt::getGuard(kernel); guard.getConstant() != 1) {
     for (const Expr &condition : guard.splitConjunction()) {
       std::string text = condition.str(names);
       if (isSizeLimit(condition))
         hasLimits = true;
+      else if (text.size() > lineLength)
+        ++tooLong;
       else if (!lines.empty() && lines.back().size() + text.size() < lineLength)
         lines.back() += ", " + text;
       else
         lines.push_back(text);
     }
   }
+  if (tooLong)
+    lines.push_back(
+        llvm::formatv("{0} longer condition{1}, which 'kiln inspect' prints",
+                      tooLong, tooLong == 1 ? "" : "s"));
   if (hasLimits)
     lines.emplace_back("sizes are positive, and no index overflows");
   for (auto [index, line] : llvm::enumerate(lines))
     remark << "\n  " << (index ? "and " : "if ") << line;
-  remark << "\n  plan: " << toString(getPlan(kernel));
+  remark << "\n  plan: " << toString(getPlan(kernel))
+         << "\n  estimate: " << estimateRegisters(kernel, partition.subgroups)
+         << " registers, " << estimateSharedBytes(kernel)
+         << " bytes of shared memory";
 }

@@ -160,6 +160,9 @@ inline constexpr unsigned leanRegisters = 24, roomyRegisters = 40,
                           roomyConsumerRegisters = 208;
 /// A consumer's registers beside the tiles of its MMAs.
 inline constexpr unsigned otherRegisters = 40;
+/// A consumer computes few addresses, and a second block outweighs a few
+/// spills. So the estimate may pass its registers by so many.
+inline constexpr unsigned toleratedRegisters = 24;
 /// A second block works while the first stores its results, and a third fills
 /// the gaps between chained MMAs.
 inline constexpr unsigned mostBlocks = 2, mostChainedBlocks = 3;

@@ -195,7 +195,7 @@ LogicalResult Specializer::tryShare(const Share &share) {
   if (share.atEntry < demand.atEntry ||
       (isAlone ? !isRoomy && share.consumer < chip.maxRegistersPerThread / 2
                : !isRoomy || estimateRegisters(kernel, *request.warps) >
-                                 share.consumer))
+                                 share.consumer + toleratedRegisters))
     return failure();
 
   setPlan(kernel, request);

@@ -44,6 +44,9 @@ static SharedFlag<unsigned>
 static SharedFlag<unsigned>
     numStages("num-stages", "The most stages that a pipelined loop may have",
               cl::value_desc("N"));
+static SharedFlag<std::string>
+    request("request", "Fields of the plan, such as 'transfer=async,blocks=2'",
+            cl::value_desc("FIELDS"));
 static SharedFlag<bool> noFMA("no-fma",
                               "Do not fuse multiplications and additions");
 static SharedFlag<bool> noFTZ("no-ftz",

@@ -87,7 +87,7 @@ void PeakFinder::visit(Block &block, LiveSet &live) {
     for (OpOperand &operand : op.getOpOperands())
       if (model.outlastsResults(operand))
         use(operand.get(), live);
-    if (isInScope)
+    if (isInScope && model.runsWhole(&op))
       peak = std::max(peak, live.size + model.getScratch(&op));
     define(op.getResults(), live);
     if (isControlFlow(&op) && op.getNumRegions())

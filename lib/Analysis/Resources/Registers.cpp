@@ -61,6 +61,12 @@ public:
            !isa<FloatType>(getElementTypeOrSelf(op->getOperand(0)));
   }
 
+  bool runsWhole(Operation *op) const override {
+    return isDot(op) || op->getNumRegions() ||
+           op->hasTrait<OpTrait::IsTerminator>() ||
+           isa<ConvertLayoutOp, WaitMmaOp, WriteOp>(op);
+  }
+
   bool outlastsResults(OpOperand &operand) const override {
     return isa<MmaOp>(operand.getOwner()) && operand.getOperandNumber() == 0;
   }

@@ -36,6 +36,8 @@ public:
     if (auto array = value.getDefiningOp<SharedAllocOp>())
       return array.getCount() *
              getStorageBytes(array.getType().getPointeeType());
+    if (auto pipeline = value.getDefiningOp<PipelineOp>())
+      return int64_t{pipeline.getStages()} * pipeline.getBytes();
     auto alloc = value.getDefiningOp<AllocOp>();
     if (!alloc || ignored.contains(alloc))
       return 0;
@@ -52,7 +54,7 @@ public:
   bool livesThrough(Operation *) const override { return true; }
 
   bool outlastsResults(OpOperand &operand) const override {
-    return isa<SharedType>(operand.get().getType());
+    return isa<SharedType, PipelineType>(operand.get().getType());
   }
 
   /// TMA takes no pointers, and stores from any layout.

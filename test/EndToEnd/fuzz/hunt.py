@@ -23,6 +23,18 @@ from utils.run_cases import STAGES, WARPS, tuning
 CHIPS = ["sm_90a", "gfx942", "pvc", "sm_80", "gfx1100", "sm_90a", "dg2", "gfx950", "sm_52"]
 CHIPS += ["gfx1201", "sm_90a", "bmg", "gfx90a", "sm_89"]
 DEVICES = [*(f"sim:{chip}" for chip in CHIPS), "visa:pvc", "visa:xe3p"]
+# What a run may request of the plan, beside its warps and stages.
+PLAN_FIELDS = [
+    ["blocks=1", "blocks=2", "blocks=3"],
+    ["transfer=registers", "transfer=async", "transfer=tma"],
+    ["stage_loads=true", "stage_loads=false"],
+    ["prefetch_loads=false"],
+    ["shared_bytes=4096", "shared_bytes=16384"],
+    ["scratch_bytes=1024"],
+    ["strip_above=128,strip_to=64", "strip_above=1024,strip_to=256"],
+    ["widen"],
+    ["compact"],
+]
 
 # Says what is wrong with a case, if anything.
 Check = Callable[[Case], str | None]
@@ -35,7 +47,9 @@ def settings(name: str, devices: list[str], runs: int) -> Iterator[list[str]]:
         # With fewer warps, a large tile's vISA takes seconds to write.
         warps = WARPS[2:] if device.startswith("visa:") else WARPS
         counts = random.choice(["auto", "auto", "auto", *warps]), random.choice(STAGES)
-        yield ["--device", device, *tuning(*counts)]
+        fields = [random.choice(values) for values in PLAN_FIELDS if random.random() < 0.2]
+        request = ["--request", ",".join(fields)] if fields else []
+        yield ["--device", device, *tuning(*counts), *request]
 
 
 def interpret(case: Case) -> str | None:

@@ -23,6 +23,9 @@ public:
   /// Whether the results of `op` are its operands in another form, which then
   /// live as long.
   virtual bool isView(mlir::Operation *op) const = 0;
+  /// Whether `op` runs for whole tiles at a time. If not, it merges with its
+  /// neighbours, and the values between them never exist in full.
+  virtual bool runsWhole(mlir::Operation *) const { return true; }
   /// What `op` takes only while it runs.
   virtual int64_t getScratch(mlir::Operation *) const { return 0; }
   /// Whether what the regions of `op` take from outside lives until its end.
