@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Analysis/SharedTiles.h"
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Tiles.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -65,6 +66,8 @@ Operation *kiln::findDeadline(AsyncLoadOp load,
 SmallVector<Operation *> kiln::findFeedingLoads(MmaOp mma) {
   SmallVector<Operation *> loads;
   llvm::SetVector<Value> sources;
+  if (isTile(mma.getA()) && findSourceDots(mma.getA()).empty())
+    sources.insert(mma.getA());
   for (Value operand : mma->getOperands()) {
     if (!isa<SharedType>(operand.getType()))
       continue;

@@ -2,8 +2,8 @@ add_kiln_library(KilnCompiler
   Bundling.cpp
   Compiler.cpp
   Kiln.cpp
+  LaunchPlans.cpp
   Pipelines.cpp
-  Planning.cpp
   Program.cpp
   Registration.cpp
   Request.cpp

@@ -1,4 +1,4 @@
-//===- Compiler.cpp - From a program to level 3 ---------------------------===//
+//===- Compiler.cpp - From a program to SIMT IR ---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

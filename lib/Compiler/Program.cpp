@@ -6,7 +6,7 @@
 
 #include "kiln/Compiler/Program.h"
 
-#include "Planning.h"
+#include "LaunchPlans.h"
 #include "kiln/Conversion/TileToGPU/TileToGPU.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/TT/IR/TT.h"

@@ -25,7 +25,8 @@ void planAlignment(tt::FuncOp kernel, const AddressAnalysis &analysis);
 BlockSize chooseStreamingBlock(tt::FuncOp kernel,
                                const AddressAnalysis &analysis);
 
-/// Makes the operands of each dot fit in the plan's shared memory.
+/// Says where the operands of each dot lie, so that they fit in the plan's
+/// shared memory. The plan must have its warps.
 void planDotOperands(tt::FuncOp kernel);
 
 /// For a kernel that has `dots` for the tensor cores.

@@ -58,6 +58,16 @@ std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
 }
 
 bool planner::isPipelined(scf::ForOp loop) {
-  return (!loop.getOps<MmaOp>().empty() || loop->hasAttr(stagesHintName)) &&
+  return (!loop.getOps<MmaOp>().empty() || loop->hasAttr(stagesHintName) ||
+          getPlan(loop).prefetchLoads == true) &&
          getRequestedStages(loop) != 1U;
+}
+
+bool planner::isSameInAllPrograms(const Access &access) {
+  return llvm::all_of(
+      access.address.base.getTerms(), [](const Polynomial::Term &term) {
+        return llvm::all_of(term.factors, [](const Symbol *symbol) {
+          return isa<BlockArgument>(symbol->origin) || symbol->alignment >= 32;
+        });
+      });
 }

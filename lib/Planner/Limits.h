@@ -7,6 +7,7 @@
 #ifndef KILN_LIB_PLANNER_LIMITS_H
 #define KILN_LIB_PLANNER_LIMITS_H
 
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -26,10 +27,15 @@ int64_t getSharedBudget(tt::FuncOp kernel, unsigned blocks);
 /// Lets a layout conversion of `kernel` take no more than `bytes`.
 void limitScratch(tt::FuncOp kernel, int64_t bytes);
 
+/// A guess: whether only arguments and counters move the address. The cache
+/// then holds what every program reads.
+bool isSameInAllPrograms(const Access &access);
+
 /// The most stages that the user wants `loop` to have, if there is a wish.
 std::optional<unsigned> getRequestedStages(mlir::Operation *loop);
 
-/// Whether loads should run ahead in `loop`: it has MMAs, or asks for stages.
+/// Whether loads should run ahead in `loop`: it has MMAs, or it or the plan
+/// asks for that.
 bool isPipelined(mlir::scf::ForOp loop);
 
 } // namespace kiln::planner

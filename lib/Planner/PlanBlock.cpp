@@ -34,7 +34,6 @@ static void planBlock(tt::FuncOp kernel, const Chip &chip) {
   AddressAnalysis analysis(kernel);
   // Half of what a plan allows is for layout conversions.
   limitScratch(kernel, getPlan(kernel).sharedBytes.value_or(UINT_MAX) / 2);
-  planDotOperands(kernel);
   planAlignment(kernel, analysis);
   std::optional<unsigned> rowThreads = planPromotion(kernel, analysis);
 
@@ -65,6 +64,7 @@ static void planBlock(tt::FuncOp kernel, const Chip &chip) {
   if (plan.stripAbove && !plan.stripTo)
     plan.stripTo = tuning::streaming::stripPerThread * threads;
   setPlan(kernel, plan);
+  planDotOperands(kernel);
 }
 
 namespace {

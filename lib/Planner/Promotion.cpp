@@ -121,9 +121,15 @@ std::optional<unsigned>
 planner::planPromotion(tt::FuncOp kernel, const AddressAnalysis &analysis) {
   const Chip &chip = *simt::getChip(kernel);
   SmallVector<Rereads> rows = findRereads(kernel, analysis);
-  if (getRequiredBlocks(kernel) > 1) {
+  auto isCommon = [&](const Rereads &loads) {
+    return isSameInAllPrograms(
+        Access(getAccessedPointers(loads.front()), analysis));
+  };
+  if (bool isShared = getRequiredBlocks(kernel) > 1;
+      isShared || llvm::all_of(rows, isCommon)) {
     for (const Rereads &loads : rows)
-      remarkOnRereads(loads, "other programs need the shared memory");
+      remarkOnRereads(loads, isShared ? "other programs need the shared memory"
+                                      : "all programs read it, from the cache");
     return std::nullopt;
   }
   auto getElementBytes = [](tt::LoadOp load) -> int64_t {

@@ -19,16 +19,6 @@ using namespace kiln::planner;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// A guess: whether only arguments and counters move the address.
-static bool isSameInAllPrograms(const Access &access) {
-  return llvm::all_of(
-      access.address.base.getTerms(), [](const Polynomial::Term &term) {
-        return llvm::all_of(term.factors, [](const Symbol *symbol) {
-          return isa<BlockArgument>(symbol->origin) || symbol->alignment >= 32;
-        });
-      });
-}
-
 void planner::planAlignment(tt::FuncOp kernel,
                             const AddressAnalysis &analysis) {
   using namespace tuning::alignment;

@@ -18,10 +18,28 @@ using namespace mlir;
 
 using namespace tuning::dots;
 
+/// Whether the left operand of `dot` is best computed in the instruction's own
+/// layout: it changes in each iteration, and no two warps need the same part.
+static bool isComputedInPlace(tt::DotOp dot, const MmaChoice &mma) {
+  Value source = dot.getA();
+  while (onlyRenumbers(source.getDefiningOp()))
+    source = source.getDefiningOp()->getOperand(0);
+  Operation *op = source.getDefiningOp();
+  if (!op || op->getBlock() != dot->getBlock() || isa<tt::LoadOp>(op) ||
+      !isa<scf::ForOp>(dot->getParentOp()))
+    return false;
+  int64_t columns = dot.getType().getShape().back();
+  return llvm::all_of(mma.subgroups,
+                      [&](int32_t bit) { return bit >= columns; });
+}
+
 void planner::planDotOperands(tt::FuncOp kernel) {
   int64_t budget = getSharedBudget(kernel, /*blocks=*/1);
-  MmaSelector selector(kernel,
-                       getPlan(kernel).warps.value_or(getMostWarps(kernel)));
+  Plan request = getPlan(kernel);
+  MmaSelector selector(kernel, *request.warps);
+  // It pays where the operand's sources can be staged, and read in any layout.
+  bool mayStage =
+      simt::getChip(kernel)->hasAsyncCopy && request.stageLoads != false;
   kernel.walk([&](tt::DotOp dot) {
     std::optional<MmaChoice> mma = selector.select(dot);
     auto getBytes = [&](Value operand, Type MmaTypes::*type) {
@@ -31,8 +49,11 @@ void planner::planDotOperands(tt::FuncOp kernel) {
     };
     int64_t left = getBytes(dot.getA(), &MmaTypes::a),
             right = getBytes(dot.getB(), &MmaTypes::b);
-    if (left + right <= budget)
+    if (left + right <= budget) {
+      if (mma && mayStage && isComputedInPlace(dot, *mma))
+        setInPlan(dot, &OpPlan::leftInRegisters, true);
       return;
+    }
     // Only tensor cores take an operand from registers.
     uint64_t steps = llvm::PowerOf2Ceil(
         llvm::divideCeil(mma ? right : left + right, budget));

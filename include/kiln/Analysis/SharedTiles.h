@@ -29,8 +29,8 @@ mlir::Operation *findDeadline(tile::AsyncLoadOp load,
 /// Whether the copies of `load` are wide enough to run in the background.
 bool canCopyAsync(tile::AsyncLoadOp load, const AddressAnalysis &analysis);
 
-/// The loads in the block of `mma` that fill its shared operands, or that those
-/// are computed from.
+/// The loads in the block of `mma` that fill its operands, or that those are
+/// computed from, unless by way of another dot.
 llvm::SmallVector<mlir::Operation *> findFeedingLoads(tile::MmaOp mma);
 
 } // namespace kiln

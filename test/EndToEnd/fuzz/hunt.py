@@ -28,7 +28,7 @@ PLAN_FIELDS = [
     ["blocks=1", "blocks=2", "blocks=3"],
     ["transfer=registers", "transfer=async", "transfer=tma"],
     ["stage_loads=true", "stage_loads=false"],
-    ["prefetch_loads=false"],
+    ["prefetch_loads=true", "prefetch_loads=false"],
     ["shared_bytes=4096", "shared_bytes=16384"],
     ["scratch_bytes=1024"],
     ["strip_above=128,strip_to=64", "strip_above=1024,strip_to=256"],

@@ -1,4 +1,4 @@
-//===- Passes.h - From level 1 to level 2 -----------------------*- C++ -*-===//
+//===- Passes.h - The transforms that apply a plan --------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

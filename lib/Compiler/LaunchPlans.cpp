@@ -1,10 +1,10 @@
-//===- Planning.cpp - What entry points say of their launch ---------------===//
+//===- LaunchPlans.cpp - What entry points say of their launch ------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planning.h"
+#include "LaunchPlans.h"
 
 #include "kiln/Analysis/Signature.h"
 #include "kiln/Compiler/Compiler.h"
@@ -162,7 +162,7 @@ LoweredProgram::getLaunchPlan(const Kernel &kernel) const {
     FailureOr<Variant> variant = getVariant(entry, *chip, options);
     if (failed(variant))
       return failure();
-    // An input at level 3 brings attributes that anyone may have written.
+    // An input of SIMT IR brings attributes that anyone may have written.
     if (llvm::Error error = verifyKernel(
             {kernel.name, kernel.arguments, {{.variants = {*variant}}}}))
       return emitError(entry.getLoc(), llvm::toString(std::move(error)));

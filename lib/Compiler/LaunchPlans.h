@@ -1,11 +1,11 @@
-//===- Planning.h - What entry points say of their launch -------*- C++ -*-===//
+//===- LaunchPlans.h - What entry points say of their launch ----*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef KILN_LIB_COMPILER_PLANNING_H
-#define KILN_LIB_COMPILER_PLANNING_H
+#ifndef KILN_LIB_COMPILER_LAUNCHPLANS_H
+#define KILN_LIB_COMPILER_LAUNCHPLANS_H
 
 #include "kiln/Bundle/Bundle.h"
 
@@ -20,4 +20,4 @@ getCallerArguments(mlir::FunctionOpInterface entry);
 
 } // namespace kiln
 
-#endif // KILN_LIB_COMPILER_PLANNING_H
+#endif // KILN_LIB_COMPILER_LAUNCHPLANS_H
