@@ -35,7 +35,7 @@ class DotLoops(Writer):
         self.scratch = self.own(self.dtype)
         self.pitch = draft.scalar(pitch)
         self.size = draft.scalar(self.pick([SIDE, 112, 80, 75, 27]))
-        self.trips = draft.scalar(self.pick([1, 0, 2, 3, 4, 4]))
+        self.trips = draft.scalar(self.pick([1, 0, 2, 3, 4, 6]))
         self.places = [ir.program_id()]  # Each between 0 and 4.
 
     def own(self, dtype: str) -> Value:
@@ -64,9 +64,25 @@ class DotLoops(Writer):
             return self.any_of(3, (loaded + 2) * 8, 32 - self.places[-1] * 8)
         return self.any_of(0, 16, self.pick(self.places) * 16)
 
+    def index(self, offsets: Operand) -> Value:
+        """Loaded numbers from 0 to 3."""
+        return ir.load(self.x + offsets).to("i32") & 3
+
+    @part
+    def gather(self, shape: Shape, trip: Operand) -> Value:
+        """Rows that loaded indices pick: one by one, or a page at a time."""
+        rows = ir.arange(shape[0])
+        if self.chance(0.5):
+            rows = rows + self.index(self.any_of(trip, 0) + ir.arange(shape[0])) * 16
+        else:
+            rows = rows + self.index(self.any_of(trip, self.index(trip))) * 16
+        return ir.load(self.x + rows.expand(1) * self.pitch + (ir.arange(shape[1]) + trip * 16))
+
     @part
     def load_block(self, shape: Shape, trip: Operand) -> Value:
         """A tile of the input. Each trip moves it along its shorter axis."""
+        if self.chance(0.12):
+            return self.gather(shape, trip)
         corner = [self.origin(), self.origin()]
         axis = min(self.choices.order(2), key=lambda axis: shape[axis])
         corner[axis] = corner[axis] + trip * min(shape[axis], 16)
@@ -86,7 +102,7 @@ class DotLoops(Writer):
         runs_along_depth = self.chance(0.5 if self.dtype in ("f16", "bf16") else 1 - self.oddness)
         is_transposed = runs_along_depth == (depth_axis == 0)
         tile = self.load_block(shape[::-1] if is_transposed else shape, trip)
-        if self.chance(0.1):
+        if self.chance(0.2):
             tile = 0 - tile
         return tile.permute(1, 0) if is_transposed else tile
 
@@ -111,7 +127,9 @@ class DotLoops(Writer):
     def body(self, columns: int) -> Callable[[Value, Value], Value]:
         rows, width = self.height, self.extent()
         kind = self.pick(
-            ["plain"] * 4 + ["left"] * 4 + ["right", "added", "twice", "sometimes", "beside"]
+            ["plain"] * 4
+            + ["left"] * 4
+            + ["right", "added", "twice", "sometimes", "beside", "scaled", "biased", "copied"]
         )
         if kind == "left":
             scores, values = self.dot_step(rows, width), self.dot_operand((width, columns), 0)
@@ -131,6 +149,22 @@ class DotLoops(Writer):
         add = self.dot_step(rows, columns)
         if kind == "added":
             return lambda trip, acc: add(trip, self.zeros(rows, columns)) - acc
+        if kind == "scaled":
+
+            def scale(trip: Value, acc: Value) -> Value:
+                scales = ir.load(self.x + trip * self.pitch + ir.arange(rows)).to(acc.dtype)
+                return add(trip, self.zeros(rows, columns)) * scales.expand(1) + acc
+
+            return scale
+        if kind == "biased":
+            return lambda trip, acc: add(trip, acc + self.bias(acc, trip))
+        if kind == "copied":
+
+            def store_beside(trip: Value, acc: Value) -> Value:
+                ir.store(self.scratch + ir.offsets(rows, columns), self.load_block(acc.shape, trip))
+                return add(trip, acc)
+
+            return store_beside
         if kind == "twice":
             again = self.dot_step(rows, columns)
             return lambda trip, acc: again(trip, add(trip, acc))
@@ -139,6 +173,9 @@ class DotLoops(Writer):
         if kind == "beside":
             return lambda trip, acc: add(self.counted(trip), acc)
         return add
+
+    def bias(self, acc: Value, trip: Value) -> Value:
+        return self.load_block(acc.shape, trip).to("i32").to(acc.dtype)
 
     def counted(self, number: Value) -> Value:
         """`number`, by way of a loop that stores each count."""
