@@ -39,6 +39,8 @@ tt.func public @kernel(%in: !tt.ptr<f32> {{tt.divisibility = 16 : i32}},
   %outs = tt.splat %out : !tt.ptr<f32> -> !ptrs
   %from = tt.addptr %ins, %at : !ptrs, !ints
   %to = tt.addptr %outs, %at : !ptrs, !ints
+  %ends = tt.splat %n0 : i32 -> !ints
+  %inside = arith.cmpi slt, %c2, %ends : !ints
   %x0 = tt.load %from : !ptrs
   {body}
   tt.store %to, %y : !ptrs
@@ -94,6 +96,32 @@ def masked_store(i: int) -> str:
   tt.store %to{i}, %x{i + 1}, %mask{i} : !ptrs"""
 
 
+def masked_load(i: int) -> str:
+    """As `tl.static_range` writes it. The row's length is unknown, so the mask cuts vectors."""
+    return f"""%row{i} = arith.constant {i} : i32
+  %start{i} = arith.muli %row{i}, %n0 : i32
+  %starts{i} = tt.splat %start{i} : i32 -> !ints
+  %from{i} = tt.addptr %from, %starts{i} : !ptrs, !ints
+  %loaded{i} = tt.load %from{i}, %inside : !ptrs
+  %x{i + 1} = arith.addf %x{i}, %loaded{i} : !tile"""
+
+
+def masked_copy(i: int) -> str:
+    return f"""{masked_load(i)}
+  %to{i} = tt.addptr %to, %starts{i} : !ptrs, !ints
+  tt.store %to{i}, %x{i + 1}, %inside : !ptrs"""
+
+
+def irregular(step: Callable[[int], str]) -> Callable[[int], str]:
+    """Scales each step's result by a number of its own, so that no loop can stand for the steps."""
+    return lambda i: (
+        step(i).replace(f"%x{i + 1}", f"%unscaled{i}")
+        + f"""
+  %scale{i} = arith.constant dense<{i + 2}.0> : !tile
+  %x{i + 1} = arith.mulf %unscaled{i}, %scale{i} : !tile"""
+    )
+
+
 def reduction(i: int) -> str:
     return normalize(f"x{i}", f"x{i + 1}", SIDE)
 
@@ -128,6 +156,10 @@ CHAINS: dict[str, Callable[[int], str]] = {
     "scalar arithmetic": scalar_op,
     "loads and stores": load_and_store,
     "masked stores": masked_store,
+    "masked loads": masked_load,
+    "masked copies": masked_copy,
+    "irregular masked loads": irregular(masked_load),
+    "irregular masked copies": irregular(masked_copy),
     "reductions": reduction,
     "transposes": layout_change,
     "loops": loop,
