@@ -54,16 +54,23 @@ SmallVector<Operation *> Placer::getAccessesIn(Operation *op) const {
   return accesses;
 }
 
-void Placer::separate(Operation *access, Operation *place,
-                      Pending &pending) const {
-  if (pending.size() <= policy.getMostPending() &&
-      llvm::none_of(pending, [&](auto earlier) {
-        return policy.conflicts(earlier.first, access, earlier.second);
-      }))
-    return;
+static void addBarrier(Operation *access, Operation *place, Pending &pending) {
   OpBuilder builder(place);
   gpu::BarrierOp::create(builder, access->getLoc());
   pending.clear();
+}
+
+void Placer::separate(Operation *access, Operation *place,
+                      Pending &pending) const {
+  auto onlyReads = [&](Operation *op) { return policy.onlyReads(op); };
+  if (onlyReads(access) &&
+      llvm::all_of(llvm::make_first_range(pending), onlyReads))
+    return;
+  if (pending.size() > policy.getMostPending() ||
+      llvm::any_of(pending, [&](auto earlier) {
+        return policy.conflicts(earlier.first, access, earlier.second);
+      }))
+    addBarrier(access, place, pending);
 }
 
 void Placer::visit(Region &region, Pending &pending) {
@@ -99,7 +106,7 @@ void Placer::visitBranches(Operation *op, Pending &pending) {
   if (isa<scf::IfOp>(op) && pending.size() > policy.getMostPending())
     if (SmallVector<Operation *> accesses = getAccessesIn(op);
         !accesses.empty())
-      separate(accesses.front(), op, pending);
+      addBarrier(accesses.front(), op, pending);
 
   Pending merged;
   for (Region &region : op->getRegions()) {

@@ -19,6 +19,9 @@ public:
   /// Whether `op` can take part in a conflict.
   virtual bool isAccess(mlir::Operation *op) const = 0;
 
+  /// Whether the access `op` only reads. Two such never conflict.
+  virtual bool onlyReads(mlir::Operation *op) const { return false; }
+
   /// Whether `op` has a barrier inside it. A gpu.barrier need not be named.
   virtual bool synchronizes(mlir::Operation *op) const { return false; }
 
@@ -28,8 +31,9 @@ public:
   virtual bool conflicts(mlir::Operation *earlier, mlir::Operation *later,
                          mlir::Operation *loop) const = 0;
 
-  /// After more accesses than this, a barrier is placed unasked. Otherwise the
-  /// time to compare them grows with the square of their number.
+  /// After more accesses than this, a barrier is placed unasked, unless all
+  /// only read. Otherwise the time to compare them grows with the square of
+  /// their number.
   virtual size_t getMostPending() const { return SIZE_MAX; }
 };
 

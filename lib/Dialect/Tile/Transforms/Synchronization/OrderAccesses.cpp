@@ -33,6 +33,7 @@ public:
         dependences(kernel, addresses) {}
 
   bool isAccess(Operation *op) const override;
+  bool onlyReads(Operation *op) const override { return isa<tt::LoadOp>(op); }
   size_t getMostPending() const override { return 64; }
   bool synchronizes(Operation *op) const override;
   bool conflicts(Operation *earlier, Operation *later,
