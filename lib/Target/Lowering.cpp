@@ -16,6 +16,7 @@ using namespace kiln;
 
 void kiln::addLowering(OpPassManager &pm, std::unique_ptr<Pass> conversion) {
   pm.addPass(simt::createLegalizePass());
+  pm.addPass(simt::createRerollLoopsPass());
   pm.addPass(simt::createLowerToBranchesPass());
   pm.addPass(simt::createScalarizePass());
   pm.addPass(simt::createSinkIntoBranchesPass());

@@ -11,6 +11,8 @@ add_kiln_library(KilnSIMTTransforms
   LegalizeAtomics.cpp
   LegalizeFloats.cpp
   LowerToBranches.cpp
+  Repetition.cpp
+  RerollLoops.cpp
   Scalarize.cpp
   SinkIntoBranches.cpp
   Supported.cpp
@@ -19,6 +21,7 @@ add_kiln_library(KilnSIMTTransforms
   KilnBundle
   KilnSIMTDialect
   MLIRArithTransforms
+  MLIRArithUtils
   MLIRControlFlowDialect
   MLIRGPUDialect
   MLIRGPUUtils

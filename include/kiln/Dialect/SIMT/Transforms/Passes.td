@@ -109,6 +109,41 @@ def LegalizePass : Pass<"simt-legalize", "::mlir::gpu::GPUModuleOp"> {
     "::mlir::vector::VectorDialect"];
 }
 
+def RerollLoopsPass : Pass<"simt-reroll-loops", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Turn long unrolled code back into loops";
+  let description = [{
+    A loop that the front end unrolled hundreds of times outgrows the
+    instruction cache, and the time of LLVM and of the vendors' assemblers grows
+    faster than the code. This pass finds consecutive iterations that differ
+    only in the values that they pass on, and in integer constants that grow by
+    a fixed step. The constants must come before the iterations, which is where
+    `simt-legalize` leaves them.
+
+    ```mlir
+    %x1 = arith.muli %x0, %c10 : i32
+    %x2 = arith.muli %x1, %c13 : i32
+    %x3 = arith.muli %x2, %c16 : i32
+    %x4 = arith.muli %x3, %c19 : i32
+    // becomes
+    %x3 = scf.for %i = %c0 to %c3 step %c1 iter_args(%x = %x0) -> i32 : i32 {
+      %next = arith.muli %x, (%c10 + %i * %c3) : i32
+      scf.yield %next : i32
+    }
+    %x4 = arith.muli %x3, %c19 : i32
+    ```
+
+    The new loop is still partly unrolled, so that its loads can overlap.
+  }];
+  let options = [
+    Option<"minBodySize", "min-body-size", "unsigned", "512",
+           "The fewest instructions in the body of a new loop">,
+    Option<"minTotalSize", "min-total-size", "unsigned", "4096",
+           "The fewest instructions that a new loop replaces">];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"];
+}
+
 def LowerToBranchesPass : Pass<"simt-lower-to-branches", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Turn loops and conditionals into branches";
   let description = [{
