@@ -20,6 +20,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/DialectConversion.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace kiln;
@@ -168,6 +169,37 @@ static void materializeAttributions(gpu::GPUFuncOp function,
   function->removeAttr(function.getNumWorkgroupAttributionsAttrName());
 }
 
+/// Whether some vendor lowers `op` with a branch.
+static bool mayBranch(Operation *op) {
+  return llvm::TypeSwitch<Operation *, bool>(op)
+      .Case<simt::LoadOp, simt::StoreOp, simt::AtomicRMWOp, simt::AtomicCASOp>(
+          [](auto access) { return access.getPredicate() != nullptr; })
+      .Default(isa<simt::AssertOp>(op));
+}
+
+/// A pattern that branches around an access moves all the later ops of its
+/// block, and the conversion records each move. Cutting long blocks first, from
+/// their ends, keeps that linear. LLVM joins the pieces again.
+static void splitLongBlocks(gpu::GPUFuncOp function) {
+  constexpr unsigned longestTail = 256;
+  for (Block *block :
+       llvm::to_vector(llvm::make_pointer_range(function.getBody()))) {
+    SmallVector<Operation *> cuts;
+    unsigned tail = 0;
+    for (Operation &op : llvm::reverse(*block)) {
+      if (++tail > longestTail && mayBranch(&op)) {
+        cuts.push_back(&op);
+        tail = 0;
+      }
+    }
+    for (Operation *op : cuts) {
+      Block *rest = block->splitBlock(op);
+      auto b = ImplicitLocOpBuilder::atBlockEnd(op->getLoc(), block);
+      LLVM::BrOp::create(b, rest);
+    }
+  }
+}
+
 static unsigned convertAddressSpace(gpu::AddressSpace space,
                                     const VendorHooks &hooks) {
   switch (space) {
@@ -232,8 +264,10 @@ LogicalResult kiln::convertSIMTToLLVM(gpu::GPUModuleOp module,
     return failure();
 
   SymbolTable symbols(module);
-  for (gpu::GPUFuncOp function : module.getOps<gpu::GPUFuncOp>())
+  for (gpu::GPUFuncOp function : module.getOps<gpu::GPUFuncOp>()) {
     materializeAttributions(function, symbols);
+    splitLongBlocks(function);
+  }
   if (failed(applyPatterns(module, hooks)))
     return failure();
 
