@@ -62,7 +62,7 @@ static uint64_t weighIntegerChains(const Function &function) {
 }
 
 kiln::SlowPassGate::SlowPassGate(const Module &module) {
-  constexpr uint64_t heaviest = 5000, mostBlocks = 4096;
+  constexpr uint64_t heaviest = 5000, mostBlocks = 4096, mostPrepared = 1024;
   for (const Function &function : module) {
     auto skip = [&](StringRef pass) {
       skipped.insert((pass + " function (" + function.getName() + ")").str());
@@ -71,5 +71,8 @@ kiln::SlowPassGate::SlowPassGate(const Module &module) {
       skip("slsr");
     if (function.size() > mostBlocks)
       skip("machine-sink");
+    // ptxas does the same work again.
+    if (function.size() > mostPrepared && module.getTargetTriple().isNVPTX())
+      skip("codegenprepare");
   }
 }

@@ -26,7 +26,8 @@ struct RotateManyLoopsPass : llvm::PassInfoMixin<RotateManyLoopsPass> {
 };
 
 /// Keeps the code generator's strength reduction from the functions with the
-/// most index arithmetic, and its sinking from those with the most blocks.
+/// most index arithmetic, and the passes that sink instructions from those with
+/// the most blocks.
 class SlowPassGate : public llvm::OptPassGate {
 public:
   explicit SlowPassGate(const llvm::Module &module);
