@@ -6,6 +6,7 @@
 
 #include "kiln/Target/AMDGPU/AMDGPU.h"
 
+#include "LoadsInFlight.h"
 #include "ROCm.h"
 
 #include "llvm-c/Target.h"
@@ -73,6 +74,7 @@ static Expected<std::string> generate(const Source &source, OutputKind kind,
   if (Error error = generator.translate(source.module))
     return error;
   allowAtomicInstructions(generator.getModule());
+  for_each(generator.getModule(), amdgpu::limitLoadsInFlight);
   if (Error error =
           amdgpu::linkDeviceLibraries(generator, source.chip, options))
     return error;

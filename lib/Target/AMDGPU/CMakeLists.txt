@@ -2,6 +2,7 @@ add_kiln_library(KilnTargetAMDGPU
   AMDGPU.cpp
   CodeObject.cpp
   DeviceLibraries.cpp
+  LoadsInFlight.cpp
 
   LINK
   KilnSIMTToROCDL
