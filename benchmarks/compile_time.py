@@ -47,7 +47,8 @@ def time_triton(case: Case) -> dict[str, Array]:
         assembling.append(read_clocks() - start)
         return cubin
 
-    target, options = GPUTarget("cuda", 90, 32), {"num_warps": case.facts.get("num_warps", 4)}
+    target, captured = GPUTarget("cuda", 90, 32), case.facts.get("options", case.facts)
+    options = {name: captured[name] for name in ("num_warps", "num_stages") if name in captured}
     CUDABackend.make_cubin = timed_assemble
     with tempfile.TemporaryDirectory() as os.environ["TRITON_CACHE_DIR"]:
         start = read_clocks()
