@@ -71,12 +71,12 @@ bool Axis::cross(Operation *op, Value tile, unsigned dimension) {
       })
       .Default([&](Operation *) {
         return (isPointwise(op) || getAccessedPointers(op) ||
-                isa<tt::AssertOp>(op)) &&
+                isa<tt::AssertOp, tt::ScanOp>(op)) &&
                reachAll(own, dimension) && reachAll(others, dimension);
       });
 }
 
-std::optional<Axis> Axis::find(tt::MakeRangeOp range) {
+std::optional<Axis> Axis::find(tt::MakeRangeOp range, bool allowScans) {
   Axis axis;
   axis.size = range.getType().getNumElements();
   if (axis.size == 1)
@@ -89,7 +89,8 @@ std::optional<Axis> Axis::find(tt::MakeRangeOp range) {
     neighbours.push_back(definition ? definition
                                     : tile.getParentBlock()->getParentOp());
     for (Operation *op : neighbours)
-      if (!axis.cross(op, tile, dimension))
+      if ((isa<tt::ScanOp>(op) && !allowScans) ||
+          !axis.cross(op, tile, dimension))
         return std::nullopt;
   }
   return axis;
@@ -111,6 +112,12 @@ bool Axis::isReducedBy(Operation *op) const {
   auto reduce = dyn_cast<tt::ReduceOp>(op);
   return reduce && contains(op->getOperand(0)) &&
          dimensions.lookup(op->getOperand(0)) == reduce.getAxis();
+}
+
+bool Axis::isScannedBy(Operation *op) const {
+  auto scan = dyn_cast<tt::ScanOp>(op);
+  return scan && contains(op->getOperand(0)) &&
+         dimensions.lookup(op->getOperand(0)) == scan.getAxis();
 }
 
 bool Axis::isAlone() const {

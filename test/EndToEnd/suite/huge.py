@@ -71,3 +71,37 @@ def square_sums(random: Random) -> Case:
     x = random.values("i8", side, side)
     sums = output("i32", x.sum(1)), output("i32", x.sum(0))
     return Case(kernel, 1, Buffer("i8", x, x ^ 5), Alias(0), *sums)
+
+
+@cases([1, False], [1, True], [0, False], [0, True])
+def running_sums(random: Random, axis: int, reverse: bool) -> Case:
+    """The loop runs along the scan, with a carry, or across it."""
+    rows, width = 4, SIZE // 4
+
+    def kernel(x: Value, y: Value, n: Value) -> None:
+        column = ir.arange(width)
+        at, inside = ir.arange(rows).expand(1) * n + column, column < n
+        values = ir.load(x + at, inside, 0).to("i32")
+        ir.store(y + at, ir.scan([values], axis, lambda a, b: [a + b], reverse)[0], inside)
+
+    x = random.values("i8", rows, 30011)
+    y = np.flip(np.flip(x, axis).cumsum(axis), axis) if reverse else x.cumsum(axis)
+    return Case(kernel, 1, Buffer("i8", x), output("i32", y), x.shape[1])
+
+
+@cases()
+def scans_both_ways(random: Random) -> Case:
+    """The first scan keeps the latest marked value, so its order matters. It feeds the second."""
+
+    def latest(a: Value, a_marked: Value, b: Value, b_marked: Value) -> list[Value]:
+        return [ir.where(b_marked, b, a), a_marked | b_marked]
+
+    def kernel(x: Value, y: Value) -> None:
+        at = ir.arange(SIZE)
+        values = ir.load(x + at)
+        kept = ir.scan([values, values < 3], 0, latest)[0]
+        ir.store(y + at, ir.scan([kept], 0, lambda a, b: [a + b], reverse=True)[0])
+
+    x = random.integers(0, 30000, SIZE)
+    kept = x[np.maximum.accumulate(np.where(x < 3, np.arange(SIZE), 0))]
+    return Case(kernel, 1, Buffer("i32", x), output("i32", kept[::-1].cumsum()[::-1]))

@@ -19,8 +19,10 @@ namespace kiln {
 /// coordinates apart, so they can be renumbered there.
 class Axis {
 public:
-  /// The axis of `range`, unless some op depends on the order along it.
-  static std::optional<Axis> find(tt::MakeRangeOp range);
+  /// The axis of `range`, unless some op depends on the order along it. With
+  /// `allowScans` it may meet scans too, and then cannot be renumbered.
+  static std::optional<Axis> find(tt::MakeRangeOp range,
+                                  bool allowScans = false);
 
   int64_t getSize() const { return size; }
   bool contains(mlir::Value tile) const { return dimensions.contains(tile); }
@@ -31,6 +33,7 @@ public:
   /// The axis's bits in the index of `tile`.
   IndexBits getBits(mlir::Value tile) const;
   bool isReducedBy(mlir::Operation *op) const;
+  bool isScannedBy(mlir::Operation *op) const;
   /// Whether all other dimensions of its tiles have size one.
   bool isAlone() const;
   /// Whether a loop carries, or a branch yields, one of its tiles.

@@ -12,6 +12,9 @@
 //   store %q, %x - %m      ->     %m = reduce (what the loop combined)
 //                                 for %k { store %q[%k], reload %s[%k] - %m }
 //
+// A scan along the axis scans each chunk, and combines it with the last element
+// of the chunk before. For a reverse scan the loop runs backward.
+//
 // Every access still happens once, and in its order where that matters.
 //
 //===----------------------------------------------------------------------===//
@@ -40,6 +43,8 @@ struct Phase {
   llvm::SetVector<Operation *> ops;
   /// The loop goes before this op.
   Operation *end = nullptr;
+  /// The direction of its scans along the axis, if it has any.
+  std::optional<bool> isReversed;
 };
 
 class StripMiner {
@@ -54,6 +59,8 @@ private:
   bool mustFollow(Operation *op, const Phase &phase,
                   const DependenceAnalysis &dependences) const;
   SmallVector<Phase> findPhases(const DependenceAnalysis &dependences) const;
+  /// The types of what `op` hands on from one chunk to the next.
+  SmallVector<Type> getCarriedTypes(Operation *op) const;
   void buildLoop(const Phase &phase, int64_t chunks);
   /// The chunk of `tile` that the loop being built is at.
   Value getChunk(TileBuilder &b, Value tile, Value counter,
@@ -109,6 +116,9 @@ bool StripMiner::mustFollow(Operation *op, const Phase &phase,
     return true;
   if (phase.ops.empty())
     return false;
+  if (axis.isScannedBy(op) &&
+      phase.isReversed == !cast<tt::ScanOp>(op).getReverse())
+    return true;
 
   // An op off the axis stays before the loop, and one on it runs by chunks.
   for (Operation *later : dependences.getOps(op))
@@ -132,6 +142,8 @@ StripMiner::findPhases(const DependenceAnalysis &dependences) const {
     }
     if (dataOps.contains(&op))
       phases.back().ops.insert(&op);
+    if (axis.isScannedBy(&op))
+      phases.back().isReversed = cast<tt::ScanOp>(op).getReverse();
   }
   llvm::erase_if(phases, [](const Phase &phase) { return phase.ops.empty(); });
   return phases;
@@ -157,10 +169,11 @@ Value StripMiner::getChunk(TileBuilder &b, Value tile, Value counter,
   return mapping.lookup(tile);
 }
 
-/// The chunks so far, combined element by element as `reduce` would.
-static ValueRange accumulate(TileBuilder &b, tt::ReduceOp reduce,
+/// Combines `earlier` with `chunk` element by element, except in the first
+/// iteration, which has nothing earlier.
+static ValueRange accumulate(TileBuilder &b, Region &combiner,
                              ValueRange earlier, ValueRange chunk,
-                             Value counter) {
+                             Value iteration) {
   auto keep = [&](OpBuilder &nested, Location loc) {
     scf::YieldOp::create(nested, loc, chunk);
   };
@@ -170,15 +183,78 @@ static ValueRange accumulate(TileBuilder &b, tt::ReduceOp reduce,
     auto map = tt::MapElementwiseOp::create(nested, loc, chunk.getTypes(),
                                             operands, /*pack=*/1);
     IRMapping mapping;
-    reduce.getCombiner().cloneInto(&map.getBody(), mapping);
+    combiner.cloneInto(&map.getBody(), mapping);
     Operation *end = map.getBody().front().getTerminator();
     IRRewriter(end).replaceOpWithNewOp<tt::MapElementwiseReturnOp>(
         end, end->getOperands());
     scf::YieldOp::create(nested, loc, map.getResults());
   };
-  return scf::IfOp::create(b, b.compare(arith::CmpIPredicate::eq, counter, 0),
+  return scf::IfOp::create(b, b.compare(arith::CmpIPredicate::eq, iteration, 0),
                            keep, combine)
       .getResults();
+}
+
+/// The type of `tile` without `dimension`: a scalar if it has no other.
+static Type dropDimension(Type tile, unsigned dimension) {
+  RankedTensorType rest =
+      RankedTensorType::Builder(cast<RankedTensorType>(tile))
+          .dropDim(dimension);
+  return rest.getRank() ? rest : rest.getElementType();
+}
+
+/// The elements of `tiles` at `coordinate` along `dimension`. A reduction finds
+/// them, as no op slices a tile.
+static ValueRange takeSlices(TileBuilder &b, ValueRange tiles,
+                             unsigned dimension, int64_t coordinate) {
+  ArrayRef<int64_t> shape = tt::getShape(tiles.front().getType());
+  SmallVector<Value> operands{b.compare(
+      arith::CmpIPredicate::eq, b.coordinates(shape, dimension), coordinate)};
+  llvm::append_range(operands, tiles);
+  auto types = llvm::map_to_vector(operands, [&](Value tile) {
+    return dropDimension(tile.getType(), dimension);
+  });
+  auto reduce = tt::ReduceOp::create(b, types, operands, dimension);
+
+  OpBuilder::InsertionGuard guard(b);
+  Block *body = b.createBlock(&reduce.getCombiner());
+  for (Value tile : llvm::concat<Value>(operands, operands))
+    body->addArgument(getElementTypeOrSelf(tile), b.getLoc());
+  ValueRange left = body->getArguments().take_front(operands.size()),
+             right = body->getArguments().take_back(operands.size());
+  SmallVector<Value> chosen;
+  for (auto [x, y] : llvm::zip_equal(left, right))
+    chosen.push_back(arith::SelectOp::create(b, left.front(), x, y));
+  tt::ReduceReturnOp::create(b, chosen);
+  return reduce.getResults().drop_front();
+}
+
+/// Scans the chunk that `mapping` has for the operands of `scan`, going on from
+/// `carries`. Returns the carries for the next chunk.
+static ValueRange continueScan(TileBuilder &b, tt::ScanOp scan,
+                               ValueRange carries, Value iteration,
+                               IRMapping &mapping) {
+  unsigned dimension = scan.getAxis();
+  ArrayRef<int64_t> shape = tt::getShape(scan->getResult(0).getType());
+  auto earlier = llvm::map_to_vector(carries, [&](Value carry) {
+    if (isTile(carry))
+      carry = tt::ExpandDimsOp::create(b, carry, dimension);
+    return b.stretch(carry, shape);
+  });
+  ValueRange own = b.clone(*scan, mapping)->getResults();
+  ValueRange whole = accumulate(b, scan.getCombiner(), earlier, own, iteration);
+  mapping.map(scan.getResults(), whole);
+  return takeSlices(b, whole, dimension,
+                    scan.getReverse() ? 0 : shape[dimension] - 1);
+}
+
+SmallVector<Type> StripMiner::getCarriedTypes(Operation *op) const {
+  if (axis.isReducedBy(op))
+    return llvm::to_vector(op->getOperandTypes());
+  if (!axis.isScannedBy(op))
+    return {};
+  return llvm::map_to_vector(op->getResultTypes(), [&](Type tile) {
+    return dropDimension(tile, cast<tt::ScanOp>(op).getAxis());
+  });
 }
 
 void StripMiner::buildLoop(const Phase &phase, int64_t chunks) {
@@ -189,34 +265,39 @@ void StripMiner::buildLoop(const Phase &phase, int64_t chunks) {
   outside.setLoc(phase.ops.front()->getLoc());
   SmallVector<Value> initial, next;
   for (Operation *op : phase.ops)
-    if (axis.isReducedBy(op))
-      for (Type type : op->getOperandTypes())
-        initial.push_back(ub::PoisonOp::create(outside, type));
+    for (Type type : getCarriedTypes(op))
+      initial.push_back(ub::PoisonOp::create(outside, type));
   Type i32 = outside.getI32Type();
   Value zero = outside.constant(i32, 0), end = outside.constant(i32, chunks);
   auto loop =
       scf::ForOp::create(outside, zero, end, outside.constant(i32, 1), initial,
                          [](OpBuilder &, Location, Value, ValueRange) {});
-  Value counter = loop.getInductionVar();
 
   TileBuilder b(OpBuilder::atBlockEnd(loop.getBody()), loop.getLoc());
+  Value iteration = loop.getInductionVar(), counter = iteration;
+  if (phase.isReversed.value_or(false))
+    counter = b.binary<arith::SubIOp>(b.constant(i32, chunks - 1), iteration);
   IRMapping mapping;
   for (Operation *op : phase.ops) {
     b.setLoc(op->getLoc());
     auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
       return getChunk(b, operand, counter, mapping);
     });
+    size_t first = next.size(), count = getCarriedTypes(op).size();
+    ValueRange carried = loop.getRegionIterArgs().slice(first, count);
     if (axis.isReducedBy(op)) {
-      size_t first = next.size(), count = operands.size();
-      llvm::append_range(
-          next, accumulate(b, cast<tt::ReduceOp>(op),
-                           loop.getRegionIterArgs().slice(first, count),
-                           operands, counter));
+      llvm::append_range(next,
+                         accumulate(b, cast<tt::ReduceOp>(op).getCombiner(),
+                                    carried, operands, iteration));
       op->setOperands(loop.getResults().slice(first, count));
       op->moveAfter(loop);
       continue;
     }
-    b.clone(*op, mapping);
+    if (axis.isScannedBy(op))
+      llvm::append_range(next, continueScan(b, cast<tt::ScanOp>(op), carried,
+                                            iteration, mapping));
+    else
+      b.clone(*op, mapping);
     for (Value result : op->getResults()) {
       if (llvm::all_of(result.getUsers(), [&](Operation *user) {
             return phase.ops.contains(user);
@@ -291,8 +372,9 @@ static LogicalResult stripMineBestAxis(tt::FuncOp kernel, ArrayRef<Value> huge,
   std::pair<int64_t, IndexBits> bestRating;
   DenseSet<Operation *> done;
   kernel.walk([&](tt::MakeRangeOp range) {
-    std::optional<Axis> axis =
-        done.contains(range) ? std::nullopt : Axis::find(range);
+    std::optional<Axis> axis = done.contains(range)
+                                   ? std::nullopt
+                                   : Axis::find(range, /*allowScans=*/true);
     if (!axis)
       return;
     done.insert_range(axis->getRanges());
