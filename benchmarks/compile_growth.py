@@ -65,6 +65,15 @@ def softmax(rows: int, columns: int) -> str:
     return wrap(rows, columns, "%exp = math.exp %x0 : !tile\n" + normalize("exp", "y", rows))
 
 
+def cumsum(rows: int, columns: int) -> str:
+    scan = """%y = "tt.scan"(%x0) <{axis = 1 : i32, reverse = false}> ({
+  ^bb0(%a: f32, %b: f32):
+    %both = arith.addf %a, %b : f32
+    tt.scan.return %both : f32
+  }) : (!tile) -> !tile"""
+    return wrap(rows, columns, scan)
+
+
 # Each of these is step `i` of a chain, which computes %x{i + 1} from the values before it.
 SIDE = 32
 
@@ -214,7 +223,10 @@ def main() -> int:
             compile_to(args.target, args.emit[-1], case.kernel)
         print(f"largest process: {children().ru_maxrss * 1024 / 1e6:.0f} MB")
 
-    pairs = {"softmax, 4x4096 and 4x65536": (softmax(4, 4096), softmax(4, 65536))}
+    pairs = {
+        f"{kernel.__name__}, 4x4096 and 4x65536": (kernel(4, 4096), kernel(4, 65536))
+        for kernel in (softmax, cumsum)
+    }
     for name, step in CHAINS.items():
         pairs[name] = chain(step, args.ops), chain(step, 10 * args.ops)
     print(f"processor seconds for {args.ops} ops, and for ten times as many")
