@@ -39,6 +39,8 @@ tt.func public @kernel(%in: !tt.ptr<f32> {{tt.divisibility = 16 : i32}},
   %outs = tt.splat %out : !tt.ptr<f32> -> !ptrs
   %from = tt.addptr %ins, %at : !ptrs, !ints
   %to = tt.addptr %outs, %at : !ptrs, !ints
+  %ends = tt.splat %n0 : i32 -> !ints
+  %inside = arith.cmpi slt, %c2, %ends : !ints
   %x0 = tt.load %from : !ptrs
   {body}
   tt.store %to, %y : !ptrs
@@ -61,6 +63,15 @@ def normalize(x: str, y: str, rows: int) -> str:
 
 def softmax(rows: int, columns: int) -> str:
     return wrap(rows, columns, "%exp = math.exp %x0 : !tile\n" + normalize("exp", "y", rows))
+
+
+def cumsum(rows: int, columns: int) -> str:
+    scan = """%y = "tt.scan"(%x0) <{axis = 1 : i32, reverse = false}> ({
+  ^bb0(%a: f32, %b: f32):
+    %both = arith.addf %a, %b : f32
+    tt.scan.return %both : f32
+  }) : (!tile) -> !tile"""
+    return wrap(rows, columns, scan)
 
 
 # Each of these is step `i` of a chain, which computes %x{i + 1} from the values before it.
@@ -92,6 +103,32 @@ def masked_store(i: int) -> str:
   %x{i + 1} = arith.mulf %x{i}, %x0 : !tile
   %mask{i} = arith.cmpf olt, %x{i + 1}, %x0 : !tile
   tt.store %to{i}, %x{i + 1}, %mask{i} : !ptrs"""
+
+
+def masked_load(i: int) -> str:
+    """As `tl.static_range` writes it. The row's length is unknown, so the mask cuts vectors."""
+    return f"""%row{i} = arith.constant {i} : i32
+  %start{i} = arith.muli %row{i}, %n0 : i32
+  %starts{i} = tt.splat %start{i} : i32 -> !ints
+  %from{i} = tt.addptr %from, %starts{i} : !ptrs, !ints
+  %loaded{i} = tt.load %from{i}, %inside : !ptrs
+  %x{i + 1} = arith.addf %x{i}, %loaded{i} : !tile"""
+
+
+def masked_copy(i: int) -> str:
+    return f"""{masked_load(i)}
+  %to{i} = tt.addptr %to, %starts{i} : !ptrs, !ints
+  tt.store %to{i}, %x{i + 1}, %inside : !ptrs"""
+
+
+def irregular(step: Callable[[int], str]) -> Callable[[int], str]:
+    """Scales each step's result by a number of its own, so that no loop can stand for the steps."""
+    return lambda i: (
+        step(i).replace(f"%x{i + 1}", f"%unscaled{i}")
+        + f"""
+  %scale{i} = arith.constant dense<{i + 2}.0> : !tile
+  %x{i + 1} = arith.mulf %unscaled{i}, %scale{i} : !tile"""
+    )
 
 
 def reduction(i: int) -> str:
@@ -128,6 +165,10 @@ CHAINS: dict[str, Callable[[int], str]] = {
     "scalar arithmetic": scalar_op,
     "loads and stores": load_and_store,
     "masked stores": masked_store,
+    "masked loads": masked_load,
+    "masked copies": masked_copy,
+    "irregular masked loads": irregular(masked_load),
+    "irregular masked copies": irregular(masked_copy),
     "reductions": reduction,
     "transposes": layout_change,
     "loops": loop,
@@ -182,7 +223,10 @@ def main() -> int:
             compile_to(args.target, args.emit[-1], case.kernel)
         print(f"largest process: {children().ru_maxrss * 1024 / 1e6:.0f} MB")
 
-    pairs = {"softmax, 4x4096 and 4x65536": (softmax(4, 4096), softmax(4, 65536))}
+    pairs = {
+        f"{kernel.__name__}, 4x4096 and 4x65536": (kernel(4, 4096), kernel(4, 65536))
+        for kernel in (softmax, cumsum)
+    }
     for name, step in CHAINS.items():
         pairs[name] = chain(step, args.ops), chain(step, 10 * args.ops)
     print(f"processor seconds for {args.ops} ops, and for ten times as many")
