@@ -443,8 +443,12 @@ SmallVector<Layout> LayoutChoice::getCandidates(const Group &group) const {
   }
   offer(getDefault(group.tileBits));
 
-  // A reduction is cheapest where subgroups need not meet.
+  // A reduction is cheapest where subgroups need not meet. Each may double the
+  // candidates, and a sort reduces along every bit of the index.
+  constexpr size_t mostCandidates = 32;
   for (unsigned index : group.links) {
+    if (candidates.size() >= mostCandidates)
+      break;
     Operation *op = links[index].op;
     if (!isa<tt::ReduceOp>(op) ||
         allBits(getShape(op->getOperand(0))) != group.tileBits)

@@ -33,8 +33,8 @@ def StripMinePass : KernelPass<"tile-strip-mine"> {
   let summary = "Walk tiles that are too large for registers in loops";
   let description = [{
     Applies to an axis of straight-line code that meets only elementwise ops,
-    memory accesses and reductions. What one loop leaves for a later one is
-    spilled to private memory. With `strip_above = 65536, strip_to = 8192`,
+    memory accesses, reductions and scans. What one loop leaves for a later one
+    is spilled to private memory. With `strip_above = 65536, strip_to = 8192`,
 
     ```mlir
     %x = tt.load %p : tensor<131072x!tt.ptr<f32>>
