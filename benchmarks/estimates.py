@@ -27,7 +27,7 @@ class Row:
 def measure(source: Path, target: str) -> Row | None:
     """Takes the last variant, whose registers no producer warp shares."""
     with tempfile.NamedTemporaryFile(suffix=".kiln") as bundle:
-        command = [tools.find("kiln"), "compile", source, "--target", target, "--remarks"]
+        command = [tools.find("kiln"), "compile", str(source), "--target", target, "--remarks"]
         remarks = subprocess.run(
             [*command, "-o", bundle.name], capture_output=True, text=True, check=True
         ).stderr
