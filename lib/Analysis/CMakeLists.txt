@@ -12,7 +12,9 @@ add_kiln_library(KilnAnalysis
   Address/Access.cpp
   Address/AddressAnalysis.cpp
   Address/Box.cpp
+  Address/Expansion.cpp
   Address/IndexForm.cpp
+  Address/Induction.cpp
   Address/LaunchAlgebra.cpp
   Address/Misalignment.cpp
   Address/Polynomial.cpp

@@ -264,8 +264,15 @@ void AddressAnalysis::visitInduction(scf::ForOp loop) {
 
   ConstantRange range = ConstantRange::getFull(lower.getWidth());
   if (!loop.getUnsignedCmp() && step.range.isAllPositive() &&
-      lower.range.getSignedMin().slt(upper.getSignedMax()))
-    range = ConstantRange(lower.range.getSignedMin(), upper.getSignedMax());
+      lower.range.getSignedMin().slt(upper.getSignedMax())) {
+    // An aligned counter leaves room for a tile's coordinates.
+    APInt last = upper.getSignedMax() - 1;
+    last.clearLowBits(std::min(
+        {lower.getAlignment(), step.getAlignment(), lower.getWidth() - 1}));
+    range = ConstantRange(
+        lower.range.getSignedMin(),
+        llvm::APIntOps::smax(last, lower.range.getSignedMin()) + 1);
+  }
 
   if (lower.getAlignment() >= step.getAlignment())
     return define(counter, IndexForm::opaque(0, range, step.getAlignment()));

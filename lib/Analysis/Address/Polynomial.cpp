@@ -41,6 +41,25 @@ Polynomial::filter(llvm::function_ref<bool(const Term &)> keep) const {
   return kept;
 }
 
+Polynomial Polynomial::divide(const Polynomial &divisor) const {
+  Polynomial quotient;
+  if (divisor.terms.size() != 1 || !divisor.terms.front().isPositive())
+    return quotient;
+  const Term &unit = divisor.terms.front();
+  for (const Term &term : terms) {
+    auto [multiple, rest] = std::div(static_cast<int64_t>(term.coefficient),
+                                     static_cast<int64_t>(unit.coefficient));
+    if (rest != 0 ||
+        !std::ranges::includes(term.factors, unit.factors, precedes))
+      continue;
+    Term part{{}, static_cast<uint64_t>(multiple)};
+    std::ranges::set_difference(term.factors, unit.factors,
+                                std::back_inserter(part.factors), precedes);
+    quotient.add(std::move(part));
+  }
+  return quotient;
+}
+
 void Polynomial::add(Term term) {
   if (term.coefficient == 0)
     return;

@@ -45,23 +45,44 @@ private:
     std::optional<Expr> size = {};
     /// The mask leaves out negative indices.
     bool isClamped = false;
+    /// Bounds of the mask that no size can express: it holds where the
+    /// coordinate is below all of them.
+    llvm::SmallVector<Polynomial, 0> limits = {};
+  };
+
+  /// A bound of the mask, as a limit of one of the tile's dimensions.
+  struct Limit {
+    unsigned dimension;
+    Polynomial end;
   };
 
   Box(tt::FuncOp kernel, const AddressAnalysis &analysis)
       : algebra(kernel, analysis) {}
 
+  int64_t getExtent(const Dimension &dimension) const;
+  bool isUpperBound(const Polynomial &negative) const;
+  bool needsLimit(const Polynomial &negative,
+                  llvm::ArrayRef<Polynomial> negatives) const;
+  std::optional<Limit> asLimit(const Polynomial &negative) const;
+  void applyLimit(const Limit &limit);
+  void extractLimits(llvm::SmallVectorImpl<Polynomial> &negatives);
   void applyUpperBound(const Polynomial &negative);
   void applyLowerBound(const Polynomial &natural);
   void placeOffset(const Polynomial::Term &term);
+  void placeOffsets();
   void requireMultiple(const Polynomial &polynomial, unsigned factor);
   void requireValid();
   void requireStorable();
+  mlir::Value buildMaskedCount(mlir::ImplicitLocOpBuilder &b,
+                               const Dimension &dimension) const;
 
   LaunchAlgebra algebra;
   unsigned elementBytes = 0;
   /// The part of the address that no dimension accounts for.
   Polynomial address;
   llvm::SmallVector<Dimension, 0> dimensions;
+  /// If set, two further dimensions move the box by so many bytes.
+  std::optional<Polynomial> displacement;
   /// The bounds that the mask puts on a row, in bytes.
   llvm::SmallVector<Polynomial, 0> rowEnds;
 };

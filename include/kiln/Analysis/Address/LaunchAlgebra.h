@@ -9,6 +9,10 @@
 // conditions under which a launch keeps that promise. In return every value is
 // a polynomial over the integers, with bounds that the launch plan can compute.
 //
+// A scalar that the plan cannot follow, such as a loaded one, is an opaque
+// symbol. No condition says anything of it, so arithmetic on it may overflow.
+// Where its exact result matters, that result is another opaque symbol.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef KILN_ANALYSIS_ADDRESS_LAUNCHALGEBRA_H
@@ -18,6 +22,7 @@
 #include "kiln/Bundle/Expr.h"
 
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace kiln {
 
@@ -40,8 +45,17 @@ public:
   bool isFixed(const Symbol *symbol) const { return facts[symbol->id].isFixed; }
   bool isFixed(const Polynomial::Term &term) const;
   bool isFixed(const Polynomial &polynomial) const;
+  /// The terms that are not fixed.
+  Polynomial getMoving(const Polynomial &polynomial) const;
+  bool isOpaque(const Polynomial &polynomial) const;
+  /// Whether the term's opaque factors leave too little of 64 bits for a launch
+  /// to promise that a sum with it does not overflow.
+  bool isWide(const Polynomial::Term &term) const;
   /// Whether it is known to be at least zero, with no further condition.
   bool isNatural(const Polynomial &polynomial) const;
+  /// Whether it is just one integer of the program, of at most `width` bits.
+  bool isValue(const Polynomial &polynomial, unsigned width) const;
+  static bool hasCoordinates(const Polynomial &polynomial);
   Expr getLowest(const Polynomial &polynomial) const;
   Expr getHighest(const Polynomial &polynomial) const;
 
@@ -54,42 +68,78 @@ public:
 
   /// All that is required so far, unless it cannot hold.
   std::optional<Expr> getCondition() const;
+  /// Whether that asks for a stride that is a power of two.
+  bool needsPowerOfTwo() const { return hasPowerOfTwo; }
 
-  /// Computes a polynomial without coordinates as an i32.
-  mlir::Value build(mlir::ImplicitLocOpBuilder &b,
-                    const Polynomial &polynomial) const;
+  /// Computes a polynomial without coordinates, modulo 2^width.
+  mlir::Value build(mlir::ImplicitLocOpBuilder &b, const Polynomial &polynomial,
+                    unsigned width = 32) const;
 
 private:
   /// What is known of a symbol. If it `mayBeNegative`, `highest` bounds its
   /// magnitude.
   struct Fact {
+    static Fact opaque(unsigned bits, bool mayBeNegative);
+
     Expr lowest, highest;
     bool isFixed = false, mayBeNegative = false;
+    /// The signed bits that an opaque symbol needs; zero for any other.
+    unsigned opaqueBits = 0;
+    /// Set if the origin is a tile: its first element, before it wraps around.
+    std::optional<Polynomial> corner = {};
   };
 
-  /// A symbol that is not its `origin` counts the iterations of the loop that
-  /// has that counter.
+  /// The iterations that a loop has completed.
+  struct Iterations {
+    Polynomial count;
+    /// How far the counter has come, and the most that this can be. Both are
+    /// zero if the count is opaque.
+    Polynomial distance, room;
+  };
+
+  struct Operands {
+    Expr::Op kind;
+    Polynomial lhs, rhs;
+    bool operator==(const Operands &) const = default;
+  };
+
+  /// A symbol that is not its `origin` is the first element of that tile, or
+  /// counts the iterations of the loop that has that counter.
   Polynomial makeSymbol(mlir::Value origin, bool isOrigin, Fact fact);
-  Polynomial makeOpaque(mlir::Value scalar);
-  bool isBounded(const Polynomial &polynomial) const;
+  Fact getOpaqueFact(mlir::Value value) const;
+  Polynomial getOpaque(mlir::Value scalar);
+  bool mayBeNegative(const Polynomial::Term &term) const;
   Expr bound(const Polynomial &polynomial, bool isUpper) const;
+  std::optional<Polynomial> boundCounter(const Polynomial &polynomial,
+                                         bool isUpper) const;
+  Polynomial getUnit(const Polynomial::Term &term) const;
+  void requireNoSeam(const Polynomial &corner, const Polynomial &offset,
+                     unsigned width);
+  mlir::Value build(mlir::ImplicitLocOpBuilder &b, const Symbol &symbol) const;
 
   /// Like evaluate, but right only modulo two to the value's width.
   Polynomial expand(mlir::Value value, Coordinates coordinates);
-  Polynomial expandArgument(mlir::BlockArgument argument,
-                            Coordinates coordinates);
+  Polynomial expandParameter(mlir::BlockArgument parameter);
+  std::optional<Polynomial> expandCarried(mlir::BlockArgument argument,
+                                          Coordinates coordinates);
   std::optional<Polynomial> expandOp(mlir::Operation *op,
                                      Coordinates coordinates);
   std::optional<Polynomial> expandMonotonic(mlir::Operation *op);
-  Polynomial getIterations(mlir::scf::ForOp loop);
+  mlir::Value chooseEnd(mlir::scf::ForOp loop);
+  std::optional<Polynomial> getIterations(mlir::scf::ForOp loop);
+  /// The signed value of `tile`, from an opaque expansion that may overflow.
+  Polynomial wrapAround(mlir::Value tile, const Polynomial &expansion);
 
   tt::FuncOp kernel;
   const AddressAnalysis &analysis;
   std::deque<Symbol> symbols;
   std::vector<Fact> facts;
-  llvm::DenseMap<mlir::Value, Polynomial> scalars;
-  llvm::DenseMap<mlir::Operation *, Polynomial> iterations;
+  llvm::DenseMap<mlir::Value, Polynomial> scalars, opaqueScalars;
+  llvm::MapVector<mlir::Operation *, Iterations> iterations;
+  /// The symbols for quotients, remainders and extremes.
+  std::vector<std::pair<Operands, Polynomial>> monotonics;
   Expr required = 1;
+  bool hasPowerOfTwo = false;
   /// Tiles are expanded once for each path to them, so there must be an end.
   unsigned stepsLeft = 2000;
 };

@@ -37,6 +37,7 @@ public:
     uint64_t coefficient;
 
     unsigned getAlignment() const;
+    bool isPositive() const { return static_cast<int64_t>(coefficient) > 0; }
     bool operator==(const Term &) const = default;
   };
 
@@ -53,6 +54,10 @@ public:
 
   /// The sum of the terms that `keep` accepts.
   Polynomial filter(llvm::function_ref<bool(const Term &)> keep) const;
+
+  /// The terms that `divisor` divides, divided by it. Zero unless `divisor` is
+  /// one positive term.
+  Polynomial divide(const Polynomial &divisor) const;
 
   Polynomial operator+(const Polynomial &other) const;
   Polynomial operator*(const Polynomial &other) const;

@@ -1,0 +1,39 @@
+//===- Induction.h - Values that a loop steps evenly ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_ANALYSIS_ADDRESS_INDUCTION_H
+#define KILN_ANALYSIS_ADDRESS_INDUCTION_H
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace kiln {
+
+struct Increment {
+  mlir::Value amount;
+  bool isSubtracted;
+};
+
+/// What an iteration of `loop` adds to the integers or pointers `carried` to
+/// give `next`, if that is all it does and the amounts come from outside.
+std::optional<llvm::SmallVector<Increment>>
+findIncrements(mlir::LoopLikeOpInterface loop, mlir::Value carried,
+               mlir::Value next);
+
+/// Whether `loop` counts in signed integers of 32 or 64 bits.
+bool hasPlainCounter(mlir::scf::ForOp loop);
+
+/// Whether the counter of a loop with this step never passes its end by
+/// wrapping around. With a power of two, it could only come back to the values
+/// that it has had, and the loop would never end.
+bool isSafeStep(mlir::Value step);
+
+/// A value that is the upper bound of `loop` whenever the loop runs. This looks
+/// through a select whose other choice leaves the loop empty.
+mlir::Value getLoopEnd(mlir::scf::ForOp loop);
+
+} // namespace kiln
+
+#endif // KILN_ANALYSIS_ADDRESS_INDUCTION_H

@@ -1,0 +1,50 @@
+//===- Induction.cpp - Values that a loop steps evenly --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Analysis/Address/Induction.h"
+
+#include "kiln/Dialect/TT/IR/TT.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace kiln;
+using namespace mlir;
+
+std::optional<SmallVector<Increment>>
+kiln::findIncrements(LoopLikeOpInterface loop, Value carried, Value next) {
+  SmallVector<Increment> increments;
+  while (next != carried) {
+    Operation *op = next.getDefiningOp();
+    if (!isa_and_present<arith::AddIOp, arith::SubIOp, tt::AddPtrOp>(op))
+      return std::nullopt;
+    next = op->getOperand(0);
+    Value amount = op->getOperand(1);
+    if (isa<arith::AddIOp>(op) && loop.isDefinedOutsideOfLoop(next))
+      std::swap(next, amount);
+    if (!loop.isDefinedOutsideOfLoop(amount))
+      return std::nullopt;
+    increments.push_back({amount, isa<arith::SubIOp>(op)});
+  }
+  return increments;
+}
+
+bool kiln::hasPlainCounter(scf::ForOp loop) {
+  Type type = loop.getInductionVar().getType();
+  return !loop.getUnsignedCmp() && (type.isInteger(32) || type.isInteger(64));
+}
+
+bool kiln::isSafeStep(Value step) {
+  int64_t constant = getConstantIntValue(step).value_or(0);
+  return constant > 0 && llvm::isPowerOf2_64(constant);
+}
+
+Value kiln::getLoopEnd(scf::ForOp loop) {
+  auto choice = loop.getUpperBound().getDefiningOp<arith::SelectOp>();
+  return choice && isEqualConstantIntOrValue(choice.getFalseValue(),
+                                             loop.getLowerBound())
+             ? choice.getTrueValue()
+             : loop.getUpperBound();
+}
