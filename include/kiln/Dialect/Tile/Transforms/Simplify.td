@@ -8,6 +8,119 @@
 //
 //===----------------------------------------------------------------------===//
 
+def UpliftWhileLoopsPass : KernelPass<"tile-uplift-while-loops"> {
+  let summary = "Turn counted while loops into scf.for";
+  let description = [{
+    A loop is counted if its test has no effects, and compares a value that each
+    iteration moves by the same amount with one that stays. A loop that polls
+    memory is not.
+
+    ```mlir
+    scf.while (%k = %c0) : (i32) -> i32 {
+      %more = arith.cmpi slt, %k, %n : i32
+      scf.condition(%more) %k : i32
+    } do {
+    ^bb0(%k: i32):
+      "use"(%k)
+      %next = arith.addi %k, %c64 : i32
+      scf.yield %next : i32
+    }
+    ```
+
+    becomes, once its dead code is gone,
+
+    ```mlir
+    scf.for %k = %c0 to %n step %c64 : i32 {
+      "use"(%k)
+    }
+    ```
+
+    The analyses take it that the counter of an `scf.for` does not overflow. So
+    if the step is not a power of two, or the loop counts down, the body goes on
+    reading a carried value, which wraps around as it did before.
+  }];
+}
+
+def NestFlattenedLoopsPass : KernelPass<"tile-nest-flattened-loops"> {
+  let summary = "Turn a loop with a cyclic counter into a nest of two";
+  let description = [{
+    Persistent kernels flatten their loops by hand, so that one pipeline spans
+    all tiles. The inner loop of a nest is what later passes can pipeline. With
+    `%k` running from 0 to `%last` again and again,
+
+    ```mlir
+    scf.for %i = %c0 to %n step %c1 iter_args(%row = %none, ...) {
+      %own = scf.if %k_is_0 -> i32 { "prologue" } else { scf.yield %row : i32 }
+      "body"(%own, %k)
+      scf.if %k_is_last { "epilogue" }
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    scf.for %round = %c0 to %rounds step %c1 {
+      %own = "prologue"
+      scf.for %k = %c0 to %trips step %c1 { "body"(%own, %k) }
+      scf.if %is_whole { "epilogue" }
+    }
+    ```
+
+    Only the last round can be cut short.
+  }];
+}
+
+def StepCountedLoopsPass : KernelPass<"tile-step-counted-loops"> {
+  let summary = "Make the loops that walk a row count its elements";
+  let description = [{
+    The passes for rows look for a counter that steps by the tile's length.
+
+    ```mlir
+    %padded = arith.addi %n, %c1023 : i32
+    %tiles = arith.divsi %padded, %c1024 : i32
+    scf.for %i = %c0 to %tiles step %c1 : i32 {
+      %start = arith.muli %i, %c1024 : i32
+      "use"(%start)
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    %end = arith.select %padded_fits, %n, %c0 : i32
+    scf.for %start = %c0 to %end step %c1024 : i32 {
+      "use"(%start)
+    }
+    ```
+
+    The select keeps the loop empty where `%padded` overflows. A carried offset
+    that moves with the counter is computed from it. Loops with a dot stay as
+    they are.
+  }];
+}
+
+def ScalarizePagesPass : KernelPass<"tile-scalarize-pages"> {
+  let summary = "Load a page's number once where a tile lies in one page";
+  let description = [{
+    Paged attention looks up a page for each row of a tile. If they all get the
+    same, the tile is a box at a loaded place. With `%rows` being 64 rows from a
+    multiple of 64, in a loop with a dot,
+
+    ```mlir
+    %pages = tt.load (%table + %rows / 128) : tensor<64x!tt.ptr<i32>>
+    %within = arith.remsi %rows, 128
+    ```
+
+    becomes
+
+    ```mlir
+    %page = tt.load (%table + %first / 128) : !tt.ptr<i32>
+    %pages = tt.splat %page
+    %within = arith.subi %rows, (tt.splat (%first - %first % 128))
+    ```
+  }];
+}
+
 def IsolateAxesPass : KernelPass<"tile-isolate-axes"> {
   let summary = "Give each loop its own tiles of indices";
   let description = [{

@@ -1,8 +1,12 @@
 target_sources(KilnTileTransforms PRIVATE
   AllowFusion.cpp
   IsolateAxes.cpp
+  NestFlattenedLoops.cpp
   RecognizeExtremes.cpp
+  ScalarizePages.cpp
   Simplify.cpp
   SimplifyIndices.cpp
+  StepCountedLoops.cpp
   UnwrapIndices.cpp
+  UpliftWhileLoops.cpp
   )

@@ -12,6 +12,10 @@
 using namespace mlir;
 
 void kiln::tile::buildSimplifyPipeline(OpPassManager &kernels) {
+  kernels.addPass(createUpliftWhileLoopsPass());
+  kernels.addPass(createNestFlattenedLoopsPass());
+  kernels.addPass(createStepCountedLoopsPass());
+  kernels.addPass(createScalarizePagesPass());
   kernels.addPass(createRecognizeExtremesPass());
   kernels.addPass(createLoopInvariantCodeMotionPass());
   kernels.addPass(createCanonicalizerPass());
