@@ -3,6 +3,7 @@ add_kiln_library(KilnTTTransforms
   CheckScalarRegions.cpp
   DecomposeAtomics.cpp
   DecomposeOps.cpp
+  DescriptorContract.cpp
   InlineCalls.cpp
   LowerBlockAccesses.cpp
   Normalize.cpp
@@ -10,6 +11,7 @@ add_kiln_library(KilnTTTransforms
   TileBuilder.cpp
 
   LINK
+  KilnBundle
   KilnTTDialect
   MLIRControlFlowToSCF
   MLIRGPUDialect

@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Dialect/TT/Transforms/DescriptorContract.h"
 #include "kiln/Dialect/TT/Transforms/Passes.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
@@ -28,9 +29,6 @@ using namespace mlir;
 using namespace kiln;
 using namespace kiln::tt;
 using arith::CmpIPredicate;
-
-/// What descriptors promise for their base, in bytes.
-static constexpr int kDescriptorAlignment = 16;
 
 //===----------------------------------------------------------------------===//
 // Fields
@@ -167,7 +165,7 @@ static Fields lower(TileBuilder &b, MakeTensorPtrOp op, Operands) {
 }
 
 static Fields lower(TileBuilder &b, MakeTensorDescOp op, Operands) {
-  Fields fields = widenFields(b, op.getOperands());
+  Fields fields = widenFields(b, buildAlignedOperands(b, op));
   fields.push_back(b.constant(b.getI1Type(), op.getPadding() == Padding::NaN));
   fields.push_back(b.constant(b.getI1Type(), false));
   return fields;
