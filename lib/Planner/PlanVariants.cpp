@@ -10,6 +10,7 @@
 #include "Tuning.h"
 #include "Variants.h"
 #include "kiln/Analysis/Parameters.h"
+#include "kiln/Dialect/TT/Transforms/DescriptorContract.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Simplify/UnwrapIndices.h"
 #include "kiln/Planner/Passes.h"
@@ -135,11 +136,13 @@ struct SpecializeDescriptors
         assumeDefaultDescriptors(kernel);
         for (BlockArgument option : options)
           (void)kernel.eraseArgument(option.getArgNumber());
-      } else if (!llvm::all_of(options, std::mem_fn(&Value::use_empty))) {
-        OwningOpRef<tt::FuncOp> variant = kernel.clone();
-        Expr guard = assumeDefaultDescriptors(*variant);
-        insertVariant(variant.release(), kernel, "_guarded", guard, symbols);
+        continue;
       }
+      OwningOpRef<tt::FuncOp> variant = kernel.clone();
+      Expr guard = assumeDefaultDescriptors(*variant);
+      guard = guard && tt::assumeDescriptorContract(*variant);
+      if (!guard.getConstant())
+        insertVariant(variant.release(), kernel, "_guarded", guard, symbols);
     }
   }
 };

@@ -46,7 +46,8 @@ def SpecializeDescriptorsPass
     Each launch says whether a descriptor argument pads with NaN, and whether it
     rounds to tf32. A load that must be ready for either cannot go straight to
     shared memory. So a kernel that reads these options gets a variant in which
-    they are zero.
+    they are zero. That variant also takes the strides to be those of Triton:
+    the last is one, and the others are multiples of 16 bytes.
 
     ```mlir
     tt.func @k(..., %pads: i32, %rounds: i32) { ... %pads ... }

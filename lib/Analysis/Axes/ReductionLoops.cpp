@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Analysis/Axes/ReductionLoops.h"
+#include "kiln/Analysis/Address/Induction.h"
 #include "kiln/Analysis/Combiner.h"
 #include "kiln/Analysis/Dots.h"
 
@@ -232,7 +233,7 @@ SmallVector<Value> kiln::findEndTests(scf::ForOp loop, const Axis &axis,
                      [&](IndexBits bit) {
                        return position.getStep(bit) == extractBits(bit, along);
                      }) &&
-        isScalar(end, loop.getUpperBound()) && !end.getVaryingBits())
+        isScalar(end, getLoopEnd(loop)) && !end.getVaryingBits())
       tests.push_back(test);
   }
   return tests;

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Analysis/Axes/Rereads.h"
+#include "kiln/Analysis/Address/Induction.h"
 #include "kiln/Analysis/Axes/ReductionLoops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -88,7 +89,7 @@ SmallVector<Rereads> kiln::findRereads(tt::FuncOp kernel,
 }
 
 BlockArgument kiln::getLengthArgument(tt::LoadOp load) {
-  Value bound = getLoop(load).getUpperBound();
+  Value bound = getLoopEnd(getLoop(load));
   if (auto extension = bound.getDefiningOp<arith::ExtSIOp>())
     bound = extension.getIn();
   auto argument = dyn_cast<BlockArgument>(bound);

@@ -94,8 +94,10 @@ bool Wrap::follow(OpOperand &use, unsigned axis) {
         operand < 2 && axis + operand + 1 == dot.getType().getRank();
     return !isSummed && add(dot, axis);
   }
-  bool keepsAxis =
-      isPointwise(user) && isPure(user) && user->getNumResults() == 1;
+  // Only its divisor can make a division undefined.
+  bool isSafe =
+      isPure(user) || (isMemoryEffectFree(user) && use.getOperandNumber() == 0);
+  bool keepsAxis = isPointwise(user) && isSafe && user->getNumResults() == 1;
   return (keepsAxis || isa<tt::BroadcastOp>(user)) &&
          add(user->getResult(0), axis);
 }
