@@ -22,6 +22,7 @@ FAMILIES = [
     "rewrites",
     "rows",
     "shapes",
+    "spellings",
 ]
 # These take gigabytes, or minutes in the vendors' compilers.
 GPU_FAMILIES = ["attention", "huge", "large", "matmuls"]
