@@ -13,9 +13,9 @@
 // 64*t of K. What still moves the address after that goes to a dimension
 // without a bound, or to a new one.
 //
-// An offset that comes from memory has no bound, and may be negative. It is a
-// displacement: two more dimensions take its low and its high bits, and so
-// reach every address.
+// An offset that comes from memory has no bound, and one that falls has no
+// coordinate. Either is a displacement: two more dimensions take its low and
+// its high bits, and so reach every address.
 //
 // A bound that comes from memory cannot be a size. If it leaves v of the tile's
 // 128 rows, the array gets 128 rows and the box starts at row 128 - v, so that
@@ -215,7 +215,7 @@ void Box::placeOffset(const Term &term) {
 
 void Box::placeOffsets() {
   Polynomial moving = algebra.getMoving(address);
-  if (algebra.isOpaque(moving) ||
+  if (algebra.isOpaque(moving) || !algebra.isNatural(moving) ||
       llvm::any_of(dimensions,
                    [](const Dimension &d) { return !d.limits.empty(); })) {
     displacement = moving;
