@@ -325,15 +325,18 @@ std::optional<Polynomial> LaunchAlgebra::expandOp(Operation *op,
 }
 
 void LaunchAlgebra::decompose(Value mask, Coordinates coordinates,
-                              SmallVectorImpl<Polynomial> &negatives) {
+                              SmallVectorImpl<Polynomial> &negatives,
+                              const Polynomial *along) {
+  if (along && !llvm::is_contained(coordinates, *along))
+    return;
   Operation *op = mask.getDefiningOp();
   if (stepsLeft == 0 || --stepsLeft == 0 || matchPattern(mask, m_One()))
     return;
   if (auto source = op ? getSourceCoordinates(op, coordinates) : std::nullopt)
-    return decompose(op->getOperand(0), *source, negatives);
+    return decompose(op->getOperand(0), *source, negatives, along);
   if (isa_and_present<arith::AndIOp>(op)) {
     for (Value operand : op->getOperands())
-      decompose(operand, coordinates, negatives);
+      decompose(operand, coordinates, negatives, along);
     return;
   }
 

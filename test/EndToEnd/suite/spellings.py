@@ -364,10 +364,27 @@ def loaded_corner(random: Random, style: str) -> Case:
 
 
 @cases()
-def block_scales(random: Random) -> Case:
-    """The wrapped columns also pick a scale, through a division by an argument."""
+def backwards(random: Random) -> Case:
+    def kernel(a: Value, b: Value, c: Value, k: Value) -> None:
+        def operands(done: Value) -> tuple[Value, Value]:
+            at = k - K - done
+            left = ir.load(a + at + ir.arange(M).expand(1) * k + ir.arange(K))
+            return left, ir.load(b + at * N + ir.offsets(K, N))
 
-    def kernel(a: Value, b: Value, c: Value, s: Value, n: Value, k: Value, group: Value) -> None:
+        ir.store(_own_tile(c), _accumulate(k, operands))
+
+    k = 3 * K
+    a, b = small(random, M, k), small(random, k, N)
+    buffers = Buffer("f16", a), Buffer("f16", b), output("f32", a @ b)
+    return Case(kernel, 1, *buffers, k, tensor_maps=True)
+
+
+@cases()
+def block_scales(random: Random) -> Case:
+    """The wrapped columns also pick a scale, by a division. A loaded mask picks the rows."""
+
+    def kernel(a: Value, b: Value, c: Value, s: Value, keep: Value, *sizes: Value) -> None:
+        n, k, group = sizes
         column = ir.program_id() * N
         columns = (column + ir.arange(N)) % n
 
@@ -376,12 +393,15 @@ def block_scales(random: Random) -> Case:
             product = ir.dot(Matrix(a, (M, k), k, (M, K)).load(0, at), right, _zero())
             return total + product * ir.load(s + columns // group)
 
-        Matrix(c, (M, n), n, (M, N)).store(0, column, ir.loop(0, k, K, step, _zero())[0])
+        pointers, inside = Matrix(c, (M, n), n, (M, N)).pointers(0, column)
+        kept = (ir.load(keep + ir.arange(M)) > 0).expand(1)
+        ir.store(pointers, ir.loop(0, k, K, step, _zero())[0], inside & kept)
 
     n, k, group = 48, 2 * K, 12
     a, b, s = small(random, M, k), small(random, n, k), small(random, n // group)
-    c = output("f32", a @ b.T * s.repeat(group))
-    buffers = Buffer("f16", a), Buffer("f16", b), c, Buffer("f32", s)
+    keep = small(random, M, 1)
+    c = output("f32", np.where(keep > 0, a @ b.T * s.repeat(group), UNWRITTEN))
+    buffers = Buffer("f16", a), Buffer("f16", b), c, Buffer("f32", s), Buffer("i32", keep)
     return Case(kernel, ceil_div(n, N), *buffers, n, k, group, tensor_maps=True)
 
 

@@ -37,9 +37,11 @@ public:
   Polynomial makeCoordinate(int64_t size);
   /// The signed value of the element at `coordinates`. Pointers count in bytes.
   Polynomial evaluate(mlir::Value value, Coordinates coordinates = {});
-  /// Adds polynomials that are all negative just where `mask` holds.
+  /// Adds polynomials that are all negative just where `mask` holds. If given
+  /// one coordinate, it leaves out the parts that are broadcast `along` that.
   void decompose(mlir::Value mask, Coordinates coordinates,
-                 llvm::SmallVectorImpl<Polynomial> &negatives);
+                 llvm::SmallVectorImpl<Polynomial> &negatives,
+                 const Polynomial *along = nullptr);
 
   /// Whether the launch plan knows the symbol's value.
   bool isFixed(const Symbol *symbol) const { return facts[symbol->id].isFixed; }

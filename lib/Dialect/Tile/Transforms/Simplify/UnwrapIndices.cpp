@@ -133,7 +133,7 @@ std::optional<Expr> Wrap::proveUnseen(const AddressAnalysis &analysis) const {
     for (int64_t size : tt::getShape(mask.getType()))
       coordinates.push_back(algebra.makeCoordinate(size));
     coordinates[axis] = place;
-    algebra.decompose(mask, coordinates, stored);
+    algebra.decompose(mask, coordinates, stored, &place);
     for (const Polynomial &bound : inRange)
       if (!llvm::is_contained(stored, bound))
         return std::nullopt;
