@@ -212,7 +212,8 @@ void Report::runOnOperation() {
         .Case([](AsyncLoadOp load) { describeStages(load); })
         .Case([](tt::LoadOp load) { describePrefetch(load); })
         .Case([&](TMALoadOp load) {
-          if (auto pipeline = load.getPipeline().getDefiningOp<PipelineOp>())
+          if (auto pipeline = load.getPipeline().getDefiningOp<PipelineOp>();
+              pipeline && load.getExtent().front() != 0)
             addRemark(op, formatv("loads by TMA, through {0} stage{1}",
                                   pipeline.getStages(),
                                   pipeline.getStages() == 1 ? "" : "s"));

@@ -285,7 +285,7 @@ void Box::requireValid() {
   }
 }
 
-/// The engine stores whole chunks, also past the end of a row, and takes no
+/// TMA stores whole chunks, also past the end of a row, and takes no
 /// negative coordinates for that.
 void Box::requireStorable() {
   for (const Polynomial &end : rowEnds)
