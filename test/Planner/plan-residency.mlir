@@ -1,12 +1,12 @@
 // DEFINE: %{check} = FileCheck %s --implicit-check-not=tt.func --check-prefix
 // RUN: kiln-opt %s --set-target=chip=sm_90a --tile-plan-residency=cooperative | %{check}=CHOSEN
 // RUN: kiln-opt %s --set-target="chip=sm_86 num-warps=4" --tile-plan-residency=cooperative | %{check}=GIVEN
-// RUN: kiln-opt %s --set-target=chip=sm_90a --tile-plan-residency="cooperative plain-abi" --tile-choose-subgroups \
+// RUN: kiln-opt %s --set-target=chip=sm_90a --tile-plan-residency="cooperative plain-abi" --tile-plan-block \
 // RUN:   | %{check}=PLAIN
 
 // CHOSEN: tt.func @small_alone() {{.*}}simt.guard = "grid(0) * grid(1) * grid(2) <= units() {{.*}}simt.occupancy = 1 :
 // CHOSEN: tt.func @small_dense() {{.*}}simt.kernel = "small", simt.occupancy = 16 :
-// CHOSEN: tt.func @small_dense{{.*}}simt.occupancy = 32 : {{.*}}tile.scratch_bytes = 1024
+// CHOSEN: tt.func @small_dense{{.*}}simt.occupancy = 32 : {{.*}}scratch_bytes = 1024
 // CHOSEN: tt.func @small() {{.*}}simt.occupancy = 8 :
 
 // A unit of sm_86 holds twelve blocks of four warps.

@@ -1,21 +1,21 @@
 // DEFINE: %{wrap} = arith.remsi %%i, %%ms : !line
 // DEFINE: %{bound} = %%m
-// DEFINE: %{factor} = %%rows
-// DEFINE: %{specialize} = sed 's/WRAP/%{wrap}/; s/BOUND/%{bound}/; s/FACTOR/%{factor}/' %s \
-// DEFINE:   | kiln-opt --set-target=chip=sm_80 --tile-specialize
-// RUN: %{specialize} | FileCheck %s --check-prefix=MASKED
+// DEFINE: %{operand} = %%rows
+// DEFINE: %{variants} = sed 's/WRAP/%{wrap}/; s/BOUND/%{bound}/; s/OPERAND/%{operand}/' %s \
+// DEFINE:   | kiln-opt --set-target=chip=sm_80 --tile-plan-variants
+// RUN: %{variants} | FileCheck %s --check-prefix=MASKED
 
 // REDEFINE: %{wrap} = arith.select %%below, %%i, %%ms : tensor<16x1xi1>, !line
-// RUN: %{specialize} | FileCheck %s --check-prefix=MASKED
+// RUN: %{variants} | FileCheck %s --check-prefix=MASKED
 
 // The wrapped rows are stored.
 // REDEFINE: %{bound} = %%n
-// RUN: %{specialize} | FileCheck %s --check-prefix=KEPT
+// RUN: %{variants} | FileCheck %s --check-prefix=KEPT
 
 // They are summed over.
 // REDEFINE: %{bound} = %%m
-// REDEFINE: %{factor} = %%columns
-// RUN: %{specialize} | FileCheck %s --check-prefix=KEPT
+// REDEFINE: %{operand} = %%columns
+// RUN: %{variants} | FileCheck %s --check-prefix=KEPT
 
 // MASKED: tt.func @product_guarded
 // MASKED-SAME: simt.guard = "{{.*}}arg(2) >= 0
@@ -42,7 +42,7 @@ tt.func @product(%a: !tt.ptr<f32>, %c: !tt.ptr<f32>, %m: i32, %n: i32) {
   %rows = tt.load %from : !ptrs
   %columns = tt.trans %rows {order = array<i32: 1, 0>} : !tile -> !tile
   %ones = arith.constant dense<1.0> : !tile
-  %sums = tt.dot FACTOR, %ones, %ones : !tile * !tile -> !tile
+  %sums = tt.dot OPERAND, %ones, %ones : !tile * !tile -> !tile
 
   %is = tt.broadcast %i : !line -> !ints
   %bounds = tt.splat BOUND : i32 -> !ints

@@ -1,4 +1,4 @@
-// RUN: kiln-opt %s --set-target=chip=sm_80 --tile-split-interior --canonicalize | FileCheck %s
+// RUN: kiln-opt %s --set-target=chip=sm_80 --tile-version-boundaries --canonicalize | FileCheck %s
 
 !ints = tensor<512xi32>
 !ptrs = tensor<512x!tt.ptr<i32>>
@@ -16,7 +16,7 @@ tt.func @any_bound(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %first: i32 {t
   %inside = arith.cmpi slt, %i, %ns : !ints
   %xs = tt.splat %x : !tt.ptr<i32> -> !ptrs
   %p = tt.addptr %xs, %i : !ptrs, !ints
-  tt.store %p, %i, %inside : !ptrs
+  tt.store %p, %i, %inside {tile.plan = #tile.op_plan<version>} : !ptrs
   tt.return
 }
 
@@ -36,15 +36,13 @@ tt.func @start_from_index(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %block:
   %inside = arith.cmpi slt, %i, %ns : !ints
   %xs = tt.splat %x : !tt.ptr<i32> -> !ptrs
   %p = tt.addptr %xs, %i : !ptrs, !ints
-  tt.store %p, %i, %inside : !ptrs
+  tt.store %p, %i, %inside {tile.plan = #tile.op_plan<version>} : !ptrs
   tt.return
 }
 
-// No vector straddles this bound, so the mask costs nothing.
-// CHECK-LABEL: @aligned_bound
+// CHECK-LABEL: @unplanned
 // CHECK-NOT: scf.if
-tt.func @aligned_bound(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %first: i32 {tt.divisibility = 16 : i32},
-                       %n: i32 {tt.divisibility = 16 : i32}) {
+tt.func @unplanned(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}, %first: i32 {tt.divisibility = 16 : i32}, %n: i32) {
   %range = tt.make_range {start = 0 : i32, end = 512 : i32} : !ints
   %firsts = tt.splat %first : i32 -> !ints
   %i = arith.addi %firsts, %range : !ints

@@ -1,4 +1,4 @@
-// RUN: kiln-opt %s --set-target=chip=sm_80 --tile-specialize | FileCheck %s --implicit-check-not=tt.func
+// RUN: kiln-opt %s --set-target=chip=sm_80 --tile-plan-variants | FileCheck %s --implicit-check-not=tt.func
 
 !ints = tensor<512xi32>
 !ptrs = tensor<512x!tt.ptr<i32>>
@@ -32,8 +32,8 @@ tt.func @scalar(%x: !tt.ptr<i32>, %v: i32) {
 // Only a grid of millions makes these offsets wrap around.
 // CHECK: tt.func @blocks_guarded(
 // CHECK-SAME: simt.guard = "grid(0) <= {{.*}}"
-// CHECK-NOT: tile.rare
-// CHECK: tt.func @blocks({{.*}}tile.rare
+// CHECK-NOT: compact
+// CHECK: tt.func @blocks({{.*}}compact
 tt.func @blocks(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}) {
   %size = arith.constant 512 : i32
   %width = arith.constant dense<1536> : !ints

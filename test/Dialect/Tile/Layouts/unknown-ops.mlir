@@ -12,7 +12,7 @@ tt.func @moves() {
 // -----
 
 tt.func @accesses(%p: !tt.ptr<i32>, %x: i32) {
-  // expected-error @+1 {{accesses memory in a way that level 2 cannot order}}
+  // expected-error @+1 {{accesses memory in a way that Kiln cannot order}}
   tt.atomic_store release, gpu, %p, %x : !tt.ptr<i32>
   tt.return
 }

@@ -1,7 +1,8 @@
 // RUN: kiln-opt %s --split-input-file --verify-diagnostics
 
-// expected-error @+1 {{tile.subgroups must be a power of two}}
-tt.func @f() attributes {tile.subgroups = 3} {
+tt.func @f(%shared: !tile.shared<tensor<4xf32>, [1, 2]>) {
+  // expected-error @+1 {{must give a tile of its source's type}}
+  %0 = tile.read %shared : !tile.shared<tensor<4xf32>, [1, 2]> -> tensor<4xi32>
   tt.return
 }
 
@@ -77,7 +78,7 @@ tt.func @f(%global: tensor<4x!tt.ptr<f32>>, %array: tensor<4x!tt.ptr<f16, 3>>) {
 // -----
 
 tt.func @f(%tile: tensor<4xf32>, %slot: i32) {
-  // expected-error @+1 {{its stash comes from tile.spill_alloc}}
+  // expected-error @+1 {{its slots come from tile.spill_alloc}}
   %0 = tile.reload %tile[%slot] : tensor<4xf32>
   tt.return
 }
