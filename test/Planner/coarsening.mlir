@@ -1,5 +1,6 @@
 // DEFINE: %{ids} = s/ROWS/x/; s/COLUMNS/y/
-// DEFINE: %{plan} = sed '%{ids}' %s | kiln-opt --set-target=chip=sm_90a --tile-plan-variants --canonicalize | FileCheck %s
+// DEFINE: %{plan} = sed '%{ids}' %s \
+// DEFINE:   | kiln-opt --set-target=chip=sm_90a --tile-plan-variants --canonicalize | FileCheck %s
 // RUN: %{plan} -DALONG=1 -DACROSS=0
 // REDEFINE: %{ids} = s/ROWS/y/; s/COLUMNS/x/
 // RUN: %{plan} -DALONG=0 -DACROSS=1

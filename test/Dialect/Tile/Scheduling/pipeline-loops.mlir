@@ -10,7 +10,8 @@
 // CHECK-LABEL: @multi_buffered
 // CHECK: %[[BUFFERS:.*]] = tile.alloc 3
 // CHECK-COUNT-2: tile.async_load
-// CHECK: scf.for {{.*}} iter_args(%[[AHEAD:[^ ]*]] = %{{[^ ]*}}, %[[PREVIOUS:[^ ]*]] = %c2_i32{{[^ ]*}}, %[[CURRENT:[^ ]*]] = %c0_i32
+// CHECK: scf.for {{.*}} iter_args(%[[AHEAD:[^ ]*]] = %{{[^ ]*}},
+// CHECK-SAME: %[[PREVIOUS:[^ ]*]] = %c2_i32{{[^ ]*}}, %[[CURRENT:[^ ]*]] = %c0_i32
 // CHECK-NEXT: tile.wait_tiles pending 1
 // CHECK-NEXT: %[[MORE:.*]] = arith.cmpi slt, %[[AHEAD]], %arg2
 // CHECK-NEXT: scf.if %[[MORE]]
@@ -114,6 +115,18 @@ tt.func @left_alone(%x: !tt.ptr<i32>, %y: !tt.ptr<i32>, %from: i32, %to: i32, %s
     %some = arith.addi %rewritten, %polled : i32
     %all = arith.addi %some, %unplanned : i32
     tt.store %x, %all : !tt.ptr<i32>
+  }
+  tt.return
+}
+
+// CHECK-LABEL: @after_an_assertion
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: tt.load
+// CHECK-NEXT: tt.assert
+tt.func @after_an_assertion(%x: !tt.ptr<i1>, %from: i32, %to: i32, %step: i32) {
+  scf.for %i = %from to %to step %step : i32 {
+    %holds = tt.load %x {tile.plan = #tile.op_plan<stages = 2>} : !tt.ptr<i1>
+    tt.assert %holds, "no further load is safe" : i1
   }
   tt.return
 }

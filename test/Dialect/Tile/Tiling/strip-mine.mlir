@@ -9,7 +9,8 @@
 // CHECK: tt.load {{.*}} : tensor<256x!tt.ptr<i32>>
 // CHECK-NOT: scf.for
 // CHECK: tt.store {{.*}} : tensor<256x!tt.ptr<i32>>
-tt.func @copy(%x: !tt.ptr<i32>, %y: !tt.ptr<i32>) attributes {tile.plan = #tile.plan<strip_above = 4096, strip_to = 256>} {
+tt.func @copy(%x: !tt.ptr<i32>, %y: !tt.ptr<i32>)
+    attributes {tile.plan = #tile.plan<strip_above = 4096, strip_to = 256>} {
   %i = tt.make_range {start = 0 : i32, end = 8192 : i32} : !ints
   %xs = tt.splat %x : !tt.ptr<i32> -> !ptrs
   %ys = tt.splat %y : !tt.ptr<i32> -> !ptrs
@@ -28,7 +29,8 @@ tt.func @copy(%x: !tt.ptr<i32>, %y: !tt.ptr<i32>) attributes {tile.plan = #tile.
 // CHECK: scf.for %[[SECOND:.*]] = {{.*}} to
 // CHECK: %[[KEPT:.*]] = tile.reload %[[SLOTS]][%[[SECOND]]]
 // CHECK: tt.store %{{.*}}, %[[KEPT]]
-tt.func @through_one_argument(%x: !tt.ptr<i32>) attributes {tile.plan = #tile.plan<strip_above = 4096, strip_to = 256>} {
+tt.func @through_one_argument(%x: !tt.ptr<i32>)
+    attributes {tile.plan = #tile.plan<strip_above = 4096, strip_to = 256>} {
   %i = tt.make_range {start = 0 : i32, end = 8192 : i32} : !ints
   %xs = tt.splat %x : !tt.ptr<i32> -> !ptrs
   %p = tt.addptr %xs, %i : !ptrs, !ints
