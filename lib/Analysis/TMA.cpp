@@ -107,7 +107,9 @@ TMAAnalysis::findLoad(AsyncLoadOp load) const {
   SharedType type = load.getDestination().getType();
   std::optional<Swizzle> swizzle = matchSwizzled(
       type.getLayout(), type.getTile().getShape(), type.getElementBytes());
-  if (!swizzle || !getReaders(load.getDestination(), *load->getBlock()).first)
+  if (!getReaders(load.getDestination(), *load->getBlock()).first)
+    return createStringError("nothing reads it");
+  if (!swizzle)
     return createStringError("its rows are too short");
   // No launch would give the other axis a stride of one element as well.
   SmallVector<IndexBits> run = Access(load.getSource(), addresses).getRun();

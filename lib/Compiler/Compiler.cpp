@@ -63,7 +63,9 @@ static OwningOpRef<ModuleOp> lowerOnce(const Program &program, const Chip &chip,
     return nullptr;
   for (tt::FuncOp kernel : root->getOps<tt::FuncOp>()) {
     if (unsigned bytes = limits.lookup(getKernelName(kernel)))
-      tile::setInPlan(kernel, &tile::Plan::sharedBytes, bytes);
+      tile::setInPlan(
+          kernel, &tile::Plan::sharedBytes,
+          std::min(bytes, tile::getPlan(kernel).sharedBytes.value_or(bytes)));
     if (options.remarks)
       tile::requestRemarks(kernel);
   }

@@ -26,8 +26,8 @@ BlockSize chooseStreamingBlock(tt::FuncOp kernel,
                                const AddressAnalysis &analysis);
 
 /// Says where the operands of each dot lie, so that they fit in the plan's
-/// shared memory. The plan must have its warps.
-void planDotOperands(tt::FuncOp kernel);
+/// shared memory.
+void planDotOperands(tt::FuncOp kernel, unsigned warps);
 
 /// For a kernel that has `dots` for the tensor cores.
 BlockSize chooseTensorCoreBlock(tt::FuncOp kernel, const MmaSelector &dots,

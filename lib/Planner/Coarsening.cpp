@@ -60,8 +60,8 @@ static int64_t fitBlock(tt::FuncOp kernel, int64_t factor, const Chip &chip) {
   int64_t warps = plan.warps.value_or(std::clamp<int64_t>(
       factor * bytes / warpBytes, 1, chip.maxBlockThreads / chip.subgroupSize));
   plan.warps = warps;
-  plan.blocks = std::clamp<int64_t>(
-      chip.maxThreadsPerCU / (warps * chip.subgroupSize), 1, mostBlocksPerCU);
+  plan.blocks = plan.blocks.value_or(std::clamp<int64_t>(
+      chip.maxThreadsPerCU / (warps * chip.subgroupSize), 1, mostBlocksPerCU));
   setPlan(kernel, plan);
   return std::min(factor, warps * warpBytes / bytes);
 }

@@ -64,7 +64,7 @@ static void planBlock(tt::FuncOp kernel, const Chip &chip) {
   if (plan.stripAbove && !plan.stripTo)
     plan.stripTo = tuning::streaming::stripPerThread * threads;
   setPlan(kernel, plan);
-  planDotOperands(kernel);
+  planDotOperands(kernel, size.warps);
 }
 
 namespace {

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Limits.h"
 #include "ReportVariant.h"
 #include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/SharedTiles.h"
@@ -133,14 +134,26 @@ static void describeAccesses(tt::FuncOp kernel, const Chip &chip,
       describeAccess(op, chip, partition, analysis);
 }
 
+static StringRef explainSingleBuffer(AsyncLoadOp load) {
+  auto loop = dyn_cast<scf::ForOp>(load->getParentOp());
+  if (!loop)
+    return "it is in a branch, or in a loop that does not count";
+  if (getRequestedStages(loop) == 1U)
+    return "one stage was requested";
+  if (!isPipelined(loop))
+    return "its dot is in an inner loop or a branch";
+  return getOpPlan(load).stages
+             ? "shared memory has no room for a second stage"
+             : "it depends on what the iteration before computes or writes";
+}
+
 static void describeStages(AsyncLoadOp load) {
   auto buffers = getViewed(load.getDestination()).getDefiningOp<AllocOp>();
   if (buffers && buffers.getStages() > 1)
     addRemark(load,
               formatv("is pipelined through {0} stages", buffers.getStages()));
-  else if (load->getParentOfType<scf::ForOp>())
-    addRemark(load, "is not pipelined: that takes two stages, "
-                    "and addresses that are known an iteration early");
+  else if (load->getParentOfType<LoopLikeOpInterface>())
+    addRemark(load, "is not pipelined: " + explainSingleBuffer(load));
 }
 
 static void describePrefetch(tt::LoadOp load) {

@@ -33,13 +33,13 @@ static bool isComputedInPlace(tt::DotOp dot, const MmaChoice &mma) {
                       [&](int32_t bit) { return bit >= columns; });
 }
 
-void planner::planDotOperands(tt::FuncOp kernel) {
+void planner::planDotOperands(tt::FuncOp kernel, unsigned warps) {
   int64_t budget = getSharedBudget(kernel, /*blocks=*/1);
-  Plan request = getPlan(kernel);
-  MmaSelector selector(kernel, *request.warps);
+  kernel.walk([](tt::DotOp dot) { setOpPlan(dot, {}); });
+  MmaSelector selector(kernel, warps);
   // It pays where the operand's sources can be staged, and read in any layout.
-  bool mayStage =
-      simt::getChip(kernel)->hasAsyncCopy && request.stageLoads != false;
+  bool mayStage = simt::getChip(kernel)->hasAsyncCopy &&
+                  getPlan(kernel).stageLoads != false;
   kernel.walk([&](tt::DotOp dot) {
     std::optional<MmaChoice> mma = selector.select(dot);
     auto getBytes = [&](Value operand, Type MmaTypes::*type) {
@@ -177,9 +177,13 @@ BlockSize planner::chooseTensorCoreBlock(tt::FuncOp kernel,
   auto getLimit = [&](unsigned warps) {
     return getRegisterLimit(workload.chip, blocks * warps);
   };
+  auto spills = [&](unsigned warps) {
+    planDotOperands(kernel, warps);
+    return estimateRegisters(kernel, warps) > getLimit(warps);
+  };
   unsigned warps = std::min(workload.chooseWarps(), most);
   while (warps < most && getLimit(2 * warps) == getLimit(warps) &&
-         estimateRegisters(kernel, warps) > getLimit(warps))
+         spills(warps))
     warps *= 2;
   return {warps, workload.chooseBlocks(warps)};
 }

@@ -153,7 +153,7 @@ Specializer::planLoads(function_ref<void(size_t, const Twine &)> explain) {
   if (streamedBytes < otherBytes && request.transfer != Transfer::TMA)
     return createStringError("TMA would load less than the threads do");
   if (requestedStages == 1U)
-    return createStringError("the loop is to have one stage");
+    return createStringError("one stage was requested");
   for (AsyncLoadOp load : copies)
     streamedBytes += load.getDestination().getType().getBytes();
   buffered = llvm::to_vector(llvm::concat<AsyncLoadOp>(loads, copies));

@@ -1,10 +1,12 @@
-// A loop without dots is pipelined only if it has `tt.num_stages`, which `--num-stages` overrides.
+// A loop without dots is pipelined only if it has `tt.num_stages`, which `--num-stages` overrides,
+// or if the plan asks for prefetching.
 
 // DEFINE: %{remarks} = kiln compile - --target sm_80 --num-warps 4 --plain-abi --emit gpu --remarks -o /dev/null 2>&1
 // RUN: %{remarks} < %s --request 'stage_loads = true' | grep 'remark: is pipelined through 4 stages'
 // RUN: %{remarks} < %s --request 'stage_loads = true' --num-stages 2 | grep 'remark: is pipelined through 2 stages'
 // RUN: %{remarks} < %s --request 'stage_loads = false, prefetch_loads = true' | grep 'remark: is prefetched'
-// RUN: sed 's/{tt.num_stages.*}//' %s | %{remarks} --request 'stage_loads = true, prefetch_loads = true' \
+// RUN: sed 's/{tt.num_stages.*}//' %s | %{remarks} --request 'prefetch_loads = true' | grep 'remark: is p'
+// RUN: sed 's/{tt.num_stages.*}//' %s | %{remarks} --request 'stage_loads = true' \
 // RUN:   | FileCheck %s --implicit-check-not='remark: is p'
 // CHECK: remark: loads 16 bytes at a time
 

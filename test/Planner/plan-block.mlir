@@ -64,6 +64,33 @@ tt.func @row_read_twice(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}) {
   %1024 = arith.constant 1024 : i32
   %4096 = arith.constant 4096 : i32
   %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : !ints
+  %program = tt.get_program_id x : i32
+  %start = arith.muli %program, %4096 : i32
+  %row = tt.addptr %x, %start : !tt.ptr<i32>, i32
+  %xs = tt.splat %row : !tt.ptr<i32> -> !ptrs
+  scf.for %at = %0 to %4096 step %1024 : i32 {
+    %ats = tt.splat %at : i32 -> !ints
+    %i = arith.addi %ats, %range : !ints
+    %p = tt.addptr %xs, %i : !ptrs, !ints
+    %v = tt.load %p : !ptrs
+  }
+  scf.for %at = %0 to %4096 step %1024 : i32 {
+    %ats = tt.splat %at : i32 -> !ints
+    %i = arith.addi %ats, %range : !ints
+    %p = tt.addptr %xs, %i : !ptrs, !ints
+    %v = tt.load %p : !ptrs
+  }
+  tt.return
+}
+
+// The cache holds a row that every program reads.
+// CHECK-LABEL: @common_row
+// CHECK-NOT: promote
+tt.func @common_row(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}) {
+  %0 = arith.constant 0 : i32
+  %1024 = arith.constant 1024 : i32
+  %4096 = arith.constant 4096 : i32
+  %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : !ints
   %xs = tt.splat %x : !tt.ptr<i32> -> !ptrs
   scf.for %at = %0 to %4096 step %1024 : i32 {
     %ats = tt.splat %at : i32 -> !ints

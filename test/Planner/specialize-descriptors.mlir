@@ -3,7 +3,7 @@
 // RUN: %{opt} --tile-specialize-descriptors=plain-abi \
 // RUN:   | FileCheck %s --check-prefix=PLAIN --implicit-check-not=tt.func --implicit-check-not=pads_with_nan
 
-// CHECK: tt.func @loads_guarded({{.*}}simt.guard = "!pads_with_nan(0) && !rounds_to_tf32(0)"
+// CHECK: tt.func @loads_guarded({{.*}}simt.guard = "!pads_with_nan(0) && !rounds_to_tf32(0) && stride(0, 0) == 1"
 // CHECK-NOT: arith.select
 // CHECK: tt.func @loads(
 // CHECK: arith.select
@@ -16,6 +16,7 @@ tt.func @loads(%d: !tt.tensordesc<tensor<64xf32>>, %y: !tt.ptr<f32>, %at: i32) {
 }
 
 // The options mean nothing to a store.
+// CHECK: tt.func @stores_guarded({{.*}}simt.guard = "stride(0, 0) == 1"
 // CHECK: tt.func @stores(
 // PLAIN: tt.func @stores(
 tt.func @stores(%d: !tt.tensordesc<tensor<64xf32>>, %at: i32) {

@@ -27,6 +27,14 @@ unsigned kiln::getRegisterLimit(const Chip &chip, unsigned warps) {
                          chip.registerStep);
 }
 
+/// Whether a dot's plan takes `operand` from registers.
+static bool isKeptInRegisters(Value operand) {
+  return llvm::any_of(operand.getUses(), [](OpOperand &use) {
+    return use.getOperandNumber() == 0 &&
+           getOpPlan(use.getOwner()).leftInRegisters;
+  });
+}
+
 namespace {
 
 /// Counts a thread's bits.
@@ -42,7 +50,7 @@ public:
       return 0;
     // Such an operand will be in shared memory.
     if (!type.getEncoding() && isOnlyOperand(value) &&
-        findSourceDots(value).empty())
+        findSourceDots(value).empty() && !isKeptInRegisters(value))
       return 0;
     auto layout = dyn_cast_if_present<LayoutAttr>(type.getEncoding());
     int64_t elements = layout

@@ -135,7 +135,7 @@ def layouts(random: Random, order: str, tile: ir.Shape) -> Case:
 @cases(["f32", "tn"], ["i8", "nn"], ["f8E5M2", "tt"])
 def transposing(random: Random, dtype: str, order: str) -> Case:
     """Of these types, wgmma reads only rows that run along K."""
-    return _matmul(random, dtypes=(dtype, dtype), order=order, tile=(64, 16, 32), tensor_maps=False)
+    return _matmul(random, dtypes=(dtype, dtype), order=order, tile=(64, 16, 32), tensor_maps=None)
 
 
 @cases(["masks", 1], ["masks", 11], ["blocks", 3], ["descriptors", 3], ["arguments", 3])

@@ -51,6 +51,10 @@ static void split(tt::DotOp dot, unsigned steps) {
   addRemark(dot, "is walked along K in " + Twine(steps) +
                      " steps: its operands are too large for shared memory");
   TileBuilder b(dot);
+  // A step sums imprecisely only if the dot did, and no further.
+  int64_t depth = dot.getA().getType().getShape().back();
+  if (int64_t imprecise = dot.getMaxNumImpreciseAcc(); imprecise <= depth)
+    dot.setMaxNumImpreciseAcc(imprecise == depth ? depth / steps : 0);
   // A narrow result is rounded once, after the last step.
   Type result = dot.getType().getElementType();
   Type wide = result.isFloat(8) || result.isFloat(16) ? b.getF32Type() : result;
