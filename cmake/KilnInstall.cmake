@@ -45,6 +45,8 @@ set(CPACK_PACKAGE_CONTACT "The Kiln project")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_THREADS 0)
 
+# The component `python` is for the wheel alone.
+set(CPACK_COMPONENTS_ALL runtime compiler mlir)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -62,7 +62,8 @@ def find_units(build: Path, thorough: bool) -> list[Unit]:
     units = []
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
-        if source.is_relative_to(build):
+        # Generated sources and nanobind's are not the project's.
+        if source.is_relative_to(build) or "site-packages" in source.parts:
             continue
         if source not in inputs:
             sys.exit(f"error: {source} is not built")

@@ -57,6 +57,10 @@ std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
   return std::nullopt;
 }
 
+bool planner::movesSharedTiles(scf::ForOp loop) {
+  return llvm::any_of(loop.getOps(), llvm::IsaPred<ReadOp, WriteOp>);
+}
+
 bool planner::isPipelined(scf::ForOp loop) {
   return (!loop.getOps<MmaOp>().empty() || loop->hasAttr(stagesHintName) ||
           getPlan(loop).prefetchLoads == true) &&

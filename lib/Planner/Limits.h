@@ -34,6 +34,9 @@ bool isSameInAllPrograms(const Access &access);
 /// The most stages that the user wants `loop` to have, if there is a wish.
 std::optional<unsigned> getRequestedStages(mlir::Operation *loop);
 
+/// Whether the threads of `loop` compute an operand, or read a staged tile.
+bool movesSharedTiles(mlir::scf::ForOp loop);
+
 /// Whether loads should run ahead in `loop`: it has MMAs, or it or the plan
 /// asks for that.
 bool isPipelined(mlir::scf::ForOp loop);

@@ -20,28 +20,87 @@ using namespace mlir;
 
 using namespace tuning::pipelines;
 
-static unsigned chooseStages(scf::ForOp loop, ArrayRef<AsyncLoadOp> loads) {
-  auto kernel = loop->getParentOfType<tt::FuncOp>();
-  int64_t stageBytes = 0, otherBytes = estimateSharedBytes(loop, loads);
+namespace {
+
+/// Shares a compute unit between the stages of one loop and further blocks.
+class StageBudget {
+public:
+  StageBudget(scf::ForOp loop, ArrayRef<AsyncLoadOp> loads);
+
+  unsigned chooseStages();
+  /// Whether launch bounds should squeeze in a second block.
+  bool wantsSecondBlock() const;
+
+private:
+  /// The most stages with which so many `blocks` fit.
+  int64_t fit(unsigned blocks) const {
+    return (getSharedBudget(kernel, blocks) - otherBytes) / stageBytes;
+  }
+  /// The blocks that the registers leave room for, up to enough of them.
+  unsigned countUsefulBlocks() const;
+
+  scf::ForOp loop;
+  tt::FuncOp kernel;
+  const Chip &chip;
+  unsigned warps;
+  int64_t stageBytes = 0, otherBytes;
+  /// The threads compute between the loop's MMAs, which leaves those idle.
+  bool hasOwnWork;
+};
+
+} // namespace
+
+StageBudget::StageBudget(scf::ForOp loop, ArrayRef<AsyncLoadOp> loads)
+    : loop(loop), kernel(loop->getParentOfType<tt::FuncOp>()),
+      chip(*simt::getChip(loop)), warps(*getPlan(loop).warps),
+      otherBytes(estimateSharedBytes(loop, loads)),
+      hasOwnWork(movesSharedTiles(loop) ||
+                 llvm::hasNItemsOrMore(loop.getOps<MmaOp>(), 2)) {
   for (AsyncLoadOp load : loads)
     stageBytes += load.getDestination().getType().getBytes();
-  auto fit = [&](unsigned blocks) {
-    return std::max<int64_t>(
-        (getSharedBudget(kernel, blocks) - otherBytes) / stageBytes, 1);
-  };
+}
 
-  std::optional<unsigned> requested = getRequestedStages(loop);
-  unsigned blocks = getRequiredBlocks(kernel);
+unsigned StageBudget::countUsefulBlocks() const {
+  unsigned registers = estimateRegisters(kernel, warps), blocks = 1;
+  while (blocks * warps < enoughWarps &&
+         registers <= getRegisterLimit(chip, (blocks + 1) * warps))
+    ++blocks;
+  return blocks;
+}
+
+bool StageBudget::wantsSecondBlock() const {
+  unsigned limit = getRegisterLimit(chip, 2 * warps);
+  return hasOwnWork && getRequiredBlocks(kernel) == 1 &&
+         !getPlan(kernel).blocks && !getRequestedStages(loop) &&
+         limit < getRegisterLimit(chip, warps) && warps < enoughWarps &&
+         estimateRegisters(kernel, warps) <= limit + squeezedRegisters &&
+         fit(2) >= 2 &&
+         estimateSharedBytes(kernel) <= getSharedBudget(kernel, 2);
+}
+
+unsigned StageBudget::chooseStages() {
+  unsigned required = getRequiredBlocks(kernel);
+  int64_t most = std::max<int64_t>(fit(required), 1);
+  if (std::optional<unsigned> requested = getRequestedStages(loop))
+    return std::min<int64_t>(*requested, most);
+  if (std::optional<APInt> trips = loop.getStaticTripCount())
+    most = std::min<uint64_t>(most,
+                              std::max<uint64_t>(trips->getLimitedValue(), 1));
+
   // Only an MMA that stays in flight holds on to a stage.
   bool holdsStage = llvm::any_of(loop.getOps<MmaOp>(), [](MmaOp mma) {
     return mma.getInstruction().isAsync;
   });
-  if (requested || blocks > 1 || !holdsStage)
-    return std::min<int64_t>(requested.value_or(enoughStages), fit(blocks));
-  // A second block hides more than another stage does.
-  return std::min(
-      fit(2) >= enoughStages ? fit(2) : fit(1),
-      std::clamp(bytesInFlight / stageBytes, usualStages, mostStages));
+  int64_t wanted = enoughStages;
+  if (holdsStage && required == 1)
+    wanted = std::min(
+        fit(2) >= enoughStages ? fit(2) : most,
+        std::clamp(bytesInFlight / stageBytes, usualStages, mostStages));
+  for (unsigned blocks = hasOwnWork ? countUsefulBlocks() : 1; blocks > 1;
+       --blocks)
+    if (fit(blocks) >= 2)
+      return std::min({wanted, most, fit(blocks)});
+  return std::min(wanted, most);
 }
 
 /// The bits that each thread holds of what `load` gives. Nothing if they cannot
@@ -125,7 +184,10 @@ void planner::planPipelines(tt::FuncOp kernel) {
                  canRunAhead(load);
         });
     if (!copies.empty()) {
-      unsigned stages = chooseStages(loop, copies);
+      StageBudget budget(loop, copies);
+      if (budget.wantsSecondBlock())
+        setInPlan(kernel, &Plan::blocks, 2);
+      unsigned stages = budget.chooseStages();
       for (AsyncLoadOp load : copies)
         setInPlan(load, &OpPlan::stages, stages);
     }

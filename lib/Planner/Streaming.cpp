@@ -93,6 +93,8 @@ struct Workload {
   DenseMap<Operation *, uint64_t> vectorLengths;
   /// Whether threads combine values for each tile, not once after a loop.
   bool combines = false;
+  /// Whether they combine several columns that way.
+  bool combinesColumns = false;
   /// Whether a scan's running values would crowd a thread of few registers.
   bool isCrowded = false;
   std::optional<BlockSize> lean;
@@ -111,8 +113,16 @@ Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
       vectorLengths[op] =
           chip.maxAccessBytes /
           getStorageBytes(getElementTypeOrSelf(op->getOperand(0)));
-    combines |= isa<tt::ReduceOp, tt::ScanOp>(op) &&
-                !op->getOperand(0).getDefiningOp<scf::ForOp>();
+    if (isa<tt::ReduceOp, tt::ScanOp>(op) &&
+        !op->getOperand(0).getDefiningOp<scf::ForOp>()) {
+      ArrayRef<int64_t> shape = tt::getShape(op->getOperand(0).getType());
+      unsigned axis = isa<tt::ReduceOp>(op) ? cast<tt::ReduceOp>(op).getAxis()
+                                            : cast<tt::ScanOp>(op).getAxis();
+      combines = true;
+      combinesColumns |=
+          shape[axis] > chip.subgroupSize &&
+          llvm::product_of(shape.drop_front(axis + 1)) >= chip.subgroupSize;
+    }
     isCrowded |= isa<tt::ScanOp>(op) && op->getNumResults() > 1 &&
                  chip.maxRegistersPerThread <= tuning::streaming::fewRegisters;
   });
@@ -153,7 +163,8 @@ uint64_t Workload::chooseThreads() const {
     vectorLength = std::max(vectorLength, length);
   uint64_t small = combines && !isCrowded ? smallCombiningBlock : smallBlock,
            usual = combines ? usualCombiningBlock : usualBlock;
-  uint64_t perThread = combines                         ? combiningPerThread
+  uint64_t perThread = combinesColumns                  ? columnsPerThread
+                       : combines                       ? combiningPerThread
                        : vectorLength < fewestPerThread ? narrowPerThread
                                                         : vectorLength;
   return std::clamp(elements / perThread,

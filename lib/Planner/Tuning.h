@@ -71,6 +71,8 @@ inline constexpr uint64_t narrowPerThread = 8;
 /// Every warp pays for a reduction or a scan, so those want fewer threads.
 inline constexpr uint64_t smallCombiningBlock = 64, usualCombiningBlock = 256;
 inline constexpr uint64_t combiningPerThread = 16;
+/// Down columns, each thread also combines a part from every warp.
+inline constexpr uint64_t columnsPerThread = 32;
 /// In a thread with no more registers, a scan of several values is crowded.
 inline constexpr unsigned fewRegisters = 128;
 
@@ -147,6 +149,11 @@ namespace pipelines {
 inline constexpr int64_t enoughStages = 3, usualStages = 4, mostStages = 8;
 /// Small tiles take more stages, to keep this much in flight.
 inline constexpr int64_t bytesInFlight = 48 * KiB;
+/// Where threads work between the MMAs, further blocks hide more than further
+/// stages do, until a compute unit has so many warps.
+inline constexpr unsigned enoughWarps = 12;
+/// A second block is worth it if the estimate passes its registers by no more.
+inline constexpr unsigned squeezedRegisters = 8;
 /// A loop with fewer iterations is not worth buffers for further loads.
 inline constexpr uint64_t fewestTripsToStage = 3;
 /// The registers for loads that run ahead and are not operands.

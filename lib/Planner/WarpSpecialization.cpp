@@ -152,6 +152,14 @@ Specializer::planLoads(function_ref<void(size_t, const Twine &)> explain) {
     return createStringError("no loop has a load for TMA");
   if (streamedBytes < otherBytes && request.transfer != Transfer::TMA)
     return createStringError("TMA would load less than the threads do");
+  // Consumers would meet at barriers, which further blocks hide better.
+  auto isBesideThreads = [](AsyncLoadOp load) {
+    scf::ForOp loop = getInnermostLoop(load);
+    return loop && movesSharedTiles(loop);
+  };
+  if (llvm::any_of(loads, isBesideThreads) && request.transfer != Transfer::TMA)
+    return createStringError("the loop's threads fill or read shared tiles "
+                             "themselves, and do better with more blocks");
   if (requestedStages == 1U)
     return createStringError("one stage was requested");
   for (AsyncLoadOp load : copies)

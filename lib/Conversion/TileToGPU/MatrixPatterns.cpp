@@ -65,10 +65,8 @@ static Values waitTiles(tile::WaitTilesOp op, tile::WaitTilesOp::Adaptor,
                         ThreadBuilder &b) {
   if (op.getPending())
     simt::AwaitCopiesOp::create(b, op.getPendingAttr());
-  if (llvm::any_of(getMatrixInstructions(b.chip),
-                   [](const MatrixInstruction &instruction) {
-                     return instruction.isAsync;
-                   }))
+  // The fence also waits for every load that is in flight.
+  if (b.distribution.hasAsyncMma)
     simt::FenceSharedOp::create(b);
   gpu::BarrierOp::create(b);
   return {};

@@ -25,6 +25,8 @@ using namespace mlir;
 Distribution::Distribution(tt::FuncOp kernel, const Chip &chip,
                            Partition partition)
     : chip(chip), partition(partition), kernel(kernel), analysis(kernel) {
+  kernel.walk(
+      [&](tile::MmaOp mma) { hasAsyncMma |= mma.getInstruction().isAsync; });
   addConversion([](Type type) { return type; });
   addConversion([](tt::PointerType pointer) {
     return LLVM::LLVMPointerType::get(pointer.getContext(),

@@ -2,6 +2,7 @@ add_kiln_library(KilnTargetNVPTX
   NVPTX.cpp
   Ptxas.cpp
   Toolkit.cpp
+  WrappingLoops.cpp
 
   LINK
   KilnSIMTToNVVM

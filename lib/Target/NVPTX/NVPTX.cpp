@@ -7,6 +7,7 @@
 #include "kiln/Target/NVPTX/NVPTX.h"
 
 #include "Toolkit.h"
+#include "WrappingLoops.h"
 
 #include "kiln/Conversion/SIMTToNVVM/SIMTToNVVM.h"
 #include "kiln/Target/LLVM/CodeGenerator.h"
@@ -94,6 +95,7 @@ Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
     return error;
   if (Error error = generator.optimize("nvvm-reflect"))
     return error;
+  llvm::for_each(generator.getModule(), keepWrappingLoopsRolled);
   if (kind == OutputKind::LLVM)
     return generator.printModule();
 

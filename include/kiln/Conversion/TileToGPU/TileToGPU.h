@@ -30,7 +30,7 @@ class Distribution : public mlir::TypeConverter {
 public:
   Distribution(tt::FuncOp kernel, const Chip &chip, Partition partition);
 
-  /// The partition's threads, and those that feed them.
+  /// The partition's threads, and the producers.
   unsigned getBlockThreads() const {
     return partition.threads() +
            tile::getPlan(kernel).producerWarps.value_or(0) * partition.lanes;
@@ -39,6 +39,8 @@ public:
   const Chip &chip;
   const Partition partition;
   tt::FuncOp kernel;
+  /// Whether any of its MMAs reads shared memory in the background.
+  bool hasAsyncMma = false;
   /// Of the kernel as it was, so a conversion must keep that until it ends.
   const AddressAnalysis analysis;
 };
