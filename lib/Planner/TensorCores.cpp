@@ -94,7 +94,7 @@ struct Workload {
   int64_t registers = 0;
   /// The same for the elements of their operands and accumulators.
   int64_t elements = 0;
-  int64_t rows = 0;
+  int64_t rows = 0, largestAccumulator = 0;
   /// An operand is too misaligned to be copied in the background.
   bool loadsElements = false;
 };
@@ -121,11 +121,14 @@ Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
       counts[dot->getBlock()] += countElements(matrix);
     elements = std::max(elements, counts[dot->getBlock()] / chip.subgroupSize);
     registers = std::max(registers, count / chip.subgroupSize);
+    largestAccumulator = std::max(largestAccumulator, type.getNumElements());
     rows = std::max(rows, type.getNumElements() / type.getShape().back());
   }
 }
 
 unsigned Workload::chooseWarps() const {
+  if (areChained && largestAccumulator <= oneWarpElements)
+    return 1;
   const MatrixInstruction &fastest = getMatrixInstructions(chip).front();
   // So many can each have all the registers that a thread can name.
   int64_t most = std::max<int64_t>(

@@ -131,6 +131,8 @@ inline constexpr unsigned longestUnrolledBody = 40;
 /// The block of a kernel with dots.
 namespace dots {
 inline constexpr int64_t usualWarps = 4, fewestWarps = 2;
+/// One warp chains dots of so few elements with no trip through shared memory.
+inline constexpr int64_t oneWarpElements = 256;
 /// Accumulators of fewer words do not fill the usual block.
 inline constexpr int64_t smallTileWords = 4096;
 /// A thread's registers for accumulators. Operands that wgmma reads in the
