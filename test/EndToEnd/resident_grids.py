@@ -51,6 +51,8 @@ def row(programs: int) -> Case:
     tile, length = 1024, 32768
 
     def work(x: Value, n: Value) -> Value:
+        x += ir.program_id() % PERIOD * n
+
         def reduction_loop(combine: ir.Body, term: Callable[[Value], Value]) -> Value:
             def step(start: Value, so_far: Value) -> ir.Results:
                 i = start + ir.arange(tile)

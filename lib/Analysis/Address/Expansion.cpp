@@ -348,6 +348,12 @@ void LaunchAlgebra::decompose(Value mask, Coordinates coordinates,
   }
   Polynomial lhs = evaluate(comparison.getLhs(), coordinates),
              rhs = evaluate(comparison.getRhs(), coordinates);
+  // Coefficients wrap around at 64 bits. They need room for the difference, and
+  // for a box to scale that by its extent.
+  for (const Polynomial *side : {&lhs, &rhs})
+    for (const Term &term : side->getTerms())
+      if (!llvm::isInt<40>(static_cast<int64_t>(term.coefficient)))
+        fail();
   auto is = [&](std::initializer_list<arith::CmpIPredicate> predicates) {
     return llvm::is_contained(predicates, comparison.getPredicate());
   };

@@ -1,8 +1,8 @@
 add_kiln_library(KilnTargetNVPTX
   NVPTX.cpp
   Ptxas.cpp
+  RolledLoops.cpp
   Toolkit.cpp
-  WrappingLoops.cpp
 
   LINK
   KilnSIMTToNVVM

@@ -6,8 +6,8 @@
 
 #include "kiln/Target/NVPTX/NVPTX.h"
 
+#include "RolledLoops.h"
 #include "Toolkit.h"
-#include "WrappingLoops.h"
 
 #include "kiln/Conversion/SIMTToNVVM/SIMTToNVVM.h"
 #include "kiln/Target/LLVM/CodeGenerator.h"
@@ -95,7 +95,7 @@ Expected<std::string> nvptx::emit(const Source &source, OutputKind kind,
     return error;
   if (Error error = generator.optimize("nvvm-reflect"))
     return error;
-  llvm::for_each(generator.getModule(), keepWrappingLoopsRolled);
+  llvm::for_each(generator.getModule(), keepLoopsRolled);
   if (kind == OutputKind::LLVM)
     return generator.printModule();
 

@@ -165,4 +165,6 @@ def computed_keys(random: Random) -> Case:
 
     q, k, v = small(random, 128, 16), small(random, 48, 16), small(random, 48, 16)
     inputs = (Buffer("f16", values) for values in (q, k, v))
-    return Case(kernel, 1, *inputs, output("f32", q @ -k.T @ v), 48, tensor_maps=True)
+    case = Case(kernel, 1, *inputs, output("f32", q @ -k.T @ v), 48, tensor_maps=True)
+    case.facts["flags"] = ["--request=transfer=tma"]
+    return case

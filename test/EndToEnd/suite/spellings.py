@@ -231,6 +231,25 @@ def loaded_length(random: Random, dtype: str, length: int) -> Case:
     return Case(kernel, 3, *buffers, k, tensor_maps=True)
 
 
+@cases(MOST, 2**60, 2**63 - 1)
+def huge_bound(random: Random, bound: int) -> Case:
+    """A bound that stands for none. Its distance from a row overflows when it is scaled."""
+
+    def kernel(a: Value, b: Value, c: Value, first: Value, k: Value) -> None:
+        rows = ir.arange(M).expand(1)
+        inside = ir.load(first).to("i64") < bound
+        right = Matrix(b, (k, N), N, (K, N))
+
+        def operands(at: Value) -> tuple[Value, Value]:
+            return ir.load(a + rows * k + (at + ir.arange(K)), inside, 0), right.load(at, 0)
+
+        ir.store(_own_tile(c), _accumulate(k, operands))
+
+    a, b = small(random, M, 2 * K), small(random, 2 * K, N)
+    buffers = Buffer("f16", a), Buffer("f16", b), output("f32", a @ b), Buffer("i32", [3])
+    return Case(kernel, 1, *buffers, 2 * K)
+
+
 @cases("i32", "i64")
 def loaded_groups(random: Random, dtype: str) -> Case:
     """Each program has its own rows. One has none, and a start that is far out of range."""
@@ -418,3 +437,17 @@ def descriptor_strides(random: Random, dtype: str, strides: ir.Shape) -> Case:
     expected = np.pad(memory[places], [(0, tile[0] - shape[0]), (0, tile[1] - shape[1])])
     source = Descriptor(dtype, memory, None, tile, shape, strides)
     return Case(kernel, 1, source, output(dtype, expected))
+
+
+@cases(40, 37)
+def loaded_descriptor_stride(random: Random, pitch: int) -> Case:
+    """No guard can check a stride that comes from memory."""
+    shape, tile = (13, 35), (16, 64)
+
+    def kernel(x: Value, out: Value, stride: Value) -> None:
+        source = Matrix(x, shape, ir.load(stride), tile, "descriptors")
+        ir.store(out + ir.offsets(*tile), source.load(0, 0))
+
+    x = small(random, *shape)
+    out = output("f16", np.pad(x, [(0, tile[0] - shape[0]), (0, tile[1] - shape[1])]))
+    return Case(kernel, 1, Buffer("f16", strided(x, pitch)), out, Buffer("i32", [pitch]))

@@ -6,8 +6,6 @@
 
 #include "kiln/Dialect/TT/Transforms/DescriptorContract.h"
 
-#include "llvm/ADT/SetVector.h"
-
 using namespace mlir;
 using namespace kiln;
 using namespace kiln::tt;
@@ -54,39 +52,4 @@ Expr tt::assumeDescriptorContract(FuncOp kernel) {
     }
   }
   return guard;
-}
-
-/// Whether a load takes part in computing `value`. Of a pointer, only the base
-/// counts: clearing bits would hide which argument it comes from.
-static bool isLoaded(Value value) {
-  llvm::SetVector<Value> sources;
-  sources.insert(value);
-  for (size_t next = 0; next < sources.size(); ++next) {
-    Operation *op = sources[next].getDefiningOp();
-    if (isa_and_present<LoadOp>(op))
-      return true;
-    if (op)
-      sources.insert_range(isa<AddPtrOp>(op) ? op->getOperands().take_front()
-                                             : op->getOperands());
-  }
-  return false;
-}
-
-SmallVector<Value> tt::buildAlignedOperands(TileBuilder &b,
-                                            MakeTensorDescOp op) {
-  Value base = op.getBase();
-  if (isLoaded(base)) {
-    Value address = PtrToIntOp::create(b, b.getI64Type(), base);
-    base = IntToPtrOp::create(
-        b, base.getType(),
-        b.binary<arith::AndIOp>(address, -int64_t{kDescriptorAlignment}));
-  }
-  SmallVector<Value> operands{base};
-  llvm::append_range(operands, op.getShape());
-  for (Value stride : op.getStrides().drop_back())
-    operands.push_back(isLoaded(stride) ? b.binary<arith::AndIOp>(
-                                              stride, -getStrideMultiple(base))
-                                        : stride);
-  operands.push_back(op.getStrides().back());
-  return operands;
 }

@@ -165,7 +165,7 @@ static Fields lower(TileBuilder &b, MakeTensorPtrOp op, Operands) {
 }
 
 static Fields lower(TileBuilder &b, MakeTensorDescOp op, Operands) {
-  Fields fields = widenFields(b, buildAlignedOperands(b, op));
+  Fields fields = widenFields(b, op.getOperands());
   fields.push_back(b.constant(b.getI1Type(), op.getPadding() == Padding::NaN));
   fields.push_back(b.constant(b.getI1Type(), false));
   return fields;

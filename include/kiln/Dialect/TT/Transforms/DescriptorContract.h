@@ -25,12 +25,6 @@ inline constexpr unsigned kDescriptorAlignment = 16;
 /// contract. Returns the condition for that.
 Expr assumeDescriptorContract(FuncOp kernel);
 
-/// The operands of `op`. A base or a stride that comes from memory, which no
-/// guard can check, has its low bits cleared, so that analyses see them to be
-/// zero.
-llvm::SmallVector<mlir::Value> buildAlignedOperands(TileBuilder &b,
-                                                    MakeTensorDescOp op);
-
 } // namespace kiln::tt
 
 #endif // KILN_DIALECT_TT_TRANSFORMS_DESCRIPTORCONTRACT_H

@@ -49,9 +49,6 @@ def LowerBlockAccessesPass : Pass<"tt-lower-block-accesses", "FuncOp"> {
     another that says whether it rounds to tf32. Every argument of that kernel
     then says in `tt.param` which expression of the launch plan it receives.
     Calls must have been inlined.
-
-    A descriptor's base and strides are taken to be multiples of 16 bytes where
-    they come from memory, as no launch can check those.
   }];
 }
 

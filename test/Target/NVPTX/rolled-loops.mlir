@@ -2,6 +2,10 @@
 // RUN: kiln compile %s --target sm_80 --emit ptx -o - | FileCheck %s
 // RUN: sed 's/1342177287/64/' %s | kiln compile - --target sm_80 --emit ptx -o - | not grep nounroll
 
+// It would also merge the results of a loop's wgmmas.
+// RUN: kiln compile %S/../../../benchmarks/cases/attention-2048x32-64x64/kernel.ttir \
+// RUN:   --target sm_90a --emit ptx -o - | grep nounroll
+
 // CHECK: .pragma "nounroll"
 // CHECK: 1342177287
 tt.func @count(%out: !tt.ptr<i32>, %start: i32, %end: i32) {
