@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace kiln;
 using llvm::StringRef;
@@ -17,12 +18,16 @@ static constexpr unsigned KiB = 1024;
 /// From sm_60 on, the figures are those of `cuda/__device/arch_traits.h` in
 /// NVIDIA's CCCL. It lacks sm_72, whose figures `cuda_occupancy.h` in the CUDA
 /// Toolkit shares with sm_70's. That header also has the blocks per SM of
-/// sm_5x; their shared memory has not been checked against a document.
+/// sm_5x; their shared memory has not been checked against a document. A target
+/// that ends in `a` is for one chip alone, and one in `f` for its family. Which
+/// of them have block-scaled `mma` is in `cute/arch/config.hpp` in CUTLASS.
 static constexpr Chip nvidia(StringRef name, unsigned capability,
                              unsigned computeUnits, unsigned threadsPerCU,
                              unsigned blocksPerCU, unsigned sharedKiBPerCU,
                              unsigned sharedKiBPerBlock) {
-  bool isHopper = std::string_view(name) == "sm_90a";
+  std::string_view text(name);
+  bool isHopper = text == "sm_90a";
+  bool isPortable = !text.ends_with('a') && !text.ends_with('f');
   return {.name = name,
           .vendor = Vendor::NVIDIA,
           .generation = capability,
@@ -43,53 +48,67 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
           .hasAsyncCopy = capability >= 80,
           .hasMatrixLoad = capability >= 75,
           .hasMatrixStore = capability >= 90,
+          .hasMMA = capability >= 80,
+          .hasScaledMMA = capability >= 120 && !isPortable,
           .hasTMA = isHopper,
           .hasWarpgroupMMA = isHopper,
           .hasRegisterReallocation = isHopper,
           .hasIntegerSubgroupReduce = capability >= 80,
-          .hasFloat8Conversion = capability >= 89,
+          .float8 = capability >= 89 ? Float8Formats::OCP : Float8Formats::None,
           .hasInlineAssembly = true};
 }
 
 /// Wavefront sizes, register files and shared memory per CU are those of
-/// `gpu-arch-specs.rst` in ROCm's documentation, which lists gfx90a, gfx942 and
-/// gfx1100. The other chips' figures, and the limits on threads, blocks and a
-/// block's shared memory, are those of `AMDGPUBaseInfo.cpp` in LLVM. With 32
-/// lanes, a CU here is a workgroup processor, which has twice the barriers.
+/// `gpu-arch-specs.rst` in ROCm's documentation, which lists gfx908, gfx90a,
+/// gfx942, gfx1030 and gfx1100 to gfx1102. The other chips' figures, and the
+/// limits on threads, blocks and a block's shared memory, are those of
+/// `AMDGPUBaseInfo.cpp` in LLVM, and the instructions those of
+/// `IntrinsicsAMDGPU.td`. With 32 lanes, a CU here is a workgroup processor,
+/// which has twice the barriers.
 static constexpr Chip amd(StringRef name, unsigned generation,
-                          unsigned computeUnits, unsigned subgroupSize,
-                          unsigned registerKiBPerCU, unsigned sharedKiBPerCU,
-                          unsigned sharedKiBPerBlock, unsigned sharedBanks) {
+                          unsigned computeUnits, unsigned registerKiBPerCU) {
+  bool isRDNA = generation >= 1000, isCDNA4 = generation == 950;
+  unsigned sharedKiBPerBlock = isCDNA4 ? 160 : 64;
+  unsigned directLoadBytes = isCDNA4 ? 16 : generation == 942 ? 4 : 0;
+  Float8Formats float8 = isCDNA4 || generation >= 1200 ? Float8Formats::OCP
+                         : generation == 942           ? Float8Formats::FNUZ
+                                                       : Float8Formats::None;
   // A dispatch counts threads, not blocks, in 32 bits.
   constexpr uint32_t maxBlocks = UINT32_MAX / 1024;
   return {.name = name,
           .vendor = Vendor::AMD,
           .generation = generation,
-          .subgroupSize = subgroupSize,
+          .subgroupSize = isRDNA ? 32U : 64U,
           .maxBlockThreads = 1024,
           .maxGrid = {maxBlocks, 65535, 65535},
           .computeUnits = computeUnits,
-          .maxThreadsPerCU = 2048,
-          .maxBlocksPerCU = subgroupSize == 32 ? 32U : 16U,
+          .maxThreadsPerCU = generation == 908 ? 2560U : 2048U,
+          .maxBlocksPerCU = isRDNA ? 32U : 16U,
           .registersPerCU = registerKiBPerCU * KiB / 4,
           .maxRegistersPerThread = 256,
-          .sharedBytesPerCU = sharedKiBPerCU * KiB,
+          .sharedBytesPerCU = (isRDNA ? 2 : 1) * sharedKiBPerBlock * KiB,
           .maxSharedBytesPerBlock = sharedKiBPerBlock * KiB,
-          .sharedBytesStep = generation == 950 ? 1280U : 512U,
-          .sharedBanks = sharedBanks,
+          .sharedBytesStep = isCDNA4 ? 1280U : 512U,
+          .sharedBanks = isCDNA4 ? 64U : 32U,
           .maxAccessBytes = 16,
+          .directLoad = {.bytes = directLoadBytes},
+          .transposedLoadColumns = isCDNA4 ? 16U : 0U,
+          .hasMMA = !isRDNA || generation >= 1100,
+          .hasScaledMMA = isCDNA4,
+          .float8 = float8,
           .roundsDivision = true};
 }
 
 /// Shared memory per block and f64 are those of `hw_info_*.cpp` in Intel's
-/// compute-runtime, and the blocks per Xe core are its count of barriers.
+/// compute-runtime, `dpas` and the sizes of the register file those of its
+/// release helpers, and the blocks per Xe core are its count of barriers.
 /// Threads and shared memory per Xe core are those of `device_info.cpp` in
 /// oneDNN. A thread here is a lane of a hardware thread, which has as many as
-/// `dpas` needs: one for each word of a register. The generation is the major
-/// number of the graphics IP.
+/// `dpas` needs: one for each word of a register. The generation is the version
+/// of the graphics IP, with two digits for the minor number.
 static constexpr Chip intel(StringRef name, unsigned generation,
                             unsigned computeUnits, unsigned subgroupSize,
-                            unsigned sharedKiBPerBlock, bool hasFloat64) {
+                            unsigned sharedKiBPerBlock) {
   constexpr uint32_t maxBlocks = UINT32_MAX / 1024;
   constexpr unsigned threadsPerCU = 1024, registersPerThread = 128;
   return {.name = name,
@@ -103,13 +122,16 @@ static constexpr Chip intel(StringRef name, unsigned generation,
           .maxBlocksPerCU = 32,
           .registersPerCU = threadsPerCU * registersPerThread,
           .maxRegistersPerThread = registersPerThread,
+          .largeRegistersPerThread = 2 * registersPerThread,
           .sharedBytesPerCU = 128 * KiB,
           .maxSharedBytesPerBlock = sharedKiBPerBlock * KiB,
           .sharedBytesStep = KiB,
           .sharedBanks = 16,
           .maxAccessBytes = 16,
+          .hasMMA = generation != 1270,
+          .hasScaledMMA = generation >= 3500,
           .hasIntegerSubgroupReduce = true,
-          .hasFloat64 = hasFloat64,
+          .hasFloat64 = generation != 1255,
           .hasBFloat16 = false,
           .hasNarrowAtomics = false};
 }
@@ -134,24 +156,46 @@ static constexpr Chip chips[] = {
     nvidia("sm_90a", 90, 132, 2048, 32, 228, 227),
     nvidia("sm_100", 100, 148, 2048, 32, 228, 227),
     nvidia("sm_100a", 100, 148, 2048, 32, 228, 227),
+    nvidia("sm_100f", 100, 148, 2048, 32, 228, 227),
     nvidia("sm_103", 103, 148, 2048, 32, 228, 227),
     nvidia("sm_103a", 103, 148, 2048, 32, 228, 227),
+    nvidia("sm_103f", 103, 148, 2048, 32, 228, 227),
     nvidia("sm_110", 110, 20, 1536, 24, 228, 227),
     nvidia("sm_110a", 110, 20, 1536, 24, 228, 227),
+    nvidia("sm_110f", 110, 20, 1536, 24, 228, 227),
     nvidia("sm_120", 120, 170, 1536, 24, 100, 99),
     nvidia("sm_120a", 120, 170, 1536, 24, 100, 99),
+    nvidia("sm_120f", 120, 170, 1536, 24, 100, 99),
     nvidia("sm_121", 121, 48, 1536, 24, 100, 99),
     nvidia("sm_121a", 121, 48, 1536, 24, 100, 99),
-    amd("gfx90a", 910, 104, 64, 512, 64, 64, 32),
-    amd("gfx942", 942, 304, 64, 512, 64, 64, 32),
-    amd("gfx950", 950, 256, 64, 512, 160, 160, 64),
-    amd("gfx1100", 1100, 48, 32, 768, 128, 64, 32),
-    amd("gfx1201", 1201, 32, 32, 768, 128, 64, 32),
-    intel("dg2", 12, 32, 8, 64, /*hasFloat64=*/false),
-    intel("pvc", 12, 64, 16, 128, /*hasFloat64=*/true),
-    intel("bmg", 20, 20, 16, 128, /*hasFloat64=*/true),
-    // These figures are bmg's, and have not been checked against a document.
-    intel("xe3p", 35, 20, 16, 128, /*hasFloat64=*/true),
+    nvidia("sm_121f", 121, 48, 1536, 24, 100, 99),
+    // gfx908 has as many registers again, for accumulators alone.
+    amd("gfx908", 908, 120, 256),
+    amd("gfx90a", 910, 104, 512),
+    amd("gfx942", 942, 304, 512),
+    amd("gfx950", 950, 256, 512),
+    amd("gfx1030", 1030, 40, 512),
+    amd("gfx1100", 1100, 48, 768),
+    amd("gfx1101", 1101, 30, 768),
+    amd("gfx1102", 1102, 16, 512),
+    amd("gfx1103", 1103, 6, 512),
+    amd("gfx1150", 1150, 8, 512),
+    amd("gfx1151", 1151, 20, 768),
+    amd("gfx1200", 1200, 16, 768),
+    amd("gfx1201", 1201, 32, 768),
+    // A generic target has only what all its processors have.
+    amd("gfx9-4-generic", 940, 256, 512),
+    amd("gfx10-3-generic", 1030, 16, 512),
+    amd("gfx11-generic", 1100, 16, 512),
+    amd("gfx12-generic", 1200, 16, 768),
+    intel("dg2", 1255, 32, 8, 64),
+    intel("pvc", 1260, 64, 16, 128),
+    intel("mtl", 1270, 8, 8, 64),
+    intel("bmg", 2001, 20, 16, 128),
+    intel("lnl", 2004, 8, 16, 128),
+    intel("ptl", 3000, 12, 16, 128),
+    // These figures are bmg's. The chips have at least as much shared memory.
+    intel("xe3p", 3511, 20, 16, 128),
 };
 
 llvm::ArrayRef<Chip> kiln::getChips() { return chips; }
@@ -170,4 +214,18 @@ llvm::Expected<const Chip &> kiln::lookupChip(StringRef name) {
   return llvm::createStringError("unknown target '" + name +
                                  "'; the targets are " +
                                  llvm::join(names, ", "));
+}
+
+/// "Generic Processors" in LLVM's AMDGPUUsage.
+const Chip *kiln::findGenericChip(StringRef processor) {
+  return findChip(llvm::StringSwitch<StringRef>(processor)
+                      .Cases({"gfx942", "gfx950"}, "gfx9-4-generic")
+                      .Cases({"gfx1030", "gfx1031", "gfx1032", "gfx1033",
+                              "gfx1034", "gfx1035", "gfx1036"},
+                             "gfx10-3-generic")
+                      .Cases({"gfx1100", "gfx1101", "gfx1102", "gfx1103",
+                              "gfx1150", "gfx1151", "gfx1152", "gfx1153"},
+                             "gfx11-generic")
+                      .Cases({"gfx1200", "gfx1201"}, "gfx12-generic")
+                      .Default(""));
 }

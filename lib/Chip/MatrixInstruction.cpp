@@ -50,6 +50,19 @@ static MatrixInstruction inQuads(unsigned m, unsigned n, unsigned k,
           b, byRows(n, 2)};
 }
 
+/// Adds `runs` scales along k, as `mma.block_scale` takes them when its
+/// selectors are zero. A quad has those of its rows in its first two lanes, and
+/// those of its column in the first. The other lanes' are not read.
+static MatrixInstruction scaleInQuads(MatrixInstruction instruction,
+                                      unsigned runs) {
+  Layout::Bases registers(eachBit(runs - 1));
+  instruction.scaleRun = instruction.k / runs;
+  instruction.scales = {
+      {{runs, registers, {8 * runs, 0, runs, 2 * runs, 4 * runs}},
+       {runs, registers, {0, 0, runs, 2 * runs, 4 * runs}}}};
+  return instruction;
+}
+
 static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
   struct Types {
     StringRef a, b, accumulator;
@@ -63,8 +76,6 @@ static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
       {"f8E5M2", "f8E4M3FN", "f32", 4},   {"f8E5M2", "f8E5M2", "f32", 4}};
 
   std::vector<MatrixInstruction> list;
-  if (chip.generation < 80)
-    return list;
   for (const Types &types : allTypes) {
     auto make = [&](unsigned n) {
       return inQuads(16, n, 8 * types.perWord, types.a, types.b,
@@ -78,10 +89,16 @@ static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
       wide.isAsync = true;
       wide.isImprecise = types.isFloat8();
     }
+    if (types.isFloat8() && chip.hasScaledMMA)
+      list.push_back(scaleInQuads(make(8), /*runs=*/1));
     // Other chips widen 8-bit floats to f16 for `mma`, as Kiln can itself.
-    if (!types.isFloat8() || chip.generation == 89 || chip.generation >= 120)
+    else if (!types.isFloat8() || chip.generation == 89 ||
+             chip.generation >= 120)
       list.push_back(make(8));
   }
+  if (chip.hasScaledMMA)
+    list.push_back(
+        scaleInQuads(inQuads(16, 8, 32, "i8", "i8", "f32", 4), /*runs=*/2));
   list.push_back(inQuads(8, 8, 4, "f64", "f64", "f64", 1));
   return list;
 }
@@ -126,7 +143,6 @@ static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
   constexpr unsigned n = 8, depthBits = 256;
   unsigned m = chip.subgroupSize;
   std::vector<MatrixInstruction> list;
-  bool hasScales = chip.generation >= 35;
   auto add = [&](StringRef a, StringRef b, unsigned bits, StringRef accumulator,
                  unsigned runs = 0) {
     unsigned k = depthBits / bits;
@@ -140,7 +156,7 @@ static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
         deal(k, byColumns(m, k), 1, m),
         deal(n, byColumns(k, n), std::max(k / m, 1U), m),
         deal(n, byColumns(m, n), 1, m)};
-    if (hasScales && runs) {
+    if (chip.hasScaledMMA && runs) {
       instruction.scaleRun = k / runs;
       instruction.scales = {scalesByLane(m, runs, m), scalesByLane(n, runs, m)};
     }
@@ -149,7 +165,7 @@ static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
   add("f16", "f16", 16, "f32", /*runs=*/1);
   add("bf16", "bf16", 16, "f32", /*runs=*/1);
   add("i8", "i8", 8, "i32");
-  if (hasScales) {
+  if (chip.hasScaledMMA) {
     add("i8", "i8", 8, "f32", /*runs=*/2);
     for (StringRef a : {"f8E4M3FN", "f8E5M2"})
       for (StringRef b : {"f8E4M3FN", "f8E5M2"})
@@ -168,16 +184,19 @@ struct TypeNames {
 } // namespace
 
 /// Each pair of the two 8-bit floats that an AMD chip has.
-static std::array<TypeNames, 4> pairFloat8(const Chip &chip) {
-  StringRef e4 = chip.generation == 942 ? "f8E4M3FNUZ" : "f8E4M3FN";
-  StringRef e5 = chip.generation == 942 ? "f8E5M2FNUZ" : "f8E5M2";
-  return {{{e4, e4, "f32"}, {e4, e5, "f32"}, {e5, e4, "f32"}, {e5, e5, "f32"}}};
+static llvm::SmallVector<TypeNames> pairFloat8(const Chip &chip) {
+  if (chip.float8 == Float8Formats::None)
+    return {};
+  bool isFNUZ = chip.float8 == Float8Formats::FNUZ;
+  StringRef e4 = isFNUZ ? "f8E4M3FNUZ" : "f8E4M3FN";
+  StringRef e5 = isFNUZ ? "f8E5M2FNUZ" : "f8E5M2";
+  return {{e4, e4, "f32"}, {e4, e5, "f32"}, {e5, e4, "f32"}, {e5, e5, "f32"}};
 }
 
 /// All of AMD's fragments follow one scheme. Each of `size` lanes has a run of
 /// its own row (of its column, for B). Further lanes have the next runs, and
 /// further registers repeat that. An operand takes only `operandLanes` lanes,
-/// and the others hold copies.
+/// and the others hold copies. No run is longer than 16 elements.
 static MatrixInstruction inRuns(const Chip &chip, unsigned size, unsigned k,
                                 TypeNames types, unsigned operandLanes,
                                 unsigned accumulatorRun) {
@@ -191,7 +210,7 @@ static MatrixInstruction inRuns(const Chip &chip, unsigned size, unsigned k,
     fragment.lanes.resize(llvm::Log2_32(chip.subgroupSize));
     return fragment;
   };
-  unsigned run = size * k / operandLanes, last = size - 1;
+  unsigned run = std::min(size * k / operandLanes, 16U), last = size - 1;
   return {size,
           size,
           k,
@@ -207,28 +226,43 @@ static MatrixInstruction inRuns(const Chip &chip, unsigned size, unsigned k,
 /// of `IntrinsicsAMDGPU.td` in LLVM.
 static std::vector<MatrixInstruction> listCDNA(const Chip &chip) {
   std::vector<MatrixInstruction> list;
-  // The larger one reads half as many operand elements per multiplication.
-  auto add = [&](TypeNames types, unsigned perLane) {
-    for (unsigned size : {32, 16})
-      list.push_back(inRuns(chip, size, perLane * chip.subgroupSize / size,
-                            types, chip.subgroupSize, /*accumulatorRun=*/4));
+  auto add = [&](TypeNames types, unsigned perLane, bool isScaled = false) {
+    // The larger one reads half as many operand elements per multiplication.
+    for (unsigned size : {32, 16}) {
+      unsigned groups = chip.subgroupSize / size;
+      MatrixInstruction &added =
+          list.emplace_back(inRuns(chip, size, perLane * groups, types,
+                                   chip.subgroupSize, /*accumulatorRun=*/4));
+      if (!isScaled)
+        continue;
+      // Each lane has one scale: the first lanes those of the first run.
+      added.scaleRun = perLane;
+      added.scales.fill(
+          deal(groups, byColumns(size, groups), 1, chip.subgroupSize));
+    }
   };
+  bool isFirst = chip.generation == 908;
   for (StringRef half : {"f16", "bf16"}) {
     if (chip.generation >= 950)
       add({half, half, "f32"}, 8);
-    add({half, half, "f32"}, 4);
+    add({half, half, "f32"}, isFirst && half == "bf16" ? 2 : 4);
   }
   if (chip.generation >= 950)
     add({"i8", "i8", "i32"}, 16);
-  add({"i8", "i8", "i32"}, chip.generation >= 942 ? 8 : 4);
-  if (chip.generation >= 942)
-    for (TypeNames types : pairFloat8(chip))
-      add(types, 8);
+  add({"i8", "i8", "i32"}, chip.generation >= 940 ? 8 : 4);
+  for (TypeNames types : pairFloat8(chip)) {
+    if (chip.hasScaledMMA)
+      add(types, 32, /*isScaled=*/true);
+    add(types, 8);
+  }
+  if (chip.hasScaledMMA)
+    add({"i8", "i8", "f32"}, 16, /*isScaled=*/true);
   if (chip.generation == 942)
     add({"tf32", "tf32", "f32"}, 2);
   add({"f32", "f32", "f32"}, 1);
-  list.push_back(inRuns(chip, 16, 4, {"f64", "f64", "f64"}, chip.subgroupSize,
-                        /*accumulatorRun=*/1));
+  if (!isFirst)
+    list.push_back(inRuns(chip, 16, 4, {"f64", "f64", "f64"}, chip.subgroupSize,
+                          /*accumulatorRun=*/1));
   return list;
 }
 
@@ -238,8 +272,7 @@ static std::vector<MatrixInstruction> listRDNA(const Chip &chip) {
   llvm::SmallVector<TypeNames> allTypes{
       {"f16", "f16", "f32"}, {"bf16", "bf16", "f32"}, {"i8", "i8", "i32"}};
   bool isRDNA4 = chip.generation >= 1200;
-  if (isRDNA4)
-    llvm::append_range(allTypes, pairFloat8(chip));
+  llvm::append_range(allTypes, pairFloat8(chip));
   std::vector<MatrixInstruction> list;
   for (TypeNames types : allTypes)
     list.push_back(inRuns(chip, 16, 16, types,
@@ -249,6 +282,8 @@ static std::vector<MatrixInstruction> listRDNA(const Chip &chip) {
 }
 
 static std::vector<MatrixInstruction> list(const Chip &chip) {
+  if (!chip.hasMMA)
+    return {};
   switch (chip.vendor) {
   case Vendor::NVIDIA:
     return listNVIDIA(chip);

@@ -16,7 +16,7 @@ def compile_for(chip, kind):
 chips = compile_for("none", "llvm").stderr.split("the targets are ")[1].strip().split(", ")
 assert len(chips) > 1
 for chip in chips:
-    assert f"`{chip.removesuffix('a')}`" in page or f"`{chip}`" in page, f"the docs lack {chip}"
+    assert f"`{chip.rstrip('af')}`" in page or f"`{chip}`" in page, f"the docs lack {chip}"
     kind = "ptx" if chip.startswith("sm_") else "amdgcn" if chip.startswith("gfx") else "spirv"
     result = compile_for(chip, kind)
     assert (result.returncode, result.stderr) == (0, ""), f"{chip}: {result.stderr}"

@@ -24,6 +24,24 @@ TEST(Chip, RowsAreConsistent) {
   }
 }
 
+TEST(Chip, GenericTargetsAskNoMoreThanTheirProcessorsHave) {
+  unsigned members = 0;
+  for (const Chip &chip : getChips()) {
+    const Chip *generic = findGenericChip(chip.name);
+    if (!generic)
+      continue;
+    SCOPED_TRACE(chip.name.str());
+    ++members;
+    EXPECT_EQ(generic->subgroupSize, chip.subgroupSize);
+    EXPECT_LE(generic->registersPerCU, chip.registersPerCU);
+    EXPECT_LE(generic->maxSharedBytesPerBlock, chip.maxSharedBytesPerBlock);
+    EXPECT_TRUE(generic->float8 == Float8Formats::None ||
+                generic->float8 == chip.float8);
+  }
+  EXPECT_GT(members, 0U);
+  EXPECT_EQ(findGenericChip("gfx90a"), nullptr);
+}
+
 TEST(Chip, UnknownNameListsTheKnownOnes) {
   std::string message = llvm::toString(lookupChip("h100").takeError());
   EXPECT_NE(message.find("unknown target 'h100'"), std::string::npos);

@@ -20,6 +20,20 @@ namespace kiln {
 /// never for this.
 enum class Vendor : uint8_t { NVIDIA, AMD, Intel };
 
+/// A pair of 8-bit float formats: f8E4M3FN and f8E5M2, as the Open Compute
+/// Project defines them, or f8E4M3FNUZ and f8E5M2FNUZ.
+enum class Float8Formats : uint8_t { None, OCP, FNUZ };
+
+/// How subgroups load runs of shared memory straight from global memory. Each
+/// lane has its own source, but the lanes' bytes land one after the other.
+struct DirectLoad {
+  /// The most that a lane brings; zero if the chip has no such instruction.
+  /// Otherwise a lane can also bring four bytes.
+  unsigned bytes = 0;
+  /// The buffers that a loop can use. A barrier waits for all such loads.
+  unsigned stages = 2;
+};
+
 /// One row of the chip table.
 struct Chip {
   /// The name that `--target` takes.
@@ -43,6 +57,9 @@ struct Chip {
   /// In 32-bit registers.
   unsigned registersPerCU;
   unsigned maxRegistersPerThread;
+  /// If not zero, a kernel can ask for this many instead, and a compute unit
+  /// then holds fewer threads.
+  unsigned largeRegistersPerThread = 0;
   /// A thread takes registers in such steps.
   unsigned registerStep = 8;
   /// A compute unit's subgroups are dealt to so many schedulers, each of which
@@ -65,10 +82,18 @@ struct Chip {
 
   /// Copies from global to shared memory can bypass registers.
   bool hasAsyncCopy = false;
+  DirectLoad directLoad = {};
   /// One instruction loads 8x8 matrices from shared memory into fragments.
   bool hasMatrixLoad = false;
   /// Another one stores them.
   bool hasMatrixStore = false;
+  /// One instruction loads a column of a matrix in shared memory into each
+  /// lane. The matrix has this many columns; zero if there is no such load.
+  unsigned transposedLoadColumns = 0;
+  /// It has tensor cores, whose instructions MatrixInstruction.h lists.
+  bool hasMMA = true;
+  /// Some of them scale blocks of their operands.
+  bool hasScaledMMA = false;
   /// A tensor memory accelerator copies boxes of arrays between global and
   /// shared memory.
   bool hasTMA = false;
@@ -78,8 +103,8 @@ struct Chip {
   bool hasRegisterReallocation = false;
   /// One instruction reduces 32-bit integers across a subgroup.
   bool hasIntegerSubgroupReduce = false;
-  /// Instructions convert to and from f8E4M3FN and f8E5M2, and saturate.
-  bool hasFloat8Conversion = false;
+  /// Instructions convert between f32 and these.
+  Float8Formats float8 = Float8Formats::None;
   /// Kernels' inline assembly, which is PTX, is meant for it.
   bool hasInlineAssembly = false;
   /// Kernels written for it count on correctly rounded f32 division.
@@ -99,6 +124,10 @@ const Chip *findChip(llvm::StringRef name);
 
 /// The chip called `name`, or an error that lists the known names.
 llvm::Expected<const Chip &> lookupChip(llvm::StringRef name);
+
+/// The generic target whose code also runs on AMD's `processor`, which need not
+/// have a row of its own; null if there is none.
+const Chip *findGenericChip(llvm::StringRef processor);
 
 } // namespace kiln
 

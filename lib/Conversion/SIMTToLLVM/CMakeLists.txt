@@ -1,6 +1,7 @@
 add_kiln_library(KilnSIMTToLLVM
   Approximations.cpp
   Builders.cpp
+  Float8.cpp
   MathCompositions.cpp
   MathFunctions.cpp
   Patterns.cpp

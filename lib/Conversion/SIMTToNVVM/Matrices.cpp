@@ -65,14 +65,36 @@ static Value storeMatrices(StoreMatricesOp op, StoreMatricesOp::Adaptor in,
 
 static Value mma(MmaOp op, MmaOp::Adaptor in, PTXStatement &ptx) {
   SmallVector<std::string> operands{brace(ptx.result(op.getType()))};
-  for (Value operand : in.getOperands())
+  for (Value operand : {in.getA(), in.getB(), in.getC()})
     operands.push_back(brace(ptx.data(operand)));
-  return ptx.emit(formatv("mma.sync.aligned.{0}.row.col.{1}.{2}.{3}.{1} {4}",
-                          getShapeName(op.getShape()),
-                          getAccumulatorTypeName(op.getType().getElementType()),
-                          getOperandTypeName(getElementTypeOrSelf(op.getA())),
-                          getOperandTypeName(getElementTypeOrSelf(op.getB())),
-                          llvm::join(operands, ", ")));
+
+  Type accumulator = op.getType().getElementType();
+  SmallVector<int32_t> shape(op.getShape());
+  StringRef a = getOperandTypeName(getElementTypeOrSelf(op.getA())),
+            b = getOperandTypeName(getElementTypeOrSelf(op.getB()));
+  StringRef kind = ".kind::mxf8f6f4.block_scale.scale_vec::1X";
+  bool isFloat4 = a == "s8" && accumulator.isFloat();
+  if (isFloat4) {
+    kind = ".kind::mxf4.block_scale.scale_vec::2X";
+    a = b = "e2m1";
+    shape.back() *= 2;
+  }
+
+  ImplicitLocOpBuilder &builder = ptx.getBuilder();
+  SmallVector<Value, 2> scales(in.getScales());
+  // The instruction for e2m1 has no form without scales.
+  constexpr int64_t unitScales = 0x7F7F;
+  if (isFloat4 && scales.empty())
+    scales.assign(2, createLLVMInt(builder, 16, unitScales));
+  // Each word of scales is followed by the selectors of its bytes and lanes.
+  for (Value bytes : scales)
+    operands.append({ptx.data(castToBits(builder, bytes, 32)), "{0, 0}"});
+  bool isScaled = !scales.empty();
+  return ptx.emit(
+      formatv("mma.sync.aligned.{0}.row.col{1}.{2}.{3}.{4}.{2}{5} {6}",
+              getShapeName(shape), isScaled ? kind : "",
+              getAccumulatorTypeName(accumulator), a, b,
+              isScaled ? ".ue8m0" : "", llvm::join(operands, ", ")));
 }
 
 /// The "matrix descriptor" of the PTX manual for each step.

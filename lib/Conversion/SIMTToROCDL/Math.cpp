@@ -23,6 +23,40 @@ static Value approximate(ImplicitLocOpBuilder &b, StringRef function, bool ftz,
   return callIntrinsic(b, "amdgcn." + name, x.getType(), x);
 }
 
+static StringRef getFloat8Name(FloatType format) {
+  return isa<Float8E4M3FNType, Float8E4M3FNUZType>(format) ? "fp8" : "bf8";
+}
+
+static Value decodeFloat8(ImplicitLocOpBuilder &b, FloatType format,
+                          Value bits) {
+  return callIntrinsic(
+      b, "amdgcn.cvt.pk.f32." + getFloat8Name(format),
+      VectorType::get(2, b.getF32Type()),
+      {castToBits(b, bits, 32), /*upperHalf*/ createLLVMInt(b, 1, 0)});
+}
+
+/// The instruction does not saturate, and the median would drop a NaN.
+static Value encodeFloat8(ImplicitLocOpBuilder &b, FloatType format,
+                          Value first, Value second) {
+  float largest =
+      APFloat::getLargest(format.getFloatSemantics()).convertToFloat();
+  auto saturate = [&](Value x) -> Value {
+    Value clamped =
+        callIntrinsic(b, "amdgcn.fmed3", x.getType(),
+                      {x, createF32(b, -largest), createF32(b, largest)});
+    Value isNaN = LLVM::FCmpOp::create(b, LLVM::FCmpPredicate::uno, x, x);
+    return LLVM::SelectOp::create(
+        b, isNaN, createF32(b, std::numeric_limits<float>::quiet_NaN()),
+        clamped);
+  };
+  Value word = callIntrinsic(
+      b, "amdgcn.cvt.pk." + getFloat8Name(format) + ".f32", b.getI32Type(),
+      {saturate(first), saturate(second),
+       /*kept*/ createLLVMInt(b, 32, 0),
+       /*upperHalf*/ createLLVMInt(b, 1, 0)});
+  return LLVM::TruncOp::create(b, b.getI16Type(), word);
+}
+
 /// What ocml calls the f32 and f64 functions that share `name`.
 static StringRef getOCMLPairName(StringRef name) {
   return llvm::StringSwitch<StringRef>(name)
@@ -82,4 +116,6 @@ void rocdl::populateMathPatterns(const LLVMTypeConverter &converter,
                                  RewritePatternSet &patterns,
                                  const Chip &chip) {
   populateApproximateMathPatterns(converter, patterns, approximate);
+  populateFloat8ConversionPatterns(converter, patterns, chip,
+                                   {decodeFloat8, encodeFloat8});
 }

@@ -20,6 +20,8 @@ struct MatrixOperand {
   /// The type's name in the chip table.
   StringRef type;
   Value elements;
+  /// Null if there are none.
+  Value scales;
 
   bool isFloat8() const { return type.starts_with("f8"); }
   unsigned getBits() const { return simt::getBitWidth(elements.getType()); }
@@ -72,9 +74,41 @@ static Value callMFMA(ImplicitLocOpBuilder &b, const std::string &stem,
       b,
       "amdgcn.mfma." + stem + (isNew ? "." : "") +
           getOperandTypeNames(first, second) +
-          (first.type == "bf16" && !isNew ? ".1k" : ""),
+          (first.type == "bf16" && first.getBits() == 64 ? ".1k" : ""),
       accumulator.getType(),
       {pack(first), pack(second), accumulator, none, none, none});
+}
+
+/// One instruction serves the floats of eight bits and fewer, with or without
+/// scales.
+static Value callScaledMFMA(ImplicitLocOpBuilder &b, const std::string &stem,
+                            MatrixOperand first, MatrixOperand second,
+                            Value accumulator) {
+  auto getFormat = [&](MatrixOperand operand) {
+    enum : uint8_t { E4M3 = 0, E5M2 = 1, E2M1 = 4 };
+    return createLLVMInt(b, 32,
+                         !operand.isFloat8()          ? E2M1
+                         : operand.getName() == "fp8" ? E4M3
+                                                      : E5M2);
+  };
+  // LLVM takes the constant zero for no scales, so real ones pass through an
+  // empty statement, which also keeps them in a vector register.
+  Value zero = createLLVMInt(b, 32, 0);
+  auto getScales = [&](MatrixOperand operand) -> Value {
+    if (!operand.scales)
+      return zero;
+    return LLVM::InlineAsmOp::create(
+               b, b.getI32Type(), castToBits(b, operand.scales, 32), "", "=v,0",
+               /*has_side_effects=*/false, /*is_align_stack=*/false,
+               LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+               /*operand_attrs=*/nullptr)
+        .getRes();
+  };
+  return callIntrinsic(
+      b, "amdgcn.mfma.scale." + stem + ".f8f6f4", accumulator.getType(),
+      {first.getWords(b, 32), second.getWords(b, 32), accumulator,
+       getFormat(first), getFormat(second), /*byte*/ zero, getScales(first),
+       /*byte*/ zero, getScales(second)});
 }
 
 static Value callWMMA(ImplicitLocOpBuilder &b, const std::string &stem,
@@ -108,12 +142,39 @@ struct MmaLowering : VendorPattern<simt::MmaOp> {
     const MatrixInstruction &instruction = *simt::requireMatrixInstruction(
         op, op.getShape(), getElementTypeOrSelf(op.getA()),
         getElementTypeOrSelf(op.getB()), getElementTypeOrSelf(op.getC()));
-    std::string stem = formatv("{0}.{1}x{2}x{3}", instruction.accumulatorType,
-                               instruction.n, instruction.m, instruction.k);
+    // Where the table has bytes of two e2m1 numbers, the name counts numbers.
+    bool isFloat4 = instruction.scaleRun && instruction.aType == "i8";
+    std::string stem =
+        formatv("{0}.{1}x{2}x{3}", instruction.accumulatorType, instruction.n,
+                instruction.m, instruction.k * (isFloat4 ? 2 : 1));
+    auto getScales = [&](unsigned operand) {
+      return in.getScales().empty() ? Value() : in.getScales()[operand];
+    };
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    auto *call = chip.subgroupSize == 64 ? callMFMA : callWMMA;
-    rewriter.replaceOp(op, call(b, stem, {instruction.bType, in.getB()},
-                                {instruction.aType, in.getA()}, in.getC()));
+    auto *call = instruction.scaleRun      ? callScaledMFMA
+                 : chip.subgroupSize == 64 ? callMFMA
+                                           : callWMMA;
+    rewriter.replaceOp(
+        op, call(b, stem, {instruction.bType, in.getB(), getScales(1)},
+                 {instruction.aType, in.getA(), getScales(0)}, in.getC()));
+    return success();
+  }
+};
+
+struct LoadColumnsLowering : VendorPattern<simt::LoadColumnsOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(simt::LoadColumnsOp op, OpAdaptor in,
+                  ConversionPatternRewriter &rewriter) const override {
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    unsigned bits = op.getType().getElementTypeBitWidth();
+    Type words = bits == 16 ? VectorType::get(4, b.getI16Type())
+                            : VectorType::get(2, b.getI32Type());
+    rewriter.replaceOpWithNewOp<LLVM::BitcastOp>(
+        op, getTypeConverter()->convertType(op.getType()),
+        callIntrinsic(b, "amdgcn.ds.read.tr" + Twine(bits) + ".b64", words,
+                      in.getPtr()));
     return success();
   }
 };
@@ -122,5 +183,5 @@ struct MmaLowering : VendorPattern<simt::MmaOp> {
 void rocdl::populateMatrixPatterns(const LLVMTypeConverter &converter,
                                    RewritePatternSet &patterns,
                                    const Chip &chip) {
-  patterns.add<MmaLowering>(converter, chip);
+  patterns.add<MmaLowering, LoadColumnsLowering>(converter, chip);
 }

@@ -7,6 +7,8 @@
 #include "Patterns.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace kiln;
@@ -44,10 +46,84 @@ struct PredicatedLoadLowering : VendorPattern<simt::LoadOp> {
     return success();
   }
 };
+
+/// The instruction takes the first lane's destination, in a scalar register. A
+/// lane that is masked off reads a constant of zeros.
+struct DirectCopyLowering : VendorPattern<simt::CopyAsyncOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(simt::CopyAsyncOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!op.getDirect())
+      return failure();
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    Value source = adaptor.getSource();
+    if (op.getPredicate())
+      source = LLVM::SelectOp::create(b, adaptor.getPredicate(), source,
+                                      createZeros(b));
+    Value zero = createLLVMInt(b, 32, 0);
+    callIntrinsic(b, "amdgcn.load.to.lds", nullptr,
+                  {source, readFirstLane(b, adaptor.getDestination()),
+                   createLLVMInt(b, 32, op.getBytes()), /*offset*/ zero,
+                   /*cachePolicy*/ zero});
+    rewriter.eraseOp(op);
+    return success();
+  }
+
+private:
+  Value createZeros(ImplicitLocOpBuilder &b) const {
+    constexpr StringLiteral name = "__kiln_zeros";
+    unsigned bytes = chip.directLoad.bytes;
+    return LLVM::AddressOfOp::create(
+        b, getOrDefineSymbol<LLVM::GlobalOp>(b, name, [&] {
+          return LLVM::GlobalOp::create(
+              b, LLVM::LLVMArrayType::get(b.getI8Type(), bytes),
+              /*isConstant=*/true, LLVM::Linkage::Internal, name,
+              b.getStringAttr(std::string(bytes, '\0')), /*alignment=*/bytes,
+              simt::globalSpace);
+        }));
+  }
+
+  /// Addresses that are a constant apart share one read.
+  static Value readFirstLane(ImplicitLocOpBuilder &b, Value pointer) {
+    auto step = pointer.getDefiningOp<LLVM::GEPOp>();
+    if (!step || !llvm::all_of(step.getDynamicIndices(), [](Value index) {
+          return matchPattern(index, m_Constant());
+        }))
+      return callIntrinsic(b, "amdgcn.readfirstlane", pointer.getType(),
+                           pointer);
+    IRMapping first;
+    first.map(step.getBase(), readFirstLane(b, step.getBase()));
+    return b.clone(*step, first)->getResult(0);
+  }
+};
+
+/// Direct loads count with all others from global memory, and not in groups, so
+/// this waits for all of them.
+struct AwaitCopiesLowering : VendorPattern<simt::AwaitCopiesOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(simt::AwaitCopiesOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    // `vmcnt(0)`, with the fields of the other two counters at their largest.
+    constexpr int64_t noLoadsLeft = 0x0F70;
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    callIntrinsic(b, "amdgcn.s.waitcnt", nullptr,
+                  createLLVMInt(b, 32, noLoadsLeft));
+    // LLVM does not take the wait for an access to memory.
+    LLVM::FenceOp::create(b, LLVM::AtomicOrdering::acq_rel, "wavefront");
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
 } // namespace
 
 void rocdl::populateMemoryPatterns(const LLVMTypeConverter &converter,
                                    RewritePatternSet &patterns,
                                    const Chip &chip) {
   patterns.add<PredicatedLoadLowering>(converter, chip);
+  if (chip.directLoad.bytes)
+    patterns.add<DirectCopyLowering, AwaitCopiesLowering>(converter, chip);
 }

@@ -295,7 +295,7 @@ static void copyBytes(Value source, Value target, unsigned bytes,
                       Value predicate, bool fill, ThreadBuilder &b) {
   if (bytes >= simt::smallestAsyncCopy) {
     simt::CopyAsyncOp::create(b, source, target, bytes, predicate,
-                              fill && predicate);
+                              fill && predicate, /*direct=*/false);
     return;
   }
   Type type = b.getIntegerType(8 * bytes);

@@ -299,6 +299,18 @@ LogicalResult ThreadDecoder::decode(simt::AtomicCASOp op) {
 
 /// The bytes move at once, but count as in flight until a wait covers them.
 LogicalResult ThreadDecoder::decode(simt::CopyAsyncOp op) {
+  if (op.getDirect()) {
+    emitConvergenceCheck(op);
+    emit([op, to = getSlot(op.getDestination())](Frame &frame) mutable {
+      for (unsigned lane = 0; lane < frame.getLanes(); ++lane) {
+        if (frame[to][lane] != frame[to][0] + Word{lane} * op.getBytes()) {
+          op.emitError("the destinations of a direct copy are not consecutive");
+          return Status::Failed;
+        }
+      }
+      return Status::Running;
+    });
+  }
   emit([from =
             getLocation(op, op.getSource(), op.getBytes(), op.getPredicate()),
         to = getLocation(op, op.getDestination(), op.getBytes()),

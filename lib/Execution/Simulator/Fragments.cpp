@@ -38,13 +38,18 @@ static MatrixPlace locateInDPAS(const FragmentShape &shape, unsigned lane,
   return {position / shape.k, position % shape.k};
 }
 
-/// From AMD's Matrix Instruction Calculator, for CDNA 2 and 3. It lacks CDNA 4,
-/// whose longer operands are taken to follow the same rule.
+/// From AMD's Matrix Instruction Calculator, for CDNA 1 to 3. It lacks CDNA 4,
+/// whose longer operands are taken to follow the same rule. But a lane's 32
+/// 8-bit floats are 16 from each half of k, as the examples in AMD's "Matrix
+/// Core Programming on AMD CDNA 3 and CDNA 4 architecture" show.
 static MatrixPlace locateInMFMA(const FragmentShape &shape, unsigned lane,
                                 unsigned element) {
   unsigned groups = 64 / shape.m, group = lane / shape.m, line = lane % shape.m;
   if (shape.role != MatrixRole::Accumulator) {
-    unsigned k = group * (shape.k / groups) + element;
+    unsigned held = shape.k / groups;
+    unsigned k = held == 32
+                     ? element / 16 * (shape.k / 2) + group * 16 + element % 16
+                     : group * held + element;
     return shape.role == MatrixRole::A ? MatrixPlace{line, k}
                                        : MatrixPlace{k, line};
   }
@@ -88,6 +93,22 @@ MatrixPlace exec::locateElement(const Chip &chip, const FragmentShape &shape,
     issued.role = shape.role == MatrixRole::A ? MatrixRole::B : MatrixRole::A;
   MatrixPlace place = locateAsIssued(chip, issued, lane, element);
   return {place.column, place.row};
+}
+
+ScalePlace exec::locateScale(const Chip &chip, const FragmentShape &shape,
+                             unsigned length, MatrixPlace place) {
+  bool isA = shape.role == MatrixRole::A;
+  unsigned line = isA ? place.row : place.column;
+  unsigned k = isA ? place.column : place.row;
+  switch (chip.vendor) {
+  case Vendor::NVIDIA: // `SFALayout` and `SFBLayout` in CUTLASS.
+    return {line % 8 * 4 + line / 8, k * length / shape.k};
+  case Vendor::AMD: // Each group of lanes has the scales of one block along k.
+    return {k * (64 / shape.m) / shape.k * shape.m + line, 0};
+  case Vendor::Intel: // As `bdpas` takes them.
+    return {line, k * length / shape.k};
+  }
+  llvm_unreachable("unknown vendor");
 }
 
 bool exec::takesTF32(const Chip &chip, const FragmentShape &shape) {

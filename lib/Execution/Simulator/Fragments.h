@@ -33,6 +33,16 @@ struct MatrixPlace {
 MatrixPlace locateElement(const Chip &chip, const FragmentShape &shape,
                           unsigned lane, unsigned element);
 
+/// A lane, and an element of its scales.
+struct ScalePlace {
+  unsigned lane, element;
+};
+
+/// Where the scale of the operand's element at `place` is held, if each lane
+/// has `length` scales.
+ScalePlace locateScale(const Chip &chip, const FragmentShape &shape,
+                       unsigned length, MatrixPlace place);
+
 /// Whether the instruction reads only the bits of a tf32 from an f32 operand.
 bool takesTF32(const Chip &chip, const FragmentShape &shape);
 

@@ -69,6 +69,32 @@ LogicalResult ThreadDecoder::emitMatrixMove(Operation *op, Value pointer,
   return success();
 }
 
+LogicalResult ThreadDecoder::decode(simt::LoadColumnsOp op) {
+  constexpr unsigned pieceBytes = 8;
+  emitConvergenceCheck(op);
+  emit([&context = context, site = AccessSite{op, pieceBytes, true},
+        address = getSlot(op.getPtr()), slot = getSlot(op),
+        bytes = ElementType(op.getType()).getBytes(),
+        columns = chip.transposedLoadColumns](Frame &frame) {
+    unsigned lanes = frame.getLanes(), length = pieceBytes / bytes;
+    return forEachLane(
+        llvm::maskTrailingOnes<LaneMask>(lanes), [&](unsigned lane) {
+          const uint8_t *piece = context.block->memory.read(
+              site, context.firstThread + lane, frame[address][lane]);
+          if (!piece)
+            return failure();
+          unsigned group = lane / columns * columns;
+          for (size_t index = 0; index < length; ++index) {
+            size_t place = size_t{lane - group} * length + index;
+            frame[slot][place / columns * lanes + group + place % columns] =
+                loadWord(piece + index * bytes, bytes);
+          }
+          return success();
+        });
+  });
+  return success();
+}
+
 //===----------------------------------------------------------------------===//
 // MMAs
 //===----------------------------------------------------------------------===//
@@ -83,9 +109,9 @@ struct Operand {
   Operand(const Chip &chip, MatrixRole role, ArrayRef<int32_t> shape,
           Type element, unsigned elementsPerLane)
       : type(element), rows(shape[role == MatrixRole::B ? 2 : 0]),
-        columns(shape[role == MatrixRole::A ? 2 : 1]) {
-    FragmentShape fragment{role, unsigned(shape[0]), unsigned(shape[1]),
-                           unsigned(shape[2]), type.getWidth()};
+        columns(shape[role == MatrixRole::A ? 2 : 1]),
+        fragment{role, unsigned(shape[0]), unsigned(shape[1]),
+                 unsigned(shape[2]), type.getWidth()} {
     isTF32 = role != MatrixRole::Accumulator && element.isF32() &&
              takesTF32(chip, fragment);
     for (unsigned index = 0; index < elementsPerLane; ++index) {
@@ -132,6 +158,7 @@ struct Operand {
   ElementType type;
   bool isTF32;
   size_t rows, columns;
+  FragmentShape fragment;
   /// For each word of a fragment.
   std::vector<unsigned> places;
 };
@@ -161,18 +188,31 @@ static Matrix unpackE2M1(Matrix bytes, unsigned shift) {
   return bytes;
 }
 
-/// Multiplies an operand by its scales. As `bdpas` takes them, lane i holds
-/// those of row i of A, or of column i of B: one element for each run along k.
-static void applyScales(Matrix &matrix, MatrixRole role, size_t columns,
-                        const Word *scales, unsigned lanes, unsigned run) {
-  static const FloatFormat format(APFloat::Float8E8M0FNU());
-  for (auto [place, element] : llvm::enumerate(matrix)) {
-    size_t line = place / columns, k = place % columns;
-    if (role == MatrixRole::B)
-      std::swap(line, k);
-    element *= format.decode(scales[k / run * lanes + line] & 0xFFU);
+namespace {
+/// The scales of one operand.
+struct Scales {
+  Scales(const Chip &chip, const Operand &operand, unsigned length, Slot slot)
+      : slot(slot) {
+    for (unsigned row = 0; row < operand.rows; ++row) {
+      for (unsigned column = 0; column < operand.columns; ++column) {
+        auto [lane, element] =
+            locateScale(chip, operand.fragment, length, {row, column});
+        words.push_back(element * chip.subgroupSize + lane);
+      }
+    }
   }
-}
+
+  void apply(Matrix &matrix, Frame &frame) const {
+    static const FloatFormat format(APFloat::Float8E8M0FNU());
+    for (auto [element, word] : llvm::zip_equal(matrix, words))
+      element *= format.decode(frame[slot][word] & 0xFFU);
+  }
+
+  Slot slot;
+  /// For each element of the operand.
+  std::vector<unsigned> words;
+};
+} // namespace
 
 LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
   auto describe = [&](MatrixRole role, Value value) {
@@ -180,16 +220,15 @@ LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
                              getElementTypeOrSelf(value), getLength(value)),
                      getSlot(value));
   };
+  auto a = describe(MatrixRole::A, op.getA());
+  auto b = describe(MatrixRole::B, op.getB());
+  std::vector<Scales> scales;
+  for (auto [operand, value] :
+       llvm::zip(std::array{&a.first, &b.first}, op.getScales()))
+    scales.emplace_back(chip, *operand, getLength(value), getSlot(value));
   emitConvergenceCheck(op);
-  emit([a = describe(MatrixRole::A, op.getA()),
-        b = describe(MatrixRole::B, op.getB()),
-        c = describe(MatrixRole::Accumulator, op.getC()), result = getSlot(op),
-        scales = llvm::map_to_vector(
-            op.getScales(), [&](Value value) { return getSlot(value); }),
-        run = op.getScales().empty()
-                  ? 0
-                  : op.getShape().back() / getLength(op.getScales().front()),
-        op = op.getOperation()](Frame &frame) {
+  emit([a, b, scales, c = describe(MatrixRole::Accumulator, op.getC()),
+        result = getSlot(op), op = op.getOperation()](Frame &frame) {
     if (!a.first.hasEqualCopies(frame[a.second]) ||
         !b.first.hasEqualCopies(frame[b.second])) {
       op->emitError(
@@ -201,11 +240,9 @@ LogicalResult ThreadDecoder::decode(simt::MmaOp op) {
     };
     Matrix accumulator = read(c);
     auto add = [&](Matrix left, Matrix right) {
-      if (run) {
-        applyScales(left, MatrixRole::A, a.first.columns, frame[scales[0]],
-                    frame.getLanes(), run);
-        applyScales(right, MatrixRole::B, b.first.columns, frame[scales[1]],
-                    frame.getLanes(), run);
+      if (!scales.empty()) {
+        scales[0].apply(left, frame);
+        scales[1].apply(right, frame);
       }
       multiplyAdd(accumulator, left, right, a.first.columns);
     };

@@ -204,7 +204,8 @@ LogicalResult ThreadDecoder::decodeOther(Operation *op) {
   };
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::AllReduceOp,
-            simt::MmaOp, simt::MmaAsyncOp, simt::CommitMmaOp, simt::AwaitMmaOp>(
+            simt::LoadColumnsOp, simt::MmaOp, simt::MmaAsyncOp,
+            simt::CommitMmaOp, simt::AwaitMmaOp>(
           [&](auto op) { return decode(op); })
       .Case([&](simt::LoadMatricesOp op) {
         return emitMatrixMove(op, op.getPtr(), op, op.getTransposed());

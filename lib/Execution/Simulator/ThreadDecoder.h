@@ -68,6 +68,7 @@ private:
   // Matrices.cpp
   mlir::LogicalResult emitMatrixMove(mlir::Operation *op, mlir::Value pointer,
                                      mlir::Value fragment, bool isTransposed);
+  mlir::LogicalResult decode(simt::LoadColumnsOp op);
   mlir::LogicalResult decode(simt::MmaOp op);
   mlir::LogicalResult decode(simt::MmaAsyncOp op);
   mlir::LogicalResult decode(simt::CommitMmaOp op);

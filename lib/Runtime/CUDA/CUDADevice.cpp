@@ -211,16 +211,20 @@ Error CUDADevice::identify() {
 unsigned CUDADevice::rateBinary(StringRef chip, BinaryKind kind) const {
   unsigned needed = 0;
   bool isSpecific = chip.consume_back("a");
+  bool isForFamily = !isSpecific && chip.consume_back("f");
   if (!chip.consume_front("sm_") || chip.getAsInteger(10, needed) ||
       needed > capability || (isSpecific && needed != capability))
     return 0;
-  unsigned closeness = 2 * needed + isSpecific;
+  // CUDA 12 calls sm_110 sm_101, but it is a family of its own.
+  if (isForFamily && (needed / 10 != capability / 10 || capability == 101))
+    return 0;
+  unsigned closeness = 3 * needed + 2 * isSpecific + isForFamily;
   if (kind == BinaryKind::PTX)
     return closeness;
   // Machine code for Orin, a Tegra chip, does not run on discrete GPUs.
   bool isCompatible =
       needed == 87 ? capability == 87 : needed / 10 == capability / 10;
-  unsigned bestPTX = 2 * capability + 1;
+  unsigned bestPTX = 3 * capability + 2;
   return kind == BinaryKind::Cubin && isCompatible ? bestPTX + closeness : 0;
 }
 

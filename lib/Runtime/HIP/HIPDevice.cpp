@@ -10,8 +10,13 @@
 
 #include "../Drivers.h"
 #include "kiln/Bundle/Errors.h"
+#include "kiln/Bundle/HSACO.h"
 
 #include <hip/hip_runtime_api.h>
+
+#include <atomic>
+#include <map>
+#include <mutex>
 
 using namespace kiln;
 using llvm::ArrayRef, llvm::Error, llvm::Expected, llvm::StringRef;
@@ -26,6 +31,8 @@ using llvm::ArrayRef, llvm::Error, llvm::Expected, llvm::StringRef;
   X(hipModuleLoadData)                                                         \
   X(hipModuleUnload)                                                           \
   X(hipModuleGetFunction)                                                      \
+  X(hipModuleGetGlobal)                                                        \
+  X(hipHostFree)                                                               \
   X(hipModuleLaunchKernel)                                                     \
   X(hipFree)                                                                   \
   X(hipMemcpy)                                                                 \
@@ -40,6 +47,7 @@ struct DriverAPI {
   KILN_HIP_FUNCTIONS(KILN_DECLARE_FUNCTION)
   /// Overloaded in the header.
   hipError_t (*hipMalloc)(void **, size_t) = nullptr;
+  hipError_t (*hipHostMalloc)(void **, size_t, unsigned) = nullptr;
   /// Since ROCm 5.5, so older headers and drivers lack it.
   hipError_t (*hipModuleLaunchCooperativeKernel)(hipFunction_t, unsigned,
                                                  unsigned, unsigned, unsigned,
@@ -50,6 +58,11 @@ struct DriverAPI {
 
 class HIPDevice final : public Device {
 public:
+  ~HIPDevice() override {
+    if (report)
+      (void)call(api.hipHostFree, report);
+  }
+
   Error open(std::optional<HostContext> host);
   Error check(hipError_t result) const;
 
@@ -67,7 +80,10 @@ public:
   }
 
   unsigned rateBinary(StringRef chip, BinaryKind kind) const override {
-    return kind == BinaryKind::HSACO && chip == processor;
+    if (kind != BinaryKind::HSACO)
+      return 0;
+    const Chip *generic = findGenericChip(processor);
+    return chip == processor ? 2 : generic && chip == generic->name;
   }
   Expected<std::unique_ptr<Module>> load(const Binary &binary) override;
 
@@ -125,6 +141,14 @@ public:
   DriverAPI api;
 
 private:
+  Error connectAssertions(hipModule_t module);
+
+  /// The word of host memory in which a failed assertion leaves the address of
+  /// its message, and copies of the modules' messages by their addresses.
+  uint64_t *report = nullptr;
+  std::map<uint64_t, std::string, std::greater<>> messages;
+  mutable std::mutex reporting;
+
   /// Such as "gfx942".
   std::string processor;
   int ordinal = 0;
@@ -156,6 +180,13 @@ private:
 Error HIPDevice::check(hipError_t result) const {
   if (result == hipSuccess)
     return Error::success();
+  std::scoped_lock lock(reporting);
+  uint64_t address = report ? std::atomic_ref(*report).load() : 0;
+  if (auto table = messages.lower_bound(address); table != messages.end())
+    return llvm::createStringError(StringRef(table->second)
+                                       .substr(address - table->first)
+                                       .split('\0')
+                                       .first);
   if (result == hipErrorAssert)
     return makeError("an assertion failed on the device");
   return makeError("{0} (HIP error {1})", api.hipGetErrorString(result),
@@ -170,6 +201,7 @@ Error HIPDevice::open(std::optional<HostContext> host) {
     return library.takeError();
   KILN_HIP_FUNCTIONS(KILN_BIND_FUNCTION)
   KILN_BIND_FUNCTION(hipMalloc)
+  KILN_BIND_FUNCTION(hipHostMalloc)
   library->bindOptional(api.hipModuleLaunchCooperativeKernel,
                         "hipModuleLaunchCooperativeKernel");
   if (Error error = library->checkComplete())
@@ -197,12 +229,57 @@ Error HIPDevice::open(std::optional<HostContext> host) {
   return Error::success();
 }
 
-Expected<std::unique_ptr<Module>> HIPDevice::load(const Binary &binary) {
-  hipModule_t module = nullptr;
-  if (Error error =
-          check(call(api.hipModuleLoadData, &module, binary.bytes.data())))
+Error HIPDevice::connectAssertions(hipModule_t module) {
+  void *table = nullptr, *variable = nullptr;
+  size_t bytes = 0;
+  if (Error error = check(call(api.hipModuleGetGlobal, &variable, &bytes,
+                               module, hsacoReportName.data())))
     return error;
-  return std::make_unique<HIPModule>(*this, module);
+  if (Error error = check(call(api.hipModuleGetGlobal, &table, &bytes, module,
+                               hsacoMessagesName.data())))
+    return error;
+  std::string text(bytes, '\0');
+  if (Error error = check(call(api.hipMemcpy, text.data(), table, bytes,
+                               hipMemcpyDeviceToHost)))
+    return error;
+
+  hipError_t result = hipSuccess;
+  {
+    std::scoped_lock lock(reporting);
+    // Tables that started within this one belonged to modules that are gone.
+    auto start = reinterpret_cast<uint64_t>(table);
+    messages.erase(messages.upper_bound(start + bytes),
+                   messages.upper_bound(start));
+    messages[start] = std::move(text);
+    if (!report) {
+      result = call(api.hipHostMalloc, reinterpret_cast<void **>(&report),
+                    sizeof(*report), hipHostMallocCoherent);
+      if (result == hipSuccess)
+        *report = 0;
+    }
+  }
+  if (result == hipSuccess)
+    result = call(api.hipMemcpy, variable, static_cast<const void *>(&report),
+                  sizeof(void *), hipMemcpyHostToDevice);
+  return check(result);
+}
+
+/// Whether the string table of an hsaco has a symbol of this name. To ask the
+/// driver for one that is absent would leave an error for the host to find.
+static bool hasSymbol(StringRef hsaco, StringRef name) {
+  return hsaco.contains('\0' + name.str() + '\0');
+}
+
+Expected<std::unique_ptr<Module>> HIPDevice::load(const Binary &binary) {
+  hipModule_t handle = nullptr;
+  if (Error error =
+          check(call(api.hipModuleLoadData, &handle, binary.bytes.data())))
+    return error;
+  auto module = std::make_unique<HIPModule>(*this, handle);
+  if (hasSymbol(binary.bytes, hsacoReportName))
+    if (Error error = connectAssertions(handle))
+      return error;
+  return module;
 }
 
 Error HIPModule::launch(void *entry, const HardwareLaunch &launch,

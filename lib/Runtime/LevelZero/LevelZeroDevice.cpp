@@ -100,18 +100,26 @@ static T tagged(ze_structure_type_t type) {
   return result;
 }
 
-/// The chip with this PCI id, or nothing. The ranges cover those that Linux
-/// lists in include/drm/intel/pciids.h.
+/// The chip with this PCI id, or nothing. The ids are those of
+/// `devices_base.inl` in Intel's compute-runtime. Arrow Lake has Meteor Lake's
+/// instructions, and Wildcat Lake and Nova Lake S have Panther Lake's.
 static StringRef getChipName(const ze_device_properties_t &properties) {
-  auto within = [&](uint32_t first, uint32_t last) {
-    return properties.vendorId == 0x8086 && properties.deviceId >= first &&
-           properties.deviceId <= last;
+  struct Range {
+    llvm::StringLiteral chip;
+    uint32_t first, last = first;
   };
-  if (within(0x4F80, 0x4F88) || within(0x5690, 0x56C2))
-    return "dg2";
-  if (within(0x0BD0, 0x0BE5) || within(0x0B69, 0x0B6E))
-    return "pvc";
-  return within(0xE202, 0xE223) ? "bmg" : "";
+  static constexpr Range ranges[] = {
+      {"dg2", 0x4F80, 0x4F88}, {"dg2", 0x5690, 0x56C2}, {"pvc", 0x0B69, 0x0B6E},
+      {"pvc", 0x0BD0, 0x0BE5}, {"mtl", 0x7D40, 0x7D67}, {"mtl", 0x7DD1, 0x7DD5},
+      {"bmg", 0xE202, 0xE223}, {"lnl", 0x6420},         {"lnl", 0x64A0, 0x64B0},
+      {"ptl", 0xB080, 0xB0B0}, {"ptl", 0xFD80, 0xFD81}, {"ptl", 0xD740, 0xD745},
+      {"xe3p", 0x674C, 0x6750}};
+  constexpr uint32_t intel = 0x8086;
+  for (const Range &range : ranges)
+    if (properties.vendorId == intel && properties.deviceId >= range.first &&
+        properties.deviceId <= range.last)
+      return range.chip;
+  return "";
 }
 
 namespace {
@@ -251,19 +259,24 @@ void LevelZeroDevice::useDevice(ze_device_handle_t gpu) {
   api.zeDeviceGetProperties(device, &properties);
 }
 
-/// Takes the first GPU that Kiln has a target for, since an integrated one may
-/// come before it, or else the last.
+/// Takes the first of the best GPUs: those that Kiln has a target for, and of
+/// those the discrete ones.
 void LevelZeroDevice::chooseDevice() {
+  std::optional<std::pair<bool, bool>> best;
+  ze_device_handle_t chosen = nullptr;
   for (ze_driver_handle_t candidate :
        listAll<ze_driver_handle_t>(api.zeDriverGet)) {
     for (ze_device_handle_t gpu : listAll<ze_device_handle_t>(
              std::bind_front(api.zeDeviceGet, candidate))) {
-      driver = candidate;
       useDevice(gpu);
-      if (!getChipName(properties).empty())
-        return;
+      std::pair merit(!getChipName(properties).empty(),
+                      !(properties.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED));
+      if (merit > best)
+        std::tie(best, driver, chosen) = std::tuple(merit, candidate, gpu);
     }
   }
+  if (chosen)
+    useDevice(chosen);
 }
 
 Error LevelZeroDevice::createContext() {

@@ -13,8 +13,11 @@
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
-#include "llvm/IR/Intrinsics.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 #include <mutex>
 
@@ -48,6 +51,34 @@ static void allowAtomicInstructions(Module &module) {
   }
 }
 
+/// LLVM has each access to LDS wait for the direct loads in flight, unless it
+/// is told that they touch other bytes. They do, since a wait lies between any
+/// two that meet.
+static void overlapDirectLoads(Function &function) {
+  auto isDirectLoad = [](const Instruction &instruction) {
+    const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    return call && call->getIntrinsicID() == Intrinsic::amdgcn_load_to_lds;
+  };
+  if (none_of(instructions(function), isDirectLoad))
+    return;
+  MDBuilder b(function.getContext());
+  MDNode *scopes = MDNode::get(
+      function.getContext(),
+      b.createAliasScope("direct loads", b.createAliasScopeDomain("kiln")));
+  auto isInLDS = [](const Value *operand) {
+    return operand->getType()->isPointerTy() &&
+           operand->getType()->getPointerAddressSpace() ==
+               AMDGPUAS::LOCAL_ADDRESS;
+  };
+  for (Instruction &instruction : instructions(function))
+    if (instruction.mayReadOrWriteMemory() &&
+        any_of(instruction.operand_values(), isInLDS))
+      instruction.setMetadata(isDirectLoad(instruction)
+                                  ? LLVMContext::MD_alias_scope
+                                  : LLVMContext::MD_noalias,
+                              scopes);
+}
+
 /// On gfx1100 a trap expands to a loop. If the trap ends its block, LLVM 22
 /// then skips the blocks after it, and leaves their pseudo-instructions
 /// unexpanded.
@@ -79,12 +110,14 @@ static Expected<std::string> generate(const Source &source, OutputKind kind,
           amdgpu::linkDeviceLibraries(generator, source.chip, options))
     return error;
   generator.getModule().setModuleFlag(
-      Module::Error, "amdhsa_code_object_version", amdgpu::codeObjectVersion);
+      Module::Error, "amdhsa_code_object_version",
+      amdgpu::getCodeObjectVersion(source.chip));
   // The attributor finds which hidden arguments a kernel can do without. With
   // them all, the runtime would set up host calls for every launch.
   if (Error error = generator.optimize("", "globaldce,amdgpu-attributor"))
     return error;
   padTraps(generator.getModule());
+  for_each(generator.getModule(), overlapDirectLoads);
   if (kind == OutputKind::LLVM)
     return generator.printModule();
   return generator.generate(kind == OutputKind::AMDGCN

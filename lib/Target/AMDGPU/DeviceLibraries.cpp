@@ -39,7 +39,7 @@ static Expected<std::string> findLibrary(StringRef name,
 static std::optional<uint64_t> getSetting(StringRef name, const Chip &chip) {
   AMDGPU::IsaVersion isa = AMDGPU::getIsaVersion(chip.name);
   return StringSwitch<std::optional<uint64_t>>(name)
-      .Case("ABI_version", amdgpu::codeObjectVersion)
+      .Case("ABI_version", amdgpu::getCodeObjectVersion(chip))
       .Case("ISA_version", isa.Major * 1000 + isa.Minor * 100 + isa.Stepping)
       .Case("wavefrontsize64", chip.subgroupSize == 64)
       .Case("wavefrontsize_log2", Log2_32(chip.subgroupSize))

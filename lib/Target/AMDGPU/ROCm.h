@@ -13,8 +13,11 @@
 
 namespace kiln::amdgpu {
 
-/// The oldest version that tells a kernel its grid's size in blocks, times 100.
-inline constexpr unsigned codeObjectVersion = 500;
+/// The version of the code object, times 100. Five is the oldest that tells a
+/// kernel its grid's size in blocks, and six the oldest with generic targets.
+inline unsigned getCodeObjectVersion(const Chip &chip) {
+  return chip.name.ends_with("-generic") ? 600 : 500;
+}
 
 /// Links and configures whatever the module needs of ocml and ockl.
 llvm::Error linkDeviceLibraries(CodeGenerator &generator, const Chip &chip,

@@ -43,9 +43,9 @@ static unsigned getLowestPTXVersion(const Chip &chip) {
   case 90:
     return chip.name.ends_with("a") ? 80 : 78;
   case 100:
-    return 86;
+    return chip.name.ends_with("f") ? 88 : 86;
   case 120:
-    return 87;
+    return chip.name.ends_with("f") ? 88 : 87;
   case 103:
   case 121:
     return 88;

@@ -149,3 +149,43 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m attributes {simt.chip = "gfx942"} {
+  gpu.func @f(%g: !llvm.ptr<1>, %s: !llvm.ptr<3>) {
+    // expected-error @+1 {{is not a direct load of gfx942}}
+    simt.copy_async direct 16, %g to %s
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m attributes {simt.chip = "gfx942"} {
+  gpu.func @f(%g: !llvm.ptr<1>, %s: !llvm.ptr<3>, %on: i1) {
+    // expected-error @+1 {{needs `fill` to be direct under a predicate}}
+    simt.copy_async direct 4, %g to %s if %on
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m attributes {simt.chip = "gfx942"} {
+  gpu.func @f(%s: !llvm.ptr<3>) {
+    // expected-error @+1 {{is not an instruction of gfx942}}
+    %0 = simt.load_columns %s : vector<4xf16>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m attributes {simt.chip = "gfx950"} {
+  gpu.func @f(%s: !llvm.ptr<3>) {
+    // expected-error @+1 {{must give four 16-bit elements, or eight bytes}}
+    %0 = simt.load_columns %s : vector<2xf32>
+    gpu.return
+  }
+}

@@ -90,15 +90,23 @@ def _scaled_operand(random: Random, form: str, rows: int, depth: int) -> tuple[B
     return Buffer(dtype, values), values
 
 
-@cases(["e4m3", "e4m3"], ["e2m1", "e5m2"], ["e2m1", "e2m1"])
-def scaled(random: Random, left: str, right: str) -> Case:
+@cases(
+    ["e4m3", "e4m3"],
+    ["e2m1", "e5m2"],
+    ["e2m1", "e2m1"],
+    ["e5m2", "e4m3", 64, 128],
+    ["e2m1", "e2m1", 64, 128],
+    ["e4m3", "e5m2", 16, 256],
+    ["e2m1", "e2m1", 16, 256],
+)
+def scaled(random: Random, left: str, right: str, n: int = 16, k: int = 64) -> Case:
     """Each run of 32 along K has a power of two for its scale."""
-    m, n, k = 32, 16, 64
+    m = max(n, 32)
     (a, a_values), (b, b_values) = (
         _scaled_operand(random, left, m, k),
         _scaled_operand(random, right, n, k),
     )
-    a_scales, b_scales = random.integers(124, 131, m, 2), random.integers(124, 131, n, 2)
+    a_scales, b_scales = (random.integers(124, 131, lines, k // 32) for lines in (m, n))
     inputs = a, Buffer("i8", a_scales), b, Buffer("i8", b_scales)
 
     def kernel(c: Value, *pointers: Value) -> None:

@@ -6,7 +6,8 @@
 //
 // It takes a real hsaco, and checks each launch against the metadata there
 // (LLVM's AMDGPUUsage, "Code Object V3 Metadata"). STAND_IN_CHIP is the
-// processor, or "none" for no device.
+// processor, or "none" for no device. STAND_IN_TARGET is the target whose code
+// it takes, if that has another name.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,10 +26,13 @@ using standin::require;
 struct ihipModuleSymbol_t : standin::Function {
   std::vector<size_t> paramOffsets;
   size_t maxBlockThreads = 0;
+  hipModule_t module = nullptr;
 };
 
 struct ihipModule_t {
   std::vector<ihipModuleSymbol_t> functions;
+  /// Copies in device memory.
+  std::map<std::string, llvm::MutableArrayRef<char>> variables;
 };
 
 struct ihipEvent_t {
@@ -65,6 +69,44 @@ static StringRef findMetadata(const char *image) {
           note->n_descsz};
 }
 
+/// Finds the variables that are not kernels' descriptors.
+static void loadVariables(hipModule_t module, const char *image) {
+  using namespace llvm::ELF;
+  const auto *header = reinterpret_cast<const Elf64_Ehdr *>(image);
+  llvm::ArrayRef sections(
+      reinterpret_cast<const Elf64_Shdr *>(image + header->e_shoff),
+      header->e_shnum);
+  const auto *table = llvm::find_if(
+      sections, [](const Elf64_Shdr &s) { return s.sh_type == SHT_DYNSYM; });
+  for (const Elf64_Sym &symbol : llvm::ArrayRef(
+           reinterpret_cast<const Elf64_Sym *>(image + table->sh_offset),
+           table->sh_size / sizeof(Elf64_Sym))) {
+    StringRef name =
+        image + sections[table->sh_link].sh_offset + symbol.st_name;
+    if (symbol.getType() != STT_OBJECT || name.ends_with(".kd"))
+      continue;
+    auto *copy = static_cast<char *>(gpu.allocate(symbol.st_size));
+    const Elf64_Shdr &home = sections[symbol.st_shndx];
+    if (home.sh_type == SHT_NOBITS)
+      std::memset(copy, 0, symbol.st_size);
+    else
+      std::memcpy(copy, image + home.sh_offset + symbol.st_value - home.sh_addr,
+                  symbol.st_size);
+    module->variables[name.str()] = {copy, symbol.st_size};
+  }
+}
+
+/// Does what the last assertion of `module` would, if it has any.
+static void reportAssertion(hipModule_t module) {
+  if (module->variables.empty())
+    return;
+  llvm::ArrayRef<char> table = module->variables.at("__kiln_assertions");
+  StringRef messages(table.data(), table.size() - 1);
+  const char **place = *reinterpret_cast<const char ***>(
+      module->variables.at("__kiln_report").data());
+  *place = messages.data() + (messages.rfind('\0') + 1);
+}
+
 static hipError_t launch(hipFunction_t function, std::array<unsigned, 3> grid,
                          std::array<unsigned, 3> block, unsigned sharedBytes,
                          const char *flags, void **params) {
@@ -74,6 +116,8 @@ static hipError_t launch(hipFunction_t function, std::array<unsigned, 3> grid,
     require(params[index] == static_cast<char *>(params[0]) + offset,
             "the packing differs from the metadata");
   gpu.launch(*function, grid, block, sharedBytes, flags, params);
+  if (gpu.hasFaulted)
+    reportAssertion(function->module);
   return hipSuccess;
 }
 
@@ -106,13 +150,16 @@ hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
                                 /*Multi=*/false),
           "bad metadata");
   auto metadata = document.getRoot().getMap();
-  require(metadata["amdhsa.target"].getString().ends_with(getProcessor()),
+  require(metadata["amdhsa.target"].getString().ends_with(
+              standin::getSetting("STAND_IN_TARGET", getProcessor().data())),
           "a binary for another chip");
 
   *module = new ihipModule_t;
   ++gpu.numHandles;
+  loadVariables(*module, static_cast<const char *>(image));
   for (auto &kernel : metadata["amdhsa.kernels"].getArray()) {
     ihipModuleSymbol_t &function = (*module)->functions.emplace_back();
+    function.module = *module;
     function.name = kernel.getMap()[".name"].getString();
     function.maxBlockThreads =
         kernel.getMap()[".max_flat_workgroup_size"].getUInt();
@@ -128,7 +175,17 @@ hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
 
 hipError_t hipModuleUnload(hipModule_t module) {
   --gpu.numHandles;
+  for (const auto &[name, bytes] : module->variables)
+    gpu.free(bytes.data());
   delete module;
+  return getStatus();
+}
+
+hipError_t hipModuleGetGlobal(hipDeviceptr_t *address, size_t *size,
+                              hipModule_t module, const char *name) {
+  require(module->variables.contains(name), "no such variable");
+  *address = module->variables[name].data();
+  *size = module->variables[name].size();
   return getStatus();
 }
 
@@ -170,6 +227,13 @@ hipError_t hipFree(void *address) {
   gpu.free(address);
   return getStatus();
 }
+
+hipError_t hipHostMalloc(void **address, size_t size, unsigned flags) {
+  require(flags & hipHostMallocCoherent, "the host would not see the report");
+  return hipMalloc(address, size);
+}
+
+hipError_t hipHostFree(void *address) { return hipFree(address); }
 
 hipError_t hipMemcpy(void *to, const void *from, size_t size,
                      hipMemcpyKind kind) {

@@ -6,7 +6,7 @@
 // RUN: llvm-readelf --notes %t.hsaco | FileCheck %s -DLANES=32 -DCHIP=gfx1201
 // RUN: kiln compile %s --target gfx942 --emit llvm -o - | FileCheck %s --check-prefix=LLVM
 
-// LLVM-DAG: c"<input>:{{[0-9]+}}: assertion failed: under 5%% off\0A\00"
+// LLVM-DAG: c"<input>:{{[0-9]+}}: assertion failed: under 5% off\00"
 gpu.module @m {
   // A kernel that needs no hidden argument has none.
   // CHECK-NOT: hidden_
@@ -76,13 +76,22 @@ gpu.module @m {
   // LLVM: call i64 @__ockl_fprintf_append_string_n({{.*}}, i64 18, i32 0)
   // LLVM: call i64 @__ockl_fprintf_append_args(i64 %{{[0-9]+}}, i32 7, {{.*}}, i32 0)
   // LLVM: call i64 @__ockl_fprintf_append_args(i64 %{{[0-9]+}}, i32 1, {{.*}}, i32 1)
+  gpu.func @debugging(%i: i32, %x: f16) kernel {
+    gpu.printf "%d%d%d%d%d%d%d%f\n", %i, %i, %i, %i, %i, %i, %i, %x : i32, i32, i32, i32, i32, i32, i32, f16
+    gpu.return
+  }
+
+  // A host call would need PCIe atomics.
+  // CHECK-NOT: hidden_hostcall_buffer
+  // CHECK: .name: asserting
+  // LLVM-LABEL: @asserting(
   // The whole wave traps, before any lane runs on.
   // LLVM: call i64 @llvm.amdgcn.ballot.i64(
-  // LLVM: call i64 @__ockl_fprintf_stderr_begin()
-  // LLVM: call i64 @__ockl_fprintf_append_string_n({{.*}}, i32 1)
+  // LLVM: %[[PLACE:.*]] = load ptr addrspace(1), ptr addrspace(1) @__kiln_report
+  // LLVM: store atomic ptr addrspace(1) @__kiln_assertions, ptr addrspace(1) %[[PLACE]] monotonic
+  // LLVM-NEXT: fence seq_cst
   // LLVM: call void @llvm.trap()
-  gpu.func @debugging(%i: i32, %x: f16, %ok: i1) kernel {
-    gpu.printf "%d%d%d%d%d%d%d%f\n", %i, %i, %i, %i, %i, %i, %i, %x : i32, i32, i32, i32, i32, i32, i32, f16
+  gpu.func @asserting(%ok: i1) kernel {
     simt.assert %ok, "under 5% off"
     gpu.return
   }

@@ -44,6 +44,12 @@ WMMA: list[Dot] = [
     ("i8", "i8", 16, 16, "v_wmma_i32_16x16x16_iu8 {{.*}} neg_lo:[1,1,0]"),
 ]
 DOTS: dict[str, list[Dot]] = {
+    "gfx908": [
+        *mfma("f16", 16, "f16"),
+        *mfma("bf16", 8, "bf16"),
+        *mfma("i8", 16, "i8", "i32"),
+        *mfma("f32", 4, "f32"),
+    ],
     "gfx90a": [
         *mfma("f16", 16, "f16"),
         *mfma("bf16", 16, "bf16_1k"),
@@ -57,6 +63,8 @@ DOTS: dict[str, list[Dot]] = {
         *mfma("f16", 32, "_f16"),
         *mfma("bf16", 32, "_bf16"),
         *mfma("i8", 64, "_i8", "i32"),
+        *mfma("f8E4M3FN", 128, "_f8f6f4"),
+        ("f8E4M3FN", "f8E5M2", 32, 64, "v_mfma_f32_32x32x64_f8f6f4 {{.*}} cbsz:1{{$}}"),
     ],
     "gfx1100": WMMA,
     "gfx1201": WMMA + float8(OCP, 16, 16, "v_wmma_f32_16x16x16"),

@@ -85,6 +85,21 @@ void populateApproximateMathPatterns(const mlir::LLVMTypeConverter &converter,
                                      mlir::RewritePatternSet &patterns,
                                      Approximator approximate);
 
+/// Builds a vendor's instructions that convert two 8-bit floats of the type
+/// `format`, whose bits are an i16 with the first one lowest.
+struct Float8Converter {
+  /// Gives a vector of two f16 or f32.
+  mlir::Value (*decode)(mlir::ImplicitLocOpBuilder &b, mlir::FloatType format,
+                        mlir::Value bits);
+  /// Takes two f32, rounds them to nearest, and saturates.
+  mlir::Value (*encode)(mlir::ImplicitLocOpBuilder &b, mlir::FloatType format,
+                        mlir::Value first, mlir::Value second);
+};
+
+void populateFloat8ConversionPatterns(const mlir::LLVMTypeConverter &converter,
+                                      mlir::RewritePatternSet &patterns,
+                                      const Chip &chip, Float8Converter vendor);
+
 /// The chip of `module`; null after an error, as when it is not `vendor`'s.
 const Chip *requireChipOf(mlir::gpu::GPUModuleOp module, Vendor vendor);
 

@@ -138,6 +138,14 @@ void simt::setChip(Operation *module, const Chip &chip) {
   module->setAttr(chipName, StringAttr::get(module->getContext(), chip.name));
 }
 
+bool simt::convertsFloat8(const Chip &chip, Type type) {
+  Type element = getElementTypeOrSelf(type);
+  if (chip.float8 == Float8Formats::FNUZ)
+    return isa<Float8E4M3FNUZType, Float8E5M2FNUZType>(element);
+  return chip.float8 == Float8Formats::OCP &&
+         isa<Float8E4M3FNType, Float8E5M2Type>(element);
+}
+
 const Chip *simt::requireChip(Operation *op) {
   const Chip *chip = getChip(op);
   if (!chip)

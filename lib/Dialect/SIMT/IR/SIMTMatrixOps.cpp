@@ -72,6 +72,17 @@ LogicalResult LoadMatricesOp::verify() {
   return verifyMatrices(*this, getType(), getTransposed());
 }
 
+LogicalResult LoadColumnsOp::verify() {
+  const Chip *chip = requireChip(*this);
+  if (!chip)
+    return failure();
+  if (!chip->transposedLoadColumns)
+    return emitOpError("is not an instruction of ") << chip->name;
+  if (getBitWidth(getType()) != 64 || getType().getElementTypeBitWidth() > 16)
+    return emitOpError("must give four 16-bit elements, or eight bytes");
+  return success();
+}
+
 LogicalResult StoreMatricesOp::verify() {
   return verifyMatrices(*this, getValue().getType(), getTransposed());
 }

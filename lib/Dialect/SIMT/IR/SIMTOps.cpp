@@ -114,9 +114,19 @@ void AtomicCASOp::getEffects(Effects &effects) {
 }
 
 LogicalResult CopyAsyncOp::verify() {
-  if (llvm::is_contained({4U, 8U, 16U}, getBytes()))
+  if (!llvm::is_contained({4U, 8U, 16U}, getBytes()))
+    return emitOpError("must copy 4, 8 or 16 bytes, not ") << getBytes();
+  if (!getDirect())
     return success();
-  return emitOpError("must copy 4, 8 or 16 bytes, not ") << getBytes();
+  if (getPredicate() && !getFill())
+    return emitOpError("needs `fill` to be direct under a predicate");
+  const Chip *chip = requireChip(*this);
+  if (!chip)
+    return failure();
+  unsigned most = chip->directLoad.bytes;
+  if (!most || !llvm::is_contained({smallestAsyncCopy, most}, getBytes()))
+    return emitOpError("is not a direct load of ") << chip->name;
+  return success();
 }
 
 LogicalResult CopyAsyncOp::canonicalize(CopyAsyncOp op,

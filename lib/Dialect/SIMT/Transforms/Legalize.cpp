@@ -133,6 +133,8 @@ static LogicalResult splitShuffle(gpu::ShuffleOp op,
 
 static LogicalResult copySynchronously(CopyAsyncOp op,
                                        PatternRewriter &rewriter) {
+  if (op.getDirect())
+    return failure();
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   auto type = VectorType::get(op.getBytes() / 4, b.getI32Type());
   Value other = op.getPredicate() ? createInt(b, type, 0) : Value();
@@ -142,6 +144,14 @@ static LogicalResult copySynchronously(CopyAsyncOp op,
                                        op.getFill() ? Value()
                                                     : op.getPredicate());
   return success();
+}
+
+/// Once the other copies are synchronous, only direct ones are waited for.
+static void eraseIdleWaits(FunctionOpInterface function) {
+  bool hasDirectCopy = false;
+  function.walk([&](CopyAsyncOp op) { hasDirectCopy |= op.getDirect(); });
+  if (!hasDirectCopy)
+    function.walk([](AwaitCopiesOp op) { op.erase(); });
 }
 
 template <typename OpTy>
@@ -347,10 +357,10 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
         .add(splitSinCos)
         .add(expandIsInf)
         .add(expandClamp);
-    if (!chip->hasAsyncCopy)
-      patterns.add(copySynchronously)
-          .add(erase<CommitCopiesOp>)
-          .add(erase<AwaitCopiesOp>);
+    if (!chip->hasAsyncCopy) {
+      patterns.add(copySynchronously).add(erase<CommitCopiesOp>);
+      module.walk(eraseIdleWaits);
+    }
     populateLegalizeAtomicsPatterns(patterns, *chip);
     populateLegalizeFloatsPatterns(patterns, *chip);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);

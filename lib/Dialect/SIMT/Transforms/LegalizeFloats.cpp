@@ -240,11 +240,6 @@ Value ConversionBuilder::roundIntegerToOdd(Value value, bool isSigned) {
                                apply<arith::XOrIOp>(dropped, -1));
 }
 
-static bool convertsInHardware(const Chip &chip, Type type) {
-  return chip.hasFloat8Conversion &&
-         isa<Float8E4M3FNType, Float8E5M2Type>(getElementTypeOrSelf(type));
-}
-
 namespace {
 /// Leaves only extensions of 8-bit floats that the chip does, and those to f32.
 struct LegalizeExtF : OpRewritePattern<arith::ExtFOp> {
@@ -257,7 +252,7 @@ struct LegalizeExtF : OpRewritePattern<arith::ExtFOp> {
     bool isBF16 = isEmulatedBF16(chip, input.getType());
     if (!hasFloats(input.getType(), 8) && !isBF16)
       return failure();
-    bool inHardware = convertsInHardware(chip, input.getType());
+    bool inHardware = convertsFloat8(chip, input.getType());
     if (inHardware && hasFloats(op.getType(), 32))
       return failure();
 
@@ -307,7 +302,7 @@ struct LegalizeTruncF : OpRewritePattern<arith::TruncFOp> {
       rewriter.replaceOpWithNewOp<arith::TruncFOp>(op, type, single);
       return success();
     }
-    if (convertsInHardware(chip, type))
+    if (convertsFloat8(chip, type))
       return failure();
     rewriter.replaceOp(op, isBF16 ? builder.encodeBF16(input)
                                   : builder.encodeFloat8(input, type));

@@ -57,6 +57,9 @@ void setChip(mlir::Operation *module, const Chip &chip);
 /// Like getChip, but reports a missing chip as an error at `op`.
 const Chip *requireChip(mlir::Operation *op);
 
+/// Whether `chip` has instructions that convert the 8-bit floats of `type`.
+bool convertsFloat8(const Chip &chip, mlir::Type type);
+
 /// Whether `instruction` takes operands of these element types.
 bool takesOperands(const MatrixInstruction &instruction, mlir::Type a,
                    mlir::Type b);

@@ -34,6 +34,24 @@ def SIMT_LoadMatricesOp : SIMT_Op<"load_matrices"> {
   let hasVerifier = 1;
 }
 
+def SIMT_LoadColumnsOp : SIMT_Op<"load_columns"> {
+  let summary = "Gives each lane a column of a matrix in shared memory";
+  let description = [{
+    Each group of n lanes loads a matrix of n columns, where n is the chip's.
+    Its lanes point to consecutive pieces of 8 bytes, row by row, and the rows
+    may lie anywhere. Lane `c` of the group gets column `c`: four 16-bit
+    elements, or eight bytes.
+
+    ```mlir
+    %b = simt.load_columns %piece : vector<4xbf16>
+    ```
+  }];
+  let arguments = (ins Arg<SIMT_SharedPointer, "", [MemRead]>:$ptr);
+  let results = (outs SIMT_Fragment:$result);
+  let assemblyFormat = "$ptr attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
 def SIMT_StoreMatricesOp : SIMT_Op<"store_matrices"> {
   let summary = "The converse of `simt.load_matrices`";
   let description = [{

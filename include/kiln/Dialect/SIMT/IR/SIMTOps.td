@@ -184,16 +184,23 @@ def SIMT_CopyAsyncOp : SIMT_Op<"copy_async"> {
     false; then `fill` writes zeros. The bytes may land at any time up to the
     `simt.await_copies` that waits for them.
 
+    A `direct` copy is the chip's direct load. All lanes of a subgroup make it
+    together, and each one's destination follows that of the lane before it. A
+    barrier must separate it from earlier accesses to those bytes, and the wait
+    for it must be in the same function.
+
     ```mlir
     simt.copy_async 16, %global to %shared if %inside
+    simt.copy_async direct 16, %global to %next if %inside fill
     ```
   }];
   let arguments = (ins Arg<SIMT_GlobalPointer, "", [MemRead]>:$source,
                        Arg<SIMT_SharedPointer, "", [MemWrite]>:$destination,
-                       I32Attr:$bytes, Optional<I1>:$predicate, UnitAttr:$fill);
+                       I32Attr:$bytes, Optional<I1>:$predicate, UnitAttr:$fill,
+                       UnitAttr:$direct);
   let assemblyFormat = [{
-    $bytes `,` $source `to` $destination (`if` $predicate^)? (`fill` $fill^)?
-    attr-dict
+    (`direct` $direct^)? $bytes `,` $source `to` $destination
+    (`if` $predicate^)? (`fill` $fill^)? attr-dict
   }];
   let hasCanonicalizeMethod = 1;
   let hasVerifier = 1;
