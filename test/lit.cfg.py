@@ -24,5 +24,6 @@ venv = os.path.join(config.kiln_source_dir, ".venv", "bin")
 config.substitutions += [
     ("%python", shutil.which("python3", path=venv) or "python3"),
     ("%with_stand_ins", f"env LD_LIBRARY_PATH={config.test_exec_root}/stand-ins"),
+    ("%libraries", os.path.join(os.path.dirname(config.kiln_tools_dir), "lib")),
     ("%kiln_source_dir", config.kiln_source_dir),
 ]

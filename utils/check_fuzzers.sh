@@ -7,7 +7,7 @@ readers=(bundle genx import launch npy)
 cmake --build build --parallel "$(nproc)" --target "${readers[@]/#/kiln-fuzz-}"
 
 mkdir -p "${readers[@]/#/build/seeds/}"
-cp test/Stored/Inputs/0.1/*.kiln build/seeds/bundle
+cp test/Stored/Inputs/*/*.kiln build/seeds/bundle
 cp test/Target/VISA/*.ll build/seeds/genx
 "$(llvm-config-22 --bindir)/split-file" test/Target/VISA/invalid.test build/seeds/genx/invalid
 cp -r test/Import/Inputs/[0-9]* examples/*/*.ttir test/Stored/Inputs/0.1/*.mlir build/seeds/import

@@ -67,8 +67,8 @@ void kiln_compiler_destroy(kiln_compiler *compiler);
 /**
  * Takes a flag of `kiln compile`, without its dashes, such as "target" with
  * "sm_90a,gfx942". A switch takes "true", "false" or null. A later value
- * replaces an earlier one. A refused one changes nothing, and gives an error
- * and false.
+ * replaces an earlier one, unless the flag may be repeated. A refused one
+ * changes nothing, and gives an error and false.
  */
 bool kiln_compiler_set_option(kiln_compiler *compiler, const char *name,
                               const char *value);

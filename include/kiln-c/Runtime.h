@@ -92,7 +92,7 @@ typedef struct kiln_kernel {
 
 /** A kernel is known by its position, which is less than this count. */
 size_t kiln_bundle_kernel_count(const kiln_bundle *bundle);
-/** A null `name` finds the only kernel. */
+/** A null `name` finds the only kernel. It must be alone in its family. */
 kiln_error *kiln_bundle_find_kernel(const kiln_bundle *bundle, const char *name,
                                     size_t *kernel);
 /** These give null for a position past the end. */
@@ -133,6 +133,53 @@ const kiln_variant *kiln_bundle_variant(const kiln_bundle *bundle,
                                         size_t kernel, size_t variant);
 const kiln_binary *kiln_bundle_binary(const kiln_bundle *bundle, size_t kernel,
                                       size_t binary);
+
+/*===-- Families ----------------------------------------------------------===*/
+
+/* All that concerns families is there since API version 2. */
+
+/** The bundle owns it. Later releases may add fields at the end. */
+typedef struct kiln_parameter {
+  /** May be "". */
+  const char *name;
+  /** No member takes it as an argument of its IR. */
+  bool is_constant;
+} kiln_parameter;
+
+/**
+ * The kernels of one name, which are specializations of one function. The
+ * bundle owns it. Later releases may add fields at the end.
+ */
+typedef struct kiln_family {
+  const char *name;
+  size_t parameter_count;
+  /** The members' positions among the bundle's kernels. */
+  const size_t *members;
+  size_t member_count;
+  /** A call needs no grid. */
+  bool has_grid;
+  /** It is one kernel, and its parameters are that kernel's arguments. */
+  bool is_plain;
+} kiln_family;
+
+/** A value that is part of a kernel. Later releases may add fields. */
+typedef struct kiln_constant {
+  const char *name;
+  /** As Python prints it: "64", "True", "0.5", "None", or any other text. */
+  const char *text;
+  /** The value of an integer or a boolean, and else 0. */
+  int64_t integer;
+} kiln_constant;
+
+/** A null `name` finds the only family. */
+kiln_error *kiln_bundle_find_family(const kiln_bundle *bundle, const char *name,
+                                    size_t *family);
+/** These give null for a position past the end. */
+const kiln_family *kiln_bundle_family(const kiln_bundle *bundle, size_t family);
+const kiln_parameter *kiln_bundle_parameter(const kiln_bundle *bundle,
+                                            size_t family, size_t parameter);
+const kiln_constant *kiln_bundle_constant(const kiln_bundle *bundle,
+                                          size_t kernel, size_t constant);
 
 /*===-- Devices -----------------------------------------------------------===*/
 
@@ -189,7 +236,10 @@ kiln_error *kiln_device_synchronize(kiln_device *device);
 /** A bundle's kernels, loaded on a device. */
 typedef struct kiln_module kiln_module;
 
-/** Loads the binaries that best fit the device. `bundle` may then go. */
+/**
+ * Loads the binaries that best fit the device, and fails if none does. A kernel
+ * that has none fails when it is launched. `bundle` may then go.
+ */
 kiln_error *kiln_module_load(kiln_device *device, const kiln_bundle *bundle,
                              kiln_module **module);
 /** Its launches must have finished, and graphs that hold them must be gone. */
@@ -238,6 +288,98 @@ kiln_error *kiln_launch_with_flags(const kiln_module *module, size_t kernel,
                                    const kiln_dim3 *block,
                                    const void *const *arguments,
                                    const uint32_t *flags, size_t count);
+
+/*===-- Calls of families -------------------------------------------------===*/
+
+typedef enum kiln_value_kind {
+  /** Stands for any constant, if the other values leave no doubt. */
+  KILN_VALUE_OMITTED = 0,
+  KILN_VALUE_NONE = 1,
+  KILN_VALUE_INTEGER = 2,
+  KILN_VALUE_FLOAT = 3,
+  KILN_VALUE_TEXT = 4,
+  KILN_VALUE_POINTER = 5,
+  KILN_VALUE_VECTOR = 6,
+  KILN_VALUE_VIEW = 7
+} kiln_value_kind;
+
+/**
+ * A value that states its type. The functions below make one. The caller makes
+ * arrays of this struct, so it never grows.
+ */
+typedef struct kiln_value {
+  kiln_value_kind kind;
+  /** A descriptor's flags. */
+  uint32_t flags;
+  /** Of the elements, as "f16". With null, all members must have one type. */
+  const char *type;
+  const void *address;
+  /** Also lanes, dimensions, or the bytes of a buffer if they are known. */
+  int64_t integer;
+  double real;
+} kiln_value;
+
+/** Python's None. A null pointer is None too. */
+static inline kiln_value kiln_none(void) {
+  kiln_value value = {KILN_VALUE_NONE, 0, NULL, NULL, 0, 0};
+  return value;
+}
+
+/** For an integer of any type that holds it, or a boolean. */
+static inline kiln_value kiln_integer(int64_t number) {
+  kiln_value value = {KILN_VALUE_INTEGER, 0, NULL, NULL, number, 0};
+  return value;
+}
+
+static inline kiln_value kiln_float(double number) {
+  kiln_value value = {KILN_VALUE_FLOAT, 0, NULL, NULL, 0, number};
+  return value;
+}
+
+/** For any other constant, as `kiln inspect` prints it. */
+static inline kiln_value kiln_text(const char *text) {
+  kiln_value value = {KILN_VALUE_TEXT, 0, NULL, text, 0, 0};
+  return value;
+}
+
+static inline kiln_value kiln_pointer(const void *address, const char *type) {
+  kiln_value value = {KILN_VALUE_POINTER, 0, type, address, 0, 0};
+  return value;
+}
+
+/** A pointer with the bytes to its buffer's end, so that hints are checked. */
+static inline kiln_value kiln_buffer(const void *address, int64_t bytes,
+                                     const char *type) {
+  kiln_value value = {KILN_VALUE_POINTER, 0, type, address, bytes, 0};
+  return value;
+}
+
+static inline kiln_value kiln_vector(const void *lanes, uint32_t count,
+                                     const char *type) {
+  kiln_value value = {KILN_VALUE_VECTOR, 0, type, lanes, count, 0};
+  return value;
+}
+
+static inline kiln_value kiln_view(const kiln_descriptor *descriptor,
+                                   uint32_t rank, const char *type,
+                                   uint32_t flags) {
+  kiln_value value = {KILN_VALUE_VIEW, flags, type, descriptor, rank, 0};
+  return value;
+}
+
+/**
+ * Chooses the family's member that best suits `values`, which has an entry for
+ * each parameter, and launches it as kiln_launch does. With a null `grid`, the
+ * member computes its own. If no member takes the values, the error says what
+ * each needs.
+ */
+kiln_error *kiln_call(const kiln_module *module, size_t family, void *stream,
+                      const kiln_dim3 *grid, const kiln_dim3 *block,
+                      const kiln_value *values, size_t count);
+
+/** Gives the position in `members` of the one that kiln_call would launch. */
+kiln_error *kiln_choose(const kiln_module *module, size_t family,
+                        const kiln_value *values, size_t count, size_t *member);
 
 #ifdef __cplusplus
 }

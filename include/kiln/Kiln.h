@@ -32,7 +32,8 @@ public:
 
   /// Takes a flag of `kiln compile`, without its dashes, such as "target" with
   /// "sm_90a,gfx942". A switch takes "true", "false" or nothing. A later value
-  /// replaces an earlier one, and a refused one changes nothing.
+  /// replaces an earlier one, unless the flag may be repeated. A refused one
+  /// changes nothing.
   llvm::Error set(llvm::StringRef name, llvm::StringRef value = "");
 
   /// For Kiln's own use, and not public.
@@ -47,6 +48,8 @@ struct Output {
   std::string bytes;
   /// How to launch each kernel: JSON, as `kiln inspect --json` prints it.
   std::string plan;
+  /// The header that goes with a "c" or an "object"; else empty.
+  std::string declarations = {};
 };
 
 /// Compiles the kernels of `modules`, which share a context and stay as they

@@ -8,9 +8,11 @@
 
 #include "kiln/Bundle/DType.h"
 #include "kiln/Bundle/Errors.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
+
+#include <charconv>
 
 using namespace kiln;
 using namespace llvm;
@@ -38,6 +40,52 @@ std::string kiln::describeArgument(const Argument &argument, size_t index) {
   return formatv("argument {0} ('{1}')", index, argument.name);
 }
 
+Constant::Value Constant::parseValue(StringRef text) {
+  int64_t integer = 0;
+  double real = 0;
+  if (text == "None")
+    return {};
+  if (text.equals_insensitive("true") || text.equals_insensitive("false"))
+    return text.equals_insensitive("true");
+  if (to_integer(text, integer, 10))
+    return integer;
+  auto [end, error] = std::from_chars(text.begin(), text.end(), real);
+  if (end == text.end() && error == std::errc())
+    return real;
+  return text.str();
+}
+
+std::string Constant::printValue(const Value &value) {
+  if (const auto *boolean = std::get_if<bool>(&value))
+    return *boolean ? "True" : "False";
+  if (const auto *integer = std::get_if<int64_t>(&value))
+    return itostr(*integer);
+  if (const auto *text = std::get_if<std::string>(&value))
+    return *text;
+  if (!std::holds_alternative<double>(value))
+    return "None";
+  // The shortest digits that read back, and never those of an integer.
+  char digits[32];
+  std::string text(
+      digits,
+      std::to_chars(digits, std::end(digits), std::get<double>(value)).ptr);
+  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+}
+
+std::optional<int64_t> Constant::getInteger() const {
+  if (const auto *boolean = std::get_if<bool>(&value))
+    return *boolean;
+  if (const auto *integer = std::get_if<int64_t>(&value))
+    return *integer;
+  return std::nullopt;
+}
+
+std::string Kernel::print(const Expr &expr) const {
+  auto names = map_to_vector(arguments, std::mem_fn(&Argument::name));
+  append_range(names, specialization.gridInputs);
+  return expr.str(names);
+}
+
 Expected<size_t> kiln::selectKernel(ArrayRef<StringRef> names, StringRef name) {
   if (names.empty())
     return makeError("there are no kernels");
@@ -55,12 +103,16 @@ Expected<size_t> kiln::selectKernel(ArrayRef<StringRef> names, StringRef name) {
 }
 
 Expected<const Kernel &> Bundle::lookupKernel(StringRef name) const {
-  Expected<size_t> index = selectKernel(
-      map_to_vector(kernels, [](const Kernel &k) { return StringRef(k.name); }),
-      name);
+  SetVector<StringRef> names;
+  for (const Kernel &kernel : kernels)
+    names.insert(kernel.name);
+  Expected<size_t> index = selectKernel(names.getArrayRef(), name);
   if (!index)
     return index.takeError();
-  return kernels[*index];
+  name = names[*index];
+  if (auto count = std::ranges::count(kernels, name, &Kernel::name); count > 1)
+    return makeError("'{0}' is a family of {1} specializations", name, count);
+  return *std::ranges::find(kernels, name, &Kernel::name);
 }
 
 /// Whether `arg` can read the argument, whose type is known to exist.
@@ -148,12 +200,41 @@ static Error verifyVariant(const Variant &variant,
   return Error::success();
 }
 
+static Error verifySpecialization(const Kernel &kernel) {
+  const Specialization &specialization = kernel.specialization;
+  std::vector<Argument> inputs = kernel.arguments;
+  auto verify = [&](const Expr &expr) -> Error {
+    auto isGrid = [](Expr::Input input) { return input.op == Expr::Op::Grid; };
+    if (any_of(expr.getInputs(), isGrid))
+      return makeError("'{0}' reads the grid, which is not yet known",
+                       kernel.print(expr));
+    return verifyExpr(expr, inputs, /*isParam=*/false);
+  };
+  if (specialization.guard.reads({Expr::Op::Units}))
+    return makeError("only a grid may read units(), not a guard");
+  if (Error error = verify(specialization.guard))
+    return error;
+  for (TuningKey key : specialization.tunedFor)
+    if (Error error = verify(Expr::arg(key.argument)))
+      return error;
+  if (!specialization.grid)
+    return Error::success();
+  inputs.resize(inputs.size() + specialization.gridInputs.size(),
+                {.kind = Argument::Kind::Scalar, .dtype = "i64"});
+  for (const Expr &size : *specialization.grid)
+    if (Error error = verify(size))
+      return error;
+  return Error::success();
+}
+
 Error kiln::verifyKernel(const Kernel &kernel) {
   for (auto [index, argument] : enumerate(kernel.arguments))
     if (Error error = verifyArgument(argument))
       return addPlace("kernel '" + kernel.name + "', " +
                           describeArgument(argument, index),
                       std::move(error));
+  if (Error error = verifySpecialization(kernel))
+    return addPlace("kernel '" + kernel.name + "'", std::move(error));
   for (const KernelTarget &target : kernel.targets)
     for (const Variant &variant : target.variants)
       if (Error error = verifyVariant(variant, kernel.arguments))
@@ -164,10 +245,7 @@ Error kiln::verifyKernel(const Kernel &kernel) {
 }
 
 Error kiln::verifyBundle(const Bundle &bundle) {
-  StringSet<> names;
   for (const Kernel &kernel : bundle.kernels) {
-    if (!names.insert(kernel.name).second)
-      return makeError("two kernels are called '{0}'", kernel.name);
     if (Error error = verifyKernel(kernel))
       return error;
     for (const KernelTarget &target : kernel.targets)
@@ -178,22 +256,4 @@ Error kiln::verifyBundle(const Bundle &bundle) {
                            kernel.name, index, target.chip);
   }
   return Error::success();
-}
-
-void kiln::dropUnusedBinaries(Bundle &bundle) {
-  std::vector<Binary> used;
-  std::vector<std::optional<unsigned>> places(bundle.binaries.size());
-  for (Kernel &kernel : bundle.kernels) {
-    for (KernelTarget &target : kernel.targets) {
-      for (unsigned &index : target.binaries) {
-        std::optional<unsigned> &place = places[index];
-        if (!place) {
-          place = used.size();
-          used.push_back(std::move(bundle.binaries[index]));
-        }
-        index = *place;
-      }
-    }
-  }
-  bundle.binaries = std::move(used);
 }

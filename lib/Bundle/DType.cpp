@@ -35,6 +35,12 @@ static constexpr DType dtypes[] = {
     {"ui8", 8, "u1"},
 };
 
+bool DType::standsFor(const DType &wanted) const {
+  int numFloats = isFloat() + wanted.isFloat();
+  return this == &wanted || (getBytes() == wanted.getBytes() &&
+                             numFloats <= (getBytes() == 1 ? 1 : 0));
+}
+
 int64_t DType::toInteger(uint64_t value) const {
   return isSigned() ? SignExtend64(value, bits) : static_cast<int64_t>(value);
 }

@@ -4,8 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ExprSyntax.h"
+
 #include "kiln/Bundle/Errors.h"
-#include "kiln/Bundle/Expr.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace kiln;
 using namespace llvm;
@@ -38,6 +40,7 @@ static constexpr Spelling spellings[] = {
     {Op::Min, "min"},
     {Op::Max, "max"},
     {Op::CeilDiv, "ceildiv"},
+    {Op::CeilDiv, "cdiv"},
     {Op::Arg, "arg"},
     {Op::Grid, "grid"},
     {Op::Origin, "origin"},
@@ -62,15 +65,20 @@ namespace {
 /// After the first error it consumes nothing more, so every rule returns soon.
 class Parser {
 public:
-  explicit Parser(StringRef text) : text(text), rest(text) {}
+  /// With `lookup`, the text may have names, and commas between expressions.
+  Parser(StringRef text, NameLookup lookup)
+      : text(text), rest(text), lookup(lookup) {}
 
-  Expected<Expr> parse() {
-    Expr result = parseInfix(1);
+  Expected<SmallVector<Expr, 0>> parse() {
+    SmallVector<Expr, 0> results;
+    do
+      results.push_back(parseInfix(1));
+    while (lookup && consume(","));
     if (!rest.ltrim().empty())
       fail("expected an operator");
     if (!error.empty())
       return createStringError(error);
-    return result;
+    return results;
   }
 
 private:
@@ -109,9 +117,28 @@ private:
     return nullptr;
   }
 
+  /// Consumes a name, unless it is that of a function in a call.
+  std::optional<Expr> parseName() {
+    rest = rest.ltrim();
+    StringRef name = rest.take_while(
+        [](char c) { return isAlnum(c) || c == '_' || !isASCII(c); });
+    StringRef after = rest.drop_front(name.size());
+    if (!lookup || name.empty() || isDigit(name[0]) ||
+        after.ltrim().starts_with("("))
+      return std::nullopt;
+    Expr value;
+    if (Error unknown = lookup(name).moveInto(value))
+      error = toString(std::move(unknown));
+    rest = error.empty() ? after : "";
+    return value;
+  }
+
   Expr parseInfix(unsigned lowest) {
     Expr lhs = parseAtom();
     while (const Spelling *infix = consumeSpelling(lowest, atomPrecedence)) {
+      // Python's `//` rounds down too.
+      if (infix->op == Op::Div)
+        rest.consume_front("/");
       SmallVector<Expr, 1> rhs = {parseInfix(infix->precedence + 1)};
       while (infix->op == Op::And && consume(infix->text))
         rhs.push_back(parseInfix(infix->precedence + 1));
@@ -129,6 +156,8 @@ private:
     } else if (consume("(")) {
       result = parseInfix(1);
       expect(")");
+    } else if (std::optional<Expr> named = parseName()) {
+      result = *named;
     } else if (const Spelling *function = consumeSpelling(0, 0)) {
       expect("(");
       result = parseOperands(function->op);
@@ -164,6 +193,7 @@ private:
   }
 
   StringRef text, rest;
+  NameLookup lookup;
   std::string error;
   unsigned nesting = 0;
 };
@@ -179,7 +209,17 @@ struct Printed {
 };
 } // namespace
 
-Expected<Expr> Expr::parse(StringRef text) { return Parser(text).parse(); }
+Expected<Expr> Expr::parse(StringRef text) {
+  Expected<SmallVector<Expr, 0>> results = parseExprs(text, nullptr);
+  if (!results)
+    return results.takeError();
+  return std::move(results->front());
+}
+
+Expected<SmallVector<Expr, 0>> kiln::parseExprs(StringRef text,
+                                               NameLookup lookup) {
+  return Parser(text, lookup).parse();
+}
 
 static void printOperator(const Expr::Input &node, ArrayRef<std::string> names,
                           SmallVectorImpl<Printed> &stack) {

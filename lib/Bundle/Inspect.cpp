@@ -7,6 +7,7 @@
 #include "kiln/Bundle/Inspect.h"
 
 #include "Manifest.h"
+#include "kiln/Bundle/Family.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
@@ -94,6 +95,21 @@ static void printJSON(const Bundle &bundle, raw_ostream &os) {
            zip(target.variants, list(targetJSON, "variants")))
         addFigures(getFigures(bundle, target, variant),
                    *variantJSON.getAsObject());
+  for (json::Value &kernel : list(manifest, "kernels"))
+    kernel.getAsObject()->erase("notes");
+  json::Array families;
+  for (const Family &family : getFamilies(bundle))
+    families.push_back(json::Object{
+        {"name", json::fixUTF8(family.getName())},
+        {"kernels",
+         json::Array(map_range(family.getMembers(),
+                               std::mem_fn(&Family::Member::index)))},
+        {"parameters",
+         json::Array(map_range(family.getParameters(),
+                               [](const Family::Parameter &parameter) {
+                                 return json::fixUTF8(parameter.name);
+                               }))}});
+  (*manifest.getAsObject())["families"] = std::move(families);
   os << formatv("{0:2}\n", manifest);
 }
 
@@ -176,9 +192,47 @@ static void printVariant(const Variant &variant, const Figures &figures,
   printRows(rows, 6, os);
 }
 
-static void printKernel(const Bundle &bundle, const Kernel &kernel,
-                        raw_ostream &os) {
-  os << "kernel " << kernel.name << "\n  arguments\n";
+static void printSpecialization(const Family &family,
+                                const Family::Member &member, raw_ostream &os) {
+  const Kernel &kernel = *member.kernel;
+  const Specialization &specialization = kernel.specialization;
+  SmallVector<std::string> constants, choices, keys, grid;
+  for (const Constant &constant : specialization.constants)
+    (constant.role == Constant::Role::Chosen ? choices : constants)
+        .push_back(constant.name + "=" + Constant::printValue(constant.value));
+  if (family.isNumbered())
+    constants.push_back(family.getParameters().back().name.str() + "=" +
+                        Constant::printValue(member.folded.back().value));
+  for (TuningKey key : specialization.tunedFor)
+    keys.push_back(kernel.print(Expr::arg(key.argument)) + "=" +
+                   itostr(key.value));
+  if (specialization.grid)
+    for (const Expr &size : *specialization.grid)
+      grid.push_back(kernel.print(size));
+
+  SmallVector<Row> rows;
+  auto add = [&](const char *label, ArrayRef<std::string> items) {
+    if (!items.empty())
+      rows.push_back({label, join(items, ", ")});
+  };
+  add("constants", constants);
+  add("choices", choices);
+  add("tuned for", keys);
+  if (specialization.guard.getConstant() != 1)
+    add("guard", kernel.print(specialization.guard));
+  add("programs", grid);
+  printRows(rows, 2, os);
+}
+
+static void printKernel(const Bundle &bundle, const Family &family,
+                        const Family::Member &member, raw_ostream &os) {
+  const Kernel &kernel = *member.kernel;
+  os << "kernel " << kernel.name;
+  if (family.getMembers().size() > 1)
+    os << " #" << &member - family.getMembers().data();
+  os << "\n";
+  printSpecialization(family, member, os);
+  os << "  arguments\n";
   SmallVector<Row> rows;
   for (auto [index, argument] : enumerate(kernel.arguments))
     rows.push_back({std::to_string(index), argument.name,
@@ -199,12 +253,30 @@ static void printKernel(const Bundle &bundle, const Kernel &kernel,
   }
 }
 
+static void printFamily(const Bundle &bundle, const Family &family,
+                        raw_ostream &os) {
+  if (!family.isPlain()) {
+    os << "family " << family.getName() << "(";
+    interleaveComma(family.getParameters(), os,
+                    [&](const Family::Parameter &parameter) {
+                      os << (parameter.name.empty() ? "_" : parameter.name);
+                    });
+    os << (family.hasGrid() ? ")\n\n" : "), on the caller's grid\n\n");
+  }
+  interleave(
+      family.getMembers(), os,
+      [&](const Family::Member &member) {
+        printKernel(bundle, family, member, os);
+      },
+      "\n");
+}
+
 void kiln::printBundle(const Bundle &bundle, InspectFormat format,
                        raw_ostream &os) {
   if (format == InspectFormat::JSON)
     printJSON(bundle, os);
   else
     interleave(
-        bundle.kernels, os,
-        [&](const Kernel &kernel) { printKernel(bundle, kernel, os); }, "\n");
+        getFamilies(bundle), os,
+        [&](const Family &family) { printFamily(bundle, family, os); }, "\n");
 }

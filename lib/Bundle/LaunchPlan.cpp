@@ -63,8 +63,8 @@ static Error checkOptions(const Argument &argument, DescriptorOptions options) {
   return Error::success();
 }
 
-static Error checkArgument(const Argument &argument,
-                           const ArgumentValue &value) {
+Error kiln::checkArgument(const Argument &argument,
+                          const ArgumentValue &value) {
   if (Error error = checkOptions(argument, value.options))
     return error;
   if (argument.isAddress())
@@ -149,12 +149,47 @@ int64_t Planner::getInput(Expr::Input input) const {
   case Expr::Op::RoundsToTF32:
     return request.values[input.argument].options.roundsToTF32;
   default:
-    const Argument &argument = arguments[input.argument];
     uint64_t bits = request.values[input.argument].bits;
-    return argument.isAddress()
-               ? static_cast<int64_t>(bits)
-               : cantFail(lookupDType(argument.dtype)).toInteger(bits);
+    // The inputs of a grid follow the arguments, and have 64 bits.
+    if (input.argument >= arguments.size() ||
+        arguments[input.argument].isAddress())
+      return static_cast<int64_t>(bits);
+    return cantFail(lookupDType(arguments[input.argument].dtype))
+        .toInteger(bits);
   }
+}
+
+std::optional<int64_t> kiln::evaluate(const Expr &expr,
+                                      ArrayRef<Argument> arguments,
+                                      const LaunchRequest &request) {
+  return Planner(arguments, request).evaluate(expr);
+}
+
+Error kiln::checkGuard(const Kernel &kernel, const LaunchRequest &request) {
+  const Expr &guard = kernel.specialization.guard;
+  if (guard.getConstant() == 1)
+    return Error::success();
+  if (Error error = checkArguments(kernel.arguments, request.values))
+    return error;
+  if (evaluate(guard, kernel.arguments, request).value_or(0) == 0)
+    return makeError("the kernel needs {0}", kernel.print(guard));
+  return Error::success();
+}
+
+Expected<Dim3> kiln::computeGrid(const Kernel &kernel,
+                                 const LaunchRequest &request) {
+  Dim3 grid;
+  for (auto [expr, size] : zip_equal(*kernel.specialization.grid, grid)) {
+    std::optional<int64_t> value = evaluate(expr, kernel.arguments, request);
+    if (!value)
+      return makeError("the grid size '{0}' overflows or divides by zero",
+                       kernel.print(expr));
+    if (*value < 0 || *value > maxGridSize)
+      return makeError("the grid size '{0}' is {1}, outside 0 to {2}",
+                       kernel.print(expr), *value, maxGridSize);
+    size = *value;
+  }
+  return grid;
 }
 
 Error Planner::evaluateInto(int64_t &result, const Expr &expr, StringRef what,

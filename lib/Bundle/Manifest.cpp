@@ -11,7 +11,9 @@
 
 #include "Manifest.h"
 
+#include "kiln/Bundle/Editing.h"
 #include "kiln/Bundle/Errors.h"
+#include "kiln/Bundle/JSON.h"
 
 using namespace kiln;
 using namespace llvm;
@@ -40,6 +42,11 @@ static ArrayRef<StringLiteral> getNames(Argument::Kind) {
 static ArrayRef<StringLiteral> getNames(Param::Kind) {
   static constexpr StringLiteral names[] = {"argument", "i32", "i64",
                                             "tensor_map"};
+  return names;
+}
+
+static ArrayRef<StringLiteral> getNames(Constant::Role) {
+  static constexpr StringLiteral names[] = {"fixed", "passed", "chosen"};
   return names;
 }
 
@@ -112,10 +119,33 @@ static void mapFields(Is<KernelTarget> auto &target, auto field) {
   field("tuning", target.tuning);
 }
 
+static void mapFields(Is<Constant> auto &constant, auto field) {
+  field("name", constant.name);
+  field("value", constant.value);
+  field("role", constant.role);
+  field("position", constant.position);
+}
+
+static void mapFields(Is<TuningKey> auto &key, auto field) {
+  field("argument", key.argument);
+  field("value", key.value);
+}
+
+static void mapFields(Is<Specialization> auto &specialization, auto field) {
+  field("constants", specialization.constants);
+  field("guard", specialization.guard);
+  field("grid", specialization.grid);
+  field("grid_inputs", specialization.gridInputs);
+  field("tuned_for", specialization.tunedFor);
+  field("origin", specialization.origin);
+  field("notes", specialization.notes);
+}
+
 static void mapFields(Is<Kernel> auto &kernel, auto field) {
   field("name", kernel.name);
   field("arguments", kernel.arguments);
   field("targets", kernel.targets);
+  mapFields(kernel.specialization, field);
 }
 
 static void mapFields(Is<EntryResources> auto &resources, auto field) {
@@ -152,6 +182,8 @@ static json::Value write(const T &value) {
     return json::isUTF8(value) ? value : json::fixUTF8(value);
   } else if constexpr (Is<T, Expr>) {
     return value.str();
+  } else if constexpr (Is<T, Constant::Value>) {
+    return write(Constant::printValue(value));
   } else if constexpr (Optional<T>) {
     return value ? write(*value) : nullptr;
   } else if constexpr (List<T>) {
@@ -173,8 +205,11 @@ static bool require(bool condition, json::Path path, StringLiteral message) {
 
 template <typename T>
 static bool read(const json::Value &json, T &value, json::Path path) {
-  if constexpr (Is<T, bool> || Is<T, std::string>) {
+  if constexpr (Is<T, bool> || Is<T, int64_t> || Is<T, std::string>) {
     return fromJSON(json, value, path);
+  } else if constexpr (Is<T, Constant::Value>) {
+    value = Constant::parseValue(json.getAsString().value_or(""));
+    return require(json.getAsString().has_value(), path, "expected a string");
   } else if constexpr (std::is_integral_v<T>) {
     std::optional<uint64_t> number = json.getAsUINT64();
     value = static_cast<T>(number.value_or(0));
@@ -219,6 +254,16 @@ json::Value kiln::toManifest(const Bundle &bundle) {
     manifest.binaries.push_back(
         {binary.chip, binary.kind, binary.bytes.size(), binary.resources});
   return write(manifest);
+}
+
+json::Value kiln::toManifest(const Kernel &kernel) { return write(kernel); }
+
+Error kiln::patchKernel(Kernel &kernel, StringRef text) {
+  Expected<json::Value> json = parseJSON(text);
+  if (!json)
+    return json.takeError();
+  json::Path::Root root("kernel");
+  return read(*json, kernel, root) ? verifyKernel(kernel) : root.getError();
 }
 
 Expected<Bundle> kiln::fromManifest(const json::Value &json,

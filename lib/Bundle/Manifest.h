@@ -14,6 +14,7 @@ namespace kiln {
 
 /// Describes everything but the binaries' bytes.
 llvm::json::Value toManifest(const Bundle &bundle);
+llvm::json::Value toManifest(const Kernel &kernel);
 
 /// `payload` holds the binaries' bytes, one after another.
 llvm::Expected<Bundle> fromManifest(const llvm::json::Value &manifest,

@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Bundle/Editing.h"
 #include "kiln/Compiler/Compiler.h"
 #include "kiln/Compiler/Pipelines.h"
 #include "kiln/Dialect/TT/IR/TT.h"
@@ -25,9 +26,14 @@ using namespace kiln;
 using namespace mlir;
 
 namespace {
+/// What can be compiled apart, and the bundle that its code goes to.
+struct Part : Program {
+  Bundle *bundle;
+};
+
 /// One part of a program, for one chip, with one set of options.
 struct Job {
-  const Program *part;
+  const Part *part;
   const Chip *chip;
   CompileOptions options;
   /// The flags that set a candidate for tuning apart; empty for the default.
@@ -160,7 +166,8 @@ static void reportWarnings(ArrayRef<Job> jobs) {
                   job.warning);
 }
 
-static void addToBundle(Job &job, Bundle &bundle) {
+static void addToBundle(Job &job) {
+  Bundle &bundle = *job.part->bundle;
   auto places = llvm::seq<unsigned>(
       bundle.binaries.size(), bundle.binaries.size() + job.binaries.size());
   llvm::move(job.binaries, std::back_inserter(bundle.binaries));
@@ -173,26 +180,44 @@ static void addToBundle(Job &job, Bundle &bundle) {
   }
 }
 
-FailureOr<Bundle> kiln::compile(const Program &program,
-                                ArrayRef<const Chip *> chips,
-                                const CompileOptions &options) {
-  MLIRContext *context = program.getModule().getContext();
+/// Triton's cache has a copy of a kernel's IR for each number of warps.
+static std::vector<Part> findDistinctParts(ArrayRef<const Program *> programs,
+                                           MutableArrayRef<Bundle> bundles) {
+  std::vector<Part> parts;
+  llvm::StringSet<> seen;
+  auto isNew = [&](const Kernel &kernel) {
+    return kernel.specialization.origin.empty() ||
+           seen.insert(getIdentity(kernel)).second;
+  };
+  for (auto [program, bundle] : llvm::zip_equal(programs, bundles)) {
+    bundle.kernels = program->getKernels();
+    for (Program &part : program->split())
+      if (llvm::count_if(part.getKernels(), isNew) != 0)
+        parts.push_back({std::move(part), &bundle});
+  }
+  return parts;
+}
+
+FailureOr<std::vector<Bundle>> kiln::compile(ArrayRef<const Program *> programs,
+                                             ArrayRef<const Chip *> chips,
+                                             const CompileOptions &options) {
+  std::vector<Bundle> bundles(programs.size());
+  if (programs.empty())
+    return bundles;
+  MLIRContext *context = programs.front()->getModule().getContext();
   if (context->isMultithreadingEnabled())
     loadDialects(*context, chips);
 
-  std::vector<Program> parts = program.split();
+  std::vector<Part> parts = findDistinctParts(programs, bundles);
   std::vector<Job> jobs;
   for (const Chip *chip : chips)
-    for (const Program &part : parts)
+    for (const Part &part : parts)
       jobs.push_back({&part, chip, options});
   if (failed(failableParallelForEach(context, jobs, run)))
     return failure();
   if (options.tune)
     addCandidates(context, jobs);
   reportWarnings(jobs);
-
-  Bundle bundle{.kernels = program.getKernels()};
-  for (Job &job : jobs)
-    addToBundle(job, bundle);
-  return bundle;
+  llvm::for_each(jobs, addToBundle);
+  return bundles;
 }

@@ -1,6 +1,7 @@
 add_kiln_library(KilnCompiler
   Bundling.cpp
   Compiler.cpp
+  Inputs.cpp
   Kiln.cpp
   LaunchPlans.cpp
   Pipelines.cpp
@@ -8,6 +9,7 @@ add_kiln_library(KilnCompiler
   Registration.cpp
   Request.cpp
   SetTarget.cpp
+  Specializations.cpp
 
   LINK
   KilnAnalysis

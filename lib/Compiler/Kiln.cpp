@@ -23,47 +23,45 @@ llvm::Error Options::set(StringRef name, StringRef value) {
   return llvm::Error::success();
 }
 
-/// Compiles what `read` makes of each input, which is null after an error.
-template <typename Input, typename Read>
-static FailureOr<Output> compileAll(ArrayRef<Input> inputs,
-                                    MLIRContext *context,
-                                    const Options &options, Read read) {
-  if (inputs.empty())
-    return emitError(UnknownLoc::get(context), "there is nothing to compile");
+/// Compiles what `add` makes of each of `given`.
+template <typename Input, typename Add>
+static FailureOr<Output> compileAll(ArrayRef<Input> given, MLIRContext *context,
+                                    const Options &options, Add add) {
   DialectRegistry registry;
   registerDialects(registry);
   context->appendDialectRegistry(registry);
 
-  Program program(context);
-  for (Input input : inputs) {
-    OwningOpRef<ModuleOp> module = read(input);
-    if (!module || failed(program.add(std::move(module))))
+  Inputs inputs(context, options.getRequest());
+  for (Input input : given)
+    if (failed(add(inputs, input)))
       return failure();
-  }
-  return produce(program, options.getRequest());
+  return inputs.produce();
 }
 
 FailureOr<Output> kiln::compile(ArrayRef<ModuleOp> modules,
                                 const Options &options) {
   if (modules.empty())
     return failure();
-  auto copy = [](ModuleOp original) {
+  auto copy = [](Inputs &inputs, ModuleOp original) {
     OwningOpRef<ModuleOp> module = original.clone();
-    return succeeded(importModule(*module)) ? std::move(module) : nullptr;
+    return failure(failed(importModule(*module)) ||
+                   failed(inputs.add(std::move(module))));
   };
   return compileAll(modules, modules.front()->getContext(), options, copy);
 }
 
 FailureOr<Output> kiln::compile(ArrayRef<llvm::MemoryBufferRef> sources,
                                 MLIRContext *context, const Options &options) {
-  auto parse = [&](llvm::MemoryBufferRef source) {
+  auto parse = [&](Inputs &inputs, llvm::MemoryBufferRef source) {
+    if (isBundle(source.getBuffer()))
+      return inputs.addBundle(source);
     // The parser needs a zero after the text.
     llvm::SourceMgr file;
     file.AddNewSourceBuffer(
         llvm::MemoryBuffer::getMemBufferCopy(source.getBuffer(),
                                              source.getBufferIdentifier()),
         SMLoc());
-    return importModule(file, context, options.getRequest().import);
+    return inputs.add(importModule(file, context, options.getRequest().import));
   };
   return compileAll(sources, context, options, parse);
 }

@@ -51,7 +51,7 @@ LogicalResult Program::describe(FunctionOpInterface entry) {
   if (failed(arguments))
     return failure();
   kernels.push_back({getKernelName(entry).str(), std::move(*arguments)});
-  return success();
+  return takeSpecialization(entry, kernels.back());
 }
 
 LogicalResult Program::adopt(Operation *symbol, Operation *parent) {
@@ -72,7 +72,7 @@ LogicalResult Program::adopt(Operation *symbol, Operation *parent) {
     return success();
   InFlightDiagnostic error =
       emitError(symbol->getLoc(), "another kernel is called ")
-      << name << "; compile them apart, or rename one";
+      << name << "; only a bundle or a header holds both";
   error.attachNote(rival->getLoc()) << "the other is here";
   return error;
 }
@@ -159,9 +159,10 @@ LogicalResult Program::rename(StringRef name) {
     return emitError(module->getLoc(),
                      "--name needs one kernel, but there are ")
            << kernels.size();
-  kernels.front().name = name;
   for (FunctionOpInterface entry : getEntryPoints(*module))
-    entry->setAttr(simt::kernelName,
-                   StringAttr::get(module->getContext(), name));
+    if (getKernelName(entry) == kernels.front().name)
+      entry->setAttr(simt::kernelName,
+                     StringAttr::get(module->getContext(), name));
+  kernels.front().name = name;
   return success();
 }

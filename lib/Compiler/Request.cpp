@@ -5,9 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Compiler/Request.h"
+#include "kiln/Bundle/Editing.h"
 #include "kiln/Bundle/Errors.h"
-#include "kiln/Bundle/Header.h"
-#include "kiln/Bundle/Inspect.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 #include "kiln/Target/Backend.h"
 
@@ -23,6 +22,9 @@ using llvm::Error;
 static constexpr Format formats[] = {
     {"bundle", ".kiln"},
     {"header", ".h"},
+    {"declarations", ".h"},
+    {"c", ".c"},
+    {"object", ".o"},
     {"gpu", ".mlir"},
     {"llvm", ".ll", OutputKind::LLVM},
     {"ptx", ".ptx", OutputKind::PTX},
@@ -128,6 +130,17 @@ Error Request::set(StringRef option, StringRef value) {
     *text = value;
     return Error::success();
   }
+  if (option == "compress")
+    return setSwitch(compress, true);
+  if (option == "kernel") {
+    for (StringRef kernel : llvm::split(value, ','))
+      kernels.emplace_back(kernel.trim());
+    return Error::success();
+  }
+  if (std::ranges::count(getDescriptions(), option, &Description::flag)) {
+    descriptions.emplace_back(option, value);
+    return Error::success();
+  }
   if (option == "target")
     return setChips(*this, value);
   if (option == "emit")
@@ -150,66 +163,4 @@ Error Request::set(StringRef option, StringRef value) {
   return makeError("unknown option '{0}'; the options are the flags of 'kiln "
                    "compile', without their dashes",
                    option);
-}
-
-static std::string printPlan(const Bundle &bundle) {
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  printBundle(bundle, InspectFormat::JSON, os);
-  return text;
-}
-
-/// Compiles to a form that holds one chip's code, and no plan.
-static FailureOr<Output> produceCode(const Program &program,
-                                     const Request &request) {
-  FailureOr<LoweredProgram> lowered =
-      LoweredProgram::lower(program, *request.chips.front(), request.options);
-  if (failed(lowered))
-    return failure();
-  std::optional<OutputKind> kind = request.format->code;
-  FailureOr<std::string> bytes = std::string();
-  if (!kind) {
-    llvm::raw_string_ostream os(*bytes);
-    lowered->getRoot().print(os);
-  }
-  if (failed(lowered->finish()))
-    return failure();
-  if (kind)
-    bytes = emit(lowered->getModule(), *kind, request.options.target);
-  if (failed(bytes))
-    return failure();
-
-  Bundle plans{.kernels = program.getKernels()};
-  for (Kernel &kernel : plans.kernels) {
-    FailureOr<KernelTarget> target = lowered->getLaunchPlan(kernel);
-    if (failed(target))
-      return failure();
-    kernel.targets.push_back(std::move(*target));
-  }
-  return Output{std::move(*bytes), printPlan(plans)};
-}
-
-FailureOr<Output> kiln::produce(Program &program, const Request &request) {
-  const Format &format = *request.format;
-  Location nowhere = UnknownLoc::get(program.getModule().getContext());
-  if (request.chips.empty())
-    return emitError(nowhere, "there is no target to compile for");
-  if (request.chips.size() > 1 && !format.holdsBundle())
-    return emitError(nowhere, "only a bundle holds several targets; give one "
-                              "--target for ")
-           << format.name;
-  if (request.options.tune && format.name != "bundle")
-    return emitError(nowhere, "only a bundle holds the candidates of --tune");
-  if (!request.name.empty() && failed(program.rename(request.name)))
-    return failure();
-  if (!format.holdsBundle())
-    return produceCode(program, request);
-
-  FailureOr<Bundle> bundle =
-      compile(program, request.chips.getArrayRef(), request.options);
-  if (failed(bundle))
-    return failure();
-  return Output{format.name == "header" ? getHeader(*bundle, request.prefix)
-                                        : serializeBundle(*bundle),
-                printPlan(*bundle)};
 }

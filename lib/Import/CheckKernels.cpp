@@ -45,6 +45,10 @@ static bool isKnown(NamedAttribute attribute) {
 
 static LogicalResult checkAttributes(Operation *op) {
   for (NamedAttribute attribute : op->getDiscardableAttrs()) {
+    // These describe a specialization, and are checked where they are read.
+    if (isa<FunctionOpInterface>(op) &&
+        attribute.getName().strref().starts_with("kiln."))
+      continue;
     if (isKnown(attribute) ||
         (attribute.getName() == tile::planName && isa<tt::FuncOp>(op)))
       continue;

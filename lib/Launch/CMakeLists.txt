@@ -6,4 +6,5 @@ add_kiln_library(KilnLaunch NO_MLIR
   LaunchFile.cpp
   Npy.cpp
   Numbers.cpp
+  Specializations.cpp
   LINK KilnBundle)

@@ -30,6 +30,21 @@ static Expected<Dim3> readDim3(const json::Value &value, StringRef key,
   return result;
 }
 
+static Error readConstants(const json::Value &value, auto &constants) {
+  const json::Object *object = value.getAsObject();
+  if (!object)
+    return makeError("\"constants\" takes an object, not {0}", quote(value));
+  for (const auto &[name, given] : *object) {
+    std::optional<Constant::Value> constant = readConstant(given);
+    if (!constant)
+      return makeError("a constant is a number, a boolean, a string or null, "
+                       "not {0}",
+                       quote(given));
+    constants[name.str()] = std::move(*constant);
+  }
+  return Error::success();
+}
+
 Expected<LaunchFile> LaunchFile::parse(StringRef text, StringRef path) {
   LaunchFile file;
   file.path = path;
@@ -44,9 +59,10 @@ Expected<LaunchFile> LaunchFile::parse(StringRef text, StringRef path) {
       return json.takeError();
     json::Object *object = json->getAsObject();
     if (object)
-      if (Error error = checkKeys(*object, {"grid", "args", "kernel", "block"}))
+      if (Error error = checkKeys(
+              *object, {"grid", "args", "kernel", "block", "constants"}))
         return error;
-    if (!object || !object->get("grid") || !object->getArray("args"))
+    if (!object || !object->getArray("args"))
       return makeError(
           "a launch file is an object with the lists \"grid\" and \"args\"");
 
@@ -59,7 +75,12 @@ Expected<LaunchFile> LaunchFile::parse(StringRef text, StringRef path) {
     if (const json::Value *block = object->get("block"))
       if (Error error = readDim3(*block, "block", 1).moveInto(file.block))
         return error;
-    return readDim3(*object->get("grid"), "grid", 0).moveInto(file.grid);
+    if (const json::Value *grid = object->get("grid"))
+      if (Error error = readDim3(*grid, "grid", 0).moveInto(file.grid))
+        return error;
+    if (const json::Value *constants = object->get("constants"))
+      return readConstants(*constants, file.constants);
+    return Error::success();
   };
   if (Error error = readFields())
     return addPlace(path, std::move(error));
@@ -110,9 +131,7 @@ static Error checkElementType(const DType &given, const Argument &argument) {
   Expected<const DType &> wanted = lookupDType(argument.dtype);
   if (!wanted)
     return wanted.takeError();
-  int numFloats = given.isFloat() + wanted->isFloat();
-  if (&given == &*wanted || (given.getBytes() == wanted->getBytes() &&
-                             numFloats <= (given.getBytes() == 1 ? 1 : 0)))
+  if (given.standsFor(*wanted))
     return Error::success();
   return makeError("the kernel takes {0}, but the buffer holds {1}",
                    argument.getTypeName(), given.name);
@@ -304,12 +323,15 @@ Error Binder::bind(const json::Value &entry, const Argument &argument) {
   return Error::success();
 }
 
-Expected<Launch> LaunchFile::bind(ArrayRef<Argument> arguments) const {
+Expected<Launch> LaunchFile::bind(const Kernel &kernel) const {
+  ArrayRef<Argument> arguments = kernel.arguments;
+  if (Error error = checkConstants(kernel))
+    return addPlace(path, std::move(error));
   if (entries.size() != arguments.size())
     return makeError(
         "{0}: the kernel takes {1} arguments, but \"args\" has {2}", path,
         arguments.size(), entries.size());
-  Launch launch{grid, block};
+  Launch launch{.block = block};
   Binder binder(launch, path);
   for (auto [index, argument] : enumerate(arguments))
     if (Error error = binder.bind(entries[index], argument))
@@ -318,7 +340,12 @@ Expected<Launch> LaunchFile::bind(ArrayRef<Argument> arguments) const {
 
   // Address zero has every alignment, so the verdict depends only on the file.
   std::vector<uint64_t> addresses(launch.buffers.size());
-  if (Error error = checkArguments(arguments, launch.getValues(addresses)))
+  std::vector<ArgumentValue> values = launch.getValues(addresses);
+  if (Error error = checkArguments(arguments, values))
+    return addPlace(path, std::move(error));
+  if (Error error = checkGuard(kernel, {.values = values}))
+    return addPlace(path, std::move(error));
+  if (Error error = getGrid(kernel, std::move(values)).moveInto(launch.grid))
     return addPlace(path, std::move(error));
   return launch;
 }

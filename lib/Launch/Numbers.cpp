@@ -110,3 +110,17 @@ Expected<std::vector<int64_t>> kiln::readIntegers(const json::Value &value,
       return error;
   return integers;
 }
+
+std::optional<Constant::Value> kiln::readConstant(const json::Value &value) {
+  if (value.getAsNull())
+    return Constant::Value();
+  if (std::optional<bool> boolean = value.getAsBoolean())
+    return *boolean;
+  if (std::optional<int64_t> integer = value.getAsInteger())
+    return *integer;
+  if (std::optional<double> real = value.getAsNumber())
+    return *real;
+  if (std::optional<StringRef> text = value.getAsString())
+    return Constant::parseValue(*text);
+  return std::nullopt;
+}

@@ -7,6 +7,7 @@
 #ifndef KILN_LIB_LAUNCH_NUMBERS_H
 #define KILN_LIB_LAUNCH_NUMBERS_H
 
+#include "kiln/Bundle/Bundle.h"
 #include "kiln/Bundle/DType.h"
 #include "llvm/Support/JSON.h"
 
@@ -29,6 +30,9 @@ readIntegers(const llvm::json::Value &value, llvm::StringRef key,
 
 /// The value as JSON, cut short if it is long.
 std::string quote(const llvm::json::Value &value);
+
+/// Nothing for a list or an object.
+std::optional<Constant::Value> readConstant(const llvm::json::Value &value);
 
 } // namespace kiln
 

@@ -15,34 +15,73 @@
 using namespace kiln;
 using namespace llvm;
 
-Expected<LoadedKernel> LoadedKernel::load(Device &device, const Bundle &bundle,
-                                          const Kernel &kernel,
-                                          Modules &modules) {
-  std::multimap<unsigned, std::pair<const KernelTarget *, const Binary *>,
-                std::greater<>>
-      candidates;
-  SmallVector<std::string> unfit;
-  auto describe = [](const Binary &binary) {
-    return binary.chip + " " + stringifyBinaryKind(binary.kind).str();
-  };
+static std::string describe(const Binary &binary) {
+  return binary.chip + " " + stringifyBinaryKind(binary.kind).str();
+}
+
+/// The binaries of a kernel that a device can run, best first.
+using Candidates =
+    std::multimap<unsigned, std::pair<const KernelTarget *, const Binary *>,
+                  std::greater<>>;
+
+static Candidates rateBinaries(const Device &device, const Bundle &bundle,
+                               const Kernel &kernel) {
+  Candidates candidates;
   for (const KernelTarget &target : kernel.targets) {
     for (unsigned index : target.binaries) {
       const Binary &binary = bundle.binaries[index];
       if (unsigned rating = device.rateBinary(binary.chip, binary.kind))
         candidates.insert({rating, {&target, &binary}});
-      else
-        unfit.push_back(describe(binary));
     }
   }
-  if (candidates.empty()) {
-    Expected<const Chip &> chip = device.getChip();
-    if (!chip)
-      return chip.takeError();
-    return makeError(
-        "no binary fits {0}: the bundle has {1}; compile with --target {2}",
-        device.getDescription(), unfit.empty() ? "none" : join(unfit, ", "),
-        chip->name);
+  return candidates;
+}
+
+static Error refuseAll(const Device &device, const Bundle &bundle,
+                       StringRef name) {
+  SmallVector<std::string> unfit;
+  for (const Kernel &kernel : bundle.kernels)
+    for (const KernelTarget &target : kernel.targets)
+      for (unsigned index : target.binaries)
+        if (std::string binary = describe(bundle.binaries[index]);
+            kernel.name == name && !is_contained(unfit, binary))
+          unfit.push_back(std::move(binary));
+  Expected<const Chip &> chip = device.getChip();
+  if (!chip)
+    return chip.takeError();
+  return makeError(
+      "no binary fits {0}: the bundle has {1}; compile with --target {2}",
+      device.getDescription(), unfit.empty() ? "none" : join(unfit, ", "),
+      chip->name);
+}
+
+Expected<std::vector<const Family::Member *>>
+kiln::selectMembers(const Device &device, const Bundle &bundle,
+                    const Family &family) {
+  std::vector<unsigned> ratings;
+  for (const Family::Member &member : family.getMembers()) {
+    Candidates candidates = rateBinaries(device, bundle, *member.kernel);
+    ratings.push_back(candidates.empty() ? 0 : candidates.begin()->first);
   }
+  std::vector<const Family::Member *> selected;
+  for (auto [member, rating] : zip_equal(family.getMembers(), ratings)) {
+    bool isBest = rating != 0;
+    for (auto [other, otherRating] : zip_equal(family.getMembers(), ratings))
+      isBest = isBest && (otherRating <= rating || !other.covers(member));
+    if (isBest)
+      selected.push_back(&member);
+  }
+  if (selected.empty())
+    return refuseAll(device, bundle, family.getName());
+  return selected;
+}
+
+Expected<LoadedKernel> LoadedKernel::load(Device &device, const Bundle &bundle,
+                                          const Kernel &kernel,
+                                          Modules &modules) {
+  Candidates candidates = rateBinaries(device, bundle, kernel);
+  if (candidates.empty())
+    return refuseAll(device, bundle, kernel.name);
 
   // A driver may reject machine code from a newer toolchain, and still compile
   // the portable form.
@@ -75,21 +114,23 @@ Expected<LoadedKernel> LoadedKernel::load(Device &device, const Bundle &bundle,
   return load(device, bundle, kernel, modules);
 }
 
-Expected<std::vector<LoadedKernel>>
-LoadedKernel::loadAll(Device &device, const Bundle &bundle) {
+Expected<std::vector<std::optional<LoadedKernel>>>
+LoadedKernel::loadAll(Device &device, const Bundle &bundle,
+                      ArrayRef<const Family::Member *> members) {
   Modules modules(bundle.binaries.size());
-  std::vector<LoadedKernel> kernels;
-  for (const Kernel &kernel : bundle.kernels) {
-    Expected<LoadedKernel> loaded = load(device, bundle, kernel, modules);
-    if (!loaded)
-      return addPlace("kernel '" + kernel.name + "'", loaded.takeError());
-    kernels.push_back(std::move(*loaded));
-  }
+  std::vector<std::optional<LoadedKernel>> kernels(bundle.kernels.size());
+  for (const Family::Member *member : members)
+    if (Error error = load(device, bundle, *member->kernel, modules)
+                          .moveInto(kernels[member->index]))
+      return addPlace("kernel '" + member->kernel->name + "'",
+                      std::move(error));
   return kernels;
 }
 
 Error LoadedKernel::launch(LaunchRequest request, void *stream) const {
   request.computeUnits = computeUnits;
+  if (Error error = checkGuard(*kernel, request))
+    return error;
   auto enqueue = [&](const HardwareLaunch &launch) -> Error {
     void *entry = entries[launch.variant - target->variants.data()];
     if (Error error = module->launch(entry, launch, stream))

@@ -6,6 +6,7 @@
 
 #include "kiln/Runtime/Tuner.h"
 
+#include "kiln/Bundle/Editing.h"
 #include "kiln/Bundle/Errors.h"
 #include "kiln/Runtime/ResidentLaunch.h"
 #include "llvm/ADT/SmallVectorExtras.h"

@@ -120,19 +120,6 @@ static Expected<std::vector<Job>> getJobs() {
   return jobs;
 }
 
-static Expected<Call> bindLaunch(const Bundle &bundle, StringRef path) {
-  Expected<LaunchFile> file = LaunchFile::read(path);
-  if (!file)
-    return file.takeError();
-  Expected<const Kernel &> kernel = bundle.lookupKernel(file->getKernelName());
-  if (!kernel)
-    return addPlace(path, kernel.takeError());
-  Expected<Launch> launch = file->bind(kernel->arguments);
-  if (!launch)
-    return launch.takeError();
-  return Call{&*kernel, std::move(*launch)};
-}
-
 static Error openDevice(std::unique_ptr<Device> &device) {
   if (device)
     return Error::success();
@@ -144,12 +131,42 @@ static Error openDevice(std::unique_ptr<Device> &device) {
   return Error::success();
 }
 
+/// Opens `device` only if the choice of a kernel depends on it.
+static Expected<Call> bindLaunch(const Bundle &bundle, StringRef path,
+                                 std::unique_ptr<Device> &device) {
+  Expected<LaunchFile> file = LaunchFile::read(path);
+  if (!file)
+    return file.takeError();
+  std::vector<Family> families = getFamilies(bundle);
+  Expected<const Family &> family =
+      lookupFamily(families, file->getKernelName());
+  if (!family)
+    return addPlace(path, family.takeError());
+  auto choose = [&]() -> Expected<const Kernel &> {
+    if (family->getMembers().size() == 1)
+      return *family->getMembers().front().kernel;
+    if (Error error = openDevice(device))
+      return error;
+    auto members = selectMembers(*device, bundle, *family);
+    if (!members)
+      return addPlace(path, members.takeError());
+    return file->choose(*family, *members);
+  };
+  Expected<const Kernel &> kernel = choose();
+  if (!kernel)
+    return kernel.takeError();
+  Expected<Launch> launch = file->bind(*kernel);
+  if (!launch)
+    return launch.takeError();
+  return Call{&*kernel, std::move(*launch)};
+}
+
 /// Opens `device` only once the files are known to be good, as that is slow.
 static Error runJob(const Job &job, std::unique_ptr<Device> &device) {
   Expected<Bundle> bundle = readBundle(job.bundle);
   if (!bundle)
     return bundle.takeError();
-  Expected<Call> call = bindLaunch(*bundle, job.launch);
+  Expected<Call> call = bindLaunch(*bundle, job.launch, device);
   if (!call)
     return call.takeError();
   auto &[kernel, launch] = *call;
@@ -187,7 +204,7 @@ static Error tuneBundle() {
   std::unique_ptr<Device> device;
   Tuner tuner(*bundle, errs());
   for (StringRef path : launchPaths) {
-    Expected<Call> call = bindLaunch(*bundle, path);
+    Expected<Call> call = bindLaunch(*bundle, path, device);
     if (!call)
       return call.takeError();
     if (Error error = openDevice(device))

@@ -23,9 +23,10 @@ static cl::list<std::string> inputs(cl::Positional, cl::OneOrMore,
                                     cl::cat(getCategory()),
                                     cl::sub(getCompileCommand()));
 static cl::list<std::string>
-    targets("target", cl::CommaSeparated, cl::OneOrMore,
-            cl::desc("The chips to compile for"), cl::value_desc("T[,T...]"),
-            cl::cat(getCategory()), cl::sub(getCompileCommand()));
+    targets("target", cl::CommaSeparated,
+            cl::desc("The chips to compile for, and to keep of a bundle"),
+            cl::value_desc("T[,T...]"), cl::cat(getCategory()),
+            cl::sub(getCompileCommand()));
 static cl::opt<std::string>
     output("o", cl::Required,
            cl::desc("The output file, or - for standard output"),
@@ -57,6 +58,42 @@ static cl::opt<bool>
          cl::desc("Add the candidates that `kiln-launch --tune` chooses among"),
          cl::cat(getCategory()), cl::sub(getCompileCommand()));
 
+static cl::opt<std::string>
+    headerPath("header",
+               cl::desc("Also write the declarations of a .c or a .o"),
+               cl::value_desc("FILE"), cl::cat(getCategory()),
+               cl::sub(getCompileCommand()));
+
+static cl::opt<bool> compress("compress",
+                              cl::desc("Compress the bundle, as format 2 does"),
+                              cl::cat(getCategory()),
+                              cl::sub(getCompileCommand()));
+
+namespace {
+/// A flag that may be repeated, and whose meaning is `Request::set`'s.
+struct RepeatedFlag : cl::list<std::string> {
+  RepeatedFlag(StringRef name, StringRef value, StringRef description)
+      : cl::list<std::string>(name, cl::desc(description),
+                              cl::value_desc(value), cl::cat(getCategory()),
+                              cl::sub(getCompileCommand())) {
+    setCallback([name](const std::string &text) {
+      getSettings().push_back({name.str(), text});
+    });
+  }
+};
+} // namespace
+
+static RepeatedFlag kernels("kernel", "NAME[,NAME...]",
+                            "Keep only these kernels");
+static RepeatedFlag constants("constant", "[KERNEL:]NAME=VALUE",
+                              "Say what a constant in the IR is");
+static RepeatedFlag choices("choice", "[KERNEL:]NAME=VALUE",
+                            "The same, for one that callers never give");
+static RepeatedFlag guards("guard", "[KERNEL:]EXPR",
+                           "Take only calls for which this holds");
+static RepeatedFlag grids("grid", "[KERNEL:]X[,Y[,Z]]",
+                          "Compute the grid from arguments and constants");
+
 static FailureOr<Request> getRequest() {
   FailureOr<Request> request = readSharedFlags();
   if (failed(request))
@@ -64,13 +101,18 @@ static FailureOr<Request> getRequest() {
   request->format = &getFormatOfFile(output);
   request->name = kernelName;
   request->options.tune = tune;
+  request->compress = compress;
   if (!prefix.empty())
     request->prefix = prefix;
-  else if (output != "-")
-    request->prefix = llvm::sys::path::stem(output);
-  if (failed(report(request->set("target", llvm::join(targets, ",")))) ||
+  else if (StringRef path = headerPath.empty() ? output : headerPath;
+           path != "-")
+    request->prefix = llvm::sys::path::stem(path);
+  if ((!targets.empty() &&
+       failed(report(request->set("target", llvm::join(targets, ","))))) ||
       (!emitName.empty() && failed(report(request->set("emit", emitName)))))
     return failure();
+  if (!headerPath.empty() && !request->format->isLinked())
+    return refuse("--header goes with --emit c or --emit object");
   return request;
 }
 
@@ -86,7 +128,7 @@ static SmallString<128> getAbsolutePath(StringRef given) {
 }
 
 static LogicalResult compileGenX(const Request &request) {
-  if (inputs.size() > 1 || request.chips.size() > 1 ||
+  if (inputs.size() > 1 || request.chips.size() != 1 ||
       request.format->code != OutputKind::VISA || !planPath.empty() || tune)
     return refuse("GenX LLVM IR compiles with --emit visa, from one file, for "
                   "one target and without a plan");
@@ -107,35 +149,49 @@ static LogicalResult compileGenX(const Request &request) {
   return report(writeFile(output, visa::printAssembly(*module)));
 }
 
+static LogicalResult checkOutputs() {
+  SmallVector<const cl::opt<std::string> *> given;
+  for (const cl::opt<std::string> *file : {&output, &planPath, &headerPath}) {
+    if (file->empty())
+      continue;
+    for (const cl::opt<std::string> *other : given)
+      if (getAbsolutePath(*file) == getAbsolutePath(*other))
+        return refuse("--" + file->ArgStr + " and " +
+                      (other == &output ? "-" : "--") + other->ArgStr +
+                      " name the same file");
+    for (StringRef path : inputs)
+      if (isSameFile(*file, path))
+        return refuse("the output would overwrite the input '" + path + "'");
+    given.push_back(file);
+  }
+  return success();
+}
+
 LogicalResult driver::compileMain() {
   FailureOr<Request> request = getRequest();
-  if (failed(request))
+  if (failed(request) || failed(checkOutputs()))
     return failure();
-  if (!planPath.empty() && getAbsolutePath(planPath) == getAbsolutePath(output))
-    return refuse("--plan and -o name the same file");
-  for (StringRef path : inputs)
-    if (isSameFile(output, path) || isSameFile(planPath, path))
-      return refuse("the output would overwrite the input '" + path + "'");
   if (llvm::any_of(inputs, isLLVMFile))
     return compileGenX(*request);
 
   Reader reader;
-  Program program(reader.getContext());
-  for (StringRef path : inputs) {
-    OwningOpRef<ModuleOp> module = reader.read(path, request->import);
-    if (!module || failed(program.add(std::move(module))))
+  MLIRContext *context = reader.getContext();
+  Inputs all(context, *request);
+  for (StringRef path : inputs)
+    if (failed(reader.read(path, request->import, all)))
       return failure();
-  }
 
   // Threads cost a single job more than they save.
-  reader.getContext()->enableMultithreading(
-      tune || request->chips.size() * program.getKernels().size() > 1);
+  size_t numKernels = all.countKernelsToCompile();
+  context->enableMultithreading(tune || request->chips.size() * numKernels > 1);
   FailureOr<Output> result =
-      withProgress(program, [&] { return produce(program, *request); });
+      withProgress(context, numKernels, [&] { return all.produce(); });
   if (failed(result))
     return failure();
   SmallVector<OutputFile> files = {{output, {result->bytes}}};
   if (!planPath.empty())
     files.push_back({planPath, {result->plan}});
+  if (!headerPath.empty())
+    files.push_back({headerPath, {result->declarations}});
   return report(writeFiles(files));
 }

@@ -44,6 +44,9 @@ public:
 
   mlir::OwningOpRef<mlir::ModuleOp> read(llvm::StringRef path,
                                          const ImportOptions &options);
+  /// Takes a bundle too.
+  mlir::LogicalResult read(llvm::StringRef path, const ImportOptions &options,
+                           Inputs &inputs);
   /// Yields vISA kernels.
   mlir::OwningOpRef<mlir::ModuleOp> readGenX(llvm::StringRef path,
                                              const Chip &chip,
@@ -51,6 +54,10 @@ public:
   mlir::MLIRContext *getContext() { return &context; }
 
 private:
+  mlir::OwningOpRef<mlir::ModuleOp>
+  import(std::unique_ptr<llvm::MemoryBuffer> file,
+         const ImportOptions &options);
+
   mlir::MLIRContext context;
   llvm::SourceMgr sources;
   mlir::SourceMgrDiagnosticHandler handler;

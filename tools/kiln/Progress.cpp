@@ -14,19 +14,19 @@ using namespace std::chrono;
 
 static constexpr llvm::StringLiteral eraseLine = "\r\x1b[K";
 
-Progress::Progress(const Program &program)
-    : eraser(program.getModule().getContext(), [this](mlir::Diagnostic &) {
+Progress::Progress(mlir::MLIRContext *context, size_t numKernels)
+    : eraser(context, [this](mlir::Diagnostic &) {
         erase();
         // The next handler prints it.
         return mlir::failure();
       }) {
   // A terminal that has no colours cannot erase either.
-  if (!llvm::sys::Process::StandardErrHasColors())
+  if (numKernels == 0 || !llvm::sys::Process::StandardErrHasColors())
     return;
-  size_t count = program.getKernels().size();
   drawer = std::thread(
       &Progress::drawEachSecond, this,
-      llvm::formatv("{0} kernel{1}", count, count == 1 ? "" : "s").str());
+      llvm::formatv("{0} kernel{1}", numKernels, numKernels == 1 ? "" : "s")
+          .str());
 }
 
 Progress::~Progress() {

@@ -21,7 +21,7 @@ namespace kiln::driver {
 /// each second what is being compiled. A diagnostic erases the line first.
 class Progress {
 public:
-  explicit Progress(const Program &program);
+  Progress(mlir::MLIRContext *context, size_t numKernels);
   ~Progress();
 
 private:
@@ -37,8 +37,8 @@ private:
 };
 
 template <typename Work>
-auto withProgress(const Program &program, Work work) {
-  Progress progress(program);
+auto withProgress(mlir::MLIRContext *context, size_t numKernels, Work work) {
+  Progress progress(context, numKernels);
   return work();
 }
 

@@ -9,9 +9,24 @@
 #include "kiln/Compiler/Registration.h"
 #include "kiln/Target/VISA/VISA.h"
 
+#include "llvm/Support/WithColor.h"
+
 using namespace kiln;
 using namespace kiln::driver;
 using namespace mlir;
+
+/// Prints what is about the command, where MLIR would write "<unknown>:0".
+static LogicalResult printWithoutPlace(Diagnostic &diagnostic) {
+  bool isError = diagnostic.getSeverity() == DiagnosticSeverity::Error;
+  if (!isa<UnknownLoc>(diagnostic.getLocation()) ||
+      !diagnostic.getNotes().empty() ||
+      (!isError && diagnostic.getSeverity() != DiagnosticSeverity::Warning))
+    return failure();
+  (isError ? llvm::WithColor::error(llvm::errs(), "kiln")
+           : llvm::WithColor::warning(llvm::errs(), "kiln"))
+      << diagnostic << "\n";
+  return success();
+}
 
 Reader::Reader()
     : context(MLIRContext::Threading::DISABLED), handler(sources, &context) {
@@ -19,6 +34,7 @@ Reader::Reader()
   registerDialects(registry);
   context.appendDialectRegistry(registry);
   context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler(printWithoutPlace);
 }
 
 OwningOpRef<ModuleOp> Reader::read(StringRef path,
@@ -31,9 +47,24 @@ OwningOpRef<ModuleOp> Reader::read(StringRef path,
                         "that it was compiled from");
     return nullptr;
   }
+  return import(std::move(*file), options);
+}
+
+LogicalResult Reader::read(StringRef path, const ImportOptions &options,
+                           Inputs &inputs) {
+  auto file = readFile(path);
+  if (failed(report(file.takeError())))
+    return failure();
+  return isBundle((*file)->getBuffer())
+             ? inputs.addBundle(**file)
+             : inputs.add(import(std::move(*file), options));
+}
+
+OwningOpRef<ModuleOp> Reader::import(std::unique_ptr<llvm::MemoryBuffer> file,
+                                     const ImportOptions &options) {
   llvm::SourceMgr input;
-  input.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(**file, false), {});
-  sources.AddNewSourceBuffer(std::move(*file), {});
+  input.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(*file, false), {});
+  sources.AddNewSourceBuffer(std::move(file), {});
   return importModule(input, &context, options);
 }
 

@@ -65,12 +65,11 @@ static LogicalResult runVISA(const Kernel &kernel, Launch &launch,
 }
 
 /// With --check, `initial` gets the buffers as they start.
-static LogicalResult bindLaunch(const LaunchFile &file,
-                                ArrayRef<Argument> arguments, Launch &initial,
-                                Launch &launch) {
-  if (check && failed(report(file.bind(arguments).moveInto(initial))))
+static LogicalResult bindLaunch(const LaunchFile &file, const Kernel &kernel,
+                                Launch &initial, Launch &launch) {
+  if (check && failed(report(file.bind(kernel).moveInto(initial))))
     return failure();
-  return report(file.bind(arguments).moveInto(launch));
+  return report(file.bind(kernel).moveInto(launch));
 }
 
 static LogicalResult showResults(const Launch &initial, const Launch &launch) {
@@ -116,7 +115,7 @@ static LogicalResult runGenX(const TargetOptions &options) {
   if (!index)
     return refuse(input + ": " + llvm::toString(index.takeError()));
   Launch initial, launch;
-  if (failed(bindLaunch(*file, kernels[*index].arguments, initial, launch)) ||
+  if (failed(bindLaunch(*file, kernels[*index], initial, launch)) ||
       failed(runVISA(kernels[*index], launch,
                      [&] { return visa::printAssembly(*module); })))
     return failure();
@@ -179,8 +178,7 @@ LogicalResult Job::selectEntry() {
 LogicalResult Job::prepare(Program &program) {
   if (failed(program.add(std::move(module))))
     return failure();
-  return bindLaunch(file, program.getKernels().front().arguments, initial,
-                    launch);
+  return bindLaunch(file, program.getKernels().front(), initial, launch);
 }
 
 LogicalResult Job::runOnCPU() {
@@ -190,8 +188,11 @@ LogicalResult Job::runOnCPU() {
                      "the cpu device runs tile kernels; run a gpu.func on a "
                      "simulator, such as --device sim:sm_90a");
   FailureOr<std::vector<Argument>> arguments = getSignature(kernel);
-  if (failed(arguments) ||
-      failed(bindLaunch(file, *arguments, initial, launch)))
+  if (failed(arguments))
+    return failure();
+  Kernel signature{kernel.getName().str(), std::move(*arguments)};
+  if (failed(takeSpecialization(kernel, signature)) ||
+      failed(bindLaunch(file, signature, initial, launch)))
     return failure();
   return interpret(kernel, launch, llvm::outs());
 }
@@ -233,11 +234,13 @@ LogicalResult Job::runOnGPU(Device &device) {
   Program program(module->getContext());
   if (failed(prepare(program)))
     return failure();
-  FailureOr<Bundle> bundle =
-      withProgress(program, [&] { return compile(program, &*chip, options); });
-  if (failed(bundle))
+  FailureOr<std::vector<Bundle>> bundles =
+      withProgress(program.getModule().getContext(), /*numKernels=*/1,
+                   [&] { return compile(&program, &*chip, options); });
+  if (failed(bundles))
     return failure();
-  return report(runLaunch(device, *bundle, bundle->kernels.front(), launch));
+  const Bundle &bundle = bundles->front();
+  return report(runLaunch(device, bundle, bundle.kernels.front(), launch));
 }
 
 LogicalResult Job::runOnAnyDevice() {

@@ -77,6 +77,23 @@ TEST(BundleFile, RefusesEveryTruncationAndEveryChangedByte) {
   EXPECT_TRUE(failsWith(parseBundle(bytes + "x"), "altered"));
 }
 
+TEST(BundleFile, CompressesWhatNeedsTheSecondVersion) {
+  Bundle bundle = makeBundle();
+  bundle.binaries[1].bytes.resize(1 << 20);
+  std::string plain = serializeBundle(bundle);
+  std::string compressed = serializeBundle(bundle, /*compress=*/true);
+  EXPECT_LT(compressed.size(), 2000U);
+  EXPECT_EQ(serializeBundle(valueOf(parseBundle(compressed))), plain);
+
+  // The first version's readers skip a constant, but would ignore a guard.
+  Specialization &specialization = bundle.kernels[0].specialization;
+  specialization.constants = {{"BLOCK", int64_t(64)}};
+  EXPECT_EQ(serializeBundle(bundle)[8], 1);
+  specialization.guard = Expr::arg(0) > 0;
+  EXPECT_EQ(serializeBundle(bundle)[8], 2);
+  EXPECT_TRUE(failsWith(parseBundle(edit("BNDL\1", "BNDL\2")), "not a zstd"));
+}
+
 TEST(BundleFile, RefusesANewerFormat) {
   EXPECT_TRUE(failsWith(parseBundle(edit("BNDL\1", "BNDL\3")),
                         "format version 3, which is newer"));
@@ -126,10 +143,6 @@ TEST(Bundle, VerifiesEachRule) {
                             Expr::shape(0, 0), Expr::shape(2, 2)})
     EXPECT_TRUE(failsWith(verify([&](auto &, auto &v) { v.guard = input; }),
                           "is not given"));
-
-  Bundle twice = makeBundle();
-  twice.kernels.push_back(twice.kernels[0]);
-  EXPECT_TRUE(failsWith(verifyBundle(twice), "two kernels"));
 }
 
 TEST(Bundle, SelectsAKernel) {

@@ -38,7 +38,7 @@ TEST(LaunchFile, ReadsFilesAsEditorsSaveThem) {
   LaunchFile file =
       valueOf(parse("\xEF\xBB\xBF{\"kernel\": \"é\",\r\n\"grid\": [0, "
                     "2147483647], \"block\": [96],\r\n\"args\": []}\r\n"));
-  Launch launch = valueOf(file.bind({}));
+  Launch launch = valueOf(file.bind(Kernel()));
   EXPECT_EQ(file.getKernelName(), "é");
   EXPECT_EQ(launch.grid, (Dim3{0, maxGridSize, 1}));
   EXPECT_EQ(launch.block, (Dim3{96, 1, 1}));

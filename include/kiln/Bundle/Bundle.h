@@ -22,6 +22,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace kiln {
@@ -115,14 +116,70 @@ struct KernelTarget {
   std::vector<unsigned> binaries = {};
   std::vector<Variant> variants = {};
   /// A chip may have several targets, for tuning to choose among. The first is
-  /// the one that runs, and each other has here the flags that set it apart.
+  /// the one that runs. This has the flags that set one apart from the default.
   std::string tuning = {};
+};
+
+/// A parameter of a kernel's source whose value is part of the IR.
+struct Constant {
+  /// The first is Python's None.
+  using Value =
+      std::variant<std::monostate, bool, int64_t, double, std::string>;
+  enum class Role : uint8_t {
+    /// Callers give it if the specializations for one chip differ in it.
+    Fixed,
+    /// Callers always give it.
+    Passed,
+    /// Callers never give it: an autotuner or a heuristic chose it.
+    Chosen,
+  };
+
+  /// Reads None, a boolean or a number as Python spells it. The rest is text.
+  static Value parseValue(llvm::StringRef text);
+  static std::string printValue(const Value &value);
+  /// A boolean is 0 or 1.
+  std::optional<int64_t> getInteger() const;
+  bool operator==(const Constant &) const = default;
+
+  std::string name = {};
+  Value value = {};
+  Role role = Role::Fixed;
+  /// How many of the IR's arguments come before it; by default all.
+  std::optional<unsigned> position = {};
+};
+
+/// The value that an integer argument had when an autotuner made its choice.
+struct TuningKey {
+  unsigned argument = 0;
+  int64_t value = 0;
+};
+
+/// What sets a kernel apart from others of its name, beside its arguments.
+struct Specialization {
+  std::vector<Constant> constants = {};
+  /// The kernel takes only calls for which this is defined and not zero.
+  Expr guard = 1;
+  /// The programs that a call needs. Absent if the caller gives them.
+  std::optional<std::array<Expr, 3>> grid = {};
+  /// The names of integers that only `grid` reads, as the `arg`s that follow
+  /// the kernel's own.
+  std::vector<std::string> gridInputs = {};
+  std::vector<TuningKey> tunedFor = {};
+  /// Equal for kernels that are known to come from one function. Empty if
+  /// whoever described this one vouches for its place in the family.
+  std::string origin = {};
+  /// What a front end keeps, to find the kernel again. No launch reads it.
+  std::string notes = {};
 };
 
 struct Kernel {
   std::string name = {};
   std::vector<Argument> arguments = {};
   std::vector<KernelTarget> targets = {};
+  Specialization specialization = {};
+
+  /// One of the specialization's expressions, with the arguments' names.
+  std::string print(const Expr &expr) const;
 };
 
 /// What the vendor's assembler reports about an entry point.
@@ -149,10 +206,12 @@ struct Binary {
 };
 
 struct Bundle {
+  /// Those of one name are a family (Family.h).
   std::vector<Kernel> kernels = {};
   std::vector<Binary> binaries = {};
 
-  /// The kernel called `name`, or the only one if `name` is empty.
+  /// The kernel called `name`, or the only one if `name` is empty. It must be
+  /// alone in its family.
   llvm::Expected<const Kernel &> lookupKernel(llvm::StringRef name) const;
 };
 
@@ -166,11 +225,9 @@ llvm::Expected<size_t> selectKernel(llvm::ArrayRef<llvm::StringRef> names,
 llvm::Error verifyKernel(const Kernel &kernel);
 llvm::Error verifyBundle(const Bundle &bundle);
 
-/// Removes the binaries that no kernel uses.
-void dropUnusedBinaries(Bundle &bundle);
-
-/// The bytes of the bundle's file. Equal bundles give equal bytes.
-std::string serializeBundle(const Bundle &bundle);
+/// The bytes of the bundle's file. Equal bundles give equal bytes. Unless
+/// `compress` is set, the format is the oldest that holds the bundle.
+std::string serializeBundle(const Bundle &bundle, bool compress = false);
 /// Whether `bytes` start as a bundle's file does.
 bool isBundle(llvm::StringRef bytes);
 /// Reads and verifies a bundle. Refuses one that is truncated, altered or

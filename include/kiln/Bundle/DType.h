@@ -34,6 +34,10 @@ struct DType {
   bool isFloat() const { return getSemantics != nullptr; }
   bool isSigned() const { return npyCode.starts_with("i"); }
 
+  /// Whether a buffer of this type may go where IR has `wanted`. IR does not
+  /// record signedness, and reaches booleans and 8-bit floats through i8.
+  bool standsFor(const DType &wanted) const;
+
   /// The integer that `value` holds. An i1 is 0 or 1.
   int64_t toInteger(uint64_t value) const;
   /// The number that `value` holds, rounded if it is a large integer.

@@ -73,10 +73,25 @@ struct HardwareLaunch {
   }
 };
 
-/// Checks `values` against what `arguments` promise. The error names the first
-/// argument that breaks a hint.
+/// Checks `value` against what `argument` promises.
+llvm::Error checkArgument(const Argument &argument, const ArgumentValue &value);
+/// The error names the first argument that breaks a hint.
 llvm::Error checkArguments(llvm::ArrayRef<Argument> arguments,
                            llvm::ArrayRef<ArgumentValue> values);
+
+/// The value of an expression that `verifyKernel` accepts outside a parameter,
+/// or nothing if it is undefined.
+std::optional<int64_t> evaluate(const Expr &expr,
+                                llvm::ArrayRef<Argument> arguments,
+                                const LaunchRequest &request);
+
+/// Refuses a call for which the guard of the kernel's specialization fails.
+llvm::Error checkGuard(const Kernel &kernel, const LaunchRequest &request);
+
+/// The grid of the kernel's specialization, which must have one. The request's
+/// values go on with those of the grid's inputs.
+llvm::Expected<Dim3> computeGrid(const Kernel &kernel,
+                                 const LaunchRequest &request);
 
 /// Checks the arguments, picks one of `variants`, and calls `launch` for each
 /// hardware launch in order: never for an empty grid, and more than once for a

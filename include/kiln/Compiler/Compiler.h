@@ -68,11 +68,12 @@ private:
   CompileOptions options;
 };
 
-/// Compiles every kernel of `program` for each of `chips`, in parallel if its
-/// context has threads.
-mlir::FailureOr<Bundle> compile(const Program &program,
-                                llvm::ArrayRef<const Chip *> chips,
-                                const CompileOptions &options);
+/// Compiles every kernel of `programs` for each of `chips`, in parallel if
+/// their context has threads. Each program gives a bundle, in which a kernel
+/// that an earlier one has too gets no targets.
+mlir::FailureOr<std::vector<Bundle>>
+compile(llvm::ArrayRef<const Program *> programs,
+        llvm::ArrayRef<const Chip *> chips, const CompileOptions &options);
 
 } // namespace kiln
 

@@ -22,6 +22,10 @@ getEntryPoints(mlir::ModuleOp module);
 /// The name by which callers know the kernel that `entry` belongs to.
 llvm::StringRef getKernelName(mlir::FunctionOpInterface entry);
 
+/// Moves to `kernel` what the `kiln.*` attributes of its entry point say.
+mlir::LogicalResult takeSpecialization(mlir::FunctionOpInterface entry,
+                                       Kernel &kernel);
+
 /// The kernels of one or more inputs, in a form that depends on no chip.
 class Program {
 public:
@@ -42,6 +46,12 @@ public:
   mlir::ModuleOp getModule() const { return *module; }
   /// Their names and arguments.
   llvm::ArrayRef<Kernel> getKernels() const { return kernels; }
+  /// A kernel that is erased from these is left out of `split`.
+  std::vector<Kernel> &editKernels() { return kernels; }
+
+  /// Gives each kernel that nobody has described a digest of its code, less its
+  /// hints, as its origin.
+  void setOrigins();
 
 private:
   mlir::LogicalResult describe(mlir::FunctionOpInterface entry);

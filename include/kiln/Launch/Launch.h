@@ -8,18 +8,20 @@
 // the kernel whose arguments give its numbers their types:
 //
 //   file = LaunchFile::read(path)
-//   kernel = bundle.lookupKernel(file.getKernelName())
-//   launch = file.bind(kernel.arguments)
+//   family = lookupFamily(families, file.getKernelName())
+//   kernel = file.choose(family, members)
+//   launch = file.bind(kernel)
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef KILN_LAUNCH_LAUNCH_H
 #define KILN_LAUNCH_LAUNCH_H
 
-#include "kiln/Bundle/LaunchPlan.h"
+#include "kiln/Bundle/Family.h"
 #include "kiln/Launch/Buffer.h"
 #include "llvm/Support/JSON.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -74,18 +76,31 @@ public:
   /// Empty if the file names no kernel.
   llvm::StringRef getKernelName() const { return kernelName; }
 
+  /// The one of `candidates` that best suits the file's arguments and
+  /// constants. This makes no buffer.
+  llvm::Expected<const Kernel &>
+  choose(const Family &family,
+         llvm::ArrayRef<const Family::Member *> candidates) const;
+
   /// Makes the buffers, and checks each value against its argument's type and
-  /// hints.
-  llvm::Expected<Launch> bind(llvm::ArrayRef<Argument> arguments) const;
+  /// hints. Without a grid in the file, the kernel's own is taken.
+  llvm::Expected<Launch> bind(const Kernel &kernel) const;
+  llvm::Expected<Launch> bind(llvm::ArrayRef<Argument> arguments) const {
+    return bind(Kernel{.arguments = arguments});
+  }
 
 private:
   LaunchFile() = default;
+  llvm::Error checkConstants(const Kernel &kernel) const;
+  llvm::Expected<Dim3> getGrid(const Kernel &kernel,
+                               std::vector<ArgumentValue> values) const;
 
   std::string path;
   std::string kernelName;
-  Dim3 grid = {1, 1, 1};
+  std::optional<Dim3> grid;
   std::optional<Dim3> block;
   llvm::json::Array entries;
+  std::map<std::string, Constant::Value, std::less<>> constants;
 };
 
 } // namespace kiln

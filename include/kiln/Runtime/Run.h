@@ -7,10 +7,16 @@
 #ifndef KILN_RUNTIME_RUN_H
 #define KILN_RUNTIME_RUN_H
 
+#include "kiln/Bundle/Family.h"
 #include "kiln/Launch/Launch.h"
 #include "kiln/Runtime/Device.h"
 
 namespace kiln {
+
+/// The members that `device` runs, but for those that another with code for a
+/// closer chip stands in for. If there is none, the error says what to compile.
+llvm::Expected<std::vector<const Family::Member *>>
+selectMembers(const Device &device, const Bundle &bundle, const Family &family);
 
 /// A kernel whose best binary for a device is loaded there. It must not outlive
 /// the device or the bundle.
@@ -19,9 +25,11 @@ public:
   static llvm::Expected<LoadedKernel> load(Device &device, const Bundle &bundle,
                                            const Kernel &kernel);
 
-  /// Loads every kernel of `bundle`, and each binary only once.
-  static llvm::Expected<std::vector<LoadedKernel>>
-  loadAll(Device &device, const Bundle &bundle);
+  /// Loads `members`, and each binary only once. The result has a place for
+  /// each of the bundle's kernels.
+  static llvm::Expected<std::vector<std::optional<LoadedKernel>>>
+  loadAll(Device &device, const Bundle &bundle,
+          llvm::ArrayRef<const Family::Member *> members);
 
   const KernelTarget &getTarget() const { return *target; }
 

@@ -5,8 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fuzzer.h"
+#include "kiln/Bundle/Family.h"
+#include "kiln/Bundle/Header.h"
 #include "kiln/Bundle/Inspect.h"
-#include "kiln/Bundle/LaunchPlan.h"
 
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/xxhash.h"
@@ -31,6 +32,26 @@ static void plan(const Kernel &kernel, const KernelTarget &target) {
                                 {.grid = {3, 2, 1}, .values = values}, count));
 }
 
+static void call(const Family &family) {
+  std::vector<CallValue> values;
+  for (const Family::Parameter &parameter : family.getParameters()) {
+    bool isAddress =
+        !parameter.arguments.empty() && parameter.arguments[0]->isAddress();
+    values.push_back({.kind = isAddress ? CallValue::Kind::Pointer
+                                        : CallValue::Kind::Integer,
+                      .data = {256}});
+  }
+  Family::Choice choice;
+  if (llvm::errorToBool(family.choose(
+          llvm::to_vector(llvm::make_pointer_range(family.getMembers())),
+          [&](const Family::Member &) { return llvm::ArrayRef(values); },
+          choice)))
+    return;
+  if (const Kernel &kernel = *choice.member->kernel; kernel.specialization.grid)
+    llvm::consumeError(
+        computeGrid(kernel, {.values = choice.values}).takeError());
+}
+
 void kiln::fuzz(llvm::StringRef input) {
   llvm::consumeError(parseBundle(input).takeError());
 
@@ -48,4 +69,6 @@ void kiln::fuzz(llvm::StringRef input) {
   for (const Kernel &kernel : bundle->kernels)
     for (const KernelTarget &target : kernel.targets)
       plan(kernel, target);
+  llvm::for_each(getFamilies(*bundle), call);
+  Embedding(*bundle, "fuzz").getDeclarations();
 }

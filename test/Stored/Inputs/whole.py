@@ -23,5 +23,7 @@ def check(stored, read, place):
 for path in sys.argv[1:]:
     data = Path(path).read_bytes()
     (size,) = struct.unpack_from("<I", data, 12)
-    manifest = json.loads(data[24 : 24 + size])
+    # A compressed bundle has a copy of its manifest beside it, without the notes.
+    text = data[24 : 24 + size] if data[8] == 1 else Path(f"{path}.json").read_bytes()
+    manifest = json.loads(text)
     check(manifest, json.loads(tools.run("kiln", "inspect", "--json", path)), path)

@@ -1,66 +1,33 @@
-//===- BundleFile.cpp - The bytes of a bundle's file ----------------------===//
+//===- BundleReader.cpp - Reads a bundle's file ---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
+#include "BundleFile.h"
 #include "Manifest.h"
-#include "kiln/Bundle/Bundle.h"
 #include "kiln/Bundle/Errors.h"
 #include "kiln/Bundle/Files.h"
 #include "kiln/Bundle/JSON.h"
-#include "llvm/Support/EndianStream.h"
 #include "llvm/Support/xxhash.h"
 
+#include <zstd.h>
+
 using namespace kiln;
+using namespace kiln::file;
 using namespace llvm;
 
-static constexpr StringLiteral magic = "KILNBNDL";
-static constexpr uint32_t formatVersion = 2;
-
-namespace {
-struct Header {
-  char magic[8];
-  support::ulittle32_t version;
-  support::ulittle32_t manifestSize;
-  support::ulittle64_t fileSize;
-};
-} // namespace
-
-/// Ends the file, and covers all that precedes it.
-using Checksum = uint64_t;
-
-/// The oldest version that holds `bundle`, so that most runtimes read it.
-static uint32_t getNeededVersion(const Bundle &bundle) {
-  for (const Kernel &kernel : bundle.kernels)
-    for (const KernelTarget &target : kernel.targets)
-      for (const Variant &variant : target.variants)
-        for (const Param &param : variant.params)
-          if (any_of(param.value.getInputs(),
-                     std::mem_fn(&Expr::Input::isDescriptorOption)))
-            return 2;
-  return 1;
-}
-
-std::string kiln::serializeBundle(const Bundle &bundle) {
-  // Objects print with sorted keys.
-  std::string manifest = formatv("{0}", toManifest(bundle));
-  uint64_t size = sizeof(Header) + manifest.size() + sizeof(Checksum);
-  for (const Binary &binary : bundle.binaries)
-    size += binary.bytes.size();
-
-  std::string bytes;
-  raw_string_ostream os(bytes);
-  support::endian::Writer writer(os, endianness::little);
-  os << magic;
-  writer.write<uint32_t>(getNeededVersion(bundle));
-  writer.write<uint32_t>(manifest.size());
-  writer.write<uint64_t>(size);
-  os << manifest;
-  for (const Binary &binary : bundle.binaries)
-    os << binary.bytes;
-  writer.write<Checksum>(xxh3_64bits(bytes));
-  return bytes;
+static Error decompress(StringRef frame, SmallVectorImpl<char> &result) {
+  // A block takes four bytes or more, so a larger size is a false one.
+  uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  if (size > frame.size() / 4 * ZSTD_BLOCKSIZE_MAX)
+    return makeError("its body is not a zstd frame that states its size");
+  result.resize_for_overwrite(size);
+  size_t status =
+      ZSTD_decompress(result.data(), size, frame.data(), frame.size());
+  if (ZSTD_isError(status))
+    return makeError("zstd says: {0}", ZSTD_getErrorName(status));
+  return Error::success();
 }
 
 bool kiln::isBundle(StringRef bytes) { return bytes.starts_with(magic); }
@@ -73,10 +40,10 @@ Expected<Bundle> kiln::parseBundle(StringRef bytes) {
                      bytes.size());
   Header header;
   std::memcpy(&header, bytes.data(), sizeof(Header));
-  if (header.version > formatVersion)
+  if (header.version > newestVersion)
     return makeError("the bundle has format version {0}, which is newer than "
                      "the version {1} that this Kiln reads",
-                     header.version.value(), formatVersion);
+                     header.version.value(), newestVersion);
   if (bytes.size() < header.fileSize)
     return makeError("the bundle is truncated: it has {0} of {1} bytes",
                      bytes.size(), header.fileSize.value());
@@ -88,6 +55,12 @@ Expected<Bundle> kiln::parseBundle(StringRef bytes) {
     return addPlace("the bundle is malformed", std::move(error));
   };
   StringRef body = covered.drop_front(sizeof(Header));
+  SmallVector<char, 0> expanded;
+  if (header.version >= compressedVersion) {
+    if (Error error = decompress(body, expanded))
+      return malformed(std::move(error));
+    body = {expanded.data(), expanded.size()};
+  }
   Expected<json::Value> manifest =
       parseJSON(body.take_front(header.manifestSize));
   if (!manifest)
