@@ -31,9 +31,12 @@ endfunction()
 add_kiln_python_module(_runtime
   src/ArgumentPack.cpp
   src/Dispatcher.cpp
+  src/Family.cpp
   src/Kernel.cpp
   src/Launcher.cpp
+  src/Recordings.cpp
   src/RuntimeModule.cpp
+  src/Torch.cpp
   src/TorchLaunch.cpp
   src/Values.cpp
   LINK kiln-runtime-objects)

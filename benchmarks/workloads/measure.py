@@ -5,7 +5,7 @@ import dataclasses
 import fcntl
 import functools
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -82,7 +82,10 @@ def _share_the_gpu(turns: Turns) -> None:
 @functools.cache
 def _compile_counter(ir: str, options: str) -> kiln.Kernel | None:
     if counting := operations.add_counter(ir):
-        (code,) = kiln.load(compile_for_triton(counting, json.loads(options))).values()
+        bundle: Mapping[str, kiln.Kernel] = kiln.load(
+            compile_for_triton(counting, json.loads(options))
+        )
+        (code,) = bundle.values()
         return code
     return None
 

@@ -6,5 +6,5 @@ loads this too, as a back end that is never active.
 
 import os
 
-if os.environ.get("KILN") or os.environ.get("KILN_COMPARE"):
+if any(map(os.environ.get, ["KILN", "KILN_BUNDLE", "KILN_COMPARE"])):
     import kiln  # noqa: F401

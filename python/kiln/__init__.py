@@ -10,7 +10,8 @@ from kiln import _switch
 from kiln._bundle import Bundle, load
 from kiln._compile import compile
 from kiln._ir import get_ir
-from kiln._runtime import Kernel
+from kiln._record import record
+from kiln._runtime import Family, Kernel
 from kiln._runtime import version as __version__
 from kiln._switch import disable, enable
 from kiln._types import Argument, Binary, CompileError, Diagnostic, Error, Variant
@@ -34,6 +35,7 @@ __all__ = [
     "CompileError",
     "Diagnostic",
     "Error",
+    "Family",
     "Kernel",
     "Variant",
     "__version__",
@@ -43,6 +45,7 @@ __all__ = [
     "enable",
     "get_ir",
     "load",
+    "record",
 ]
 
 _switch.start()

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
-from kiln._runtime import Kernel, read_bytes, read_file
+from kiln._runtime import Family, Kernel, read_bytes, read_file
 
 
-class Bundle(Mapping[str, Kernel]):
-    """Compiled kernels, by name. `load` makes one."""
+class Bundle(Mapping[str, Any]):
+    """Each name's `Kernel`, or its `Family` of specializations. `load` makes one."""
 
-    def __init__(self, kernels: Iterable[Kernel]) -> None:
+    def __init__(self, kernels: Iterable[Kernel | Family]) -> None:
         self._kernels = {kernel.name: kernel for kernel in kernels}
 
-    def __getitem__(self, name: str) -> Kernel:
+    def __getitem__(self, name: str) -> Any:
         if name not in self._kernels:
             raise KeyError(f"no kernel '{name}'; the bundle has {', '.join(self._kernels)}")
         return self._kernels[name]

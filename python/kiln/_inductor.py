@@ -13,11 +13,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import triton
+
 from kiln._compile import get_fingerprint
 from kiln._intercept import Call, Interceptor
 from kiln._options import SCHEDULING_OPTIONS
 from kiln._patches import Patches
-from kiln._triton import autotuner, backend, kernels, launches
+from kiln._triton import autotuner, backend, kernels, launches, replay, watching
 
 _HEURISTICS = "torch._inductor.runtime.triton_heuristics"
 _LAUNCH_HOOKS = re.compile(r"bin\.launch_metadata\(.*|launch_(enter|exit)_hook")
@@ -28,6 +30,25 @@ def _switch_keys(patches: Patches, compatibility: Any) -> None:
     @patches.wrap(compatibility, "triton_key")
     def triton_key(original: Any) -> str:
         return f"{original()}-kiln-{get_fingerprint()}"
+
+
+def _identify_tuning(tuner: Any) -> str:
+    meta = tuner.triton_meta
+    return replay.identify(tuner.fn, meta["signature"], meta["constants"], tuner.size_hints)
+
+
+def _find_recorded(tuner: Any, configs: Sequence[Any]) -> list[Any]:
+    """The one configuration that KILN_BUNDLE has for `tuner`, if any."""
+    choice = replay.is_active() and replay.find_choice(_identify_tuning(tuner))
+    if not choice:
+        return []
+    config = next((each for each in configs if autotuner.describe_config(each) == choice), None)
+    if config is None:  # Inductor's search had found it.
+        options = {name: choice[name] for name in ("num_warps", "num_stages") if name in choice}
+        tiles = {name: choice[name] for name in tuner.fn.arg_names if name in choice}
+        config = triton.Config(tiles, **options)
+    config.found_by_coordesc = True
+    return [config]
 
 
 def _switch_kernels(patches: Patches, heuristics: Any) -> None:
@@ -45,11 +66,17 @@ def _switch_kernels(patches: Patches, heuristics: Any) -> None:
         if not configs or find_obstacle(tuner):
             original(tuner)
             return
-        tuner.configs = autotuner.merge_configs(tuner.fn, configs)
+        tuner.configs = _find_recorded(tuner, configs) or autotuner.merge_configs(tuner.fn, configs)
         original(tuner)
         # Warps and stages do matter to a kernel that falls to Triton.
         if any(backend.is_refused(result.kernel) for result in tuner.compile_results):
             tuner.configs, tuner.compile_results = configs, []
+            original(tuner)
+
+    # This would add configurations, to be compiled and timed.
+    @patches.wrap(tuner_class, "_dynamic_scale_rblock")
+    def scale_blocks(original: Any, tuner: Any) -> None:
+        if not _find_recorded(tuner, []):
             original(tuner)
 
     @patches.wrap(tuner_class, "_precompile_config")
@@ -183,3 +210,15 @@ def _watch_kernels(patches: Patches, interceptor: Interceptor, heuristics: Any) 
 
 def watch(patches: Patches, interceptor: Interceptor) -> None:
     patches.when_imported(_HEURISTICS, functools.partial(_watch_kernels, patches, interceptor))
+
+
+def record(patches: Patches, note: Callable[[watching.Launch], None]) -> None:
+    def run(original: Any, tuner: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        result = original(tuner, *arguments, **keywords)
+        if not _is_compiling() and not keywords.get("benchmark_run"):
+            launcher = tuner.launchers[0]
+            choices = {_identify_tuning(tuner): autotuner.describe_config(launcher.config)}
+            note(watching.Launch(launcher.__globals__["bin"], [*launcher.config.kwargs], choices))
+        return result
+
+    patches.when_imported(_HEURISTICS, lambda m: patches.wrap(m.CachingAutotuner, "run")(run))

@@ -1,7 +1,7 @@
 """Triton IR as text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 _VALUE = r"%[\w.$-]+"
@@ -32,14 +32,24 @@ def find_inputs(ir: str, count: int) -> set[int]:
     return {index for index, name in enumerate(names) if len(names) == count and is_input(name)}
 
 
-def get_ir(function: Any, signature: Mapping[str, object], *, debug: bool = False) -> str:
+def get_ir(
+    function: Any,
+    signature: Mapping[str, object],
+    *,
+    target: str | None = None,
+    grid: str | Callable[[dict[str, Any]], Sequence[int]] | None = None,
+    debug: bool = False,
+) -> str:
     """The Triton IR of `function`, for `kiln compile`. This needs no GPU.
 
     `signature` gives each parameter a type in Triton's spelling, as "*fp16" or "i32", or a value
     to fold in. A type that ends in ":16" promises a multiple of 16. Nothing else is assumed, so
-    a size of 1 or of 1,024 takes the same code. A `tl.constexpr` takes a value, or its default.
-    `debug` keeps `tl.device_assert`.
-    """
-    from kiln._triton.frontend import make_ir
+    a size of 1 or of 1,024 takes the same code. A `tl.constexpr` takes a value, or else that of
+    its heuristic, its default, or that of the first configuration.
 
-    return make_ir(function, signature, debug)
+    Triton's front end runs as it would for the chip `target`. With `grid`, an expression or
+    Triton's usual function, callers give none. `debug` keeps `tl.device_assert`.
+    """
+    from kiln._triton import signatures
+
+    return signatures.get_ir(function, signature, target, grid, debug)

@@ -25,7 +25,7 @@ def get_flags(options: Mapping[str, Any]) -> list[str]:
     return [flag for option, value, flag in FLAGS if options.get(option) == value]
 
 
-def _get_chip(architecture: str) -> str:
+def get_chip(architecture: str) -> str:
     """Like Triton, this takes the instructions that only one of NVIDIA's chips has."""
     if not architecture.startswith("sm"):
         return architecture
@@ -41,9 +41,9 @@ def _compile(ir: str, chip: str, flags: tuple[str, ...], num_warps: int | None =
     return kiln.compile(ir, chip, num_warps=num_warps, on_diagnostic=lambda _: None, **switches)
 
 
-def compile_for_triton(ir: str, options: Mapping[str, Any]) -> bytes:
+def compile_for_triton(ir: str, options: Mapping[str, Any], chip: str | None = None) -> bytes:
     """A bundle that does what Triton's code would, with these options."""
-    request = ir, _get_chip(options["arch"]), tuple(get_flags(options))
+    request = ir, chip or get_chip(options["arch"]), tuple(get_flags(options))
     try:
         return _compile(*request)
     except kiln.CompileError as error:

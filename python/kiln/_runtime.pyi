@@ -10,8 +10,8 @@ _Signature: TypeAlias = Sequence[str | _Signature]
 
 version: str
 
-def read_bytes(bundle: bytes) -> list[Kernel]: ...
-def read_file(path: bytes) -> list[Kernel]: ...
+def read_bytes(bundle: bytes) -> list[Kernel | Family]: ...
+def read_file(path: bytes) -> list[Kernel | Family]: ...
 
 @final
 class Device:
@@ -35,6 +35,8 @@ class Kernel:
     @property
     def arguments(self) -> tuple[Argument, ...]: ...
     @property
+    def constants(self) -> dict[str, bool | int | float | str | None]: ...
+    @property
     def variants(self) -> tuple[Variant, ...]: ...
     @property
     def binaries(self) -> tuple[Binary, ...]: ...
@@ -43,6 +45,46 @@ class Kernel:
 @final
 class KernelOnGrid:
     def __call__(self, *arguments: Any, block: _Grid | None = None) -> None: ...
+
+@final
+class Family:
+    """Kernels of one name. `family(*arguments)` launches the one that suits them, on its own grid.
+
+    `family[grid](*arguments)` takes the caller's. A constant may be left out if that leaves no
+    doubt.
+    """
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def parameters(self) -> tuple[str, ...]: ...
+    @property
+    def specializations(self) -> tuple[Kernel, ...]: ...
+    def choose(self, *arguments: Any, **keywords: Any) -> Kernel:
+        """The one that a call would launch."""
+    def __call__(self, *arguments: Any, **keywords: Any) -> None: ...
+    def __getitem__(self, grid: _Grid, /) -> FamilyOnGrid: ...
+
+@final
+class FamilyOnGrid:
+    def __call__(self, *arguments: Any, **keywords: Any) -> None: ...
+
+def describe_chip(name: bytes) -> tuple[str, int]:
+    """The chip's own name and the size of its subgroups."""
+
+def write_recording(path: bytes, parts: list[tuple[bytes, bytes]]) -> None:
+    """Each part is a bundle of one kernel, and JSON with the manifest's fields to set in that."""
+
+@final
+class Recording:
+    """A bundle from which kernels are taken one by one."""
+
+    def __init__(self, path: bytes) -> None: ...
+    @property
+    def notes(self) -> list[str]:
+        """For each kernel."""
+    def extract(self, index: int, chip: str) -> bytes | None:
+        """A bundle of one plain kernel for one chip."""
 
 @final
 class Launcher:

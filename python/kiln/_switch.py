@@ -39,6 +39,14 @@ def _check_releases() -> None:
             raise Refusal(f"Kiln works with {supported}, but this is {package} {version}")
 
 
+def _is_wanted() -> bool:
+    return is_set("KILN") if os.environ.get("KILN") else bool(os.environ.get("KILN_BUNDLE"))
+
+
+def is_on() -> bool:
+    return _patches is not None
+
+
 def _turn_on() -> None:
     global _patches
     from kiln import _inductor, _triton
@@ -72,6 +80,8 @@ def disable() -> None:
     global _patches
     with _lock:
         os.environ.pop("KILN", None)
+        if _is_wanted():
+            os.environ["KILN"] = "0"
         if _patches is not None:
             from kiln import _inductor
 
@@ -82,7 +92,7 @@ def disable() -> None:
 
 def _follow_environment(_triton: object) -> None:
     path = os.environ.get("KILN_COMPARE")
-    if not path and not is_set("KILN"):
+    if not path and not _is_wanted():
         return
     try:
         _check_releases()
@@ -99,6 +109,6 @@ def _follow_environment(_triton: object) -> None:
 
 
 def start() -> None:
-    """Obeys KILN and KILN_COMPARE once Triton is imported."""
-    if is_set("KILN") or os.environ.get("KILN_COMPARE"):
+    """Obeys KILN, KILN_BUNDLE and KILN_COMPARE once Triton is imported."""
+    if _is_wanted() or os.environ.get("KILN_COMPARE"):
         _startup.when_imported("triton", _follow_environment)

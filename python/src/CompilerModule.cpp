@@ -46,15 +46,15 @@ static nb::list describe(const std::vector<Diagnostic> &diagnostics) {
   return all;
 }
 
-static std::vector<kiln::driver::Setting> readSettings(const nb::dict &flags) {
+static std::vector<kiln::driver::Setting> readSettings(const nb::list &flags) {
   std::vector<kiln::driver::Setting> settings;
-  for (auto [name, value] : flags)
-    settings.push_back({getCString(name), getCString(value)});
+  for (nb::handle flag : flags)
+    settings.push_back({getCString(flag[0]), getCString(flag[1])});
   return settings;
 }
 
-static nb::tuple compile(const nb::bytes &source, const nb::bytes &filename,
-                         const nb::dict &flags) {
+static nb::tuple compile(const nb::tuple &sources, const nb::bytes &filename,
+                         const nb::list &flags) {
   std::vector<Diagnostic> diagnostics;
   std::unique_ptr<kiln_compiler, decltype(&kiln_compiler_destroy)> compiler(
       kiln_compiler_create(keep, &diagnostics), kiln_compiler_destroy);
@@ -62,12 +62,16 @@ static nb::tuple compile(const nb::bytes &source, const nb::bytes &filename,
     if (!kiln_compiler_set_option(compiler.get(), name.c_str(), value.c_str()))
       return nb::make_tuple(nb::none(), describe(diagnostics));
 
-  kiln_source input{getCString(filename), source.data(), source.size()};
+  std::vector<kiln_source> inputs;
+  for (nb::handle source : sources) {
+    auto bytes = nb::cast<nb::bytes>(source);
+    inputs.push_back({getCString(filename), bytes.data(), bytes.size()});
+  }
   std::unique_ptr<kiln_output, decltype(&kiln_output_destroy)> output(
       nullptr, kiln_output_destroy);
   {
     nb::gil_scoped_release release;
-    output.reset(kiln_compile(compiler.get(), &input, /*count=*/1));
+    output.reset(kiln_compile(compiler.get(), inputs.data(), inputs.size()));
   }
   nb::object result = nb::none();
   if (output)
@@ -76,7 +80,7 @@ static nb::tuple compile(const nb::bytes &source, const nb::bytes &filename,
   return nb::make_tuple(result, describe(diagnostics));
 }
 
-static int runCommand(const nb::list &arguments, const nb::dict &defaults) {
+static int runCommand(const nb::list &arguments, const nb::list &defaults) {
   std::vector<const char *> argv;
   for (nb::handle argument : arguments)
     argv.push_back(getCString(argument));
@@ -87,6 +91,6 @@ static int runCommand(const nb::list &arguments, const nb::dict &defaults) {
 
 NB_MODULE(_compiler, module) {
   nb::set_leak_warnings(false);
-  module.def("compile", compile, "source"_a, "filename"_a, "flags"_a);
+  module.def("compile", compile, "sources"_a, "filename"_a, "flags"_a);
   module.def("run_command", runCommand, "arguments"_a, "defaults"_a);
 }

@@ -6,6 +6,11 @@
 
 #include "Kernel.h"
 
+#include "kiln/Bundle/Bundle.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+
 using namespace kiln::python;
 
 void kiln::python::check(kiln_error *error) {
@@ -85,4 +90,12 @@ nb::tuple Kernel::describeBinaries() const {
                                  nb::bytes(binary.data, binary.size)));
   });
   return nb::tuple(all);
+}
+
+nb::dict Kernel::getConstants() const {
+  nb::dict all;
+  forEach(*this, kiln_bundle_constant, [&](const kiln_constant &constant) {
+    all[decode(constant.name)] = kiln::Constant::parseValue(constant.text);
+  });
+  return all;
 }

@@ -57,6 +57,7 @@ struct Kernel {
   nb::tuple describeArguments() const;
   nb::tuple describeVariants() const;
   nb::tuple describeBinaries() const;
+  nb::dict getConstants() const;
 
   std::shared_ptr<Bundle> bundle;
   size_t index;

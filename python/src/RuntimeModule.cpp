@@ -9,8 +9,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dispatcher.h"
+#include "Family.h"
+#include "Recordings.h"
+#include "Torch.h"
 #include "TorchLaunch.h"
-#include "Values.h"
 
 #include <nanobind/stl/string.h>
 
@@ -20,8 +22,10 @@ using namespace nb::literals;
 static nb::list getKernels(kiln_bundle *handle) {
   auto bundle = std::make_shared<Bundle>(handle);
   nb::list kernels;
-  for (size_t index = 0; index < kiln_bundle_kernel_count(handle); ++index)
-    kernels.append(Kernel(bundle, index));
+  while (const kiln_family *family = kiln_bundle_family(handle, kernels.size()))
+    kernels.append(family->is_plain
+                       ? nb::cast(Kernel(bundle, family->members[0]))
+                       : nb::cast(Family(bundle, kernels.size())));
   return kernels;
 }
 
@@ -79,12 +83,42 @@ NB_MODULE(_runtime, module) {
                      nb::is_weak_referenceable())
       .def_prop_ro("name", &Kernel::getName)
       .def_prop_ro("arguments", &Kernel::describeArguments)
+      .def_prop_ro("constants", &Kernel::getConstants)
       .def_prop_ro("variants", &Kernel::describeVariants)
       .def_prop_ro("binaries", &Kernel::describeBinaries)
       .def("__getitem__",
            [](nb::pointer_and_handle<Kernel> kernel, nb::handle grid) {
              return KernelOnGrid(kernel, grid);
            });
+
+  nb::class_<FamilyOnGrid>(module, "FamilyOnGrid", nb::is_final())
+      .def("__call__", [](const FamilyOnGrid &self, const nb::args &args,
+                          const nb::kwargs &kwargs) {
+        self.family.launch(self.grid, args, kwargs);
+      });
+
+  nb::class_<Family>(module, "Family", nb::is_final())
+      .def_prop_ro("name", &Family::getName)
+      .def_prop_ro("parameters", &Family::getParameters)
+      .def_prop_ro("specializations", &Family::getSpecializations)
+      .def("choose", &Family::choose)
+      .def("__call__",
+           [](const Family &family, const nb::args &args,
+              const nb::kwargs &kwargs) {
+             family.launch(std::nullopt, args, kwargs);
+           })
+      .def("__getitem__",
+           [](nb::pointer_and_handle<Family> family, nb::handle grid) {
+             return FamilyOnGrid{*family.p, nb::borrow(family.h),
+                                 readDim3(grid)};
+           });
+
+  module.def("describe_chip", describeChip, "name"_a);
+  module.def("write_recording", writeRecording, "path"_a, "parts"_a);
+  nb::class_<Recording>(module, "Recording", nb::is_final())
+      .def(nb::init<const nb::bytes &>(), "path"_a)
+      .def_prop_ro("notes", &Recording::getNotes)
+      .def("extract", &Recording::extract, "index"_a, "chip"_a);
 
   nb::class_<Launcher>(module, "Launcher", nb::is_final())
       .def(nb::init<const Kernel &, const Device &, nb::handle>(), "kernel"_a,

@@ -7,22 +7,11 @@
 #include "TorchLaunch.h"
 
 #include "ArgumentPack.h"
-#include "Values.h"
+#include "Torch.h"
 
 using namespace kiln::python;
 
 namespace {
-
-/// What a launch needs of PyTorch. The references are never released.
-struct Torch {
-  static Torch &get();
-  const Device &getDevice(int gpu);
-
-  std::string runtime;
-  nb::handle getCurrentDevice;
-  nb::handle getCurrentStream;
-  std::map<int, const Device *> devices = {};
-};
 
 /// Packs one call's values, and finds the GPU that its tensors are on.
 class CheckedPack : public ArgumentPack {
@@ -31,35 +20,13 @@ public:
 
   void addValue(nb::handle value);
 
-  std::optional<int> gpu;
+  Placement placement;
 
 private:
   uint64_t readAddress(nb::handle value);
 };
 
 } // namespace
-
-Torch &Torch::get() {
-  // An import lets other threads run, so a static's guard could deadlock.
-  static std::optional<Torch> cached;
-  if (!cached) {
-    nb::object torch = nb::module_::import_("torch");
-    bool isHIP = !torch.attr("version").attr("hip").is_none();
-    // The public way to the stream takes longer than the launch.
-    cached = {
-        isHIP ? "hip" : "cuda",
-        nb::getattr(torch.attr("cuda"), "current_device").release(),
-        nb::getattr(torch.attr("_C"), "_cuda_getCurrentRawStream").release()};
-  }
-  return *cached;
-}
-
-const Device &Torch::getDevice(int gpu) {
-  const Device *&device = devices[gpu];
-  if (!device)
-    device = &Device::get(runtime, gpu);
-  return *device;
-}
 
 static void checkDType(nb::object dtype, const Argument &argument) {
   if (dtype.is(argument.checkedDType))
@@ -71,9 +38,7 @@ static void checkDType(nb::object dtype, const Argument &argument) {
 static void checkSize(const Tensor &tensor, const Argument &argument) {
   if (argument.min_bytes == 0 && argument.max_bytes == UINT64_MAX)
     return;
-  nb::object storage = tensor.owner.attr("untyped_storage")();
-  uint64_t size = Integer::read(storage.attr("data_ptr")()).bits +
-                  Integer::read(storage.attr("nbytes")()).bits - tensor.address;
+  uint64_t size = getBytesLeft(tensor);
   if (size < argument.min_bytes || size > argument.max_bytes)
     raiseError(PyExc_ValueError,
                "the kernel assumes {} to {} bytes, but the tensor has {}",
@@ -81,19 +46,9 @@ static void checkSize(const Tensor &tensor, const Argument &argument) {
 }
 
 uint64_t CheckedPack::readAddress(nb::handle value) {
-  Tensor tensor(value);
-  if (tensor.isOnGPU != true)
-    raiseError(PyExc_ValueError,
-               "the tensor is on {.device}, not on a GPU of NVIDIA or AMD",
-               value);
+  Tensor tensor = placement.add(value);
   checkDType(value.attr("dtype"), getNext());
   checkSize(tensor, getNext());
-  int device = nb::cast<int>(tensor.owner.attr("get_device")());
-  if (gpu && gpu != device)
-    raiseError(PyExc_ValueError,
-               "the tensor is on GPU {}, but those before it are on GPU {}",
-               device, *gpu);
-  gpu = device;
   return tensor.address;
 }
 
@@ -114,31 +69,6 @@ void CheckedPack::addValue(nb::handle value) {
     return addDescriptor(address, value.attr("shape"), value.attr("stride")(),
                          /*descriptorFlags=*/0);
   }
-}
-
-static kiln_dim3 readDim3(nb::handle sizes) {
-  auto require = [&](bool isValid) {
-    if (!isValid)
-      raiseError(PyExc_ValueError,
-                 "a grid or a block has one to three sizes below 2^31, not {}",
-                 sizes);
-  };
-  auto readSize = [&](nb::handle size) {
-    Py_ssize_t number = PyNumber_AsSsize_t(size.ptr(), /*exc=*/nullptr);
-    if (number == -1 && PyErr_Occurred())
-      throw nb::python_error();
-    require(number >= 0 && number <= INT32_MAX);
-    return static_cast<uint32_t>(number);
-  };
-  // A tensor or an array of one integer is a sequence too.
-  if (PyIndex_Check(sizes.ptr()))
-    return {readSize(sizes), 1, 1};
-  nb::tuple axes(sizes);
-  require(!axes.empty() && axes.size() <= 3);
-  auto readAxis = [&](size_t axis) {
-    return axis < axes.size() ? readSize(axes[axis]) : 1;
-  };
-  return {readAxis(0), readAxis(1), readAxis(2)};
 }
 
 KernelOnGrid::KernelOnGrid(nb::pointer_and_handle<Kernel> kernel,
@@ -171,9 +101,7 @@ void KernelOnGrid::launch(const nb::args &values, nb::handle block) const {
   if (!block.is_none())
     threads = readDim3(block);
 
-  Torch &torch = Torch::get();
-  int gpu = pack.gpu ? *pack.gpu : nb::cast<int>(torch.getCurrentDevice());
-  const kiln_module *module = kernel.bundle->getModule(torch.getDevice(gpu));
-  pack.launch(module, torch.getCurrentStream(gpu), grid,
+  const kiln_module *module = pack.placement.getModule(*kernel.bundle);
+  pack.launch(module, pack.placement.getStream(), grid,
               threads ? &*threads : nullptr);
 }

@@ -76,6 +76,20 @@ class Test(machine.TestCase):
             self.assertEqual(self.check(function), {"Triton"})
         self.assertEqual(torch._dynamo.utils.counters["inductor"]["fxgraph_cache_hit"], 2)
 
+    def test_a_recording_spares_compiling_and_tuning(self):
+        path = str(self.folder / "model.kiln")
+        function = torch.compile(normalize, options={"coordinate_descent_tuning": True})
+        with kiln.record(path):
+            self.check(function)
+        self.assertGreater(len(launched), 1)
+        clean = dict.fromkeys(["TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"], f"{path}.caches")
+        self.set_environment(KILN_BUNDLE=path, **clean)
+        kiln._options._compile.cache_clear()
+        compiled.clear()
+        kiln.enable()
+        self.check(function)
+        self.assertEqual((len(launched), compiled), (1, []))
+
     def test_dynamic_shapes(self):
         kiln.enable()
         function = torch.compile(normalize, dynamic=True)

@@ -4,7 +4,13 @@ backend     compiles Triton IR with Kiln, inside Triton's own `compile` and cach
 kernels     loads and launches what that returns
 autotuner   merges configurations, compiles them in parallel, and stores the choice
 launches    shows launches to `intercept`
-frontend    makes a function's IR, for `get_ir`
+frontend    makes a function's IR for any chip
+signatures  reads the signatures of `get_ir`
+parameters  maps a function's parameters to its IR's arguments
+tracing     turns grids and heuristics into a plan's expressions
+watching    shows launches to `record`, with what chose their constants
+recorder    makes a bundle of those
+replay      finds them in it again
 """
 
 from kiln._patches import Patches

@@ -24,7 +24,7 @@ from kiln._options import SCHEDULING_OPTIONS
 from kiln._patches import Patches
 from kiln._progress import show_progress
 from kiln._settings import Refusal
-from kiln._triton import backend
+from kiln._triton import backend, replay
 from kiln._triton.kernels import keep_apart
 
 # Triton times each configuration for 125 ms, which would be most of a cold start with Kiln.
@@ -46,7 +46,13 @@ def merge_configs(function: Any, configs: Sequence[Any]) -> list[Any]:
     return merged
 
 
-def _unwrap(tuner: Any) -> Iterator[Any]:
+def describe_config(config: Any) -> dict[str, Any]:
+    """As a recording holds it."""
+    values = config.all_kwargs().items()
+    return {name: value if isinstance(value, int) else str(value) for name, value in values}
+
+
+def unwrap(tuner: Any) -> Iterator[Any]:
     """The heuristics and autotuners inside `tuner`, and last its function."""
     while not isinstance(tuner, JITFunction):
         tuner = tuner.fn
@@ -63,7 +69,7 @@ class _Tuning:
     def __init__(self, tuner: Any, configs: Sequence[Any]) -> None:
         self.tuner, self.configs = tuner, configs
         self.args, self.kwargs = tuner.kiln_call
-        *self.wrappers, self.function = _unwrap(tuner)
+        *self.wrappers, self.function = unwrap(tuner)
         # For work in Python, which would also disturb a trial's times.
         self.turn = threading.Lock()
 
@@ -139,23 +145,38 @@ class _Tuning:
         ]
         return hashlib.sha256(repr(facts).encode()).hexdigest()
 
-    def choose(self, key: object) -> bool:
-        """Does the work of Triton's `check_disk_cache`. Returns whether the choice was stored."""
-        tuner, start = self.tuner, time.monotonic()
+    def find_recorded(self) -> dict[int, Any]:
+        """As `measure`, for the choice that KILN_BUNDLE has, if the tuner still offers it."""
+        if not replay.is_active():
+            return {}
+        values = {**self.tuner.nargs, **self.kwargs}
+        choice = replay.find_choice(replay.identify_tuning(self.tuner, self.function, values))
+        offered = [describe_config(config) for config in self.configs]
+        return {offered.index(choice): [math.nan] * 3} if choice in offered else {}
+
+    def find_times(self, key: object) -> tuple[dict[int, Any], bool]:
+        """Also says whether they were stored."""
+        if times := self.find_recorded():
+            return times, True
         cache, file = get_cache_manager(self.hash(key)), "kiln.choice.json"
         if path := cache.get_file(file):
             with open(path) as stored:
-                times = dict(json.load(stored))
-        else:
-            times = self.measure()
-            cache.put(json.dumps(list(times.items()), default=float), file, binary=False)
+                return dict(json.load(stored)), True
+        times = self.measure()
+        cache.put(json.dumps(list(times.items()), default=float), file, binary=False)
+        return times, False
+
+    def choose(self, key: object) -> bool:
+        """Does the work of Triton's `check_disk_cache`. Returns whether the choice was stored."""
+        tuner, start = self.tuner, time.monotonic()
+        times, was_stored = self.find_times(key)
         best = self.configs[min(times, key=times.__getitem__)]
         tuner.cache[key] = best
         tuner.configs_timings = {self.configs[index]: times[index] for index in times}
         tuner.bench_time = time.monotonic() - start
         # As after Triton's trials, the first launch finds its `reset_to_zero` arguments cleared.
         tuner.pre_hook(self.bind(best), reset_only=True)
-        return bool(path)
+        return was_stored
 
 
 def switch(patches: Patches) -> None:

@@ -4,8 +4,10 @@ import contextlib
 import dataclasses
 import functools
 import hashlib
+import json
 import os
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from pathlib import Path
@@ -14,7 +16,7 @@ from typing import Any
 import triton
 from triton import knobs
 from triton.backends.compiler import GPUTarget, Language
-from triton.compiler import make_backend
+from triton.compiler import ASTSource, CompiledKernel, make_backend
 from triton.runtime.cache import get_cache_key
 
 import kiln
@@ -24,7 +26,8 @@ from kiln._options import compile_for_triton
 from kiln._patches import Patches
 from kiln._progress import show_progress
 from kiln._settings import Refusal, raise_if_strict
-from kiln._triton.frontend import optimize_ir
+from kiln._triton import replay
+from kiln._triton.frontend import optimize_ir, parse_options
 
 _PREFIX = "kiln-"
 _compile_with_triton = triton.compile
@@ -62,15 +65,40 @@ class _Backend:
         stages["kiln"] = _make_bundle
 
 
+def _describe_bundle(bundle: bytes) -> dict[str, Any]:
+    (kernel,) = kiln.load(bundle).values()
+    # Hosts divide by this, to see how many blocks fit a multiprocessor.
+    shared = max(1, *(variant.shared_bytes for variant in kernel.variants))
+    scratch = {"global_scratch_size": 0, "profile_scratch_size": 0}
+    return {"name": kernel.name, "shared": shared, **scratch}
+
+
 def _make_bundle(module: Any, metadata: dict[str, Any]) -> bytes:
     ir = str(module)
     _after_front_end.get()()
     bundle = compile_for_triton(ir, metadata)
-    (kernel,) = kiln.load(bundle).values()
-    # Hosts divide by this, to see how many blocks fit a multiprocessor.
-    shared = max(1, *(variant.shared_bytes for variant in kernel.variants))
-    metadata.update(name=kernel.name, shared=shared, global_scratch_size=0, profile_scratch_size=0)
+    metadata.update(_describe_bundle(bundle))
     return bundle
+
+
+def _find_recorded(source: Any, target: Any, given: Mapping[str, Any]) -> Any:
+    """The kernel as `triton.compile` would give it, if KILN_BUNDLE has it."""
+    is_overridden = knobs.compilation.override or given.get("ir_override")
+    if not replay.is_active() or not isinstance(source, ASTSource) or is_overridden:
+        return None
+    options = parse_options(target, given)
+    code = replay.find_kernel(source, options)
+    if code is None:
+        return None
+    digest = hashlib.sha256(code.bundle).hexdigest()
+    facts = {"hash": digest, "target": target, "triton_version": triton.__version__}
+    metadata = json.dumps(vars(options) | facts | _describe_bundle(code.bundle), default=vars)
+    files = {"k.json": metadata.encode(), "k.ttir": code.ir.encode(), "k.kiln": code.bundle}
+    # It is made only from files. Triton's cache is for what this compiler gives.
+    with tempfile.TemporaryDirectory() as folder:
+        for name, contents in files.items():
+            Path(folder, name).write_bytes(contents)
+        return CompiledKernel(source, {name: Path(folder, name) for name in files}, digest)
 
 
 def _find_obstacle(source: Any, target: Any, options: Mapping[str, Any]) -> str | None:
@@ -94,7 +122,9 @@ def _compile_with_kiln(source: Any, target: Any, options: Any, *rest: Any, **key
     ours = GPUTarget(_PREFIX + target.backend, target.arch, target.warp_size)
     try:
         with show_progress(f"compiling {name}"):
-            kernel = _compile_with_triton(source, ours, options, *rest, **keywords)
+            kernel = _find_recorded(source, ours, options or {}) or _compile_with_triton(
+                source, ours, options, *rest, **keywords
+            )
     except kiln.CompileError as error:
         raise Refusal(f"Kiln cannot take {name}: {error}") from None
     kernel.metadata = kernel.metadata._replace(target=target)
@@ -112,7 +142,8 @@ def is_refused(kernel: Any) -> bool:
 
 
 def get_code(kernel: Any) -> kiln.Kernel:
-    return kiln.load(kernel.asm["kiln"])[kernel.name]
+    code: kiln.Kernel = kiln.load(kernel.asm["kiln"])[kernel.name]
+    return code
 
 
 class Deferred(Exception):

@@ -1,14 +1,21 @@
-"""Runs Triton's front end alone."""
+"""Runs Triton's front end alone, for any chip."""
 
-from collections.abc import Mapping
+import contextlib
+import os
+import threading
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from triton import JITFunction
 from triton._C.libtriton import ir
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia.compiler import CUDABackend
-from triton.compiler import ASTSource, make_backend
-from triton.language import str_to_ty
+from triton.compiler import make_backend
+from triton.runtime import driver
+
+from kiln._patches import Patches
+from kiln._runtime import describe_chip
+
+_lock = threading.RLock()
 
 
 def optimize_ir(module: Any, options: Any) -> Any:
@@ -16,42 +23,44 @@ def optimize_ir(module: Any, options: Any) -> Any:
     return CUDABackend.make_ttir(module, {}, options, 90)
 
 
-def make_ir(function: Any, signature: Mapping[str, object], debug: bool) -> str:
-    # Autotuners and heuristics wrap the function.
-    while not isinstance(function, JITFunction):
-        if not hasattr(function, "fn"):
-            raise TypeError(f"{function!r} is not a @triton.jit function")
-        function = function.fn
-    if unknown := [name for name in signature if name not in function.arg_names]:
-        raise TypeError(f"{function.__name__} has no parameter '{unknown[0]}'")
+def get_target(chip: str) -> Any:
+    """Triton's name for a chip. Those that it has no back end for take an H100's IR."""
+    name, subgroup_size = describe_chip(os.fsencode(chip))
+    if name.startswith("gfx"):
+        return GPUTarget("hip", name, subgroup_size)
+    capability = name.removeprefix("sm_").rstrip("af") if name.startswith("sm_") else 90
+    return GPUTarget("cuda", int(capability), 32)
 
-    types, constants, hints = {}, {}, {}
-    for index, parameter in enumerate(function.params):
-        name = parameter.name
-        if name not in signature and not (parameter.is_constexpr and parameter.has_default):
-            raise TypeError(f"the signature lacks {function.__name__}'s parameter '{name}'")
-        entry = signature.get(name, parameter.default)
-        if parameter.is_constexpr or not isinstance(entry, str):
-            types[name], constants[name] = "constexpr", entry
-            continue
-        types[name], colon, multiple = (part.strip() for part in entry.partition(":"))
-        try:
-            str_to_ty(types[name], None)
-        except (KeyError, IndexError):
-            raise ValueError(f"'{name}': Triton has no type '{types[name]}'") from None
-        if colon and not (multiple.isdecimal() and int(multiple).bit_count() == 1):
-            raise ValueError(f"'{name}': a power of two must follow the colon in '{entry}'")
-        if colon:
-            hints[(index,)] = [["tt.divisibility", int(multiple)]]
 
-    # For this chip Triton keeps 8-bit floats as they are. Kiln takes the result to any other.
-    target = GPUTarget("cuda", 90, 32)
-    backend = make_backend(target)
-    options = backend.parse_options({"debug": debug, "sanitize_overflow": False})
-    source = ASTSource(function, types, constants, hints)
-    context = ir.context()
+def parse_options(target: Any, options: Mapping[str, Any]) -> Any:
+    return make_backend(target).parse_options(dict(options))
+
+
+class _Driver:
+    """Shows one thread another chip."""
+
+    def __init__(self, target: Any) -> None:
+        self._target, self._thread, self._real = target, threading.get_ident(), driver._active
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "get_current_target" and threading.get_ident() == self._thread:
+            return lambda: self._target
+        return getattr(self._real or driver.default, name)
+
+
+@contextlib.contextmanager
+def _pretending(target: Any) -> Iterator[None]:
+    """A kernel's `tl.target_info` asks the driver."""
+    with _lock, Patches() as patches:
+        patches.set(driver, "_active", _Driver(target))
+        yield
+
+
+def make_ir(source: Any, target: Any, options: Any, *, knows_target: bool = True) -> str:
+    backend, context = make_backend(target), ir.context()
     ir.load_dialects(context)
     backend.load_dialects(context)
     generators = backend.get_codegen_implementation(options)
-    module = source.make_ir(target, options, generators, backend.get_module_map(), context)
+    with _pretending(target) if knows_target else contextlib.nullcontext():
+        module = source.make_ir(target, options, generators, backend.get_module_map(), context)
     return str(optimize_ir(module, options))
