@@ -57,11 +57,42 @@ sed -i 's/loc("n")/loc("length")/' examples/saxpy/saxpy.ttir
 cmake --build found/saxpy >/dev/null
 grep arg_length $header >/dev/null || fail "a changed kernel was not compiled again"
 
+echo "-- many sources, of which one changes"
+mkdir many
+cp examples/*/*.ttir many
+cp examples/launch/saxpy.cpp many
+cat >many/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.25)
+project(Many CXX)
+find_package(Kiln REQUIRED)
+kiln_add_kernels(blas SOURCES row-sums.ttir TARGETS gfx942
+  SOURCE saxpy.ttir TARGETS sm_80 OPTIONS --num-warps 2
+  SOURCE softmax.ttir)
+add_executable(saxpy saxpy.cpp)
+target_link_libraries(saxpy blas)
+END
+build many several/saxpy -DCMAKE_PREFIX_PATH="$prefix"
+run_saxpy several/saxpy/saxpy | grep 'block=64,'
+sed -i 's/arith.addf/arith.subf/' many/saxpy.ttir
+cmake --build several/saxpy >rebuilt.log
+[[ $(grep -o '[a-z-]*\.ttir\|saxpy\.cpp' rebuilt.log) == saxpy.ttir ]] ||
+  fail "the wrong files were rebuilt: $(cat rebuilt.log)"
+
+echo "-- a transformer block, from recorded kernels"
+python=$root/build/triton-3.6/bin/python
+PYTHONPATH=$root/build/python TRITON_CACHE_DIR=$scratch/triton-cache build examples/transformer \
+  recorded/transformer -DCMAKE_PREFIX_PATH="$prefix" -DPython_EXECUTABLE="$python"
+PYTHONPATH=$root/build/python LD_LIBRARY_PATH=$root/build/test/stand-ins \
+  STAND_IN_EXECUTOR=$(printf '%q ' "$python" "$root/test/Runtime/Inputs/execute.py" \
+    "$scratch/recorded/transformer/block.kiln") \
+  "$python" -B examples/transformer/check.py recorded/transformer/transformer | grep 'largest error'
+
 echo "-- pkg-config"
 # Its output is a list of words, so the prefix has no space here.
 flags=$(PKG_CONFIG_PATH=$(echo "$scratch"/unpacked/usr/lib*/pkgconfig) pkg-config --cflags --libs kiln-runtime)
+kiln compile examples/saxpy/saxpy.ttir --target sm_90a -o blas.o --header blas.h
 # shellcheck disable=SC2086
-$CXX examples/launch/saxpy.cpp -I "$(dirname $header)" $flags -Wl,-rpath,"$prefix/lib" -o configured
+$CXX examples/launch/saxpy.cpp blas.o -I . $flags -Wl,-rpath,"$prefix/lib" -o configured
 run_saxpy ./configured
 
 echo "-- an MLIR compiler"

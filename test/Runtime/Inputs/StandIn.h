@@ -13,13 +13,15 @@
 //   claim(ptr)          fails unless an integer is zero, and then sets it
 //   fail                fails an assertion, and breaks the driver for good
 //
+// With STAND_IN_EXECUTOR, that command does each launch; see execute.py.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef KILN_TEST_RUNTIME_INPUTS_STANDIN_H
 #define KILN_TEST_RUNTIME_INPUTS_STANDIN_H
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <array>
 #include <cstdio>
@@ -27,6 +29,7 @@
 #include <cstring>
 #include <map>
 #include <string>
+#include <unistd.h>
 #include <vector>
 
 namespace standin {
@@ -53,6 +56,8 @@ inline std::string describeStream(const void *stream) {
 struct Function {
   std::string name;
   std::vector<size_t> paramSizes;
+  /// The module's, if it is text.
+  std::string code = {};
 };
 
 class GPU {
@@ -94,6 +99,8 @@ public:
   void launch(const Function &function, std::array<unsigned, 3> grid,
               std::array<unsigned, 3> block, unsigned sharedBytes,
               const std::string &flags, void **params) {
+    if (const char *command = std::getenv("STAND_IN_EXECUTOR"))
+      return execute(command, function, grid, params);
     clock += (std::exchange(isCacheCold, false) ? 2.0F : 1.0F) /
              (function.name == "hurry" ? 2.0F : 1.0F);
     std::printf("launch %s grid=%u,%u,%u block=%u,%u,%u shared=%u%s (",
@@ -128,6 +135,35 @@ private:
     return found != memory.end() && address <= found->first + found->second
                ? found
                : memory.end();
+  }
+
+  /// The command reads the launch, and then changes the buffers' files.
+  void execute(const char *command, const Function &function,
+               std::array<unsigned, 3> grid, void **params) {
+    std::FILE *pipe = popen(command, "w");
+    require(pipe, "the executor does not start");
+    std::fprintf(pipe, "%s %u %u %u\n", function.name.c_str(), grid[0], grid[1],
+                 grid[2]);
+    for (auto [index, size] : llvm::enumerate(function.paramSizes))
+      std::fprintf(pipe, "%s ",
+                   llvm::toHex(llvm::StringRef(static_cast<char *>(params[index]), size)).c_str());
+    std::fputs("\n", pipe);
+    std::vector<std::FILE *> files;
+    for (auto [address, size] : memory) {
+      std::FILE *file = files.emplace_back(std::tmpfile());
+      require(file && std::fwrite(address, size, 1, file) && !std::fflush(file),
+              "a buffer cannot be saved");
+      std::fprintf(pipe, "%p=/proc/%d/fd/%d ", address, getpid(), fileno(file));
+    }
+    std::fprintf(pipe, "\n%s", function.code.c_str());
+    require(pclose(pipe) == 0, "the executor failed");
+    for (auto [buffer, file] : llvm::zip_equal(memory, files)) {
+      auto [address, size] = buffer;
+      require(pread(fileno(file), const_cast<char *>(address), size, 0) ==
+                  static_cast<ssize_t>(size),
+              "a buffer cannot be restored");
+      std::fclose(file);
+    }
   }
 
   /// An address prints as `buffer<size>+offset`, anything else in hexadecimal.

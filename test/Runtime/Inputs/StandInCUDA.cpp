@@ -149,6 +149,7 @@ Result cuModuleLoadDataEx(Handle *handle, const void *image,
   for (StringRef entry : llvm::drop_begin(llvm::split(text, ".entry "))) {
     auto [name, params] = entry.split(')').first.split('(');
     module->emplace_back().name = name;
+    module->back().code = text;
     for (StringRef param : llvm::drop_begin(llvm::split(params, ".param")))
       module->back().paramSizes.push_back(getParamSize(param));
   }
