@@ -10,6 +10,7 @@
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
 #include "kiln/Conversion/SIMTToLLVM/MathFunctions.h"
+#include "kiln/Target/SPIRV/LargeRegisters.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -163,6 +164,17 @@ static void describeCall(LLVM::CallOp call) {
       SmallVector<LLVM::ModRefInfo>(6, LLVM::ModRefInfo::NoModRef)));
 }
 
+/// Blocks that wait for each other are left as many as the plan counted on.
+static bool fitsLargeRegisters(gpu::GPUFuncOp kernel, const Chip &chip) {
+  std::optional<ArrayRef<int32_t>> block = kernel.getKnownBlockSize();
+  if (!block || simt::getOccupancy(kernel))
+    return false;
+  uint64_t threads = llvm::alignTo(llvm::product_of(*block), chip.subgroupSize);
+  return threads * simt::getMinBlocks(kernel).value_or(1) *
+             chip.largeRegistersPerThread <=
+         chip.registersPerCU;
+}
+
 namespace {
 struct ConvertSIMTToSPIRVPass
     : kiln::impl::ConvertSIMTToSPIRVPassBase<ConvertSIMTToSPIRVPass> {
@@ -173,10 +185,18 @@ struct ConvertSIMTToSPIRVPass
     const Chip *chip = requireChipOf(module, Vendor::Intel);
     if (!chip)
       return signalPassFailure();
+    SmallVector<StringAttr> roomy;
+    for (gpu::GPUFuncOp kernel : module.getOps<gpu::GPUFuncOp>())
+      if (fitsLargeRegisters(kernel, *chip))
+        roomy.push_back(kernel.getNameAttr());
     if (failed(spirv::prepareKernels(module, keepPredicates)) ||
         failed(convertSIMTToLLVM(module, SPIRVHooks(&getContext(), *chip))))
       return signalPassFailure();
     module.walk(describeCall);
+    SymbolTable symbols(module);
+    for (StringAttr name : roomy)
+      symbols.lookup<LLVM::LLVMFuncOp>(name).setPassthroughAttr(
+          Builder(module).getStrArrayAttr({spirv::largeRegistersName}));
   }
 };
 } // namespace

@@ -9,9 +9,12 @@
 #include "BinaryGenerator.h"
 #include "Legalize.h"
 
+#include "kiln/Target/SPIRV/LargeRegisters.h"
 #include "kiln/Target/SPIRV/Ocloc.h"
 #include "kiln/Target/SPIRV/Traps.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Instruction.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -51,16 +54,44 @@ static void nameSharedArrays(llvm::Module &module) {
       global.setName(getUsingKernel(global) + "." + global.getName());
 }
 
+/// Gives `kernels` the large register file. Intel's compiler reads that from an
+/// annotation, as the number of threads that are left to an execution unit.
+static void requestLargeRegisters(llvm::Module &module,
+                                  const StringSet<> &kernels) {
+  if (kernels.empty())
+    return;
+  auto addGlobal = [&](llvm::Constant *value, GlobalValue::LinkageTypes linkage,
+                       StringRef name) {
+    auto *global = new GlobalVariable(
+        module, value->getType(), /*isConstant=*/true, linkage, value, name);
+    global->setSection("llvm.metadata");
+    return global;
+  };
+  llvm::Constant *text = addGlobal(
+      ConstantDataArray::getString(module.getContext(), "num-thread-per-eu 4"),
+      GlobalValue::PrivateLinkage, "__kiln_annotation");
+  SmallVector<llvm::Constant *> annotations;
+  for (Function &function : module)
+    if (kernels.contains(function.getName()))
+      annotations.push_back(ConstantStruct::getAnon({&function, text}));
+  auto *type =
+      ArrayType::get(annotations.front()->getType(), annotations.size());
+  addGlobal(ConstantArray::get(type, annotations),
+            GlobalValue::AppendingLinkage, "llvm.global.annotations");
+}
+
 namespace {
 struct Translation {
   std::string code;
   StringMap<unsigned> plannedSharedBytes = {};
+  /// The kernels that may have the large register file.
+  StringSet<> roomy = {};
 };
 } // namespace
 
 /// Gives text if `kind` is LLVM, and else SPIR-V.
 static Expected<Translation> translate(const Source &source, OutputKind kind,
-                                       const TargetOptions &options) {
+                                       const StringSet<> &large = {}) {
   spirv::BinaryGenerator generator;
   if (Error error = generator.translate(source.module))
     return error;
@@ -77,10 +108,36 @@ static Expected<Translation> translate(const Source &source, OutputKind kind,
   if (kind == OutputKind::LLVM)
     return Translation{generator.printModule()};
 
+  StringSet<> roomy;
+  for (const Function &function : module)
+    if (function.hasFnAttribute(spirv::largeRegistersName))
+      roomy.insert(function.getName());
+  requestLargeRegisters(module, large);
   Expected<std::string> code = generator.generateBinary();
   if (!code)
     return code.takeError();
-  return Translation{std::move(*code), std::move(sizes)};
+  return Translation{std::move(*code), std::move(sizes), std::move(roomy)};
+}
+
+/// Compiles `module`, and then again if kernels spill that could have the large
+/// register file. That halves the threads of an Xe core, so no others get it.
+static Expected<TargetOutput> makeZebin(StringRef ocloc, const Source &source,
+                                        const Translation &module) {
+  Expected<TargetOutput> zebin =
+      spirv::compileToZebin(ocloc, module.code, source.chip);
+  if (!zebin)
+    return zebin;
+  StringSet<> large;
+  for (const EntryResources &entry : zebin->resources)
+    if (entry.spillBytes && module.roomy.contains(entry.entry) &&
+        entry.registers < source.chip.largeRegistersPerThread)
+      large.insert(entry.entry);
+  if (large.empty())
+    return zebin;
+  Expected<Translation> annotated = translate(source, OutputKind::SPIRV, large);
+  if (!annotated)
+    return annotated.takeError();
+  return spirv::compileToZebin(ocloc, annotated->code, source.chip);
 }
 
 Expected<SmallVector<TargetOutput>>
@@ -88,12 +145,11 @@ spirv::emitBinaries(const Source &source, const TargetOptions &options) {
   Expected<std::string> ocloc = findOcloc(options);
   if (!ocloc)
     return ocloc.takeError();
-  Expected<Translation> module = translate(source, OutputKind::SPIRV, options);
+  Expected<Translation> module = translate(source, OutputKind::SPIRV);
   if (!module)
     return module.takeError();
 
-  Expected<TargetOutput> zebin =
-      compileToZebin(*ocloc, module->code, source.chip);
+  Expected<TargetOutput> zebin = makeZebin(*ocloc, source, *module);
   TargetOutput portable{OutputKind::SPIRV, std::move(module->code)};
   if (!zebin) {
     portable.warning = formatv(
@@ -110,7 +166,7 @@ spirv::emitBinaries(const Source &source, const TargetOptions &options) {
 
 Expected<std::string> spirv::emit(const Source &source, OutputKind kind,
                                   const TargetOptions &options) {
-  Expected<Translation> module = translate(source, kind, options);
+  Expected<Translation> module = translate(source, kind);
   if (!module)
     return module.takeError();
   if (kind != OutputKind::Zebin)
@@ -118,8 +174,7 @@ Expected<std::string> spirv::emit(const Source &source, OutputKind kind,
   Expected<std::string> ocloc = findOcloc(options);
   if (!ocloc)
     return ocloc.takeError();
-  Expected<TargetOutput> zebin =
-      compileToZebin(*ocloc, module->code, source.chip);
+  Expected<TargetOutput> zebin = makeZebin(*ocloc, source, *module);
   if (!zebin)
     return zebin.takeError();
   return std::move(zebin->bytes);
