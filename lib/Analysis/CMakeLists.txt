@@ -30,6 +30,7 @@ add_kiln_library(KilnAnalysis
   Dependence/IndexMap.cpp
   Dependence/Overlap.cpp
   Dependence/Waiting.cpp
+  DirectLoads.cpp
   Dots.cpp
   Layouts/LayoutChoice.cpp
   Parameters.cpp

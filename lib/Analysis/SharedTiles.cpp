@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Analysis/SharedTiles.h"
+#include "kiln/Analysis/DirectLoads.h"
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Tiles.h"
 
@@ -39,14 +40,15 @@ std::pair<Operation *, Operation *> kiln::getReaders(Value shared,
 
 bool kiln::canCopyAsync(AsyncLoadOp load, const AddressAnalysis &analysis) {
   const Chip &chip = *simt::getChip(load);
+  if (!chip.hasAsyncCopy)
+    return isDirectLoad(load, analysis);
   Access access(load.getSource(), analysis);
   SmallVector<IndexBits> vector = access.getVector(chip.maxAccessBytes);
   size_t bits =
       llvm::mismatch(vector, load.getDestination().getType().getOffsets())
           .first -
       vector.begin();
-  return chip.hasAsyncCopy &&
-         access.elementBytes << bits >= simt::smallestAsyncCopy;
+  return access.elementBytes << bits >= simt::smallestAsyncCopy;
 }
 
 Operation *kiln::findDeadline(AsyncLoadOp load,

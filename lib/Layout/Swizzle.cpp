@@ -27,6 +27,23 @@ Layout kiln::makeSwizzled(IndexBits tileBits, IndexBits inner, IndexBits outer,
   return Layout::shared(offsets);
 }
 
+Layout::Bases kiln::unswizzle(const Layout &layout) {
+  Layout::Bases order;
+  IndexBits seen = 0;
+  // A swizzle adds only nearer bits to each.
+  for (IndexBits offset : layout[Level::Offset])
+    seen |= order.emplace_back(offset & ~seen);
+  return order;
+}
+
+IndexBits kiln::getSwizzledBits(const Layout &layout) {
+  IndexBits swizzled = 0;
+  for (auto [offset, bit] :
+       llvm::zip_equal(layout[Level::Offset], unswizzle(layout)))
+    swizzled |= offset ^ bit;
+  return swizzled;
+}
+
 std::optional<Swizzle> kiln::matchSwizzled(const Layout &layout,
                                            llvm::ArrayRef<int64_t> shape,
                                            unsigned elementBytes) {

@@ -81,6 +81,8 @@ bool StageBudget::wantsSecondBlock() const {
 unsigned StageBudget::chooseStages() {
   unsigned required = getRequiredBlocks(kernel);
   int64_t most = std::max<int64_t>(fit(required), 1);
+  if (!chip.hasAsyncCopy)
+    most = std::min<int64_t>(most, chip.directLoad.stages);
   if (std::optional<unsigned> requested = getRequestedStages(loop))
     return std::min<int64_t>(*requested, most);
   if (std::optional<APInt> trips = loop.getStaticTripCount())

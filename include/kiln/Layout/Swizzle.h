@@ -28,6 +28,13 @@ inline constexpr unsigned swizzlePeriodBytes = 1024;
 Layout makeSwizzled(IndexBits tileBits, IndexBits inner, IndexBits outer,
                     unsigned elementBytes);
 
+/// The index bits of a shared tile, from the nearest in memory to the furthest.
+/// They would be its offsets if it had no swizzle.
+Layout::Bases unswizzle(const Layout &layout);
+
+/// The index bits that its swizzle changes.
+IndexBits getSwizzledBits(const Layout &layout);
+
 /// The axes of a swizzled tile, and the width of its panels.
 struct Swizzle {
   unsigned inner, outer;

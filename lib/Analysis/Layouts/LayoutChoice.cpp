@@ -11,8 +11,10 @@
 
 #include "kiln/Analysis/Layouts/LayoutChoice.h"
 #include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/DirectLoads.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Layout/Conversion.h"
+#include "kiln/Layout/Swizzle.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -277,11 +279,7 @@ static Layout chooseCopyLayout(AsyncLoadOp load, const Access &access,
 static std::pair<SmallVector<IndexBits>, unsigned>
 getSharedOrder(ReadOp read, const Chip &chip) {
   SharedType type = read.getSource().getType();
-  SmallVector<IndexBits> order;
-  IndexBits seen = 0;
-  // A swizzle adds only nearer bits to each.
-  for (IndexBits offset : type.getOffsets())
-    seen |= order.emplace_back(offset & ~seen);
+  SmallVector<IndexBits> order(unswizzle(type.getLayout()));
   return {order, std::min<unsigned>(order.size(),
                                     llvm::Log2_32(chip.maxAccessBytes /
                                                   type.getElementBytes()))};
@@ -294,7 +292,8 @@ Layout LayoutChoice::getCoalesced(const Link &link) const {
   }
   const Access &access = *link.access;
   if (auto load = dyn_cast<AsyncLoadOp>(link.op))
-    return chooseCopyLayout(load, access, partition);
+    return getDirectLoadLayout(load, analysis)
+        .value_or(chooseCopyLayout(load, access, partition));
   return makeBlocked(access.getOrder(),
                      access.getVector(chip.maxAccessBytes).size(), partition);
 }
@@ -384,7 +383,9 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
       return withCost({layout, layout}, getAccessCost(link, layout));
     };
     auto coalesced = runIn(getCoalesced(link));
-    if (!operands && !results)
+    auto load = dyn_cast<AsyncLoadOp>(op);
+    if ((!operands && !results) ||
+        (load && getDirectLoadLayout(load, analysis)))
       return coalesced;
     return std::min(runIn(results ? *results : *operands), coalesced,
                     llvm::less_second());

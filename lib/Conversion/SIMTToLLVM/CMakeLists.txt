@@ -6,6 +6,7 @@ add_kiln_library(KilnSIMTToLLVM
   MathFunctions.cpp
   Patterns.cpp
   SIMTToLLVM.cpp
+  Unpredicate.cpp
 
   LINK
   KilnSIMTDialect

@@ -7,6 +7,7 @@
 #include "Patterns.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "kiln/Conversion/SIMTToLLVM/Unpredicate.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
@@ -60,8 +61,7 @@ struct DirectCopyLowering : VendorPattern<simt::CopyAsyncOp> {
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
     Value source = adaptor.getSource();
     if (op.getPredicate())
-      source = LLVM::SelectOp::create(b, adaptor.getPredicate(), source,
-                                      createZeros(b));
+      source = selectOrZeros(b, adaptor.getPredicate(), source);
     Value zero = createLLVMInt(b, 32, 0);
     callIntrinsic(b, "amdgcn.load.to.lds", nullptr,
                   {source, readFirstLane(b, adaptor.getDestination()),
@@ -72,19 +72,6 @@ struct DirectCopyLowering : VendorPattern<simt::CopyAsyncOp> {
   }
 
 private:
-  Value createZeros(ImplicitLocOpBuilder &b) const {
-    constexpr StringLiteral name = "__kiln_zeros";
-    unsigned bytes = chip.directLoad.bytes;
-    return LLVM::AddressOfOp::create(
-        b, getOrDefineSymbol<LLVM::GlobalOp>(b, name, [&] {
-          return LLVM::GlobalOp::create(
-              b, LLVM::LLVMArrayType::get(b.getI8Type(), bytes),
-              /*isConstant=*/true, LLVM::Linkage::Internal, name,
-              b.getStringAttr(std::string(bytes, '\0')), /*alignment=*/bytes,
-              simt::globalSpace);
-        }));
-  }
-
   /// Addresses that are a constant apart share one read.
   static Value readFirstLane(ImplicitLocOpBuilder &b, Value pointer) {
     auto step = pointer.getDefiningOp<LLVM::GEPOp>();

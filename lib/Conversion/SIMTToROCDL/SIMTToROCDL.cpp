@@ -9,6 +9,7 @@
 #include "Patterns.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "kiln/Conversion/SIMTToLLVM/Unpredicate.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
@@ -148,6 +149,10 @@ struct ConvertSIMTToROCDLPass
     const Chip *chip = requireChipOf(module, Vendor::AMD);
     if (!chip)
       return signalPassFailure();
+    // LLVM does not schedule matrix instructions across a load's branch.
+    for (auto function : module.getOps<gpu::GPUFuncOp>())
+      if (!function.getOps<simt::MmaOp>().empty())
+        unpredicateLoads(function);
     if (failed(convertSIMTToLLVM(module, ROCDLHooks(*chip))))
       return signalPassFailure();
     module.walk(moveToStack);

@@ -5,7 +5,6 @@ add_kiln_library(KilnSIMTToSPIRV
   Kernels.cpp
   Math.cpp
   Matrices.cpp
-  Memory.cpp
   SIMTToSPIRV.cpp
   SpecialFunctions.cpp
 

@@ -6,6 +6,7 @@
 
 #include "Patterns.h"
 
+#include "kiln/Conversion/SIMTToLLVM/Unpredicate.h"
 #include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

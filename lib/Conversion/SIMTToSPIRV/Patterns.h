@@ -20,9 +20,6 @@ mlir::LogicalResult prepareKernels(mlir::gpu::GPUModuleOp module,
 /// parameter that lowerTraps() needs.
 void expandAssertions(mlir::gpu::GPUFuncOp kernel);
 
-/// Removes the predicates of loads from global memory.
-void unpredicateLoads(mlir::gpu::GPUModuleOp module);
-
 enum class Signedness : uint8_t { Signed, Unsigned };
 
 /// The symbol of OpenCL's function `name`, which is overloaded as in C++.

@@ -2,6 +2,7 @@ add_kiln_library(KilnTileToGPU
   AtomicPatterns.cpp
   CombiningPatterns.cpp
   ConvertLayout.cpp
+  DirectLoad.cpp
   ElementwisePatterns.cpp
   Mask.cpp
   MatrixPatterns.cpp

@@ -4,10 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "DirectLoad.h"
 #include "Mask.h"
 #include "Patterns.h"
 #include "SharedTile.h"
 #include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/DirectLoads.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -325,6 +327,10 @@ static Values copyAsync(tile::CopyAsyncOp op, tile::CopyAsyncOp::Adaptor in,
 
 static Values asyncLoad(tile::AsyncLoadOp op, tile::AsyncLoadOp::Adaptor in,
                         ThreadBuilder &b) {
+  if (isDirectLoad(op, b.distribution.analysis)) {
+    loadDirectly(op, in.getDestination(), b);
+    return {};
+  }
   tile::SharedType type = op.getDestination().getType();
   Layout layout = b.getLayout(op.getSource());
   OpBuilder::InsertionGuard guard(b);

@@ -71,15 +71,27 @@ SharedTile::Transfer SharedTile::planVectors() const {
   return vectors;
 }
 
+bool SharedTile::formsRows(ArrayRef<IndexBits> alongRow) const {
+  for (auto [position, bit] : llvm::enumerate(alongRow))
+    if (getOffset(bit) != elementBytes << position)
+      return false;
+  unsigned rowBytes = elementBytes << alongRow.size();
+  IndexBits others = (layout.span(Level::Register) | layout.threadSpan()) &
+                     ~llvm::sum_of(alongRow);
+  return llvm::all_of(eachBit(others), [&](IndexBits bit) {
+    return getOffset(bit) % rowBytes == 0;
+  });
+}
+
 /// A matrix has eight rows of 16 bytes. Four lanes hold a word of one row each
 /// or, transposed, eight lanes an element of two rows each.
 std::optional<SharedTile::Transfer>
 SharedTile::planMatrices(bool isTransposed) const {
-  constexpr unsigned rowBytes = 16, wordBytes = 4, matrixBits = 2;
+  constexpr unsigned wordBytes = 4, matrixBits = 2;
   if (element.isInteger(16)) // No fragment has that type.
     return std::nullopt;
   ArrayRef<IndexBits> lanes = layout[Level::Lane];
-  Transfer matrices{planVectors().bits, {}, true, isTransposed};
+  Transfer matrices{planVectors().bits, {}, Transfer::Matrices, isTransposed};
   Layout::Bases alongRow, rows;
   if (isTransposed) {
     if (elementBytes != 2 || registers.empty())
@@ -96,13 +108,7 @@ SharedTile::planMatrices(bool isTransposed) const {
     rows.assign(lanes.drop_front(2));
   }
 
-  for (auto [position, bit] : llvm::enumerate(alongRow))
-    if (getOffset(bit) != elementBytes << position)
-      return std::nullopt;
-  IndexBits others = (layout.span(Level::Register) | layout.threadSpan()) &
-                     ~llvm::sum_of(alongRow);
-  if (llvm::any_of(eachBit(others),
-                   [&](IndexBits bit) { return getOffset(bit) % rowBytes; }))
+  if (!formsRows(alongRow))
     return std::nullopt;
 
   size_t rowBits = rows.size();
@@ -118,12 +124,37 @@ SharedTile::planMatrices(bool isTransposed) const {
   return matrices;
 }
 
-void SharedTile::plan(bool hasMatrices) {
+/// A group of lanes has the columns of a matrix, each of 8 bytes. They point to
+/// as many bytes of a row each.
+std::optional<SharedTile::Transfer> SharedTile::planColumns() const {
+  constexpr unsigned pieceBytes = 8;
+  if (elementBytes > 2 || element.isInteger(16))
+    return std::nullopt;
+  unsigned pieceBits = llvm::Log2_32(pieceBytes / elementBytes);
+  unsigned groupBits = llvm::Log2_32(b.chip.transposedLoadColumns);
+  ArrayRef<IndexBits> lanes = layout[Level::Lane];
+  if (registers.size() < pieceBits || !formsRows(lanes.take_front(pieceBits)))
+    return std::nullopt;
+  Layout::Bases rows(ArrayRef(registers).take_front(pieceBits));
+  Layout::Bases pointing(lanes.take_front(groupBits).drop_front(pieceBits));
+  llvm::append_range(pointing, rows);
+  llvm::append_range(pointing, lanes.drop_front(groupBits));
+  return Transfer{rows,
+                  Layout::distributed({}, pointing, layout[Level::Subgroup]),
+                  Transfer::Columns};
+}
+
+void SharedTile::plan(bool hasMatrices, bool hasColumns) {
   transfer = planVectors();
-  for (bool isTransposed : {false, true})
-    if (auto matrices = hasMatrices ? planMatrices(isTransposed) : std::nullopt;
-        matrices && matrices->bits.size() > transfer.bits.size())
-      transfer = *matrices;
+  auto offer = [&](const std::optional<Transfer> &other) {
+    if (other && other->bits.size() > transfer.bits.size())
+      transfer = *other;
+  };
+  if (hasMatrices)
+    for (bool isTransposed : {false, true})
+      offer(planMatrices(isTransposed));
+  if (hasColumns)
+    offer(planColumns());
   addresses.emplace(b, base, transfer.pointed, getOffset);
 }
 
@@ -132,34 +163,42 @@ SmallVector<IndexBits> SharedTile::getIndices(IndexBits first) const {
                              [&](IndexBits index) { return first | index; });
 }
 
+Value SharedTile::load(Value pointer) {
+  unsigned count = 1U << transfer.bits.size();
+  Type vector = VectorType::get(count, element);
+  switch (transfer.kind) {
+  case Transfer::Vectors:
+    return simt::LoadOp::create(b, b.getJoinedType(count, element), pointer);
+  case Transfer::Matrices:
+    return simt::LoadMatricesOp::create(b, vector, pointer,
+                                        transfer.isTransposed);
+  case Transfer::Columns:
+    return simt::LoadColumnsOp::create(b, vector, pointer);
+  }
+  llvm_unreachable("unknown kind of transfer");
+}
+
 Value SharedTile::read(IndexBits index) {
   if (!addresses)
-    plan(b.chip.hasMatrixLoad);
+    plan(b.chip.hasMatrixLoad, b.chip.transposedLoadColumns != 0);
   if (Value known = loaded.lookup(index))
     return known;
   SmallVector<IndexBits> indices =
       getIndices(index & ~llvm::sum_of(transfer.bits));
-  Value pointer = (*addresses)[indices.front()];
-  Type type = VectorType::get(indices.size(), element);
-  Value elements =
-      transfer.isByMatrices
-          ? Value(simt::LoadMatricesOp::create(b, type, pointer,
-                                               transfer.isTransposed))
-          : simt::LoadOp::create(b, b.getJoinedType(indices.size(), element),
-                                 pointer);
+  Value elements = load((*addresses)[indices.front()]);
   for (auto [at, value] : llvm::zip_equal(indices, b.getElements(elements)))
     loaded[at] = value;
   return loaded.at(index);
 }
 
 void SharedTile::write(const Fragment &source) {
-  plan(b.chip.hasMatrixStore && !layout.hasCopies());
+  plan(b.chip.hasMatrixStore && !layout.hasCopies(), /*hasColumns=*/false);
   Value predicate = b.isFirstCopy(layout);
   for (IndexBits first :
        eachIndex(layout.span(Level::Register) & ~llvm::sum_of(transfer.bits))) {
     auto elements = llvm::map_to_vector(
         getIndices(first), [&](IndexBits index) { return source[index]; });
-    if (transfer.isByMatrices)
+    if (transfer.kind == Transfer::Matrices)
       simt::StoreMatricesOp::create(b, (*addresses)[first],
                                     b.makeVector(elements),
                                     transfer.isTransposed);

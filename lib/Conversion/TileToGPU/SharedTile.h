@@ -56,12 +56,18 @@ private:
     Layout::Bases bits;
     /// The element that each thread points to.
     Layout pointed;
-    bool isByMatrices = false, isTransposed = false;
+    enum : uint8_t { Vectors, Matrices, Columns } kind = Vectors;
+    bool isTransposed = false;
   };
 
   Transfer planVectors() const;
   std::optional<Transfer> planMatrices(bool isTransposed) const;
-  void plan(bool hasMatrices);
+  std::optional<Transfer> planColumns() const;
+  /// Whether the bits `alongRow` reach consecutive elements, and all the others
+  /// keep such a row aligned.
+  bool formsRows(llvm::ArrayRef<IndexBits> alongRow) const;
+  void plan(bool hasMatrices, bool hasColumns);
+  mlir::Value load(mlir::Value pointer);
   /// The indices that one instruction moves, starting with `first`.
   llvm::SmallVector<IndexBits> getIndices(IndexBits first) const;
 

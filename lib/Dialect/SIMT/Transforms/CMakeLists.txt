@@ -3,6 +3,7 @@ add_kiln_library(KilnSIMTTransforms
   ApproximateMath.cpp
   BarrierPlacement.cpp
   Builders.cpp
+  CarriedLoads.cpp
   ConfineBarriers.cpp
   ExpandReductions.cpp
   FuseMultiplyAdd.cpp

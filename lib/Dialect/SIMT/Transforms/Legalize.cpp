@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CarriedLoads.h"
 #include "Supported.h"
 
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
@@ -360,6 +361,8 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
     if (!chip->hasAsyncCopy) {
       patterns.add(copySynchronously).add(erase<CommitCopiesOp>);
       module.walk(eraseIdleWaits);
+      // Such a chip prefetches its dots' operands into registers.
+      module.walk(carryLoadedWords);
     }
     populateLegalizeAtomicsPatterns(patterns, *chip);
     populateLegalizeFloatsPatterns(patterns, *chip);

@@ -48,6 +48,17 @@ multiplyInParts(TileBuilder &b, Value lhs, Value rhs, Value accumulator,
   return b.binary<arith::AddFOp>(multiply(lhs, rhs, correction), accumulator);
 }
 
+/// Whether `fragment` can be read in vectors only from rows that run along k.
+/// A step of one along k adds `depthStep` to the fragment's index.
+static bool needsRowsAlongDepth(const Chip &chip,
+                                const MatrixFragment &fragment,
+                                IndexBits depthStep, unsigned elementBytes) {
+  if (chip.hasMatrixLoad || chip.transposedLoadColumns)
+    return false;
+  return elementBytes <= 2 && ArrayRef(fragment.registers).take_front(2) ==
+                                  ArrayRef({depthStep, 2 * depthStep});
+}
+
 namespace {
 
 class DotRewriter {
@@ -125,12 +136,19 @@ Value DotRewriter::share(TileBuilder &b, Value operand, unsigned depth,
   };
 
   // Rows run as they do in memory, if the instruction can read them so.
+  // Otherwise the writes transpose them: an element is written once, but read
+  // by several subgroups.
   ArrayRef<int64_t> shape = type.getShape();
   unsigned bytes = type.getElementTypeBitWidth() / 8;
   IndexBits inner = axisBits(shape, depth), outer = axisBits(shape, width);
-  if (getSourceIndex(outer & -outer) == getNearestBit(source) &&
-      (!instruction.isAsync ||
-       (bytes == 2 && shape[width] * bytes > swizzleChunkBytes)))
+  bool isLeft = depth > width;
+  bool readsAcross =
+      instruction.isAsync
+          ? bytes == 2 && shape[width] * bytes > swizzleChunkBytes
+          : !needsRowsAlongDepth(*simt::getChip(&*b.getInsertionPoint()),
+                                 isLeft ? instruction.a : instruction.b,
+                                 isLeft ? 1 : instruction.n, bytes);
+  if (readsAcross && getSourceIndex(outer & -outer) == getNearestBit(source))
     std::swap(inner, outer);
   Layout layout = makeSwizzled(allBits(shape), inner, outer, bytes);
 

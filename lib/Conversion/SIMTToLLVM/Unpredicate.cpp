@@ -1,12 +1,13 @@
-//===- Memory.cpp - Predicated loads --------------------------------------===//
+//===- Unpredicate.cpp - Masked loads without branches --------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
 // SPIR-V has no predicated load. Given a branch around one, Intel's compiler
-// waits for the value inside the branch, so a thread has one load in flight.
-// Instead, a lane that is masked off reads a constant of zeros:
+// waits for the value inside the branch, so a thread has one load in flight. On
+// AMD's chips such a branch divides the code that LLVM schedules. Instead, a
+// lane that is masked off reads a constant of zeros:
 //
 //   %v = simt.load %p if %inside else %other
 //
@@ -18,9 +19,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Patterns.h"
+#include "kiln/Conversion/SIMTToLLVM/Unpredicate.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -31,10 +33,14 @@ using namespace kiln;
 static bool hasOnlyZeroBits(Value value) {
   if (auto elements = value.getDefiningOp<vector::FromElementsOp>())
     return llvm::all_of(elements.getElements(), hasOnlyZeroBits);
+  if (Operation *op = value.getDefiningOp();
+      isa_and_present<vector::BitCastOp, vector::ToElementsOp>(op))
+    return hasOnlyZeroBits(op->getOperand(0));
   return matchPattern(value, m_Zero()) || matchPattern(value, m_PosZeroFloat());
 }
 
-static Value createAddressOfZeros(ImplicitLocOpBuilder &b) {
+Value kiln::selectOrZeros(ImplicitLocOpBuilder &b, Value predicate,
+                          Value pointer) {
   constexpr unsigned widestLoad = 16;
   StringRef name = "__kiln_zeros";
   auto zeros = getOrDefineSymbol<LLVM::GlobalOp>(b, name, [&] {
@@ -45,7 +51,8 @@ static Value createAddressOfZeros(ImplicitLocOpBuilder &b) {
         /*isConstant=*/true, LLVM::Linkage::Internal, name,
         b.getZeroAttr(words), widestLoad, simt::globalSpace);
   });
-  return LLVM::AddressOfOp::create(b, zeros);
+  return LLVM::SelectOp::create(b, predicate, pointer,
+                                LLVM::AddressOfOp::create(b, zeros));
 }
 
 static void unpredicate(simt::LoadOp load) {
@@ -55,8 +62,7 @@ static void unpredicate(simt::LoadOp load) {
       load.getIsVolatile() || load.getCache() == simt::CacheHint::CV)
     return;
   ImplicitLocOpBuilder b(load.getLoc(), load);
-  Value address = LLVM::SelectOp::create(b, predicate, load.getPtr(),
-                                         createAddressOfZeros(b));
+  Value address = selectOrZeros(b, predicate, load.getPtr());
   auto plain = simt::LoadOp::create(b, load.getType(), address);
   plain.setCache(load.getCache());
   Value result = plain;
@@ -66,6 +72,4 @@ static void unpredicate(simt::LoadOp load) {
   load.erase();
 }
 
-void spirv::unpredicateLoads(gpu::GPUModuleOp module) {
-  module.walk(unpredicate);
-}
+void kiln::unpredicateLoads(Operation *scope) { scope->walk(unpredicate); }
