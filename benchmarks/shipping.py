@@ -33,7 +33,7 @@ def time_reading(path: str) -> None:
     start = _get_cpu_seconds()
     if library.kiln_bundle_from_file(path.encode(), ctypes.byref(ctypes.c_void_p())):
         raise RuntimeError(f"cannot read {path}")
-    print(f"{_get_cpu_seconds() - start:6.2f} s {'':12}  the runtime reads {path}")
+    print(f"{_get_cpu_seconds() - start:6.2f} s {'':12}  the runtime reads the bundle")
 
 
 def main() -> None:
@@ -55,9 +55,9 @@ def main() -> None:
         os.chdir(folder)
         parts = list(tools.in_parallel(compile_one, range(len(cases))))
         print(f"{len(parts)} kernels for {options.target}")
+        print(f"{'':8} {sum(map(os.path.getsize, parts)) / 1000:9.0f} kB  their own bundles")
         merge = kiln, "compile", *parts
-        show("merge to a bundle", "plain.kiln", *merge)
-        show("merge to a compressed bundle", "small.kiln", *merge, "--compress")
+        show("merge to a compressed bundle", "all.kiln", *merge, "--compress")
         show("merge to C and declarations", "data.c", *merge, "--header", "short.h")
         show("merge to one header", "whole.h", *merge)
         show("gcc compiles the C", "data.o", "gcc", "-O2", "-c", "data.c")
@@ -66,8 +66,7 @@ def main() -> None:
             Path("user.cpp").write_text(source)
             command = "g++", "-O2", "-I", _INCLUDE, "-c", "user.cpp"
             show(f"g++ compiles a file that includes {name}.h", "user.o", *command)
-        for path in "plain.kiln", "small.kiln":
-            time_reading(path)
+        time_reading("all.kiln")
 
 
 if __name__ == "__main__":

@@ -28,11 +28,19 @@ static bool standsFor(const Constant::Value &given,
 }
 
 Error LaunchFile::checkConstants(const Kernel &kernel) const {
-  for (const Constant &constant : kernel.specialization.constants)
-    if (auto given = constants.find(constant.name);
-        given != constants.end() && !standsFor(given->second, constant.value))
-      return makeError("the kernel was made with {0}={1}", constant.name,
-                       Constant::printValue(constant.value));
+  const Specialization &specialization = kernel.specialization;
+  for (const auto &[name, given] : constants) {
+    auto own =
+        std::ranges::find(specialization.constants, name, &Constant::name);
+    if (own != specialization.constants.end()) {
+      if (!standsFor(given, own->value))
+        return makeError("the kernel was made with {0}={1}", name,
+                         Constant::printValue(own->value));
+    } else if (name != "specialization" &&
+               !is_contained(specialization.gridInputs, name)) {
+      return makeError("the kernel has no constant '{0}'", name);
+    }
+  }
   return Error::success();
 }
 

@@ -217,8 +217,12 @@ def record(patches: Patches, note: Callable[[watching.Launch], None]) -> None:
         result = original(tuner, *arguments, **keywords)
         if not _is_compiling() and not keywords.get("benchmark_run"):
             launcher = tuner.launchers[0]
+            kernel = launcher.__globals__["bin"]
+            # A worker sends it back without the function, which other chips' IR is made from.
+            if kernel.src.fn.fn is None:
+                kernel.src.fn = tuner._reload_kernel().fn
             choices = {_identify_tuning(tuner): autotuner.describe_config(launcher.config)}
-            note(watching.Launch(launcher.__globals__["bin"], [*launcher.config.kwargs], choices))
+            note(watching.Launch(kernel, [*launcher.config.kwargs], choices))
         return result
 
     patches.when_imported(_HEURISTICS, lambda m: patches.wrap(m.CachingAutotuner, "run")(run))

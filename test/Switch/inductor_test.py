@@ -101,13 +101,18 @@ class Test(machine.TestCase):
         torch.compile(torch.exp)(X)
         tuner = find_tuners()[-1]
         tuner.compile_results = [tuner._precompile_config(tuner.launchers[0].config)]
-        tuner.prepare_for_pickle()
+        dropped = tuner.prepare_for_pickle()
         tuner.save_cache_hook = None
-        tuner = pickle.loads(pickle.dumps(tuner))
+        original, tuner = tuner, pickle.loads(pickle.dumps(tuner))
+        original.restore_after_unpickle(dropped)
         tuner.restore_after_unpickle(None)
-        tuner.run(X, y := torch.zeros_like(X), X.numel(), stream=0)
+        tuner._reload_kernel = lambda: original
+        with kiln.record(self.folder / "exp.kiln", "gfx942"):
+            tuner.run(X, y := torch.zeros_like(X), X.numel(), stream=0)
         self.assert_equal(y, X.exp())
         self.assertEqual(launched[-1][0], "Kiln")
+        (recorded,) = kiln.load(self.folder / "exp.kiln").values()
+        self.assertEqual(recorded.binaries[0].target, "gfx942")
 
     def test_the_cpp_wrapper_gets_tritons_code(self):
         kiln.enable()

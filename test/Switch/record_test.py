@@ -90,7 +90,7 @@ class Test(machine.TestCase):
         return self.enterContext(spy)
 
     def test_a_replay_compiles_and_tunes_only_what_is_missing(self):
-        with self.record(["sm_90a", "gfx942"], dry_run=False):
+        with self.record(["pvc", "sm_90a", "gfx942", "gfx11-generic"], dry_run=False):
             self.assertTrue(scale(recorded := samples.make_tuned(), 128))
         self.assertFalse(kiln._switch.is_on())
         front_end = self.start_afresh()
@@ -172,10 +172,27 @@ class Test(machine.TestCase):
             function[lambda meta: (meta["n"],)](X, X, 1.0, 100)
             function[lambda meta: (meta["n"] + 1,)](X, X, 1.0, 100)
 
+        def sizes(function, n=100, heads=4, block=32):
+            grid = triton.cdiv(n, block), heads * 2
+            function[grid](X, X, 1.0, n, BLOCK=block)
+
+        def changed(function, n=100):
+            grid = (n,)
+            n = 100
+            function[grid](X, X, 1.0, n)
+
+        def either(function, n=100):
+            grid = (n,)
+            if n > 1000:
+                grid = (1000,)
+            function[grid](X, X, 1.0, n)
+
+        self.assertEqual(self.get_grid(sizes), ["ceildiv(arg(3), 32)", "arg(4) * 2", "heads"])
         self.assertEqual(self.get_grid(passed), ["ceildiv(arg(3), 64)", "arg(4)", "batch"])
         select = "(arg(3) > 9) * 2 + !(arg(3) > 9) * 3"
         self.assertEqual(self.get_grid(branches), ["min(arg(3), 8)", select])
-        self.assertIsNone(self.get_grid(two_grids))
+        for launch in two_grids, changed, either:
+            self.assertIsNone(self.get_grid(launch))
         for grid in (2,), lambda meta: (X.numel(),), lambda meta: (len(meta["source"]),):
             self.assertIsNone(self.get_grid(lambda function, g=grid: function[g](X, X, 1.0, 100)))
 
@@ -210,7 +227,9 @@ class Test(machine.TestCase):
             tiles[1,](X, (1, 5))
         bundle = kiln.load(self.path)
         names = ["source", "source_shape_0", "source_shape_1", "source_stride_0"]
-        self.assertEqual([each.name for each in bundle["tiles"].arguments[:4]], names)
+        self.assertEqual(
+            [each.name for each in bundle["tiles"].specializations[0].arguments[:4]], names
+        )
         self.assertEqual(bundle["tiles_2"].parameters, ("x", "sizes_0", "sizes_1"))
 
     def test_each_chip_has_its_own_ir(self):

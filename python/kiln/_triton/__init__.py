@@ -7,6 +7,7 @@ launches    shows launches to `intercept`
 frontend    makes a function's IR for any chip
 signatures  reads the signatures of `get_ir`
 parameters  maps a function's parameters to its IR's arguments
+callsites   reads the source of a launch
 tracing     turns grids and heuristics into a plan's expressions
 watching    shows launches to `record`, with what chose their constants
 recorder    makes a bundle of those

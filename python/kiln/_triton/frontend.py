@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import threading
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -23,13 +24,19 @@ def optimize_ir(module: Any, options: Any) -> Any:
     return CUDABackend.make_ttir(module, {}, options, 90)
 
 
+def knows(chip: str) -> bool:
+    """Whether Triton has a back end for it."""
+    return chip.startswith(("sm_", "gfx"))
+
+
 def get_target(chip: str) -> Any:
-    """Triton's name for a chip. Those that it has no back end for take an H100's IR."""
+    """Triton's name for a chip. One that it does not know takes an H100's IR."""
     name, subgroup_size = describe_chip(os.fsencode(chip))
+    if generic := re.fullmatch(r"(gfx\d+)-(?:(\d)-)?generic", name):
+        name = f"{generic[1]}{generic[2] or 0}0"  # Its first chip.
     if name.startswith("gfx"):
         return GPUTarget("hip", name, subgroup_size)
-    capability = name.removeprefix("sm_").rstrip("af") if name.startswith("sm_") else 90
-    return GPUTarget("cuda", int(capability), 32)
+    return GPUTarget("cuda", int(name.removeprefix("sm_").rstrip("af")) if knows(name) else 90, 32)
 
 
 def parse_options(target: Any, options: Mapping[str, Any]) -> Any:

@@ -17,7 +17,7 @@ from kiln._options import SCHEDULING_OPTIONS, compile_for_triton, get_chip
 from kiln._progress import show_progress
 from kiln._runtime import write_recording
 from kiln._settings import Refusal, raise_if_strict
-from kiln._triton import backend, frontend, replay, tracing
+from kiln._triton import backend, callsites, frontend, replay, tracing
 from kiln._triton.parameters import get_leaves, get_scope, print_constant
 from kiln._triton.watching import Launch
 from kiln._types import Error
@@ -86,6 +86,25 @@ def _describe_parameters(source: Any, chosen: set[str]) -> dict[str, Any]:
     return {"arguments": arguments, "constants": constants}
 
 
+def _trace_grids(
+    launch: Launch, scope: tracing.Scope, outcomes: Sequence[tracing.Outcome]
+) -> list[tracing.Grid | None]:
+    """One for each outcome. None counts unless the first is the launch's own."""
+    source = launch.kernel.src
+    unknown: list[tracing.Grid | None] = [None] * len(outcomes)
+    if not (site := callsites.read_call(launch.caller, launch.grid, source.fn.arg_names)):
+        return unknown
+    count = sum(not leaf.is_constant for leaf in get_leaves(source))
+    grids = [
+        tracing.trace_grid(site.function, scope.with_constants(each.constants), site.passed, count)
+        for each in outcomes
+    ]
+    if not grids[0]:
+        return unknown
+    sizes = launch.grid(launch.values) if callable(launch.grid) else launch.grid
+    return grids if grids[0].values == tracing.pad(sizes) else unknown
+
+
 def _leave_out(name: str, chip: str, reason: object) -> None:
     refusal = Refusal(f"kiln.record leaves out {name} for {chip}: {reason}")
     raise_if_strict(refusal)
@@ -149,22 +168,19 @@ class Recorder:
             for name, index in scope.integers.items()
             if name in keys
         ]
-        passed = tracing.find_passed_variables(launch.caller, launch.grid, function.arg_names)
+        grids = _trace_grids(launch, scope, outcomes)
 
-        plans = [(source, outcomes[0])]
+        plans = [(source, outcomes[0], grids[0])]
         if self.generalizes and launch.values:
-            for outcome in outcomes:
+            for outcome, grid in zip(outcomes, grids, strict=True):
                 paths = {(function.arg_names.index(n),): v for n, v in outcome.constants.items()}
-                plans.append((_generalize(source, paths), outcome))
-        for specialization, (constants, guard) in plans:
+                plans.append((_generalize(source, paths), outcome, grid))
+        for specialization, outcome, grid in plans:
             fields = _describe_parameters(specialization, chosen)
-            fields["guard"] = " && ".join(f"({text})" for text in [guard, *pruning])
+            fields["guard"] = " && ".join(f"({text})" for text in [outcome.guard, *pruning])
             member = self.add_member(launch, specialization, fields | {"tuned_for": tuned_for})
             member.choices |= launch.choices
-            count = len(fields["arguments"])
-            member.grids.add(
-                tracing.trace_grid(launch.grid, scope.with_constants(constants), passed, count)
-            )
+            member.grids.add(grid)
 
     def note(self, launch: Launch) -> None:
         kernel, caller = launch.kernel, launch.caller
@@ -196,7 +212,7 @@ class Recorder:
                 elif member.was_launched:
                     _leave_out(name, code.chip, error)
             for ir, codes in groups.items():
-                keys = [(code.key, code.chip) for code in codes]
+                keys = [(code.key, code.chip) for code in codes if frontend.knows(code.chip)]
                 notes = json.dumps({"keys": keys, "choices": member.choices, "ir": ir})
                 patch = json.dumps(fields | {"notes": notes}).encode()
                 yield from ((code.bundle.result(), patch) for code in codes)

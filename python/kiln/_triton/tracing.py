@@ -1,10 +1,8 @@
 """What grids, heuristics and pruning compute from a kernel's arguments, as a plan's expressions."""
 
-import ast
 import dataclasses
 import dis
 import functools
-import linecache
 import types
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,7 +10,7 @@ from typing import Any, NamedTuple
 import triton
 
 from kiln import _symbolic
-from kiln._symbolic import Path, Symbol, Unknown, explore, get_text
+from kiln._symbolic import Path, Symbol, Unknown, explore, get_text, get_value
 
 _HELPERS = {"cdiv": _symbolic.ceildiv, "next_power_of_2": _symbolic.next_power_of_2}
 _BUILTINS = {choose.__name__: _symbolic.without_branches(choose) for choose in (min, max)}
@@ -131,50 +129,17 @@ def trace_pruning(tuner: Any, positional: Sequence[str], keywords: Any, scope: S
     return path.guard
 
 
-@functools.lru_cache(maxsize=16)
-def _find_launches(source: str) -> list[ast.Call]:
-    calls = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call))
-    return [call for call in calls if isinstance(call.func, ast.Subscript)]
-
-
-def find_passed_variables(caller: Any, grid: Any, parameters: Sequence[str]) -> dict[str, str]:
-    """The free variables of `grid` that the frame `caller` passes as they are, with each's place.
-
-    Equal values would prove nothing, so this reads the source of `kernel[grid](...)`.
-    """
-    if not isinstance(grid, types.FunctionType) or caller is None:
-        return {}
-    code, line = caller.f_code, caller.f_lineno
-    source = "".join(linecache.getlines(code.co_filename, caller.f_globals))
-    try:
-        calls = [c for c in _find_launches(source) if c.lineno <= line <= (c.end_lineno or 0)]
-    except SyntaxError:  # The file has changed, or is a notebook's cell.
-        return {}
-    if len(calls) != 1:
-        return {}
-
-    def is_shared(name: str) -> bool:
-        if name in grid.__code__.co_freevars:
-            return grid.__code__ in code.co_consts
-        is_local = name in code.co_varnames + code.co_cellvars + code.co_freevars
-        return not is_local and grid.__globals__ is caller.f_globals
-
-    given = [(keyword.arg or "", keyword.value) for keyword in calls[0].keywords]
-    for parameter, node in zip(parameters, calls[0].args, strict=False):
-        if isinstance(node, ast.Starred):
-            break
-        given.append((parameter, node))
-    return {
-        node.id: name
-        for name, node in given
-        if name in parameters and isinstance(node, ast.Name) and is_shared(node.id)
-    }
-
-
-class Grid(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Grid:
     sizes: tuple[str, ...]
     inputs: tuple[str, ...]
     """The function's own integers, as the `arg`s that follow the IR's."""
+    values: tuple[int, ...] = dataclasses.field(compare=False)
+    """The sizes for this call."""
+
+
+def pad(sizes: Sequence[Any]) -> tuple[Any, ...]:
+    return (*sizes, 1, 1)[:3]
 
 
 def _is_code(value: Any) -> bool:
@@ -188,14 +153,14 @@ def trace_grid(
 ) -> Grid | None:
     """Nothing if a plan cannot compute it.
 
-    With `passed`, from `find_passed_variables`, the function's other free variables may change
+    With `passed`, from `read_call`, the function's other free variables may change
     from call to call. Its integers then become inputs, after the IR's `count` arguments.
     """
     if not isinstance(grid, types.FunctionType) or grid.__defaults__ or grid.__kwdefaults__:
         return None
     inputs: dict[str, int] = {}
 
-    def run(path: Path) -> list[str]:
+    def run(path: Path) -> list[tuple[str, int]]:
         values = scope.bind(path)
 
         def replace(name: str, value: Any) -> Any:
@@ -207,18 +172,19 @@ def trace_grid(
                 raise TypeError(f"a launch plan does not know '{name}'")
             return Symbol(path, f"arg({inputs.setdefault(name, count + len(inputs))})", value)
 
-        sizes = [*_rebuild(grid, replace)(values), 1, 1][:3]
-        return list(map(get_text, sizes))
+        sizes = pad(_rebuild(grid, replace)(values))
+        return [(get_text(size), get_value(size)) for size in sizes]
 
-    axes: list[dict[str, str]] = [{}, {}, {}]
+    paths = []
     for path, sizes in explore(run):
         if sizes is None or path.pins:
             return None
-        for axis, text in zip(axes, sizes, strict=True):
-            axis[f"({path.guard}) * {text}"] = text
-    texts = (
-        " + ".join(axis) if len(set(axis.values())) > 1 else next(iter(axis.values()))
-        for axis in axes
-    )
-    names = (f"grid_{name}" if name in scope.values else name for name in inputs)
-    return Grid(tuple(texts), tuple(names))
+        paths.append((path.guard, sizes))
+
+    def select(axis: int) -> str:
+        if len({sizes[axis][0] for _, sizes in paths}) == 1:
+            return paths[0][1][axis][0]
+        return " + ".join(f"({guard}) * {sizes[axis][0]}" for guard, sizes in paths)
+
+    names = tuple(f"grid_{name}" if name in scope.values else name for name in inputs)
+    return Grid(tuple(map(select, range(3))), names, tuple(value for _, value in paths[0][1]))
