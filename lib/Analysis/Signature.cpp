@@ -22,6 +22,17 @@ static bool isGlobal(MemRefType type) {
   return !space || (number && number.getValue() == tt::kGlobalAddressSpace);
 }
 
+/// The elements from the first of a view to its last.
+static uint64_t getSpan(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides) {
+  if (llvm::is_contained(shape, 0))
+    return 0;
+  uint64_t span = 1;
+  for (auto [size, stride] : llvm::zip_equal(shape, strides))
+    span = llvm::SaturatingMultiplyAdd<uint64_t>(
+        size - 1, std::max<int64_t>(stride, 0), span);
+  return span;
+}
+
 /// Fails if a launch cannot pass a value of `type`.
 static FailureOr<Argument> describe(Type type) {
   Argument argument;
@@ -38,12 +49,19 @@ static FailureOr<Argument> describe(Type type) {
     if (tt::isScalarPointer(element))
       element = IntegerType::get(type.getContext(), 64);
   } else if (auto memref = dyn_cast<MemRefType>(type)) {
-    if (!memref.hasStaticShape() || !memref.getLayout().isIdentity() ||
-        !isGlobal(memref))
+    if (!memref.isStrided() || !isGlobal(memref))
       return failure();
     element = memref.getElementType();
-    argument.minElements = memref.getNumElements();
-    if (auto vector = dyn_cast<VectorType>(element)) {
+    SmallVector<int64_t> strides = memref.getStridesAndOffset().first;
+    if (!memref.hasStaticShape() || (!memref.getLayout().isIdentity() &&
+                                     ShapedType::isDynamicShape(strides))) {
+      argument.kind = Argument::Kind::Descriptor;
+      argument.rank = memref.getRank();
+    } else {
+      argument.minElements = getSpan(memref.getShape(), strides);
+    }
+    // A descriptor's sizes would count numbers, and the memref's count vectors.
+    if (auto vector = dyn_cast<VectorType>(element); vector && !argument.rank) {
       element = vector.getElementType();
       argument.minElements *= llvm::PowerOf2Ceil(vector.getNumElements());
     }

@@ -24,11 +24,13 @@ add_kiln_library(KilnCompiler
   KilnTarget
   KilnTileToGPU
   KilnTileTransforms
+  MLIRAffineDialect
   MLIRArithDialect
   MLIRAsmParser
   MLIRControlFlowDialect
   MLIRFuncDialect
   MLIRGPUDialect
+  MLIRIndexDialect
   MLIRLLVMDialect
   MLIRMathDialect
   MLIRMemRefDialect

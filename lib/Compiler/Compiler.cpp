@@ -71,6 +71,8 @@ static OwningOpRef<ModuleOp> lowerOnce(const Program &program, const Chip &chip,
   }
 
   auto pm = PassManager::on<ModuleOp>(context);
+  if (!getOrCreateKernelModule(*root).getBody()->empty())
+    buildGPUToSIMTPipeline(pm);
   buildTTToTilePipeline(pm, options.plainABI, options.cooperative);
   buildTileToGPUPipeline(pm, options.plainABI);
   if (failed(runPasses(pm, *root, options.verifyEach)))

@@ -51,7 +51,8 @@ static FailureOr<Param> getParam(FunctionOpInterface entry,
   Type type = parameter.getType();
   if (type.isInteger(32))
     return Param::i32(*value);
-  if (type.isInteger(64) || isa<IndexType, LLVM::LLVMPointerType>(type))
+  if (type.isInteger(64) ||
+      isa<IndexType, LLVM::LLVMPointerType, MemRefType>(type))
     return Param::i64(*value);
   return emitError(entry.getLoc(), "parameter ")
          << position << " has type " << type
@@ -99,6 +100,42 @@ kiln::getCallerArguments(FunctionOpInterface entry) {
     findDescriptors(param, arguments);
   }
   return arguments;
+}
+
+/// The calls whose descriptor `argument` has the sizes and the strides that
+/// `type` fixes.
+static Expr getFit(MemRefType type, unsigned argument) {
+  SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+  Expr sizesFit = 1, stridesFit = 1, isEmpty = 0, dense = 1;
+  for (unsigned axis : llvm::reverse(llvm::seq<unsigned>(type.getRank()))) {
+    Expr size = Expr::shape(argument, axis);
+    if (!type.isDynamicDim(axis)) {
+      sizesFit = sizesFit && Expr::eq(size, type.getDimSize(axis));
+      size = type.getDimSize(axis);
+    }
+    // A stride that no index multiplies may be anything, as in PyTorch.
+    if (type.getLayout().isIdentity() || ShapedType::isStatic(strides[axis]))
+      stridesFit =
+          stridesFit &&
+          (Expr::eq(Expr::stride(argument, axis),
+                    type.getLayout().isIdentity() ? dense : strides[axis]) ||
+           Expr::eq(size, 1));
+    isEmpty = isEmpty || Expr::eq(size, 0);
+    dense = dense * size;
+  }
+  return sizesFit && (stridesFit || isEmpty);
+}
+
+Expr kiln::getMemRefGuard(FunctionOpInterface entry,
+                          ArrayRef<Argument> arguments) {
+  Expr guard = 1;
+  std::vector<Param> params = *getParams(entry);
+  for (auto [param, type] : llvm::zip(params, entry.getArgumentTypes()))
+    if (param.kind == Param::Kind::Argument && isa<MemRefType>(type) &&
+        arguments[param.index].kind == Argument::Kind::Descriptor &&
+        cast<MemRefType>(type).getRank() != 0)
+      guard = guard && getFit(cast<MemRefType>(type), param.index);
+  return guard;
 }
 
 /// The shared memory of `entry`, less the unused end of its last buffer.

@@ -18,6 +18,11 @@ namespace kiln {
 mlir::FailureOr<std::vector<Argument>>
 getCallerArguments(mlir::FunctionOpInterface entry);
 
+/// What the types of its memrefs demand of a call. `arguments` are those that
+/// `getCallerArguments` gave for `entry`.
+Expr getMemRefGuard(mlir::FunctionOpInterface entry,
+                    llvm::ArrayRef<Argument> arguments);
+
 } // namespace kiln
 
 #endif // KILN_LIB_COMPILER_LAUNCHPLANS_H

@@ -73,9 +73,19 @@ void kiln::buildTileToGPUPipeline(OpPassManager &pm, bool plainABI) {
   pm.addNestedPass<gpu::GPUModuleOp>(createCSEPass());
 }
 
+void kiln::buildGPUToSIMTPipeline(OpPassManager &pm) {
+  OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>().nest<gpu::GPUFuncOp>();
+  kernels.addPass(simt::createLowerVectorsPass());
+  kernels.addPass(simt::createLowerSubgroupMMAPass());
+  kernels.addPass(simt::createLowerSubgroupOpsPass());
+  kernels.addPass(simt::createLowerMemRefsPass());
+  kernels.addPass(simt::createLowerAffinePass());
+}
+
 void kiln::buildFinishGPUPipeline(OpPassManager &pm, bool allowFma,
                                   bool allowFtz) {
   OpPassManager &module = pm.nest<gpu::GPUModuleOp>();
+  module.addNestedPass<gpu::GPUFuncOp>(simt::createExpandArgumentsPass());
   module.addPass(simt::createApproximateMathPass({.ftz = allowFtz}));
   if (allowFma)
     module.addPass(simt::createFuseMultiplyAddPass());
@@ -92,6 +102,9 @@ void kiln::registerPipelines() {
   PassPipelineRegistration<>(
       "tile-to-gpu", "Distribute tiles over threads",
       [](OpPassManager &pm) { buildTileToGPUPipeline(pm); });
+  PassPipelineRegistration<>("gpu-to-simt",
+                             "Lower upstream's ops to those of SIMT IR",
+                             buildGPUToSIMTPipeline);
   PassPipelineRegistration<>(
       "finish-gpu", "Settle the arithmetic, reductions and shared memory",
       [](OpPassManager &pm) { buildFinishGPUPipeline(pm); });

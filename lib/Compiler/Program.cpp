@@ -51,6 +51,8 @@ LogicalResult Program::describe(FunctionOpInterface entry) {
   if (failed(arguments))
     return failure();
   kernels.push_back({getKernelName(entry).str(), std::move(*arguments)});
+  kernels.back().specialization.guard =
+      getMemRefGuard(entry, kernels.back().arguments);
   return takeSpecialization(entry, kernels.back());
 }
 
@@ -96,7 +98,7 @@ LogicalResult Program::add(OwningOpRef<ModuleOp> input) {
   if (entries.empty())
     return emitError(input->getLoc(),
                      "the file has no kernel: no public tt.func, "
-                     "and no gpu.func marked 'kernel'");
+                     "no gpu.func marked 'kernel', and no gpu.launch");
   // Messages about the whole program point to its first input.
   if (kernels.empty())
     (*module)->setLoc(input->getLoc());

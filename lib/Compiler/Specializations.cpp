@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "LaunchPlans.h"
 #include "kiln/Bundle/Editing.h"
 #include "kiln/Compiler/Program.h"
 
@@ -77,7 +78,8 @@ void Program::setOrigins() {
         std::ranges::find(kernels, getKernelName(entry), &Kernel::name);
     Specialization &specialization = kernel->specialization;
     if (!specialization.origin.empty() || !specialization.constants.empty() ||
-        !specialization.guard.getConstant())
+        specialization.guard.str() !=
+            getMemRefGuard(entry, kernel->arguments).str())
       continue;
     // Tile kernels have had their callees inlined.
     Operation *code = isa<gpu::GPUFuncOp>(entry) ? entry->getParentOp() : entry;

@@ -24,6 +24,7 @@ add_kiln_library(KilnExecution
   Simulator/Fragments.cpp
   Simulator/GridOrder.cpp
   Simulator/Matrices.cpp
+  Simulator/MemRefs.cpp
   Simulator/Signals.cpp
   Simulator/Simulator.cpp
   Simulator/ThreadBlock.cpp

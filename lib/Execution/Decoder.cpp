@@ -29,6 +29,8 @@ size_t Decoder::getRows(Type type) const {
 
 /// Whether a value of `type` is a known number of words, one after the other.
 static bool fitsFrame(Type type) {
+  if (isa<MemRefType>(type))
+    return true;
   auto shaped = dyn_cast<ShapedType>(type);
   auto vector = dyn_cast<VectorType>(type);
   if ((shaped && !shaped.hasStaticShape()) ||
@@ -82,11 +84,14 @@ LogicalResult Decoder::alias(Value result, Value source) {
   return success();
 }
 
-LogicalResult Decoder::defineConstant(Value result, ArrayRef<Word> words) {
-  Slot slot = getSlot(result);
-  for (size_t row = 0, rows = getRows(result.getType()); row < rows; ++row)
+void Decoder::setConstant(Slot slot, size_t rows, ArrayRef<Word> words) {
+  for (size_t row = 0; row < rows; ++row)
     program.constants.emplace_back(slot + row * program.lanes,
                                    words[words.size() == 1 ? 0 : row]);
+}
+
+LogicalResult Decoder::defineConstant(Value result, ArrayRef<Word> words) {
+  setConstant(getSlot(result), getRows(result.getType()), words);
   return success();
 }
 
@@ -96,7 +101,10 @@ LogicalResult Decoder::decodeConstant(Value result, Attribute value) {
     return defineConstant(result, ElementType(result.getType()).getMask());
   if (isa<LLVM::ZeroAttr>(value))
     return defineConstant(result, Word(0));
+  return decodeConstant(getSlot(result), getRows(result.getType()), value);
+}
 
+LogicalResult Decoder::decodeConstant(Slot slot, size_t rows, Attribute value) {
   SmallVector<Attribute> elements = {value};
   if (auto dense = dyn_cast<DenseElementsAttr>(value))
     elements = dense.isSplat()
@@ -111,7 +119,8 @@ LogicalResult Decoder::decodeConstant(Value result, Attribute value) {
     else
       return currentOp->emitError("cannot run a constant of this kind");
   }
-  return defineConstant(result, words);
+  setConstant(slot, rows, words);
+  return success();
 }
 
 std::vector<Slot> Decoder::listRows(ValueRange values) {

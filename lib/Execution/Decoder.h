@@ -113,6 +113,10 @@ protected:
   mlir::LogicalResult defineConstant(mlir::Value result,
                                      llvm::ArrayRef<Word> words);
 
+  /// Fills `rows` rows at `slot` with a number, or with dense elements.
+  mlir::LogicalResult decodeConstant(Slot slot, size_t rows,
+                                     mlir::Attribute value);
+
   /// Makes `value` stand for the words at `slot`.
   void bind(mlir::Value value, Slot slot) { slots[value] = slot; }
 
@@ -141,6 +145,7 @@ private:
   mlir::LogicalResult decodeBody(mlir::Block &block);
   mlir::LogicalResult decodeTerminator(mlir::Operation *op, RegionState &state);
   mlir::LogicalResult decodeOp(mlir::Operation *op);
+  void setConstant(Slot slot, size_t rows, llvm::ArrayRef<Word> words);
   mlir::LogicalResult decodeConstant(mlir::Value result, mlir::Attribute value);
   mlir::LogicalResult decode(mlir::scf::IfOp op);
   mlir::LogicalResult decode(mlir::scf::ForOp op);

@@ -68,6 +68,7 @@ kiln::disassemble(llvm::MemoryBufferRef file, MLIRContext *context) {
   MLIRContext own(context->getDialectRegistry(),
                   MLIRContext::Threading::DISABLED);
   own.loadAllAvailableDialects();
+  own.allowUnregisteredDialects();
   llvm::Expected<std::string> text =
       runInChildProcess([&] { return readAndPrint(file, own); });
   if (!text) {

@@ -1,6 +1,7 @@
 add_kiln_library(KilnImport
   Bytecode.cpp
   CheckKernels.cpp
+  HostCode.cpp
   Import.cpp
   Limits.cpp
   OpText.cpp
@@ -11,12 +12,14 @@ add_kiln_library(KilnImport
 
   LINK
   KilnProcess
+  KilnSIMTDialect
   KilnSupport
   KilnTTDialect
   KilnTTTransforms
   KilnTileDialect
   MLIRFuncDialect
   MLIRGPUDialect
+  MLIRGPUTransforms
   MLIRLLVMDialect
   MLIRMemRefDialect
   MLIRParser

@@ -8,6 +8,7 @@
 
 #include "Bytecode.h"
 #include "CheckKernels.h"
+#include "HostCode.h"
 #include "Limits.h"
 #include "Respell.h"
 #include "ThreadKernels.h"
@@ -19,10 +20,12 @@
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Regex.h"
 
@@ -37,16 +40,20 @@ static Location getFileLoc(llvm::MemoryBufferRef file, MLIRContext *context) {
   return FileLineColLoc::get(context, file.getBufferIdentifier(), 0, 0);
 }
 
-/// Replaces a main file in UTF-16, which Windows shells write, by its UTF-8.
-static void convertToUTF8(llvm::SourceMgr &sourceMgr) {
-  llvm::MemoryBufferRef file = getMainFile(sourceMgr);
+std::unique_ptr<llvm::MemoryBuffer>
+kiln::convertFromUTF16(llvm::MemoryBufferRef file) {
   ArrayRef<char> bytes(file.getBufferStart(), file.getBufferSize());
   std::string text;
   if (!llvm::hasUTF16ByteOrderMark(bytes) ||
       !llvm::convertUTF16ToUTF8String(bytes, text))
+    return nullptr;
+  return llvm::MemoryBuffer::getMemBufferCopy(text, file.getBufferIdentifier());
+}
+
+static void convertToUTF8(llvm::SourceMgr &sourceMgr) {
+  auto converted = convertFromUTF16(getMainFile(sourceMgr));
+  if (!converted)
     return;
-  auto converted =
-      llvm::MemoryBuffer::getMemBufferCopy(text, file.getBufferIdentifier());
   sourceMgr = llvm::SourceMgr();
   sourceMgr.AddNewSourceBuffer(std::move(converted), SMLoc());
 }
@@ -55,8 +62,9 @@ static void convertToUTF8(llvm::SourceMgr &sourceMgr) {
 /// JSON, about which the parser would have nothing useful to say.
 static LogicalResult checkLanguage(llvm::MemoryBufferRef file,
                                    MLIRContext *context) {
-  llvm::Regex landmark("(^|[^[:alnum:]_])(tt|gpu)\\.(func|module|return)|"
-                       "module( attributes)? \\{");
+  llvm::Regex landmark(
+      "(^|[^[:alnum:]_])(tt|gpu|func)\\.(func|module|launch|return)|"
+      "module( attributes)? \\{");
   if (landmark.match(file.getBuffer()))
     return success();
   if (file.getBuffer().trim().empty())
@@ -96,6 +104,11 @@ static LogicalResult parseEdited(SourceEditor &editor, Block *block,
       moved << diag.str();
       for (Diagnostic &note : diag.getNotes())
         moved.attachNote(relocate(note.getLocation())) << note.str();
+      if (StringRef(diag.str()).starts_with("Dialect `") &&
+          editor.getContext()->allowsUnregisteredDialects())
+        moved.attachNote()
+            << "in a kernel, lower the op with mlir-opt first; in host code, "
+               "which Kiln skips, print it with --mlir-print-op-generic";
     });
     return parseAsmSourceFile(edited, block, config, &state);
   }();
@@ -135,7 +148,6 @@ static LogicalResult parseBytecode(llvm::MemoryBufferRef file, Block *block,
 std::unique_ptr<llvm::MemoryBuffer>
 kiln::upgradeSource(llvm::SourceMgr &sourceMgr, MLIRContext *context,
                     const ImportOptions &options) {
-  convertToUTF8(sourceMgr);
   llvm::MemoryBufferRef file = getMainFile(sourceMgr);
   if (isBytecode(file))
     return disassemble(file, context);
@@ -151,6 +163,13 @@ OwningOpRef<ModuleOp> kiln::importModule(llvm::SourceMgr &sourceMgr,
     return nullptr;
   convertToUTF8(sourceMgr);
   llvm::MemoryBufferRef file = getMainFile(sourceMgr);
+  // Kernels in the gpu dialect come with other compilers' attributes, and with
+  // host code in any dialect. Both must parse before they can be dropped.
+  llvm::scope_exit restore([=, old = context->allowsUnregisteredDialects()] {
+    context->allowUnregisteredDialects(old);
+  });
+  if (!file.getBuffer().contains("tt.func"))
+    context->allowUnregisteredDialects();
   // Verification waits until the locations are final.
   ParserConfig config(context, /*verifyAfterParse=*/false);
   Block block;
@@ -189,8 +208,11 @@ static void upgradeWarps(tt::FuncOp kernel) {
 LogicalResult kiln::importModule(ModuleOp module) {
   MLIRContext *context = module.getContext();
   module.walk(upgradeWarps);
-  if (failed(verify(module)) || failed(checkFunctionSizes(module)) ||
-      failed(checkArraySizes(module)) || failed(checkKernels(module)))
+  // Those that no known dialect defines would not verify.
+  module.walk([](gpu::GPUModuleOp nested) { nested.removeTargetsAttr(); });
+  if (failed(verify(module)) || failed(dropHostCode(module)) ||
+      failed(checkFunctionSizes(module)) || failed(checkArraySizes(module)) ||
+      failed(checkKernels(module)))
     return failure();
 
   context->loadDialect<scf::SCFDialect>();

@@ -49,11 +49,7 @@ static LogicalResult checkAffineExpressions(const SourceEditor &editor) {
        rest = rest.drop_front()) {
     if (rest[1] != "<")
       continue;
-    // Its comparisons would also pass for brackets.
-    if (rest[0] == "affine_set")
-      return emitError(editor.locate(rest[0]),
-                       "no op that Kiln compiles takes an affine set");
-    if (rest[0] == "affine_map" &&
+    if ((rest[0] == "affine_map" || rest[0] == "affine_set") &&
         getText(takeGroup(rest.drop_front())).size() > kMaxAffineMapBytes)
       return emitError(editor.locate(rest[0]), "the map passes the limit of ")
              << kMaxAffineMapBytes << " bytes; compute the index with ops";
@@ -195,6 +191,8 @@ static LogicalResult checkDeclaredArrays(Operation *op) {
     return checkArray(global.getType(), global.getAlignmentAttr(), loc);
   if (auto alloca = dyn_cast<memref::AllocaOp>(op))
     return checkArray(alloca.getType(), alloca.getAlignmentAttr(), loc);
+  if (auto alloc = dyn_cast<memref::AllocOp>(op))
+    return checkArray(alloc.getType(), alloc.getAlignmentAttr(), loc);
   auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
   if (!kernel)
     return success();

@@ -37,20 +37,35 @@ static size_t measureToken(StringRef text) {
   return std::max<size_t>(size, 1);
 }
 
+/// The length of the `<=` or `>=` that `text` starts with, or zero.
+static size_t measureComparison(StringRef text) {
+  StringRef rest = text.drop_front().ltrim();
+  bool compares =
+      StringRef("<>").contains(text.front()) && rest.starts_with("=");
+  return compares ? text.size() - rest.size() + 1 : 0;
+}
+
 static std::vector<Token> tokenize(StringRef text) {
   std::vector<Token> tokens;
+  // Only in an affine set can `<` and `>` be anything but brackets.
+  bool isInSet = false;
   while (!(text = text.ltrim()).empty()) {
     if (text.starts_with("//")) {
       text = text.drop_until([](char c) { return c == '\n' || c == '\r'; });
       continue;
     }
-    tokens.push_back(text.take_front(measureToken(text)));
-    text = text.drop_front(tokens.back().size());
+    Token token = text.take_front(
+        std::max(measureToken(text), isInSet ? measureComparison(text) : 0));
+    isInSet = token == "affine_set" || (isInSet && token != ">");
+    tokens.push_back(token);
+    text = text.drop_front(token.size());
   }
   return tokens;
 }
 
 int kiln::getNesting(Token token) {
+  if (token.size() != 1)
+    return 0;
   return StringRef("([{<").contains(token.front()) -
          StringRef(")]}>").contains(token.front());
 }

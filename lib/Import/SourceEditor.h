@@ -16,8 +16,8 @@
 
 namespace kiln {
 
-/// A word, a string with its quotes, `->`, or another single character. It
-/// points into the file's text.
+/// A word, a string with its quotes, `->`, an affine set's comparison, or
+/// another single character. It points into the file's text.
 using Token = llvm::StringRef;
 using Tokens = llvm::ArrayRef<Token>;
 

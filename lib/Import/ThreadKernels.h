@@ -11,8 +11,9 @@
 
 namespace kiln {
 
-/// Reduces hand-written `gpu.module`s to kernels that stand alone: drops the
-/// host's functions, inlines the device's, and folds the sizes of memrefs.
+/// Reduces `gpu.module`s to kernels that stand alone: inlines their functions,
+/// folds the sizes of memrefs, drops other compilers' attributes, and renames
+/// the symbols that several modules define.
 mlir::LogicalResult normalizeThreadKernels(mlir::ModuleOp module);
 
 } // namespace kiln

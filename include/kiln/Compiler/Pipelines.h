@@ -24,12 +24,15 @@ void buildTTToTilePipeline(mlir::OpPassManager &pm, bool plainABI = false,
 /// From tile IR to SIMT IR, with reductions as the gpu dialect has them.
 void buildTileToGPUPipeline(mlir::OpPassManager &pm, bool plainABI = false);
 
+/// From kernels in upstream's dialects to SIMT IR.
+void buildGPUToSIMTPipeline(mlir::OpPassManager &pm);
+
 /// Decides what is approximated and fused, expands reductions and places shared
 /// memory: what a back end and the simulator take.
 void buildFinishGPUPipeline(mlir::OpPassManager &pm, bool allowFma = true,
                             bool allowFtz = true);
 
-/// Registers `tt-to-tile`, `tile-to-gpu` and `finish-gpu`.
+/// Registers `tt-to-tile`, `tile-to-gpu`, `gpu-to-simt` and `finish-gpu`.
 void registerPipelines();
 
 } // namespace kiln

@@ -15,6 +15,7 @@
 
 namespace llvm {
 class MemoryBuffer;
+class MemoryBufferRef;
 class SourceMgr;
 } // namespace llvm
 
@@ -43,7 +44,12 @@ importModule(llvm::SourceMgr &sourceMgr, mlir::MLIRContext *context,
 /// Checks and upgrades, in place, a module that was built in memory.
 mlir::LogicalResult importModule(mlir::ModuleOp module);
 
-/// The first step of `importModule`, for tools that parse by themselves: the
+/// The UTF-8 of a file in UTF-16, which Windows shells write; null for any
+/// other.
+std::unique_ptr<llvm::MemoryBuffer>
+convertFromUTF16(llvm::MemoryBufferRef file);
+
+/// The next step of `importModule`, for tools that parse by themselves: the
 /// main file with every old spelling replaced and every line in its place, or
 /// null after an error. The result may refer to `sourceMgr`'s memory.
 std::unique_ptr<llvm::MemoryBuffer>

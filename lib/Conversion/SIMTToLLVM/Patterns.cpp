@@ -279,6 +279,23 @@ struct SharedAllocLowering : SharedPattern<SharedAllocOp> {
   }
 };
 
+/// As upstream has it, the memref's size is zero.
+struct DynamicSharedLowering : SharedPattern<gpu::DynamicSharedMemoryOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(gpu::DynamicSharedMemoryOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto start = SharedAllocOp::create(rewriter, op.getLoc(), 1);
+    start.setOffset(0);
+    rewriter.replaceOp(
+        op, Value(MemRefDescriptor::fromStaticShape(
+                rewriter, op.getLoc(), *getTypeConverter(),
+                MemRefType::Builder(op.getType()).setShape({0}), start)));
+    return success();
+  }
+};
+
 //===----------------------------------------------------------------------===//
 // Arithmetic
 //===----------------------------------------------------------------------===//
@@ -367,8 +384,8 @@ void kiln::populateSIMTToLLVMConversionPatterns(
                IndexLowering<gpu::BlockDimOp, IndexKind::BlockDim>,
                IndexLowering<gpu::GridDimOp, IndexKind::GridDim>, LoadLowering,
                StoreLowering, AtomicRMWLowering, AtomicCASLowering,
-               SharedAllocLowering, ExtendBF16Lowering, MathLowering>(converter,
-                                                                      hooks);
+               SharedAllocLowering, DynamicSharedLowering, ExtendBF16Lowering,
+               MathLowering>(converter, hooks);
   for (const MathOpFunction &row : getMathOpFunctions())
     patterns.add<LibraryOpLowering>(converter, hooks, row);
 }

@@ -7,6 +7,7 @@
 #include "Patterns.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "kiln/Dialect/SIMT/Transforms/Builders.h"
 
 using namespace mlir;
 using namespace kiln;
@@ -27,7 +28,7 @@ struct BarrierLowering : VendorPattern<gpu::BarrierOp> {
   }
 };
 
-/// The member mask names the first `width` lanes.
+/// The member mask names the first `width` lanes, or the lane's own segment.
 struct ShuffleLowering : ShufflePattern {
   using ShufflePattern::ShufflePattern;
 
@@ -37,6 +38,13 @@ struct ShuffleLowering : ShufflePattern {
     Value width = LLVM::UMinOp::create(b, adaptor.getWidth(), allLanes);
     Value absent = LLVM::SubOp::create(b, allLanes, width);
     Value members = LLVM::LShrOp::create(b, createLLVMInt(b, 32, -1), absent);
+    if (auto segment = op->getAttrOfType<IntegerAttr>(simt::segmentName);
+        segment && segment.getInt() < chip.subgroupSize) {
+      Value first = LLVM::AndOp::create(
+          b, adaptor.getOffset(), createLLVMInt(b, 32, -segment.getInt()));
+      members = LLVM::ShlOp::create(
+          b, createLLVMInt(b, 32, (int64_t{1} << segment.getInt()) - 1), first);
+    }
     // A lane keeps its own value if the source lies beyond this one.
     Value limit = createLLVMInt(b, 32, 0);
     if (op.getMode() != gpu::ShuffleMode::UP)
@@ -48,6 +56,28 @@ struct ShuffleLowering : ShufflePattern {
     return callIntrinsic(
         b, "nvvm.shfl.sync." + mode + ".i32", b.getI32Type(),
         {members, adaptor.getValue(), adaptor.getOffset(), limit});
+  }
+};
+
+struct BroadcastLowering : VendorPattern<gpu::SubgroupBroadcastOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(gpu::SubgroupBroadcastOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!op.getType().isInteger(32))
+      return failure();
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    Value active = callIntrinsic(b, "nvvm.activemask", op.getType());
+    Value lane = adaptor.getLane();
+    if (!lane)
+      lane = LLVM::CountTrailingZerosOp::create(b, op.getType(), active,
+                                                /*is_zero_poison=*/true);
+    Value last = createLLVMInt(b, 32, chip.subgroupSize - 1);
+    rewriter.replaceOp(op,
+                       callIntrinsic(b, "nvvm.shfl.sync.idx.i32", op.getType(),
+                                     {active, adaptor.getSrc(), lane, last}));
+    return success();
   }
 };
 
@@ -98,6 +128,6 @@ private:
 void nvvm::populateCommunicationPatterns(const LLVMTypeConverter &converter,
                                          RewritePatternSet &patterns,
                                          const Chip &chip) {
-  patterns.add<BarrierLowering, ShuffleLowering, SubgroupReduceLowering>(
-      converter, chip);
+  patterns.add<BarrierLowering, BroadcastLowering, ShuffleLowering,
+               SubgroupReduceLowering>(converter, chip);
 }

@@ -67,6 +67,22 @@ struct BarrierLowering : VendorPattern<gpu::BarrierOp> {
   }
 };
 
+struct BroadcastLowering : VendorPattern<gpu::SubgroupBroadcastOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(gpu::SubgroupBroadcastOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!op.getType().isInteger(32))
+      return failure();
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    StringRef name = op.getLane() ? "amdgcn.readlane" : "amdgcn.readfirstlane";
+    rewriter.replaceOp(
+        op, callIntrinsic(b, name, op.getType(), adaptor.getOperands()));
+    return success();
+  }
+};
+
 struct ShuffleLowering : ShufflePattern {
   using ShufflePattern::ShufflePattern;
 
@@ -129,5 +145,6 @@ private:
 void rocdl::populateCommunicationPatterns(const LLVMTypeConverter &converter,
                                           RewritePatternSet &patterns,
                                           const Chip &chip) {
-  patterns.add<BarrierLowering, ShuffleLowering>(converter, chip);
+  patterns.add<BarrierLowering, BroadcastLowering, ShuffleLowering>(converter,
+                                                                    chip);
 }

@@ -47,6 +47,23 @@ struct BarrierLowering : VendorPattern<gpu::BarrierOp> {
   }
 };
 
+struct BroadcastLowering : VendorPattern<gpu::SubgroupBroadcastOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(gpu::SubgroupBroadcastOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!op.getType().isInteger(32))
+      return failure();
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    StringRef name =
+        op.getLane() ? "sub_group_shuffle" : "sub_group_broadcast_first";
+    rewriter.replaceOp(
+        op, callCollective(b, name, op.getType(), adaptor.getOperands()));
+    return success();
+  }
+};
+
 struct ShuffleLowering : ShufflePattern {
   using ShufflePattern::ShufflePattern;
 
@@ -140,6 +157,6 @@ private:
 void kiln::spirv::populateCommunicationPatterns(
     const LLVMTypeConverter &converter, RewritePatternSet &patterns,
     const Chip &chip) {
-  patterns.add<BarrierLowering, ShuffleLowering, SubgroupReduceLowering>(
-      converter, chip);
+  patterns.add<BarrierLowering, BroadcastLowering, ShuffleLowering,
+               SubgroupReduceLowering>(converter, chip);
 }

@@ -17,90 +17,16 @@ using namespace kiln::exec;
 // Addresses
 //===----------------------------------------------------------------------===//
 
-/// Where each lane makes an access.
-struct ThreadDecoder::Location {
-  /// Calls `access(memory, lane, thread, address)` for each active lane whose
-  /// predicate holds, and `skip(lane)` for the other active ones.
-  template <typename Access, typename Skip>
-  Status forEach(Frame &frame, Access access, Skip skip) const {
-    return forEachLane(frame.getActive(), [&](unsigned lane) -> LogicalResult {
-      if (!predicate || frame[*predicate][lane])
-        return access(context.block->memory, lane, context.firstThread + lane,
-                      frame[address][lane]);
-      skip(lane);
-      return success();
-    });
-  }
-
-  ThreadContext &context;
-  /// A larger value takes several such accesses, one after the other.
-  AccessSite site;
-  Slot address;
-  std::optional<Slot> predicate;
-  /// Set for private memory. An address is then a number of rows from here.
-  std::optional<Slot> privateRows = std::nullopt;
-};
-
-/// The bytes of a scalar, or of all of a vector's elements.
-static uint64_t getBytes(Type type) {
-  auto vector = dyn_cast<VectorType>(type);
-  return ElementType(type).getBytes() * (vector ? vector.getNumElements() : 1);
-}
-
-/// From one element of an array to the next.
-static uint64_t getStride(Type element) {
-  return llvm::PowerOf2Ceil(getBytes(element));
-}
-
-static LogicalResult checkMemRef(Value value) {
-  auto type = dyn_cast<MemRefType>(value.getType());
-  if (!type || !type.hasStaticShape() || !type.getLayout().isIdentity() ||
-      !ElementType::isSupported(type.getElementType()) ||
-      type.getNumElements() > (1 << 24))
-    return emitError(value.getLoc(), "the simulator cannot allocate ")
-           << value.getType();
-  return success();
-}
-
-Word ThreadDecoder::addSharedRange(uint64_t bytes) {
-  DeviceState &device = context.device;
-  uint64_t offset = device.sharedRanges.empty()
-                        ? 0
-                        : llvm::alignTo(device.getSharedSize(), 16);
-  device.sharedRanges.push_back({offset, bytes});
-  return DeviceState::sharedBase + offset;
-}
-
-LogicalResult ThreadDecoder::definePrivate(Value memref) {
-  if (failed(checkMemRef(memref)))
-    return failure();
-  auto type = cast<MemRefType>(memref.getType());
-  privateMemRefs[memref] =
-      allocate(type.getNumElements() * getRows(type.getElementType()));
-  if (llvm::all_of(memref.getUsers(),
-                   llvm::IsaPred<memref::LoadOp, memref::StoreOp,
-                                 vector::LoadOp, vector::StoreOp>))
-    return defineConstant(memref, Word(0));
-  return emitError(memref.getLoc(),
-                   "the simulator can only load from and store to a thread's "
-                   "private memory");
-}
-
-LogicalResult ThreadDecoder::decodeKernel(gpu::GPUFuncOp kernel,
-                                          uint64_t dynamicBytes) {
-  addSharedRange(dynamicBytes);
-  for (Value memref : kernel.getWorkgroupAttributions()) {
-    if (failed(checkMemRef(memref)))
-      return failure();
-    auto type = cast<MemRefType>(memref.getType());
-    (void)defineConstant(memref,
-                         addSharedRange(type.getNumElements() *
-                                        getStride(type.getElementType())));
-  }
-  for (Value memref : kernel.getPrivateAttributions())
-    if (failed(definePrivate(memref)))
-      return failure();
-  return decodeProgram(kernel.getBody());
+template <typename Access, typename Skip>
+Status ThreadDecoder::Location::forEach(Frame &frame, Access access,
+                                        Skip skip) const {
+  return forEachLane(frame.getActive(), [&](unsigned lane) -> LogicalResult {
+    if (!predicate || frame[*predicate][lane])
+      return access(context.block->memory, lane, context.firstThread + lane,
+                    frame[address][lane]);
+    skip(lane);
+    return success();
+  });
 }
 
 ThreadDecoder::Location ThreadDecoder::getLocation(Operation *op, Value pointer,
@@ -112,43 +38,6 @@ ThreadDecoder::Location ThreadDecoder::getLocation(Operation *op, Value pointer,
       site.isShared ? device.sharedGranule : device.globalGranule;
   granule = std::min(granule, bytes);
   return {context, site, getSlot(pointer), getOptionalSlot(predicate)};
-}
-
-/// Checks `indices`, and computes the address of a value of `valueType` there.
-/// It is accessed by scalars, so nothing more than they need be aligned.
-ThreadDecoder::Location ThreadDecoder::emitLocation(Operation *op, Value memref,
-                                                    ValueRange indices,
-                                                    Type valueType) {
-  auto type = cast<MemRefType>(memref.getType());
-  Type element = type.getElementType();
-  Location location =
-      getLocation(op, memref, ElementType(valueType).getBytes());
-  Slot base = std::exchange(location.address, allocate(1));
-  uint64_t stride = getStride(element);
-  if (auto found = privateMemRefs.find(memref); found != privateMemRefs.end()) {
-    location.privateRows = found->second;
-    stride = getRows(element);
-  }
-
-  emit([=, &context = context, indices = getSlots(indices),
-        span = getRows(valueType) / getRows(element)](Frame &frame) {
-    return forEachLane(frame.getActive(), [&](unsigned lane) -> LogicalResult {
-      Word position = 0;
-      for (auto [dim, slot, size] : llvm::enumerate(indices, type.getShape())) {
-        auto index = static_cast<int64_t>(frame[slot][lane]);
-        auto count = static_cast<int64_t>(dim + 1 == indices.size() ? span : 1);
-        if (index < 0 || index > size - count)
-          return op->emitError("out of bounds: ")
-                 << context.block->memory.describe(context.firstThread + lane)
-                 << " uses index " << index << " in dimension " << dim << " of "
-                 << type;
-        position = position * size + index;
-      }
-      frame[location.address][lane] = frame[base][lane] + position * stride;
-      return success();
-    });
-  });
-  return location;
 }
 
 LogicalResult ThreadDecoder::decode(LLVM::GEPOp op) {
@@ -337,11 +226,6 @@ LogicalResult ThreadDecoder::decode(simt::CopyAsyncOp op) {
 }
 
 LogicalResult ThreadDecoder::decodeMemoryOp(Operation *op) {
-  for (Type type : op->getOperandTypes())
-    if (auto memref = dyn_cast<MemRefType>(type);
-        memref && !memref.getLayout().isIdentity())
-      return op->emitError("the simulator runs only memrefs without a layout");
-
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<LLVM::GEPOp, simt::SharedAllocOp, simt::CopyAsyncOp,
             simt::AtomicCASOp>([&](auto op) { return decode(op); })
@@ -383,14 +267,12 @@ LogicalResult ThreadDecoder::decodeMemoryOp(Operation *op) {
                                       value.getType()),
                          value);
       })
+      .Case([&](memref::PrefetchOp) { return success(); })
       .Case([&](memref::AtomicRMWOp op) {
         return emitAtomic(
             emitLocation(op, op.getMemref(), op.getIndices(), op.getType()), op,
             getOrder(simt::Ordering::AcqRel, simt::Scope::Device),
             arith::stringifyAtomicRMWKind(op.getKind()), op.getValue());
       })
-      .Case([&](memref::AllocaOp op) {
-        return simt::isShared(op.getType()) ? refuse(op) : definePrivate(op);
-      })
-      .Default([&](Operation *op) { return decodeAsyncOp(op); });
+      .Default([&](Operation *op) { return decodeMemRefOp(op); });
 }

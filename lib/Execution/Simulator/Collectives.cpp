@@ -58,6 +58,28 @@ LogicalResult ThreadDecoder::decode(gpu::ShuffleOp op) {
   return success();
 }
 
+LogicalResult ThreadDecoder::decode(gpu::SubgroupBroadcastOp op) {
+  emit([op, &context = context, words = getWords(op.getType()),
+        value = getSlot(op.getSrc()), named = getOptionalSlot(op.getLane()),
+        result = getSlot(op)](Frame &frame) {
+    unsigned first = std::countr_zero(frame.getActive());
+    Word source = named ? frame[*named][first] : first;
+    return forEachLane(frame.getActive(), [&](unsigned lane) -> LogicalResult {
+      Word wanted = named ? frame[*named][lane] : first;
+      if (wanted != source || source >= frame.getLanes() ||
+          !frame.isActive(source))
+        return op->emitError("undefined broadcast: ")
+               << context.block->memory.describe(context.firstThread + lane)
+               << " reads lane " << wanted << ", which "
+               << (wanted != source ? "other lanes do not" : "is not active");
+      for (size_t row = 0; row < words; row += frame.getLanes())
+        frame[result][row + lane] = frame[value][row + source];
+      return success();
+    });
+  });
+  return success();
+}
+
 LogicalResult ThreadDecoder::decode(gpu::SubgroupReduceOp op) {
   ElementFunction combine =
       getCombiner(gpu::stringifyAllReduceOperation(op.getOp()), op.getType());

@@ -24,7 +24,8 @@ static LogicalResult setParameters(Frame &frame, ThreadDecoder &decoder,
       continue;
     ArrayRef<uint8_t> bytes = launch.getParam(index);
     ElementType element(type);
-    size_t rows = decoder.getRows(type);
+    // Of a memref, only the address is passed.
+    size_t rows = isa<MemRefType>(type) ? 1 : decoder.getRows(type);
     if (bytes.size() != llvm::PowerOf2Ceil(rows * element.getBytes()))
       return entry.emitOpError("takes ")
              << type << " as parameter " << index << ", but its plan passes "

@@ -203,9 +203,9 @@ LogicalResult ThreadDecoder::decodeOther(Operation *op) {
     return context.block->memory.getBlockId()[axis];
   };
   return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::AllReduceOp,
-            simt::LoadColumnsOp, simt::MmaOp, simt::MmaAsyncOp,
-            simt::CommitMmaOp, simt::AwaitMmaOp>(
+      .Case<gpu::ShuffleOp, gpu::SubgroupBroadcastOp, gpu::SubgroupReduceOp,
+            gpu::AllReduceOp, simt::LoadColumnsOp, simt::MmaOp,
+            simt::MmaAsyncOp, simt::CommitMmaOp, simt::AwaitMmaOp>(
           [&](auto op) { return decode(op); })
       .Case([&](simt::LoadMatricesOp op) {
         return emitMatrixMove(op, op.getPtr(), op, op.getTransposed());

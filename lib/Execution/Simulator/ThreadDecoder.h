@@ -18,8 +18,7 @@
 
 namespace kiln::exec {
 
-/// Decodes SIMT IR. Each lane is a thread of one subgroup, and a memref is the
-/// address of its first element.
+/// Decodes SIMT IR. Each lane is a thread of one subgroup.
 class ThreadDecoder : public Decoder {
 public:
   ThreadDecoder(ThreadContext &context, const Chip &chip)
@@ -29,8 +28,31 @@ public:
   mlir::LogicalResult decodeKernel(mlir::gpu::GPUFuncOp kernel,
                                    uint64_t dynamicBytes);
 
+  size_t getRows(mlir::Type type) const override;
+
 private:
-  struct Location;
+  /// Where each lane makes an access.
+  struct Location {
+    /// Calls `access(memory, lane, thread, address)` for each active lane whose
+    /// predicate holds, and `skip(lane)` for the other active ones.
+    template <typename Access, typename Skip>
+    Status forEach(Frame &frame, Access access, Skip skip) const;
+
+    ThreadContext &context;
+    /// A larger value takes several such accesses, one after the other.
+    AccessSite site;
+    Slot address;
+    std::optional<Slot> predicate;
+    /// Set for private memory. An address is then a number of rows from here.
+    std::optional<Slot> privateRows = std::nullopt;
+  };
+
+  /// Memory that each thread has for itself, which lives in the frame.
+  struct PrivateBuffer {
+    Slot slot;
+    size_t rows;
+  };
+
   /// Gives the new value of memory from its old one, for one lane.
   using Update = std::function<Word(Frame &, Word, unsigned)>;
 
@@ -62,6 +84,7 @@ private:
 
   // Collectives.cpp
   mlir::LogicalResult decode(mlir::gpu::ShuffleOp op);
+  mlir::LogicalResult decode(mlir::gpu::SubgroupBroadcastOp op);
   mlir::LogicalResult decode(mlir::gpu::SubgroupReduceOp op);
   mlir::LogicalResult decode(mlir::gpu::AllReduceOp op);
 
@@ -88,13 +111,28 @@ private:
   mlir::LogicalResult emitBoxLoad(auto op, mlir::Value predicate);
   mlir::LogicalResult decode(simt::StoreBoxOp op);
 
-  // Accesses.cpp
+  // MemRefs.cpp
   Word addSharedRange(uint64_t bytes);
+  mlir::LogicalResult defineMemRef(mlir::Value memref, Word address);
+  mlir::FailureOr<Word> placeShared(mlir::Value memref);
   mlir::LogicalResult definePrivate(mlir::Value memref);
-  Location getLocation(mlir::Operation *op, mlir::Value pointer, unsigned bytes,
-                       mlir::Value predicate = nullptr);
+  mlir::LogicalResult markPrivate(mlir::Value memref, PrivateBuffer buffer);
   Location emitLocation(mlir::Operation *op, mlir::Value memref,
                         mlir::ValueRange indices, mlir::Type valueType);
+  Slot getRow(mlir::OpFoldResult number);
+  mlir::LogicalResult emitView(mlir::Value view, mlir::Value source,
+                               std::vector<Slot> rows);
+  mlir::LogicalResult decodeMemRefOp(mlir::Operation *op);
+  mlir::LogicalResult decode(mlir::memref::GetGlobalOp op);
+  mlir::LogicalResult decode(mlir::memref::ReinterpretCastOp op);
+  mlir::LogicalResult decode(mlir::memref::ExtractStridedMetadataOp op);
+  mlir::LogicalResult decode(mlir::memref::TransposeOp op);
+  mlir::LogicalResult decode(mlir::memref::ViewOp op);
+  mlir::LogicalResult decode(mlir::memref::DimOp op);
+
+  // Accesses.cpp
+  Location getLocation(mlir::Operation *op, mlir::Value pointer, unsigned bytes,
+                       mlir::Value predicate = nullptr);
   mlir::LogicalResult emitLoad(const Location &location, mlir::Value result,
                                mlir::Value other = nullptr,
                                bool isVolatile = false);
@@ -114,9 +152,16 @@ private:
 
   ThreadContext &context;
   const Chip &chip;
-  /// The memrefs that each thread has for itself, which live in the frame.
-  llvm::DenseMap<mlir::Value, Slot> privateMemRefs;
+  llvm::DenseMap<mlir::Value, PrivateBuffer> privateMemRefs;
+  /// The address of each global in shared memory.
+  llvm::StringMap<Word> sharedGlobals;
 };
+
+/// The bytes of a scalar, or of all of a vector's elements.
+inline uint64_t getBytes(mlir::Type type) {
+  auto vector = mlir::dyn_cast<mlir::VectorType>(type);
+  return ElementType(type).getBytes() * (vector ? vector.getNumElements() : 1);
+}
 
 } // namespace kiln::exec
 

@@ -6,6 +6,7 @@
 
 #include "Legalize.h"
 
+#include "kiln/Target/LLVM/Structs.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -303,6 +304,7 @@ static void maskTruncations(Function &function) {
 void kiln::spirv::legalize(Module &module) {
   Legalizer legalizer(module);
   for (Function &function : module) {
+    splitStructs(function);
     legalizer.run(function);
     maskTruncations(function);
   }

@@ -56,10 +56,12 @@ static bool isCollective(const Instruction &instruction) {
   return call && call->isConvergent();
 }
 
-/// A shuffle by index may serve only some lanes.
+/// A shuffle by index and a broadcast may serve only some lanes.
 static bool needsWholeSubgroup(const Instruction &instruction) {
   return isCollective(instruction) &&
-         !getCalleeName(instruction).starts_with("_Z17sub_group_shuffle");
+         !getCalleeName(instruction).starts_with("_Z17sub_group_shuffle") &&
+         !getCalleeName(instruction)
+              .starts_with("_Z25sub_group_broadcast_first");
 }
 
 //===----------------------------------------------------------------------===//

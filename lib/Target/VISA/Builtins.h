@@ -45,6 +45,8 @@ enum class Builtin : uint8_t {
   Shuffle,
   /// (value, [Opcode], [is signed], [neighbours combine first]).
   Reduce,
+  /// (the lane's number): the lowest of any active lane.
+  FirstLane,
   /// (accumulator, b, a, b's scales, a's scales, [b's Precision],
   /// [a's Precision], [rows]). A scale of `unitScale` stands for any number.
   Dpas,

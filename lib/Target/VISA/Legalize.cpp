@@ -6,6 +6,7 @@
 
 #include "Legalize.h"
 
+#include "kiln/Target/LLVM/Structs.h"
 #include "llvm/Analysis/Utils/Local.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstVisitor.h"
@@ -415,6 +416,7 @@ Value *Legalizer::visitAtomicRMWInst(AtomicRMWInst &atomic) {
 }
 
 void visa::legalize(Function &kernel) {
+  splitStructs(kernel);
   // A 64-bit division by an unknown number is LLVM's loop.
   for (Instruction *instruction :
        to_vector(make_pointer_range(instructions(kernel)))) {

@@ -115,6 +115,11 @@ static Value *translate(IRBuilderBase &b, CallInst &call, StringRef name,
     args[1] = b.CreateXor(readIndex(b, Builtin::LaneId, laneCount), args[1]);
   if (name.starts_with("sub_group_shuffle"))
     return callBuiltin(b, Builtin::Shuffle, call.getType(), args);
+  if (name == "sub_group_broadcast_first") {
+    args.push_back(callBuiltin(b, Builtin::FirstLane, b.getInt32Ty(),
+                               readIndex(b, Builtin::LaneId, laneCount)));
+    return callBuiltin(b, Builtin::Shuffle, call.getType(), args);
+  }
   if (name.consume_front("sub_group_reduce_"))
     return callReduce(b, args[0], *symbolizeOpcode(name), types == "i", false);
   if (name == "mul_hi" && call.getType()->isIntegerTy(32))

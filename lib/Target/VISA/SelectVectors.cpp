@@ -157,20 +157,38 @@ Cells Selector::selectShuffle(CallInst &call) {
   return result.cells;
 }
 
+/// The elements of all lanes, active or not, as one uniform vector.
+static Operand getAllLanes(const Operand &value) {
+  return {value.type, map_to_vector<1>(seq(laneCount), [&](unsigned lane) {
+            return getLane(value[0], lane);
+          })};
+}
+
 /// Each step combines two halves of what is left, so the result is uniform.
-Cells Selector::selectReduce(CallInst &call) {
-  Operand value = get(call.getArgOperand(0), getConstantArgument(call, 2));
-  bool neighboursFirst = getConstantArgument(call, 3);
-  value.cells = map_to_vector<1>(
-      seq(laneCount), [&](unsigned lane) { return getLane(value[0], lane); });
+Cells Selector::reduce(Operand value, Opcode opcode, bool neighboursFirst) {
+  value.cells = getAllLanes(value).cells;
   for (size_t half = laneCount / 2; half != 0; half /= 2) {
     Operand sides[] = {{value.type, {}}, {value.type, {}}};
     for (auto [index, cell] : enumerate(value.cells))
       sides[neighboursFirst ? index % 2 : index / half].cells.push_back(cell);
-    value = emitter.compute(getConstantArgument<Opcode>(call, 1), value.type,
-                            sides);
+    value = emitter.compute(opcode, value.type, sides);
   }
   return value.cells;
+}
+
+Cells Selector::selectReduce(CallInst &call) {
+  return reduce(get(call.getArgOperand(0), getConstantArgument(call, 2)),
+                getConstantArgument<Opcode>(call, 1),
+                getConstantArgument(call, 3));
+}
+
+/// Only active lanes replace a number that is too high with their own.
+Cells Selector::selectFirstLane(CallInst &call) {
+  Operand own = get(call.getArgOperand(0));
+  Operand numbers = emitter.allocate(own.type, 1, /*isVarying=*/true);
+  emitter.copy(getAllLanes(numbers), Operand::getConstant(own.type, laneCount));
+  emitter.emit(Opcode::MIN, numbers, {numbers, own});
+  return reduce(numbers, Opcode::MIN, /*neighboursFirst=*/false);
 }
 
 //===----------------------------------------------------------------------===//

@@ -240,6 +240,8 @@ Cells Selector::selectCall(CallInst &call) {
     return selectShuffle(call);
   case Builtin::Reduce:
     return selectReduce(call);
+  case Builtin::FirstLane:
+    return selectFirstLane(call);
   case Builtin::Dpas:
     return selectDpas(call);
   case Builtin::Barrier:

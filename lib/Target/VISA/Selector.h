@@ -87,7 +87,9 @@ private:
   Cells selectIndirect(llvm::CallInst &call);
   Cells permute(const Operand &value, llvm::ArrayRef<unsigned> sources);
   Cells selectShuffle(llvm::CallInst &call);
+  Cells reduce(Operand value, Opcode opcode, bool neighboursFirst);
   Cells selectReduce(llvm::CallInst &call);
+  Cells selectFirstLane(llvm::CallInst &call);
   Cells selectDpas(llvm::CallInst &call);
 
   llvm::Function &function;

@@ -33,8 +33,9 @@ struct LaneInfo final : TargetTransformInfoImplBase {
         builtin == Builtin::Dpas ||
         isa<AtomicRMWInst, AtomicCmpXchgInst>(value))
       return InstructionUniformity::NeverUniform;
-    return builtin == Builtin::Reduce ? InstructionUniformity::AlwaysUniform
-                                      : InstructionUniformity::Default;
+    return builtin == Builtin::Reduce || builtin == Builtin::FirstLane
+               ? InstructionUniformity::AlwaysUniform
+               : InstructionUniformity::Default;
   }
 };
 } // namespace

@@ -86,7 +86,7 @@ def rounded(values: Array, dtype: str) -> Array:
 class Case:
     """An int argument is an i32 and a float an f32. Hints are the ones that Triton would give.
 
-    A kernel that is given as text is in the gpu dialect.
+    A kernel that is given as text is in the gpu dialect, and `entry` names it if there are several.
     """
 
     def __init__(
@@ -97,8 +97,10 @@ class Case:
         precision: str | None = None,
         tensor_maps: bool | None = None,
         block: tuple[int, int, int] | None = None,
+        entry: str | None = None,
     ) -> None:
         self.kernel = kernel
+        self.entry = entry
         self.grid = (grid, 1, 1) if isinstance(grid, int) else grid
         self.arguments = [self._typed(argument) for argument in arguments]
         self.block = block
@@ -157,7 +159,7 @@ class Case:
             name = folder.name.replace("-", "_")
             (folder / "kernel.ttir").write_text(ir.trace(name, parameters, self.kernel))
         entries = [self._entry(argument, i, folder) for i, argument in enumerate(self.arguments)]
-        launch = {"grid": self.grid, "block": self.block, "args": entries}
+        launch = {"kernel": self.entry, "grid": self.grid, "block": self.block, "args": entries}
         _write_json(folder / "launch.json", launch)
         _write_json(folder / "case.json", self.facts)
 

@@ -83,6 +83,8 @@ LogicalResult SIMTDialect::verifyOperationAttribute(Operation *op,
   }
   if (name == neededBytesName && hasSingleEffect<MemoryEffects::Allocate>(op))
     return verifyString(op, attr);
+  if (name == "simt.segment" && op->getName().getStringRef() == "gpu.shuffle")
+    return verifyCount(op, attr, 1);
   if (!isa<FunctionOpInterface>(op))
     return op->emitError() << name << " is not an attribute of this op";
   if (name == sharedBytesName)

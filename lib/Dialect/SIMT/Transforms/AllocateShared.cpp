@@ -237,6 +237,17 @@ bool simt::fitsSharedMemory(gpu::GPUFuncOp kernel) {
   return place(buffers) <= room;
 }
 
+/// The bytes before the first buffer, which are `gpu.dynamic_shared_memory`.
+static uint64_t getUserBytes(gpu::GPUFuncOp kernel, ArrayRef<Buffer> buffers) {
+  uint64_t bytes = 0;
+  kernel.walk(
+      [&](gpu::DynamicSharedMemoryOp) { bytes = getSharedBytes(kernel); });
+  for (SharedAllocOp alloc :
+       llvm::map_range(buffers, std::mem_fn(&Buffer::alloc)))
+    bytes = llvm::alignTo(bytes, alloc.getAlignment());
+  return bytes;
+}
+
 LogicalResult AllocateShared::allocate(gpu::GPUFuncOp kernel) {
   SmallVector<Buffer, 0> buffers = findBuffers(kernel);
   if (llvm::all_of(buffers, [](Buffer &b) { return b.alloc.getOffset(); }))
@@ -246,7 +257,8 @@ LogicalResult AllocateShared::allocate(gpu::GPUFuncOp kernel) {
     return failure();
 
   computeLifetimes(kernel, buffers);
-  uint64_t total = place(buffers);
+  uint64_t start = getUserBytes(kernel, buffers);
+  uint64_t total = start + place(buffers);
   if (total > chip->maxSharedBytesPerBlock) {
     if (hasFallback(kernel)) {
       kernel.erase();
@@ -261,7 +273,7 @@ LogicalResult AllocateShared::allocate(gpu::GPUFuncOp kernel) {
            << "; use smaller tiles";
   }
   for (Buffer &buffer : buffers)
-    buffer.alloc.setOffset(buffer.bytes.first);
+    buffer.alloc.setOffset(start + buffer.bytes.first);
   setSharedBytes(kernel, total);
   placeBarriers(kernel.getBody(), ReusePolicy(buffers));
   return success();

@@ -107,6 +107,11 @@ Value simt::createThreadIndex(ImplicitLocOpBuilder &b, Operation *op) {
   return index;
 }
 
+Value simt::createLaneId(ImplicitLocOpBuilder &b) {
+  Value lane = gpu::LaneIdOp::create(b, /*upper_bound=*/IntegerAttr());
+  return arith::IndexCastOp::create(b, b.getI32Type(), lane);
+}
+
 //===----------------------------------------------------------------------===//
 // Packing
 //===----------------------------------------------------------------------===//
@@ -180,16 +185,24 @@ static Value mapWordsOfScalar(ImplicitLocOpBuilder &b, Value value, WordFn fn) {
       type, simt::narrowTo(b, fn(word), bitsType));
 }
 
+Value simt::mapWords(ImplicitLocOpBuilder &b, Value value, WordFn move) {
+  Type type = value.getType();
+  if (getElementTypeOrSelf(type).isIndex()) {
+    Value bits = arith::IndexCastOp::create(
+        b, withElementType(type, b.getI64Type()), value);
+    return arith::IndexCastOp::create(b, type, mapWords(b, bits, move));
+  }
+  Value wide = widenToBytes(b, value);
+  Value moved = isa<VectorType>(type) ? mapWordsOfVector(b, wide, move)
+                                      : mapWordsOfScalar(b, wide, move);
+  return narrowTo(b, moved, type);
+}
+
 Value simt::createWordShuffles(ImplicitLocOpBuilder &b, Value value,
                                Value offset, Value width,
                                gpu::ShuffleMode mode) {
-  auto shuffle = [&](Value word) -> Value {
+  return mapWords(b, value, [&](Value word) {
     return gpu::ShuffleOp::create(b, word, offset, width, mode)
         .getShuffleResult();
-  };
-  Value wide = widenToBytes(b, value);
-  Value shuffled = isa<VectorType>(wide.getType())
-                       ? mapWordsOfVector(b, wide, shuffle)
-                       : mapWordsOfScalar(b, wide, shuffle);
-  return narrowTo(b, shuffled, value.getType());
+  });
 }

@@ -17,19 +17,33 @@ add_kiln_library(KilnSIMTTransforms
   Scalarize.cpp
   SinkIntoBranches.cpp
   Supported.cpp
+  Upstream/ExpandArguments.cpp
+  Upstream/LowerAffine.cpp
+  Upstream/LowerMemRefs.cpp
+  Upstream/LowerSubgroupMMA.cpp
+  Upstream/LowerSubgroupOps.cpp
+  Upstream/LowerVectors.cpp
+  Upstream/MatrixLayout.cpp
 
   LINK
   KilnBundle
   KilnSIMTDialect
+  MLIRAffineToStandard
+  MLIRAffineTransforms
   MLIRArithTransforms
   MLIRArithUtils
   MLIRControlFlowDialect
   MLIRGPUDialect
   MLIRGPUUtils
+  MLIRIndexDialect
   MLIRMathDialect
   MLIRMemRefDialect
+  MLIRMemRefTransforms
   MLIRSCFDialect
   MLIRSCFToControlFlow
+  MLIRSCFTransforms
   MLIRTransformUtils
   MLIRVectorDialect
+  MLIRVectorToSCF
+  MLIRVectorTransforms
   )

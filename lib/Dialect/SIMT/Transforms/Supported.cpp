@@ -49,8 +49,8 @@ static bool isSupportedOp(Operation *op) {
     return isa<LLVM::GEPOp, LLVM::PtrToIntOp, LLVM::IntToPtrOp, LLVM::ZeroOp,
                LLVM::ConstantOp, LLVM::PoisonOp, LLVM::ICmpOp, LLVM::SelectOp,
                LLVM::BitcastOp, LLVM::AssumeOp>(op);
-  return !isa<arith::ScalingExtFOp, arith::ScalingTruncFOp, vector::PrintOp>(
-      op);
+  return !isa<arith::ScalingExtFOp, arith::ScalingTruncFOp, gpu::LaunchOp,
+              gpu::WarpExecuteOnLane0Op, vector::MaskOp, vector::PrintOp>(op);
 }
 
 static LogicalResult checkVectorAccess(Operation *op) {
@@ -80,17 +80,20 @@ static LogicalResult checkAtomic(Operation *op, const Chip &chip) {
 }
 
 LogicalResult simt::checkSupported(Operation *op, const Chip &chip) {
+  // A constant that was hoisted has lost its place.
+  Location loc = op->getLoc();
+  if (isa<UnknownLoc>(loc) && !op->use_empty())
+    loc = op->user_begin()->getLoc();
   SmallVector<Type> types(op->getResultTypes());
   for (Region &region : op->getRegions())
     for (Block &block : region)
       llvm::append_range(types, block.getArgumentTypes());
   for (Type type : types)
     if (!isSupportedType(type))
-      return emitError(op->getLoc(), "kernels cannot use the type ") << type;
+      return emitError(loc, "kernels cannot use the type ") << type;
 
   if (!isSupportedOp(op))
-    return emitError(op->getLoc(), "kernels cannot use '")
-           << op->getName() << "'";
+    return emitError(loc, "kernels cannot use '") << op->getName() << "'";
   if (isa_and_present<vector::VectorDialect>(op->getDialect()))
     return checkVectorAccess(op);
   if (isa<memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(op))

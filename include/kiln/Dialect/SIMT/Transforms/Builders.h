@@ -39,6 +39,17 @@ mlir::Value createThreadCount(mlir::ImplicitLocOpBuilder &b,
 mlir::Value createThreadIndex(mlir::ImplicitLocOpBuilder &b,
                               mlir::Operation *op);
 
+/// The thread's number in its subgroup, as an i32.
+mlir::Value createLaneId(mlir::ImplicitLocOpBuilder &b);
+
+/// On a `gpu.shuffle` that stays within aligned segments of so many lanes.
+inline constexpr llvm::StringLiteral segmentName = "simt.segment";
+
+/// Cuts a number or a vector into as few i32 words as hold it, and puts it
+/// together again from what `move` makes of each.
+mlir::Value mapWords(mlir::ImplicitLocOpBuilder &b, mlir::Value value,
+                     llvm::function_ref<mlir::Value(mlir::Value)> move);
+
 /// Shuffles a number or a vector by as few i32 shuffles as hold it.
 mlir::Value createWordShuffles(mlir::ImplicitLocOpBuilder &b, mlir::Value value,
                                mlir::Value offset, mlir::Value width,

@@ -9,6 +9,123 @@
 
 include "mlir/Pass/PassBase.td"
 
+def LowerVectorsPass : Pass<"simt-lower-vectors", "::mlir::gpu::GPUFuncOp"> {
+  let summary = "Lower transfers, contractions and vectors of several dimensions";
+  let description = [{
+    Applies upstream's lowerings, until only vectors of one dimension are left,
+    and no masked access.
+
+    ```mlir
+    %v = vector.transfer_read %m[%i, %j], %zero {in_bounds = [true, true]}
+        : memref<8x8xf32>, vector<2x4xf32>
+    // becomes
+    %first = vector.load %m[%i, %j] : memref<8x8xf32>, vector<4xf32>
+    %second = vector.load %m[%next, %j] : memref<8x8xf32>, vector<4xf32>
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
+
+def LowerSubgroupMMAPass
+    : Pass<"simt-lower-subgroup-mma", "::mlir::gpu::GPUFuncOp"> {
+  let summary = "Distribute `!gpu.mma_matrix` values over the lanes";
+  let description = [{
+    A product uses the chip's matrix instruction for its types. If there is
+    none, or the matrices are too small for it, each lane computes its own sums
+    from shuffled operands.
+
+    ```mlir
+    %d = gpu.subgroup_mma_compute %a, %b, %c : !gpu.mma_matrix<16x16xf16, "AOp">,
+        !gpu.mma_matrix<16x16xf16, "BOp"> -> !gpu.mma_matrix<16x16xf32, "COp">
+    // becomes, for sm_80
+    %left = simt.mma [16, 8, 16] %a, %b0, %c0 : vector<8xf16>, vector<4xf16>, vector<4xf32>
+    %right = simt.mma [16, 8, 16] %a, %b1, %c1 : vector<8xf16>, vector<4xf16>, vector<4xf32>
+    ```
+  }];
+  let dependentDialects = [
+    "::kiln::simt::SIMTDialect", "::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
+
+def LowerSubgroupOpsPass
+    : Pass<"simt-lower-subgroup-ops", "::mlir::gpu::GPUFuncOp"> {
+  let summary = "Lower rotations, broadcasts and cluster ids";
+  let description = [{
+    `gpu.subgroup_broadcast` is split into words, and cluster ids derive from
+    block ids. A rotation becomes shuffles of words.
+
+    ```mlir
+    %y, %valid = gpu.rotate %x, 1, 8 : i32
+    // becomes, with %source = (%lane & ~7) | ((%lane + 1) & 7)
+    %y, %unused = gpu.shuffle idx %x, %source, %c32 {simt.segment = 8 : i32} : i32
+    ```
+  }];
+  let dependentDialects = [
+    "::kiln::simt::SIMTDialect", "::mlir::arith::ArithDialect",
+    "::mlir::vector::VectorDialect"];
+}
+
+def LowerMemRefsPass : Pass<"simt-lower-memrefs", "::mlir::gpu::GPUFuncOp"> {
+  let summary = "Lower allocations, copies and views";
+  let description = [{
+    An allocation becomes a `workgroup` buffer or a `memref.alloca` at the
+    kernel's start, and a copy becomes loops. Subviews and reshapes become casts.
+
+    ```mlir
+    %row = memref.subview %m[%i, 0] [1, 8] [1, 1] : memref<4x8xf32> to ...
+    // becomes
+    %offset = affine.apply affine_map<()[i] -> (i * 8)>()[%i]
+    %row = memref.reinterpret_cast %base to offset: [%offset], sizes: [8], strides: [1] : ...
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"];
+}
+
+def LowerAffinePass : Pass<"simt-lower-affine", "::mlir::gpu::GPUFuncOp"> {
+  let summary = "Lower the affine and index dialects, and parallel loops";
+  let description = [{
+    Applies the patterns of `lower-affine`, and folds nothing else. One thread
+    runs all iterations of a parallel loop.
+
+    ```mlir
+    %i = affine.apply affine_map<(b)[s] -> (b * 4 + s)>(%b)[%s]
+    %j = index.maxs %i, %n
+    // becomes
+    %t = arith.muli %b, %c4 : index
+    %i = arith.addi %t, %s : index
+    %j = arith.maxsi %i, %n : index
+    ```
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"];
+}
+
+def ExpandArgumentsPass
+    : Pass<"simt-expand-arguments", "::mlir::gpu::GPUFuncOp"> {
+  let summary = "Pass a memref's sizes and strides as parameters";
+  let description = [{
+    The launch plan computes them from a descriptor argument.
+
+    ```mlir
+    gpu.func @k(%m: memref<?xf32, strided<[?]>>) kernel
+    // becomes
+    gpu.func @k(%base: memref<f32>, %size: index {simt.param = "shape(0, 0)"},
+                %stride: index {simt.param = "stride(0, 0)"}) kernel {
+      %m = memref.reinterpret_cast %base to offset: [0], sizes: [%size], strides: [%stride] : ...
+    ```
+  }];
+  let dependentDialects = [
+    "::kiln::simt::SIMTDialect", "::mlir::arith::ArithDialect",
+    "::mlir::memref::MemRefDialect"];
+}
+
 def ExpandReductionsPass : Pass<"simt-expand-reductions"> {
   let summary = "Expand block and subgroup reductions to shuffles";
   let description = [{

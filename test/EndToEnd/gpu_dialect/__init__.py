@@ -1,0 +1,1 @@
+"""Cases in the gpu dialect, with the ops that upstream's passes leave in kernels."""
