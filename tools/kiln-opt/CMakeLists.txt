@@ -2,9 +2,27 @@ add_kiln_tool(kiln-opt
   kiln-opt.cpp
   TestAddressFacts.cpp
   TestPasses.cpp
+  Upstream.cpp
 
   LINK
   KilnCompiler
+  MLIRAffineTransforms
+  MLIRArithTransforms
+  MLIRArithValueBoundsOpInterfaceImpl
+  MLIRControlFlowToSCF
+  MLIRFuncInlinerExtension
+  MLIRFuncTransforms
   MLIRGPUTransforms
+  MLIRIndexToLLVM
+  MLIRLLVMIRTransforms
+  MLIRMathToFuncs
+  MLIRMathTransforms
+  MLIRMemRefTransforms
+  MLIRNVGPUTransforms
   MLIROptLib
+  MLIRSCFToGPU
+  MLIRSCFTransforms
+  MLIRVectorToGPU
+  MLIRVectorToLLVMPass
+  MLIRVectorTransforms
   )
