@@ -64,7 +64,8 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
 /// limits on threads, blocks and a block's shared memory, are those of
 /// `AMDGPUBaseInfo.cpp` in LLVM, and the instructions those of
 /// `IntrinsicsAMDGPU.td`. With 32 lanes, a CU here is a workgroup processor,
-/// which has twice the barriers.
+/// which has twice the barriers. With 64, a thread's large register file
+/// includes those for accumulators.
 static constexpr Chip amd(StringRef name, unsigned generation,
                           unsigned computeUnits, unsigned registerKiBPerCU) {
   bool isRDNA = generation >= 1000, isCDNA4 = generation == 950;
@@ -86,6 +87,7 @@ static constexpr Chip amd(StringRef name, unsigned generation,
           .maxBlocksPerCU = isRDNA ? 32U : 16U,
           .registersPerCU = registerKiBPerCU * KiB / 4,
           .maxRegistersPerThread = 256,
+          .largeRegistersPerThread = isRDNA ? 0U : 512U,
           .sharedBytesPerCU = (isRDNA ? 2 : 1) * sharedKiBPerBlock * KiB,
           .maxSharedBytesPerBlock = sharedKiBPerBlock * KiB,
           .sharedBytesStep = isCDNA4 ? 1280U : 512U,

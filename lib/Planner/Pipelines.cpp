@@ -116,6 +116,25 @@ static std::optional<int64_t> getHeldBits(Operation *load,
          getStorageBytes(getElementTypeOrSelf(tile));
 }
 
+/// The registers that `loop` leaves a thread. Beside its tiles it holds the
+/// operands of one step of an MMA along K.
+static int64_t countSpareRegisters(scf::ForOp loop, const Chip &chip,
+                                   Partition partition) {
+  int64_t operandBits = 0;
+  for (MmaOp mma : loop.getOps<MmaOp>()) {
+    int64_t elements = mma.getALayout().size(Level::Register) +
+                       mma.getBLayout().size(Level::Register);
+    operandBits = std::max(
+        operandBits, elements * 8 * mma.getB().getType().getElementBytes() /
+                         (mma.getDepth() / mma.getInstruction().k));
+  }
+  int64_t limit = std::min(
+      chip.registersPerCU / partition.threads(),
+      std::max(chip.maxRegistersPerThread, chip.largeRegistersPerThread));
+  return limit - estimateRegisters(loop, partition.subgroups) -
+         operandBits / 32;
+}
+
 /// Loads into registers run one iteration ahead, as far as there is room.
 static void planPrefetches(scf::ForOp loop,
                            function_ref<bool(Operation *)> canRunAhead) {
@@ -137,6 +156,17 @@ static void planPrefetches(scf::ForOp loop,
   // What a loop computes on may take a quarter of a thread's registers.
   int64_t spareBits = chip.maxRegistersPerThread * 32 / 4;
   auto mmas = loop.getOps<MmaOp>();
+  // Here operands come this way too, and their prefetch is not worth a spill.
+  if (!chip.hasAsyncCopy && !mmas.empty()) {
+    int64_t wantedBits = 0;
+    for (MmaOp mma : mmas)
+      for (Operation *load : findFeedingLoads(mma))
+        if (!getOpPlan(load).stages)
+          wantedBits += getHeldBits(load, partition).value_or(0);
+    if (std::min(wantedBits, spareBits) >
+        32 * countSpareRegisters(loop, chip, partition))
+      return;
+  }
   for (MmaOp mma : mmas)
     for (Operation *load : findFeedingLoads(mma))
       prefetch(load, spareBits);
