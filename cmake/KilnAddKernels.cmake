@@ -80,7 +80,7 @@ function(kiln_add_kernels target)
   set(parts ${folder}/${name}.parts)
 
   # These flags are about the whole, and not about each source.
-  set(whole "--(prefix|plan)[=;][^;]*")
+  set(whole "--(emit|plan|prefix)[=;][^;]*")
   string(REGEX MATCHALL "${whole}" header_options "${ARG_OPTIONS}")
   string(REGEX REPLACE "${whole}" "" options "${ARG_OPTIONS}")
   set(bundles)

@@ -8,6 +8,7 @@
 #include "kiln/Bundle/Family.h"
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <cmath>
 
@@ -246,7 +247,7 @@ Trial::rank(ArrayRef<ArgumentValue> values) const {
   return {isUnchecked, -static_cast<int>(member.numAssumptions), distance};
 }
 
-/// Such as "#2 (x: ptr<f16>, HEAD=64)", with what the members differ in.
+/// Such as " (x: ptr<f16>, HEAD=64)", with what the members differ in.
 static std::string describe(const Family &family, const Member &member) {
   SmallVector<std::string> facts;
   ArrayRef<Parameter> parameters = family.getParameters();
@@ -262,8 +263,7 @@ static std::string describe(const Family &family, const Member &member) {
         1)
       facts.push_back(parameters[place].name.str() + "=" +
                       Constant::printValue(value));
-  return formatv(facts.empty() ? "#{0}{1}" : "#{0} ({1})",
-                 &member - family.getMembers().data(), join(facts, ", "));
+  return facts.empty() ? "" : " (" + join(facts, ", ") + ")";
 }
 
 /// A constant in which the two differ, and which `call` leaves open.
@@ -276,6 +276,25 @@ static const Member::Folded *findDoubt(const Member &a, const Member &b,
             !equals(CallValue::get(value), folded.value))
           return &folded;
   return nullptr;
+}
+
+/// Says why each member does not take the call, but gives no line twice.
+static Error refuse(const Family &family, ArrayRef<const Member *> candidates,
+                    Family::Call call) {
+  constexpr size_t maxLines = 32;
+  StringSet<> lines;
+  std::string list, why;
+  SmallVector<ArgumentValue> values;
+  for (const Member *member : candidates) {
+    Trial{family.getParameters(), *member, call(*member)}.run(values, &why);
+    std::string line = describe(family, *member) + ": " + why;
+    if (lines.insert(line).second && lines.size() <= maxLines)
+      list += "\n  #" + utostr(member - family.getMembers().data()) + line;
+  }
+  if (lines.size() > maxLines)
+    list += formatv("\n  and {0} more, which 'kiln inspect' lists",
+                    lines.size() - maxLines);
+  return makeError("no specialization takes these arguments:{0}", list);
 }
 
 Error Family::choose(ArrayRef<const Member *> candidates, Call call,
@@ -303,13 +322,5 @@ Error Family::choose(ArrayRef<const Member *> candidates, Call call,
       choice.values = values;
     }
   }
-  if (choice.member)
-    return Error::success();
-
-  std::string list, why;
-  for (const Member *member : candidates) {
-    Trial{parameters, *member, call(*member)}.run(values, &why);
-    list += "\n  " + describe(*this, *member) + ": " + why;
-  }
-  return makeError("no specialization takes these arguments:{0}", list);
+  return choice.member ? Error::success() : refuse(*this, candidates, call);
 }

@@ -138,12 +138,28 @@ bool Member::covers(const Member &other) const {
           guard.str() == other.kernel->specialization.guard.str());
 }
 
+/// Whether `a` has a constant that matters to callers, of which `b` says
+/// nothing.
+static bool knowsMore(const Kernel &a, const Kernel &b) {
+  return any_of(a.specialization.constants, [&](const Constant &constant) {
+    return constant.role != Constant::Role::Chosen &&
+           !std::ranges::count(b.arguments, constant.name, &Argument::name) &&
+           !std::ranges::count(b.specialization.constants, constant.name,
+                               &Constant::name);
+  });
+}
+
 /// Whether a call that both take may mean another result from each.
 static bool mayDiffer(const Kernel &a, const Kernel &b) {
   const Specialization &x = a.specialization, &y = b.specialization;
   if (!x.origin.empty() && !y.origin.empty())
     return x.origin != y.origin;
+  if (knowsMore(a, b) || knowsMore(b, a))
+    return true;
+  // Descriptions that are the same give no reason to run the second.
   return x.constants == y.constants && x.guard.str() == y.guard.str() &&
+         std::ranges::equal(x.tunedFor, y.tunedFor, {}, &TuningKey::value,
+                            &TuningKey::value) &&
          std::ranges::equal(a.arguments, b.arguments, {},
                             &Argument::divisibility, &Argument::divisibility);
 }
@@ -153,8 +169,9 @@ static bool mayDiffer(const Kernel &a, const Kernel &b) {
 void Family::numberRivals() {
   for (auto [position, a] : enumerate(members))
     for (const Member &b : ArrayRef(members).take_front(position))
-      numbered = numbered || (mayDiffer(*a.kernel, *b.kernel) &&
-                              shareChip(*a.kernel, *b.kernel) && overlap(a, b));
+      numbered =
+          numbered || (overlap(a, b) && mayDiffer(*a.kernel, *b.kernel) &&
+                       shareChip(*a.kernel, *b.kernel));
   if (!numbered)
     return;
   unsigned place = parameters.size();

@@ -173,13 +173,17 @@ class Test(machine.TestCase):
             function[lambda meta: (meta["n"] + 1,)](X, X, 1.0, 100)
 
         def sizes(function, n=100, heads=4, block=32):
+            grid = None
             grid = triton.cdiv(n, block), heads * 2
-            function[grid](X, X, 1.0, n, BLOCK=block)
+            for _ in range(2):
+                function[grid](X, X, 1.0, n, BLOCK=block)
+            n = 0
 
         def changed(function, n=100):
             grid = (n,)
-            n = 100
-            function[grid](X, X, 1.0, n)
+            for _ in range(2):
+                function[grid](X, X, 1.0, n)
+                n += 1
 
         def either(function, n=100):
             grid = (n,)

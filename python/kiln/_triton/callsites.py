@@ -5,12 +5,13 @@ Equal values would prove nothing: a batch size may equal the number of heads by 
 
 import ast
 import functools
+import itertools
 import linecache
 import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-_SCOPES = ast.Module, ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef
+_SCOPES = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef
 
 
 class GridFunction(NamedTuple):
@@ -23,14 +24,15 @@ class GridFunction(NamedTuple):
 class _Launch(NamedTuple):
     call: ast.Call
     grid: ast.expr
-    scope: ast.AST
+    ancestors: Sequence[ast.AST]
+    """From the call outwards."""
 
 
-def _find_launches(node: ast.AST, scope: ast.AST) -> Iterator[_Launch]:
+def _find_launches(node: ast.AST, ancestors: Sequence[ast.AST] = ()) -> Iterator[_Launch]:
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Subscript):
-        yield _Launch(node, node.func.slice, scope)
+        yield _Launch(node, node.func.slice, (node, *ancestors))
     for child in ast.iter_child_nodes(node):
-        yield from _find_launches(child, node if isinstance(node, _SCOPES) else scope)
+        yield from _find_launches(child, (node, *ancestors))
 
 
 @functools.lru_cache(maxsize=16)
@@ -39,7 +41,7 @@ def _parse(source: str) -> list[_Launch]:
         tree = ast.parse(source)
     except SyntaxError:  # The file has changed since it was imported.
         return []
-    return list(_find_launches(tree, tree))
+    return list(_find_launches(tree))
 
 
 def _find_passed(
@@ -71,31 +73,44 @@ def _read_function(launch: _Launch, caller: Any, grid: Any, parameters: Any) -> 
     return GridFunction(grid, _find_passed(launch.call, parameters, is_shared))
 
 
-def _find_stores(scope: ast.AST, name: str) -> list[ast.AST]:
-    def stores(node: ast.AST) -> bool:
-        if isinstance(node, ast.Name):
-            return node.id == name and not isinstance(node.ctx, ast.Load)
-        return isinstance(node, ast.arg) and node.arg == name
-
-    return list(filter(stores, ast.walk(scope)))
+def _find_names(node: ast.AST, use: Any) -> set[str]:
+    names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, use)}
 
 
-def _find_sizes(launch: _Launch) -> ast.Tuple | None:
-    """The tuple that is the grid, if its variables are at the launch what they were there."""
+def _walk_back(launch: _Launch) -> Iterator[ast.AST]:
+    """All that may have run before the launch, latest first, as far as its function's start."""
+    for inner, outer in itertools.pairwise(launch.ancestors):
+        for block in getattr(outer, "body", None), getattr(outer, "orelse", None):
+            if isinstance(block, list) and inner in block:
+                yield from reversed(block[: block.index(inner)])
+        if isinstance(outer, _SCOPES):
+            return
+        if isinstance(outer, ast.If):
+            yield outer.test
+        elif isinstance(outer, ast.With):
+            yield from outer.items
+        elif not isinstance(outer, ast.Assign | ast.Module):  # Such as a loop.
+            yield outer
+
+
+def _find_sizes(launch: _Launch) -> ast.expr | None:
+    """The expression of the grid, if its variables are at the launch what they were there."""
     if not isinstance(launch.grid, ast.Name):
-        return launch.grid if isinstance(launch.grid, ast.Tuple) else None
-    stores = _find_stores(launch.scope, launch.grid.id)
-    for node in ast.walk(launch.scope):
-        if isinstance(node, ast.Assign) and node.targets == stores:
-            names = {each.id for each in ast.walk(node.value) if isinstance(each, ast.Name)}
-            changes: list[Any] = [s for name in names for s in _find_stores(launch.scope, name)]
-            is_stable = all(change.lineno < node.lineno for change in changes)
-            return node.value if is_stable and isinstance(node.value, ast.Tuple) else None
+        return launch.grid
+    changed: set[str] = set()
+    for node in _walk_back(launch):
+        changed |= _find_names(node, ast.Store)
+        if launch.grid.id in changed:
+            match node:
+                case ast.Assign([ast.Name()], sizes) if not changed & _find_names(sizes, ast.Load):
+                    return sizes
+            break
     return None
 
 
 def _read_tuple(launch: _Launch, caller: Any, parameters: Any) -> GridFunction | None:
-    if (sizes := _find_sizes(launch)) is None:
+    if not isinstance(sizes := _find_sizes(launch), ast.Tuple):
         return None
     code = compile(f"lambda _: {ast.unparse(sizes)}", caller.f_code.co_filename, "eval")
     function = eval(code, {**caller.f_globals, **caller.f_locals})
