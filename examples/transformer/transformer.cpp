@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Runs model.py's block on any number of tokens. INPUT holds the tokens and then
-// the weights, as raw bytes. block.h is made from what record.py gathers. Each
-// launch picks its kernel and computes its grid.
+// Runs model.py's block on any number of tokens. INPUT holds the tokens and
+// then the weights, as raw bytes. block.h is made from what record.py gathers.
+// Each launch picks its kernel and computes its grid.
 //
 //===----------------------------------------------------------------------===//
 
@@ -93,7 +93,8 @@ static void runBlock(const block_module *kernels, Tensors &tensors, int head,
   kiln_value x = tensors.read(in, length, width), none = kiln_none();
   kiln_value qkv = project(normalize(x), width, 3 * width, none, false);
   kiln_value mixed = tensors.make(length, width);
-  check(block_launch_attention(kernels, stream, qkv, mixed, length, width, head));
+  check(
+      block_launch_attention(kernels, stream, qkv, mixed, length, width, head));
   x = project(mixed, width, width, x, false);
   kiln_value wide = project(normalize(x), width, hidden, none, true);
   tensors.write(out, project(wide, hidden, width, x, false), length, width);

@@ -319,6 +319,8 @@ typedef struct kiln_value {
   double real;
 } kiln_value;
 
+/* NOLINTBEGIN(modernize-use-nullptr) */
+
 /** Python's None. A null pointer is None too. */
 static inline kiln_value kiln_none(void) {
   kiln_value value = {KILN_VALUE_NONE, 0, NULL, NULL, 0, 0};
@@ -366,6 +368,8 @@ static inline kiln_value kiln_view(const kiln_descriptor *descriptor,
   kiln_value value = {KILN_VALUE_VIEW, flags, type, descriptor, rank, 0};
   return value;
 }
+
+/* NOLINTEND(modernize-use-nullptr) */
 
 /**
  * Chooses the family's member that best suits `values`, which has an entry for
