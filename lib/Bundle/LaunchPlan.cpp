@@ -171,9 +171,13 @@ Error kiln::checkGuard(const Kernel &kernel, const LaunchRequest &request) {
     return Error::success();
   if (Error error = checkArguments(kernel.arguments, request.values))
     return error;
-  if (evaluate(guard, kernel.arguments, request).value_or(0) == 0)
-    return makeError("the kernel needs {0}", kernel.print(guard));
-  return Error::success();
+  auto holds = [&](const Expr &condition) {
+    return evaluate(condition, kernel.arguments, request).value_or(0) != 0;
+  };
+  if (holds(guard))
+    return Error::success();
+  return makeError("the kernel needs {0}",
+                   kernel.print(*find_if_not(guard.splitConjunction(), holds)));
 }
 
 Expected<Dim3> kiln::computeGrid(const Kernel &kernel,

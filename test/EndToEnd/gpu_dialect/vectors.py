@@ -123,8 +123,27 @@ def edits(random: Random) -> Case:
     return Case(text, 1, Buffer("i32", x, after), 2, block=(1, 1, 1))
 
 
+def scatter(random: Random) -> Case:
+    """Vectors of a length that SPIR-V lacks. Only the positive elements are scattered."""
+    x, places = random.integers(-99, 99, 2, 20), random.permutation(20)
+    memref, vector = "memref<2x20xi32>", "vector<20xi32>"
+    body = f"""
+    %row = vector.load %x[%thread, %c0] : {memref}, {vector}
+    %order = vector.load %places[%c0] : memref<20xi32>, {vector}
+    %zeros = arith.constant dense<0> : {vector}
+    %positive = arith.cmpi sgt, %row, %zeros : {vector}
+    vector.store %order, %x[%thread, %c0] : {memref}, {vector}
+    vector.scatter %x[%thread, %c0] [%order], %positive, %row
+        : {memref}, {vector}, vector<20xi1>, {vector}"""
+    moved = x[:, np.argsort(places)]
+    text = kernel(f"%x: {memref}, %places: memref<20xi32>", body)
+    arguments = Buffer("i32", x, np.where(moved > 0, moved, places)), Buffer("i32", places)
+    return Case(text, 1, *arguments, block=(2, 1, 1))
+
+
 def cases(random: Random) -> Cases:
     yield "contraction", contraction(random)
     yield "reduction", reduction(random)
     yield "accesses", accesses(random)
     yield "edits", edits(random)
+    yield "scatter", scatter(random)

@@ -24,6 +24,7 @@ add_kiln_library(KilnSIMTTransforms
   Upstream/LowerSubgroupOps.cpp
   Upstream/LowerVectors.cpp
   Upstream/MatrixLayout.cpp
+  Upstream/VectorPatterns.cpp
 
   LINK
   KilnBundle
