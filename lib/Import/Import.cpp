@@ -205,14 +205,22 @@ static void upgradeWarps(tt::FuncOp kernel) {
   tile::setInPlan(kernel, &tile::Plan::warps, warps.getValue().getZExtValue());
 }
 
+/// A module's verifier reads its launches before they have been verified.
+static LogicalResult verifyLaunches(ModuleOp module) {
+  auto check = [](gpu::LaunchFuncOp launch) -> WalkResult {
+    return launch->getName().verifyInvariants(launch);
+  };
+  return failure(module.walk(check).wasInterrupted());
+}
+
 LogicalResult kiln::importModule(ModuleOp module) {
   MLIRContext *context = module.getContext();
   module.walk(upgradeWarps);
   // Those that no known dialect defines would not verify.
   module.walk([](gpu::GPUModuleOp nested) { nested.removeTargetsAttr(); });
-  if (failed(verify(module)) || failed(dropHostCode(module)) ||
-      failed(checkFunctionSizes(module)) || failed(checkArraySizes(module)) ||
-      failed(checkKernels(module)))
+  if (failed(verifyLaunches(module)) || failed(verify(module)) ||
+      failed(dropHostCode(module)) || failed(checkFunctionSizes(module)) ||
+      failed(checkArraySizes(module)) || failed(checkKernels(module)))
     return failure();
 
   context->loadDialect<scf::SCFDialect>();
