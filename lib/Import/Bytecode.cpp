@@ -12,6 +12,8 @@
 
 #include "Bytecode.h"
 
+#include "HostCode.h"
+
 #include "kiln/Process/ChildProcess.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -38,11 +40,12 @@ static llvm::Expected<std::string> readAndPrint(llvm::MemoryBufferRef file,
       problem = diagnostic.str();
   });
   Block block;
-  if (failed(readBytecodeFile(file, &block, ParserConfig(&context))))
+  if (failed(readBytecodeFile(
+          file, &block, ParserConfig(&context, /*verifyAfterParse=*/false))))
     return llvm::createStringError(problem);
   auto module = detail::constructContainerOpForParserIfNecessary<ModuleOp>(
       &block, &context, UnknownLoc::get(&context));
-  if (!module)
+  if (!module || failed(kiln::verifyWithoutTargets(*module)))
     return llvm::createStringError(problem);
 
   // The defaults follow kiln-opt's flags, which may leave parts out.

@@ -14,9 +14,19 @@
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Verifier.h"
 
 using namespace mlir;
 using namespace kiln;
+
+LogicalResult kiln::verifyWithoutTargets(ModuleOp root) {
+  root.walk([](gpu::GPUModuleOp module) { module.removeTargetsAttr(); });
+  // A module's verifier reads its launches before they have been verified.
+  auto check = [](gpu::LaunchFuncOp launch) -> WalkResult {
+    return launch->getName().verifyInvariants(launch);
+  };
+  return failure(root.walk(check).wasInterrupted() || failed(verify(root)));
+}
 
 static bool isDeviceCode(Operation *op) {
   return isa<gpu::GPUModuleOp, tt::FuncOp>(op);

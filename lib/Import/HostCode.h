@@ -11,6 +11,10 @@
 
 namespace kiln {
 
+/// Verifies `root`, once its `gpu.module`s have lost their targets. Those are
+/// of dialects that Kiln lacks, and `--target` overrides them.
+mlir::LogicalResult verifyWithoutTargets(mlir::ModuleOp root);
+
 /// Leaves only `tt.func`s and `gpu.module`s in `root`. Each `gpu.launch` is
 /// outlined first, and kernels keep the cluster size and the dynamic shared
 /// memory that they were launched with.

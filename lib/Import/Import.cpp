@@ -20,9 +20,7 @@
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -205,22 +203,12 @@ static void upgradeWarps(tt::FuncOp kernel) {
   tile::setInPlan(kernel, &tile::Plan::warps, warps.getValue().getZExtValue());
 }
 
-/// A module's verifier reads its launches before they have been verified.
-static LogicalResult verifyLaunches(ModuleOp module) {
-  auto check = [](gpu::LaunchFuncOp launch) -> WalkResult {
-    return launch->getName().verifyInvariants(launch);
-  };
-  return failure(module.walk(check).wasInterrupted());
-}
-
 LogicalResult kiln::importModule(ModuleOp module) {
   MLIRContext *context = module.getContext();
   module.walk(upgradeWarps);
-  // Those that no known dialect defines would not verify.
-  module.walk([](gpu::GPUModuleOp nested) { nested.removeTargetsAttr(); });
-  if (failed(verifyLaunches(module)) || failed(verify(module)) ||
-      failed(dropHostCode(module)) || failed(checkFunctionSizes(module)) ||
-      failed(checkArraySizes(module)) || failed(checkKernels(module)))
+  if (failed(verifyWithoutTargets(module)) || failed(dropHostCode(module)) ||
+      failed(checkFunctionSizes(module)) || failed(checkArraySizes(module)) ||
+      failed(checkKernels(module)))
     return failure();
 
   context->loadDialect<scf::SCFDialect>();

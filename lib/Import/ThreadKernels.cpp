@@ -110,6 +110,11 @@ static WalkResult checkLeftOver(Operation *op) {
   // Such as a reference to a function that is now gone.
   if (!op->isRegistered() || isa<func::FuncDialect>(op->getDialect()))
     return op->emitOpError("cannot be used in this kernel");
+  // Refused here, before their types and arguments are.
+  if (op->getName().getDialectNamespace() == "nvgpu" &&
+      op->getName().stripDialect() != "tma_load_tiled")
+    return op->emitOpError("is not compiled; use gpu.subgroup_mma ops, or "
+                           "nvgpu.tma_load_tiled");
   for (Type type : op->getResultTypes())
     if (isOpaque(type))
       return op->emitError("kernels cannot use the type ") << type;

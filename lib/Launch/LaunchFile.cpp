@@ -10,6 +10,7 @@
 #include "kiln/Bundle/JSON.h"
 #include "kiln/Launch/Launch.h"
 #include "kiln/Launch/Npy.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace kiln;
@@ -155,11 +156,28 @@ static Error bindOptions(const json::Object &entry,
   return Error::success();
 }
 
+/// Gives `entry` the view that it leaves out: all of its file, in row-major
+/// order.
+static void addWholeView(json::Object &entry, const Buffer &buffer) {
+  if (entry.get("shape") || entry.get("strides") || !entry.get("file"))
+    return;
+  ArrayRef<uint64_t> shape = buffer.getShape();
+  json::Array strides;
+  for (size_t axis : seq(shape.size()))
+    strides.push_back(product_of(shape.drop_front(axis + 1), uint64_t{1}));
+  entry["shape"] = json::Array(shape);
+  entry["strides"] = std::move(strides);
+}
+
 /// Reads a descriptor's view of the `count` elements that follow its address.
-static Error bindView(const json::Object &entry, unsigned rank, uint64_t count,
-                      LaunchArgument &result) {
+static Error bindView(json::Object entry, const Buffer &buffer, unsigned rank,
+                      uint64_t count, LaunchArgument &result) {
+  if (buffer.getShape().size() == rank)
+    addWholeView(entry, buffer);
   if (!entry.get("shape") || !entry.get("strides"))
-    return makeError("a descriptor needs \"shape\" and \"strides\"");
+    return makeError("a descriptor needs \"shape\" and \"strides\", or a "
+                     "\"file\" of {0} dimensions",
+                     rank);
   if (Error error = readIntegers(*entry.get("shape"), "shape", 0, INT32_MAX)
                         .moveInto(result.shape))
     return error;
@@ -289,7 +307,8 @@ Error Binder::bindAddress(const json::Value &value, const Argument &argument,
   if (Error error = bindOptions(*entry, result.options))
     return error;
   uint64_t extent = buffer.getBytes().size() - result.bits;
-  return bindView(*entry, argument.rank, extent / dtype->getBytes(), result);
+  return bindView(*entry, buffer, argument.rank, extent / dtype->getBytes(),
+                  result);
 }
 
 static Error bindNumbers(const json::Value &entry, const Argument &argument,

@@ -44,6 +44,13 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @numbered_stack(
+  gpu.func @numbered_stack(%p: memref<f32>) private(%own: memref<f32, 5>) kernel {
+    memref.copy %p, %own : memref<f32> to memref<f32, 5>
+    memref.copy %own, %p : memref<f32, 5> to memref<f32>
+    gpu.return
+  }
+
   // CHECK-LABEL: @prefetch(
   // CHECK-NEXT: ret void
   gpu.func @prefetch(%p: memref<f32>) kernel {

@@ -45,6 +45,10 @@ static void replaceTypes(gpu::GPUModuleOp module) {
                : b.getType<LLVM::LLVMPointerType>(simt::globalSpace);
   });
   replacer.addReplacement([](MemRefType type) -> Type {
+    // The other vendors' number for the stack.
+    if (auto number = dyn_cast_if_present<IntegerAttr>(type.getMemorySpace());
+        number && number.getValue() == 5)
+      return inSpace(type, gpu::AddressSpace::Private);
     return type.getMemorySpace() ? type
                                  : inSpace(type, gpu::AddressSpace::Global);
   });
