@@ -133,9 +133,11 @@ LogicalResult Inputs::describe() {
     for (const auto &[flag, given] : request.descriptions) {
       if (flag != description.flag)
         continue;
-      // A kernel's name may come first. A constant's value may hold a colon.
-      StringRef text = given, name = text.split(':').first.trim();
-      bool isNamed = text.contains(':') && !name.contains('=');
+      // A kernel's name may come first. It and a value may hold colons too.
+      StringRef text = given;
+      size_t colon = text.split('=').first.rfind(':');
+      bool isNamed = colon != StringRef::npos;
+      StringRef name = text.take_front(colon).trim();
       if (isNamed && !std::ranges::count(kernels, name, &Kernel::name))
         return emitError() << "--" << flag << " '" << text
                            << "': there is no kernel '" << name << "'";
@@ -143,7 +145,7 @@ LogicalResult Inputs::describe() {
         if (isNamed && kernel->name != name)
           continue;
         if (llvm::Error error = description.apply(
-                *kernel, isNamed ? text.split(':').second : text))
+                *kernel, isNamed ? text.drop_front(colon + 1) : text))
           return emitError()
                  << "--" << flag << " '" << text << "', for '" << kernel->name
                  << "': " << llvm::toString(std::move(error));

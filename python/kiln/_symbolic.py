@@ -10,6 +10,10 @@ from typing import Any, NoReturn, TypeVar
 
 _T = TypeVar("_T")
 _MOST_PATHS = 16
+# A loop may never end on a path that the values do not take.
+_MOST_DECISIONS = 10_000
+# This keeps within the nesting that a plan allows.
+_LONGEST_TEXT = 1_000
 
 
 class Path:
@@ -19,8 +23,12 @@ class Path:
         self.forced = forced
         self.branches: dict[str, bool] = {}
         self.pins: list[str] = []
+        self.decisions = 0
 
     def decide(self, condition: str, value: bool) -> bool:
+        self.decisions += 1
+        if self.decisions > _MOST_DECISIONS:
+            raise TypeError("a launch plan has no loops")
         count = len(self.branches)
         taken = self.forced[count] if count < len(self.forced) else value
         return self.branches.setdefault(condition, taken)
@@ -32,7 +40,11 @@ class Path:
 
 
 def get_text(value: Any) -> str:
-    return value.text if isinstance(value, Symbol) else f"({operator.index(value):d})"
+    if isinstance(value, Symbol):
+        return value.text
+    if operator.index(value).bit_length() > 63:
+        raise TypeError("a launch plan has 64-bit integers")
+    return f"({operator.index(value):d})"
 
 
 def get_value(value: Any) -> Any:
@@ -42,6 +54,8 @@ def get_value(value: Any) -> Any:
 def _combine(form: str, compute: Callable[[int, int], int], a: Any, b: Any) -> "Symbol":
     path = (a if isinstance(a, Symbol) else b).path
     text = form.format(get_text(a), get_text(b))
+    if len(text) > _LONGEST_TEXT:
+        raise TypeError("the expression is too long for a launch plan")
     return Symbol(path, text, compute(get_value(a), get_value(b)))
 
 
@@ -84,7 +98,9 @@ class Symbol:
         return _Ratio(dividend, self)
 
     def __bool__(self) -> bool:
-        return self.path.decide(self.text, bool(self.value))
+        # A guard must be 0 or 1, since a grid is multiplied by it.
+        condition = self if isinstance(self.value, bool) else self != 0
+        return self.path.decide(condition.text, bool(condition.value))
 
     def __str__(self) -> NoReturn:
         raise TypeError("a launch plan has no text")

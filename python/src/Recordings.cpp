@@ -33,10 +33,16 @@ void kiln::python::writeRecording(const nb::bytes &path,
   std::vector<Bundle> bundles;
   for (nb::handle part : parts) {
     check(parseBundle(view(part[0])).moveInto(bundles.emplace_back()));
-    check(patchKernel(bundles.back().kernels.at(0), view(part[1])));
+    Kernel &kernel = bundles.back().kernels.at(0);
+    size_t count = kernel.arguments.size();
+    check(patchKernel(kernel, view(part[1])));
+    if (kernel.arguments.size() != count)
+      raiseError(getType("Error"), "{}'s IR has {} arguments, not {}",
+                 decode(kernel.name), count, kernel.arguments.size());
   }
-  check(writeFile(getCString(path), serializeBundle(mergeBundles(std::move(bundles)),
-                                                    /*compress=*/true)));
+  check(writeFile(getCString(path),
+                  serializeBundle(mergeBundles(std::move(bundles)),
+                                  /*compress=*/true)));
 }
 
 Recording::Recording(const nb::bytes &path) {
