@@ -68,7 +68,11 @@ struct BroadcastLowering : VendorPattern<gpu::SubgroupBroadcastOp> {
     if (!op.getType().isInteger(32))
       return failure();
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    Value active = callIntrinsic(b, "nvvm.activemask", op.getType());
+    // The PTX of older chips has no `activemask`, but a vote without a mask.
+    Value active = chip.generation >= 70
+                       ? callIntrinsic(b, "nvvm.activemask", op.getType())
+                       : callIntrinsic(b, "nvvm.vote.ballot", op.getType(),
+                                       createLLVMInt(b, 1, 1));
     Value lane = adaptor.getLane();
     if (!lane)
       lane = LLVM::CountTrailingZerosOp::create(b, op.getType(), active,

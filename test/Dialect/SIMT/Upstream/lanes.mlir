@@ -1,5 +1,6 @@
 // RUN: kiln compile %s --target sm_90a --emit llvm --no-line-info -o - | FileCheck %s --check-prefix=NVIDIA
 // RUN: kiln compile %s --target gfx942 --emit llvm --no-line-info -o - | FileCheck %s --check-prefix=AMD
+// RUN: kiln compile %s --target sm_52 --emit ptx -o - | grep vote.ballot
 
 gpu.module @m {
   // Only a lane's own segment has to take part.
