@@ -266,15 +266,20 @@ static std::string describe(const Family &family, const Member &member) {
   return facts.empty() ? "" : " (" + join(facts, ", ") + ")";
 }
 
-/// A constant in which the two differ, and which `call` leaves open.
+/// A constant of `a` that `call` leaves open, and that `b` does not share.
 static const Member::Folded *findDoubt(const Member &a, const Member &b,
                                        ArrayRef<CallValue> call) {
-  for (const Member::Folded &folded : a.folded)
-    if (call[folded.parameter].kind == Kind::Omitted)
-      for (const auto &[place, value] : b.folded)
-        if (place == folded.parameter &&
-            !equals(CallValue::get(value), folded.value))
-          return &folded;
+  for (const Member::Folded &folded : a.folded) {
+    auto differs = [&](const Member::Folded &other) {
+      return other.parameter == folded.parameter &&
+             !equals(CallValue::get(other.value), folded.value);
+    };
+    if (call[folded.parameter].kind == Kind::Omitted &&
+        (any_of(b.folded, differs) ||
+         std::ranges::count(b.sources, folded.parameter,
+                            &Member::Source::parameter)))
+      return &folded;
+  }
   return nullptr;
 }
 

@@ -6,6 +6,7 @@
 
 #include "kiln/Bundle/Family.h"
 
+#include "kiln/Bundle/Editing.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -175,7 +176,7 @@ void Family::numberRivals() {
   if (!numbered)
     return;
   unsigned place = parameters.size();
-  Parameter &number = parameters.emplace_back("specialization");
+  Parameter &number = parameters.emplace_back(numberParameter);
   StringMap<int64_t> numbers;
   for (Member &member : members) {
     StringRef origin = member.kernel->specialization.origin;

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Numbers.h"
+#include "kiln/Bundle/Editing.h"
 #include "kiln/Bundle/Errors.h"
 #include "kiln/Launch/Launch.h"
 
@@ -36,7 +37,7 @@ Error LaunchFile::checkConstants(const Kernel &kernel) const {
       if (!standsFor(given, own->value))
         return makeError("the kernel was made with {0}={1}", name,
                          Constant::printValue(own->value));
-    } else if (name != "specialization" &&
+    } else if (name != numberParameter &&
                !is_contained(specialization.gridInputs, name)) {
       return makeError("the kernel has no constant '{0}'", name);
     }

@@ -11,6 +11,10 @@
 
 namespace kiln {
 
+/// The parameter that tells merged kernels of one name apart if nothing else
+/// does.
+inline constexpr llvm::StringLiteral numberParameter = "specialization";
+
 /// Orders the binaries by their first uses, without those that have none.
 void dropUnusedBinaries(Bundle &bundle);
 
