@@ -19,8 +19,8 @@ static constexpr unsigned KiB = 1024;
 /// NVIDIA's CCCL. It lacks sm_72, whose figures `cuda_occupancy.h` in the CUDA
 /// Toolkit shares with sm_70's. That header also has the blocks per SM of
 /// sm_5x; their shared memory has not been checked against a document. A target
-/// that ends in `a` is for one chip alone, and one in `f` for its family. Which
-/// of them have block-scaled `mma` is in `cute/arch/config.hpp` in CUTLASS.
+/// that ends in `a` is for one chip alone, and one in `f` for its family.
+/// `ptxas` takes block-scaled `mma` only for those of sm_120 and sm_121.
 static constexpr Chip nvidia(StringRef name, unsigned capability,
                              unsigned computeUnits, unsigned threadsPerCU,
                              unsigned blocksPerCU, unsigned sharedKiBPerCU,

@@ -40,8 +40,9 @@ static MatrixPlace locateInDPAS(const FragmentShape &shape, unsigned lane,
 
 /// From AMD's Matrix Instruction Calculator, for CDNA 1 to 3. It lacks CDNA 4,
 /// whose longer operands are taken to follow the same rule. But a lane's 32
-/// 8-bit floats are 16 from each half of k, as the examples in AMD's "Matrix
-/// Core Programming on AMD CDNA 3 and CDNA 4 architecture" show.
+/// 8-bit floats are 16 from each half of k, as the examples in AMD's
+/// "Introduction to Matrix Core Programming on AMD CDNA3 and CDNA4
+/// architecture" show.
 static MatrixPlace locateInMFMA(const FragmentShape &shape, unsigned lane,
                                 unsigned element) {
   unsigned groups = 64 / shape.m, group = lane / shape.m, line = lane % shape.m;

@@ -102,18 +102,21 @@ static T tagged(ze_structure_type_t type) {
 
 /// The chip with this PCI id, or nothing. The ids are those of
 /// `devices_base.inl` in Intel's compute-runtime. Arrow Lake has Meteor Lake's
-/// instructions, and Wildcat Lake and Nova Lake S have Panther Lake's.
+/// instructions, Wildcat Lake and Nova Lake S have Panther Lake's, and Nova
+/// Lake P has Crescent Island's.
 static StringRef getChipName(const ze_device_properties_t &properties) {
   struct Range {
     llvm::StringLiteral chip;
     uint32_t first, last = first;
   };
   static constexpr Range ranges[] = {
-      {"dg2", 0x4F80, 0x4F88}, {"dg2", 0x5690, 0x56C2}, {"pvc", 0x0B69, 0x0B6E},
-      {"pvc", 0x0BD0, 0x0BE5}, {"mtl", 0x7D40, 0x7D67}, {"mtl", 0x7DD1, 0x7DD5},
-      {"bmg", 0xE202, 0xE223}, {"lnl", 0x6420},         {"lnl", 0x64A0, 0x64B0},
-      {"ptl", 0xB080, 0xB0B0}, {"ptl", 0xFD80, 0xFD81}, {"ptl", 0xD740, 0xD745},
-      {"xe3p", 0x674C, 0x6750}};
+      {"dg2", 0x4F80, 0x4F88},  {"dg2", 0x5690, 0x56C2},
+      {"pvc", 0x0B69, 0x0B6E},  {"pvc", 0x0BD0, 0x0BE5},
+      {"mtl", 0x7D40, 0x7D67},  {"mtl", 0x7DD1, 0x7DD5},
+      {"bmg", 0xE202, 0xE223},  {"lnl", 0x6420},
+      {"lnl", 0x64A0, 0x64B0},  {"ptl", 0xB080, 0xB0B0},
+      {"ptl", 0xFD80, 0xFD81},  {"ptl", 0xD740, 0xD745},
+      {"xe3p", 0x674C, 0x6750}, {"xe3p", 0xD74A, 0xD75F}};
   constexpr uint32_t intel = 0x8086;
   for (const Range &range : ranges)
     if (properties.vendorId == intel && properties.deviceId >= range.first &&
