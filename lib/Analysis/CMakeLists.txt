@@ -19,9 +19,12 @@ add_kiln_library(KilnAnalysis
   Address/Misalignment.cpp
   Address/Polynomial.cpp
   Axes/Axis.cpp
+  Axes/Placement.cpp
+  Axes/ProgramIds.cpp
   Axes/ReductionLoops.cpp
   Axes/Rereads.cpp
   Axes/Rows.cpp
+  Axes/Variance.cpp
   Channel.cpp
   Combiner.cpp
   Dependence/AddressSlice.cpp

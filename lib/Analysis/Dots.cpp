@@ -15,6 +15,15 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
+Operation *kiln::findFirstDot(Operation *scope) {
+  Operation *found = nullptr;
+  scope->walk([&](Operation *op) -> WalkResult {
+    found = isDot(op) ? op : nullptr;
+    return success(!found);
+  });
+  return found;
+}
+
 SmallVector<Operation *> kiln::findSourceDots(Value value) {
   SmallVector<Operation *> dots;
   llvm::SetVector<Value> sources;

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Analysis/Parameters.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 
 using namespace kiln;
 using namespace mlir;
@@ -15,7 +16,5 @@ Expr kiln::getParameter(BlockArgument argument) {
                                                   tt::kParamAttrName);
   if (!text)
     return Expr::arg(argument.getArgNumber());
-  // Dividing by zero makes a guard false.
-  return llvm::expectedToOptional(Expr::parse(text))
-      .value_or(Expr::grid(0) / 0);
+  return simt::parseOrUndefined(text);
 }

@@ -14,7 +14,7 @@
 using namespace kiln;
 using namespace mlir;
 
-static FailureOr<Expr> parseExpr(Operation *op, StringAttr text) {
+static FailureOr<Expr> parseExpr(Operation *op, StringRef text) {
   llvm::Expected<Expr> expr = Expr::parse(text);
   if (!expr)
     return emitError(op->getLoc(), llvm::toString(expr.takeError()));
@@ -182,10 +182,15 @@ static FailureOr<Variant> getVariant(gpu::GPUFuncOp entry, const Chip &chip,
     variant.guard = *guard;
   }
   if (auto text = entry->getAttrOfType<StringAttr>(simt::blocksName)) {
-    FailureOr<Expr> blocks = parseExpr(entry, text);
-    if (failed(blocks))
-      return failure();
-    variant.grid = {*blocks, 1, 1};
+    variant.grid = {1, 1, 1};
+    SmallVector<StringRef> counts;
+    text.getValue().split(counts, ';', variant.grid.size() - 1);
+    for (auto [blocks, count] : llvm::zip(variant.grid, counts)) {
+      FailureOr<Expr> parsed = parseExpr(entry, count);
+      if (failed(parsed))
+        return failure();
+      blocks = *parsed;
+    }
   }
   return variant;
 }

@@ -36,10 +36,6 @@ std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, int64_t bytes);
 /// gets the largest block, if that makes no load narrower.
 std::optional<Expr> assumeFewPrograms(tt::FuncOp kernel);
 
-/// The grid is so large that neighbouring programs `along` one axis can share a
-/// block, if that lengthens the misaligned rows that they store.
-std::optional<Expr> assumeManyPrograms(tt::FuncOp kernel, tt::Axis along);
-
 } // namespace kiln::planner
 
 #endif // KILN_LIB_PLANNER_ASSUMPTIONS_H

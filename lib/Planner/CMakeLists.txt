@@ -1,6 +1,7 @@
 add_kiln_library(KilnPlanner
   Assumptions.cpp
-  Coarsening.cpp
+  CoarsenDots.cpp
+  CoarsenStreams.cpp
   Limits.cpp
   Pipelines.cpp
   PlanBlock.cpp
@@ -11,6 +12,7 @@ add_kiln_library(KilnPlanner
   Report.cpp
   ReportVariant.cpp
   Residency.cpp
+  Retiling.cpp
   Search.cpp
   Streaming.cpp
   TensorCores.cpp

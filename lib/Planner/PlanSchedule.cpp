@@ -39,15 +39,23 @@ struct PlanSchedule : planner::impl::PlanSchedulePassBase<PlanSchedule> {
     for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>())) {
       if (failed(requireLayouts(kernel)))
         return signalPassFailure();
-      // TMA builds on the first variant, which assumes the most.
-      if (seen.insert(simt::getKernelOf(kernel)).second && !plainABI &&
-          mayUseTMA(kernel)) {
+      // TMA builds on the variants that assume the most: the coarsened ones,
+      // and the first after them.
+      Plan plan = getPlan(kernel);
+      if ((plan.coarsen || seen.insert(simt::getKernelOf(kernel)).second) &&
+          !plainABI && mayUseTMA(kernel)) {
         tt::FuncOp variant = kernel.clone();
         insertVariant(variant, kernel, "_tma", /*guard=*/1, symbols);
-        if (succeeded(planWarpSpecialization(variant, kernel)))
-          planPipelines(variant);
-        else
+        if (failed(planWarpSpecialization(variant, kernel))) {
           symbols.erase(variant);
+        } else {
+          planPipelines(variant);
+          // Few launches are left for it, and the source's tile serves those.
+          if ((plan.coarsen || plan.widenDots) && simt::hasFallback(kernel)) {
+            symbols.erase(kernel);
+            continue;
+          }
+        }
       }
       planPipelines(kernel);
     }

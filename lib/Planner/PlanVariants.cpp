@@ -7,8 +7,10 @@
 
 #include "Assumptions.h"
 #include "Promotion.h"
+#include "Retiling.h"
 #include "Tuning.h"
 #include "Variants.h"
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Parameters.h"
 #include "kiln/Dialect/TT/Transforms/DescriptorContract.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
@@ -52,27 +54,23 @@ static Expr assumeDefaultDescriptors(tt::FuncOp kernel) {
   return guard;
 }
 
-/// A copy to try assumptions on. It lies in the module, which names the chip.
-static OwningOpRef<tt::FuncOp> clone(tt::FuncOp kernel) {
-  return cast<tt::FuncOp>(OpBuilder(kernel).clone(*kernel));
-}
-
-static void addVariants(tt::FuncOp kernel, const Chip &chip,
+static void addVariants(tt::FuncOp kernel, const Chip &chip, Plan request,
                         SymbolTable &symbols) {
   auto add = [&](OwningOpRef<tt::FuncOp> variant, const Expr &guard) {
     (*variant)->remove();
     insertVariant(variant.release(), kernel, "_guarded", guard, symbols);
   };
 
+  bool hasDots = findFirstDot(kernel);
   auto addForGrids = [&](tt::FuncOp variant, const Expr &guard) {
-    auto addIf = [&](auto assume, auto... arguments) {
-      OwningOpRef<tt::FuncOp> copy = clone(variant);
-      if (std::optional<Expr> holds = assume(*copy, arguments...))
-        add(std::move(copy), guard && *holds);
-    };
-    addIf(assumeManyPrograms, tt::Axis::X);
-    addIf(assumeManyPrograms, tt::Axis::Y);
-    addIf(assumeFewPrograms);
+    for (Variant &retiled : retile(variant, request))
+      add(std::move(retiled.kernel), guard && retiled.guard);
+    // Dots gain from larger tiles only under the best assumptions.
+    if (hasDots)
+      request.coarsen = request.widenDots = 1;
+    OwningOpRef<tt::FuncOp> copy = clone(variant);
+    if (std::optional<Expr> holds = assumeFewPrograms(*copy))
+      add(std::move(copy), guard && *holds);
   };
 
   OwningOpRef<tt::FuncOp> wide = clone(kernel);
@@ -115,11 +113,18 @@ struct PlanVariants : planner::impl::PlanVariantsPassBase<PlanVariants> {
     if (!chip)
       return signalPassFailure();
     SymbolTable symbols(module);
-    // A kernel that reads its descriptors' options gets only the rare launches.
-    for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>()))
+    for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>())) {
+      // These fields stay only on the variants that follow them.
+      Plan request = getPlan(kernel), rest = request;
+      rest.coarsen = rest.widenDots = std::nullopt;
+      if (rest != request)
+        setPlan(kernel, rest);
+      // A kernel that reads its descriptors' options gets only the rare
+      // launches.
       if (llvm::all_of(getDescriptorOptions(kernel),
                        std::mem_fn(&Value::use_empty)))
-        addVariants(kernel, *chip, symbols);
+        addVariants(kernel, *chip, request, symbols);
+    }
   }
 };
 

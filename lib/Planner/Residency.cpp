@@ -18,6 +18,7 @@
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Bundle/Inspect.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Planner/Passes.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -75,7 +76,7 @@ static void addVariants(tt::FuncOp kernel, OccupancyRange range,
                         const Chip &chip, SymbolTable &symbols) {
   // No chip holds so many blocks, and their indices seldom overflow.
   constexpr int64_t mostResident = (1 << 15) - 1;
-  Expr programs = countPrograms();
+  Expr programs = simt::countBlocks(kernel);
   auto add = [&](StringRef suffix, unsigned blocks, const Expr &guard) {
     tt::FuncOp variant = kernel.clone();
     planFor(variant, blocks, chip);

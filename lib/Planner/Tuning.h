@@ -46,7 +46,31 @@ inline constexpr int64_t mostBlocksPerCU = 2;
 inline constexpr int64_t fewestBlocksPerRow = 4;
 /// With fewer in all, the GPU is not full.
 inline constexpr int64_t fewestBlocks = 256;
+
+/// An H100 starts a block in about the time that its memory moves so much.
+inline constexpr int64_t tinyProgramBytes = 2 * KiB;
+inline constexpr int64_t fullBlockBytes = 8 * KiB, fullBlocksPerCU = 8;
+
+/// Where programs diverge, a block works out each one's way in turn.
+inline constexpr int64_t mostPrograms = 64, mostDivergent = 8;
 } // namespace coarsening
+
+/// The tiles of dots, where they are not the source's.
+namespace tiles {
+/// The multiply-adds that tensor cores do while one element of an operand comes
+/// from the cache, and from memory. On an H100, tiles of 32x32, 64x64 and
+/// 128x128 reach 22%, 48% and 94% of cuBLAS.
+inline constexpr int64_t operandCost = 68, memoryCost = 250;
+inline constexpr int64_t mostAccumulators = 16384, mostPrograms = 8;
+/// In a shorter loop, what comes before and after it takes the time.
+inline constexpr uint64_t fewestTrips = 8;
+/// The speed that is worth a variant, and a launch of it. Each further variant
+/// has a tile that is so many times smaller.
+inline constexpr int64_t variantGainPercent = 125, launchGainPercent = 115,
+                         variantSpacing = 4;
+/// What one iteration takes along K.
+inline constexpr int64_t depthBytes = 128, mostStageBytes = 48 * KiB;
+} // namespace tiles
 
 /// Programs that wait for each other.
 namespace residency {

@@ -12,6 +12,17 @@
 
 namespace kiln::planner {
 
+/// A copy of a kernel, and the launches that it is for.
+struct Variant {
+  mlir::OwningOpRef<tt::FuncOp> kernel;
+  Expr guard;
+};
+
+/// A copy to try assumptions on. It lies in the module, which names the chip.
+inline mlir::OwningOpRef<tt::FuncOp> clone(tt::FuncOp kernel) {
+  return llvm::cast<tt::FuncOp>(mlir::OpBuilder(kernel).clone(*kernel));
+}
+
 /// Places `variant`, a copy of `kernel`, before it. It takes those of that
 /// kernel's launches for which `guard` holds.
 void insertVariant(tt::FuncOp variant, tt::FuncOp kernel,

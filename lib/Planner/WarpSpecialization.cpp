@@ -243,7 +243,7 @@ LogicalResult Specializer::tryShare(const Share &share) {
   if (demand.held + otherRegisters <= share.consumer)
     planOverlap();
   if (demand.hasSeveralMmas && streamedBytes <= fewBytes)
-    simt::narrowGuard(kernel, countPrograms() <=
+    simt::narrowGuard(kernel, simt::countBlocks(kernel) <=
                                   Expr::units() * (fewRounds * share.blocks));
   return success();
 }

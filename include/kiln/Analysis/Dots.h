@@ -16,6 +16,9 @@ inline bool isDot(mlir::Operation *op) {
   return llvm::isa<tt::DotOp, tt::DotScaledOp, tile::MmaOp>(op);
 }
 
+/// Null if there is none in `scope`.
+mlir::Operation *findFirstDot(mlir::Operation *scope);
+
 /// The dots whose results `value` is computed from, without going through
 /// memory or round a loop.
 llvm::SmallVector<mlir::Operation *> findSourceDots(mlir::Value value);

@@ -15,11 +15,6 @@ namespace kiln {
 /// What the launch plan calls an argument of a kernel.
 Expr getParameter(mlir::BlockArgument argument);
 
-/// The programs of a launch, in all.
-inline Expr countPrograms() {
-  return Expr::grid(0) * Expr::grid(1) * Expr::grid(2);
-}
-
 } // namespace kiln
 
 #endif // KILN_ANALYSIS_PARAMETERS_H

@@ -9,6 +9,7 @@
 #include "kiln/Analysis/Address/Induction.h"
 #include "kiln/Analysis/Address/LaunchAlgebra.h"
 #include "kiln/Analysis/Tiles.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -210,9 +211,21 @@ std::optional<Polynomial> LaunchAlgebra::expandMonotonic(Operation *op) {
   return symbol;
 }
 
-/// The coordinates in the operand of a shape op, for those in its result.
-static std::optional<SmallVector<Polynomial, 0>>
-getSourceCoordinates(Operation *op, LaunchAlgebra::Coordinates coordinates) {
+Polynomial LaunchAlgebra::divideCoordinate(const Polynomial &coordinate,
+                                           int64_t size, int64_t divisor) {
+  if (coordinate.isZero())
+    return 0;
+  Operands operands{Expr::Op::Div, coordinate, divisor};
+  for (const auto &[known, symbol] : monotonics)
+    if (known == operands)
+      return symbol;
+  return monotonics
+      .emplace_back(std::move(operands), makeCoordinate(size / divisor))
+      .second;
+}
+
+std::optional<SmallVector<Polynomial, 0>>
+LaunchAlgebra::getSourceCoordinates(Operation *op, Coordinates coordinates) {
   if (!isa<tt::SplatOp, tt::BroadcastOp, tt::TransOp, tt::ExpandDimsOp,
            tt::ReshapeOp, tile::ConvertLayoutOp>(op))
     return std::nullopt;
@@ -225,16 +238,28 @@ getSourceCoordinates(Operation *op, LaunchAlgebra::Coordinates coordinates) {
       source[axis] = coordinate;
     return source;
   }
-  size_t next = 0;
-  for (auto [axis, size] : llvm::enumerate(from)) {
-    if (size == 1)
-      continue;
-    next = isa<tt::BroadcastOp>(op) ? axis : next;
-    while (to[next] == 1)
-      ++next;
-    if (to[next] != size)
-      return std::nullopt;
-    source[axis] = coordinates[next++];
+  if (isa<tt::BroadcastOp>(op)) {
+    for (auto [axis, size] : llvm::enumerate(from))
+      source[axis] = size == 1 ? 0 : coordinates[axis];
+    return source;
+  }
+  // Each axis takes its digits from the result's, from the innermost on.
+  Polynomial rest;
+  int64_t restSize = 1;
+  for (size_t axis = from.size(), next = to.size(); axis-- > 0;) {
+    for (int64_t scale = 1; scale < from[axis];) {
+      while (restSize == 1) {
+        rest = coordinates[--next];
+        restSize = to[next];
+      }
+      int64_t taken = std::min(from[axis] / scale, restSize);
+      Polynomial high =
+          taken == restSize ? 0 : divideCoordinate(rest, restSize, taken);
+      source[axis] = source[axis] + (rest - high * taken) * scale;
+      rest = high;
+      restSize /= taken;
+      scale *= taken;
+    }
   }
   return source;
 }
@@ -257,11 +282,12 @@ std::optional<Polynomial> LaunchAlgebra::expandOp(Operation *op,
         return coordinates.front() + range.getStart();
       })
       .Case([&](tt::GetProgramIdOp id) {
-        return makeSymbol(id, /*isOrigin=*/true,
-                          {0, Expr::grid(unsigned(id.getAxis())) - 1});
+        return makeSymbol(
+            id, /*isOrigin=*/true,
+            {0, simt::getBlocks(kernel, unsigned(id.getAxis())) - 1});
       })
       .Case([&](tt::GetNumProgramsOp size) {
-        Expr value = Expr::grid(unsigned(size.getAxis()));
+        Expr value = simt::getBlocks(kernel, unsigned(size.getAxis()));
         return makeSymbol(size, /*isOrigin=*/true,
                           {value, value, /*isFixed=*/true});
       })

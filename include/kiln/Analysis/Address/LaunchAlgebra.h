@@ -126,6 +126,13 @@ private:
                                           Coordinates coordinates);
   std::optional<Polynomial> expandOp(mlir::Operation *op,
                                      Coordinates coordinates);
+  /// The coordinates in the operand of a shape op, for those in its result.
+  std::optional<llvm::SmallVector<Polynomial, 0>>
+  getSourceCoordinates(mlir::Operation *op, Coordinates coordinates);
+  /// The quotient of a coordinate below `size` is another coordinate. It
+  /// cancels where it is scaled and added to the remainder.
+  Polynomial divideCoordinate(const Polynomial &coordinate, int64_t size,
+                              int64_t divisor);
   std::optional<Polynomial> expandMonotonic(mlir::Operation *op);
   mlir::Value chooseEnd(mlir::scf::ForOp loop);
   std::optional<Polynomial> getIterations(mlir::scf::ForOp loop);

@@ -17,6 +17,8 @@ static void forEachField(const Plan &, auto visit) {
   visit("warps", &Plan::warps);
   visit("blocks", &Plan::blocks);
   visit("compact", &Plan::compact);
+  visit("coarsen", &Plan::coarsen);
+  visit("widen_dots", &Plan::widenDots);
   visit("strip_above", &Plan::stripAbove);
   visit("strip_to", &Plan::stripTo);
   visit("widen", &Plan::widen);
@@ -177,9 +179,13 @@ static LogicalResult verifyPowerOfTwo(ErrorEmitter emitError, StringRef keyword,
 }
 
 LogicalResult PlanAttr::verify(ErrorEmitter emitError, Plan plan) {
-  constexpr unsigned mostWarps = 1024;
+  constexpr unsigned mostWarps = 1024, mostMerged = 64;
   return success(
       succeeded(verifyCounts(emitError, plan)) &&
+      succeeded(
+          verifyPowerOfTwo(emitError, "coarsen", plan.coarsen, mostMerged)) &&
+      succeeded(verifyPowerOfTwo(emitError, "widen_dots", plan.widenDots,
+                                 mostMerged)) &&
       succeeded(verifyPowerOfTwo(emitError, "warps", plan.warps, mostWarps)) &&
       succeeded(verifyPowerOfTwo(emitError, "producer_warps",
                                  plan.producerWarps, mostWarps)) &&

@@ -16,13 +16,16 @@ add_kiln_library(KilnTileTransforms
   Synchronization/WaitForTiles.cpp
   Tiling/AlignRows.cpp
   Tiling/Coarsen.cpp
+  Tiling/Converge.cpp
   Tiling/MakePersistent.cpp
+  Tiling/Merge.cpp
   Tiling/PeelAlignment.cpp
   Tiling/Retile.cpp
   Tiling/SplitDots.cpp
   Tiling/StripMine.cpp
   Tiling/UnrollLoops.cpp
   Tiling/VersionBoundaries.cpp
+  Tiling/WidenDots.cpp
   Utils/AxisRewriter.cpp
   Utils/Kernels.cpp
   Utils/Versioning.cpp

@@ -28,7 +28,7 @@ def SIMT_Dialect : Dialect {
     | `simt.occupancy` | a function | its blocks wait for each other, and it is planned for this many blocks per compute unit |
     | `simt.kernel` | a function | the kernel that it is a variant of |
     | `simt.guard` | a function | when the launch plan picks this variant |
-    | `simt.blocks` | a function | the blocks to launch along x, in place of the caller's grid |
+    | `simt.blocks` | a function | the blocks to launch along x, or `x; y; z`, in place of the caller's grid |
     | `simt.workers` | a function | the number of consumer threads of a warp-specialised kernel; they come first, and only they meet at a `gpu.barrier` |
     | `simt.param` | an argument | what the launch plan passes for it |
     | `simt.needed_bytes` | an allocation | how much of it a launch uses |

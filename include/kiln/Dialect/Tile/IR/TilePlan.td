@@ -28,6 +28,8 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `warps` | The subgroups that hold a program's tiles |
     | `blocks` | Launch bounds: so many blocks must fit on a compute unit |
     | `compact` | Few launches run this variant, so small code beats fast code |
+    | `coarsen` | The programs whose work one block does together |
+    | `widen_dots` | The iterations of a matmul's loop that become one |
     | `strip_above`, `strip_to` | Tiles of more elements than the first are strip-mined, to the second |
     | `widen` | Reduction loops take tiles that give each thread a whole vector |
     | `shared_bytes` | The most shared memory for one dot's operands, or for one loop's stages |

@@ -1,139 +1,181 @@
-//===- Coarsen.cpp - Several programs to a block --------------------------===//
+//===- Coarsen.cpp - Several programs in one block ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Dialect/Tile/Transforms/Tiling/Coarsen.h"
+#include "Merge.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// Whether `op` may run once for several programs.
-static bool canShare(Operation &op) {
-  if (auto load = dyn_cast<tt::LoadOp>(op))
-    return !load.getIsVolatile();
-  return isa<tt::StoreOp, tt::ReturnOp>(op) ||
-         (isPure(&op) && !op.getNumRegions() &&
-          !isa<tt::GetNumProgramsOp, tt::ElementwiseInlineAsmOp>(op));
-}
-
-template <typename Op>
-static Op getOnlyUser(Operation *op) {
-  return op && op->hasOneUse() ? dyn_cast<Op>(*op->user_begin()) : nullptr;
-}
-
-/// If `id` is used only in `id * n + range(n)`, gives that sum a range of its
-/// own, and returns it.
-static tt::MakeRangeOp isolateRange(tt::GetProgramIdOp id) {
-  auto product = getOnlyUser<arith::MulIOp>(id);
-  auto start = getOnlyUser<tt::SplatOp>(product);
-  auto sum = getOnlyUser<arith::AddIOp>(start);
-  if (!sum)
-    return nullptr;
-  OpOperand *use = &sum->getOpOperand(sum.getLhs() == start);
-  auto copy = [&] {
-    Operation *op =
-        TileBuilder(use->getOwner()).clone(*use->get().getDefiningOp());
-    use->set(op->getResult(0));
-    return op;
+llvm::Error ProgramGrid::check(tt::FuncOp kernel) {
+  if (simt::getOccupancy(kernel))
+    return llvm::createStringError("programs wait for each other");
+  // An op that does not vary would run once for a whole block.
+  auto canShare = [](Operation *op) -> WalkResult {
+    if (auto assembly = dyn_cast<tt::ElementwiseInlineAsmOp>(op))
+      return success(isPure(op) && !assembly.getAsmString().contains('%'));
+    if (auto load = dyn_cast<tt::LoadOp>(op))
+      return success(!load.getIsVolatile());
+    return success(
+        op->getNumRegions() || isMemoryEffectFree(op) ||
+        isa<tt::StoreOp, tt::AtomicRMWOp, tt::AssertOp, gpu::BarrierOp>(op));
   };
-  while (use->get().getDefiningOp<tt::ExpandDimsOp>())
-    use = &copy()->getOpOperand(0);
-  auto range = use->get().getDefiningOp<tt::MakeRangeOp>();
-  if (!range || range.getStart() != 0 ||
-      getConstantIntValue(product.getRhs()) != range.getEnd())
-    return nullptr;
-  return cast<tt::MakeRangeOp>(copy());
+  if (kernel.walk(canShare).wasInterrupted())
+    return llvm::createStringError("an op may tell which block it is in");
+  return llvm::Error::success();
 }
 
-/// A splat that two axes share would tie them together.
-static void isolateSplats(Block &body) {
-  for (Operation &op : body)
-    for (OpOperand &use : op.getOpOperands())
-      if (Operation *source = use.get().getDefiningOp();
-          isa_and_present<tt::SplatOp, arith::ConstantOp>(source) &&
-          !source->hasOneUse())
-        use.set(TileBuilder(&op).clone(*source)->getResult(0));
+/// Gives the kernel one op for its id along `axis`, and the launch's own count.
+static Value isolateId(TileBuilder &b, tt::FuncOp kernel, tt::Axis axis) {
+  auto id = tt::GetProgramIdOp::create(b, axis);
+  kernel.walk([&](Operation *op) {
+    if (auto other = dyn_cast<tt::GetProgramIdOp>(op);
+        other && other != id && other.getAxis() == axis)
+      other.replaceAllUsesWith(id.getResult());
+    if (auto count = dyn_cast<tt::GetNumProgramsOp>(op);
+        count && count.getAxis() == axis)
+      count.replaceAllUsesWith(
+          buildLaunchValue(b, kernel, Expr::grid(unsigned(axis))));
+  });
+  return id;
 }
 
-std::optional<ProgramAxis> ProgramAxis::find(tt::FuncOp kernel,
-                                             tt::Axis along) {
-  Block &body = kernel.front();
-  auto ids = llvm::to_vector(body.getOps<tt::GetProgramIdOp>());
-  llvm::sort(ids, [](auto a, auto b) { return a.getAxis() < b.getAxis(); });
-  if (ids.size() != 2 || ids[0].getAxis() != tt::Axis::X ||
-      ids[1].getAxis() != tt::Axis::Y || !llvm::all_of(body, canShare) ||
-      simt::getOccupancy(kernel))
-    return std::nullopt;
-  if (along == tt::Axis::Y)
-    std::swap(ids[0], ids[1]);
-  tt::MakeRangeOp range = isolateRange(ids[0]);
-  if (!range)
-    return std::nullopt;
-  isolateSplats(body);
-  std::optional<Axis> axis = Axis::find(range);
-  if (!axis || axis->getRanges().size() != 1 ||
-      !llvm::all_of(body.getOps<tt::StoreOp>(), [&](tt::StoreOp store) {
-        return axis->contains(store.getPtr());
-      }))
-    return std::nullopt;
-  return ProgramAxis(ids[0], ids[1], std::move(*axis));
-}
-
-Expr ProgramAxis::countBlocks(int64_t factor) const {
-  return Expr::ceilDiv(Expr::grid(along), factor) * Expr::grid(1 - along);
-}
-
-Expr ProgramAxis::coarsen(int64_t factor) {
-  // With more, an index could overflow.
-  constexpr int64_t mostAlong = 1 << 20;
-  auto kernel = own->getParentOfType<tt::FuncOp>();
-  int64_t size = axis.getSize();
-
-  // The blocks are numbered in one line, in which x moves first.
+ProgramGrid::ProgramGrid(tt::FuncOp kernel) : kernel(kernel) {
   TileBuilder b(&kernel.front().front());
-  Expr alongX =
-      along == 0 ? Expr::ceilDiv(Expr::grid(0), factor) : Expr::grid(0);
-  Value width = addParameter(kernel, alongX);
-  // As a product, the end is known to cut no vector.
-  Value end =
-      b.binary<arith::MulIOp>(addParameter(kernel, Expr::grid(along)), size);
-  Value block = tt::GetProgramIdOp::create(b, tt::Axis::X);
-  // A division would delay every load. This is exact while block * width is
-  // below the scale.
-  constexpr int64_t scale = int64_t{1} << 32;
-  auto widen = [&](Value value) -> Value {
-    return arith::ExtUIOp::create(b, b.getI64Type(), value);
-  };
-  Value product = b.binary<arith::MulIOp>(
-      widen(block), widen(addParameter(kernel, Expr::ceilDiv(scale, alongX))));
-  Value y = b.resize(b.binary<arith::ShRUIOp>(product, 32), b.getI32Type());
-  Value x = b.binary<arith::SubIOp>(block, b.binary<arith::MulIOp>(y, width));
-  Value start = b.binary<arith::MulIOp>(along == 0 ? x : y, factor * size);
-  own->user_begin()->replaceAllUsesWith(ValueRange(start));
-  other.replaceAllUsesWith(along == 0 ? y : x);
+  auto numbers = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
+    return isolateId(b, kernel, tt::Axis(axis));
+  });
+  AddressAnalysis analysis(kernel);
+  for (auto [axis, number] : llvm::enumerate(numbers))
+    ids.push_back(IdPart::find(number, Expr::grid(axis), analysis));
+  for (const IdPart &id : ids)
+    detach(b, id);
+}
 
-  // The last block of a row may have programs that are not in the grid.
-  axis.resize(factor * size);
-  for (Operation *op : axis.getOps()) {
-    Value pointers = getAccessedPointers(op);
-    if (!pointers)
-      continue;
-    b.setInsertionPoint(op);
-    Value positions =
-        b.binary<arith::AddIOp>(axis.buildCoordinates(b, pointers), start);
-    restrictAccess(b, op, b.compare(arith::CmpIPredicate::ult, positions, end));
+Value ProgramGrid::detach(TileBuilder &b, const IdPart &part) {
+  Value value;
+  if (part.digits.empty()) {
+    value = createPlaceholder(b);
+    coordinates.push_back({value, part.extent});
+  } else {
+    Value fast = detach(b, part.digits[0]), slow = detach(b, part.digits[1]);
+    // Nothing but its digits uses a part that runs in bands.
+    if (part.band)
+      return nullptr;
+    Value width = buildLaunchValue(b, kernel, part.digits[0].extent);
+    value = b.binary<arith::AddIOp>(b.binary<arith::MulIOp>(slow, width), fast);
   }
+  for (Value old : part.values)
+    old.replaceAllUsesWith(b.resize(value, old.getType()));
+  return values[&part] = value;
+}
 
-  Expr blocks = countBlocks(factor);
-  kernel->setAttr(simt::blocksName, b.getStringAttr(blocks.str()));
-  return Expr::eq(Expr::grid(2), 1) && Expr::grid(along) <= mostAlong &&
-         blocks * alongX <= scale &&
-         blocks <= std::min<int64_t>(getMaxPrograms(kernel, 0),
-                                     simt::getChip(kernel)->maxGrid[0]);
+/// Computes the coordinates of a block's first program from its id.
+struct ProgramGrid::Rebuilder {
+  explicit Rebuilder(ProgramGrid &grid)
+      : grid(grid), b(&grid.kernel.front().front()) {}
+
+  bool isCoarsened(const IdPart &part) const {
+    return factors.lookup(grid.values.lookup(&part)) > 1 ||
+           llvm::any_of(part.digits, [&](const IdPart &digit) {
+             return isCoarsened(digit);
+           });
+  }
+  /// The values that `part` has among the blocks.
+  Expr count(const IdPart &part) const;
+  std::array<Value, 2> divide(const IdPart &part, Value number);
+  void rebuild(const IdPart &part, Value number);
+
+  const ProgramGrid &grid;
+  TileBuilder b;
+  DenseMap<Value, int64_t> factors;
+  SmallVector<Group> groups;
+  Expr guard = 1;
+};
+
+Expr ProgramGrid::Rebuilder::count(const IdPart &part) const {
+  if (!isCoarsened(part))
+    return part.extent;
+  if (part.digits.empty())
+    return Expr::ceilDiv(part.extent, factors.at(grid.values.at(&part)));
+  return count(part.digits[0]) * count(part.digits[1]);
+}
+
+std::array<Value, 2> ProgramGrid::Rebuilder::divide(const IdPart &part,
+                                                    Value number) {
+  auto split = [&](Value whole, Value width) {
+    return std::array{b.binary<arith::RemSIOp>(whole, width),
+                      b.binary<arith::DivSIOp>(whole, width)};
+  };
+  Value fast = buildLaunchValue(b, grid.kernel, count(part.digits[0]));
+  if (!part.band)
+    return split(number, fast);
+  Value columns = buildLaunchValue(b, grid.kernel, count(part.digits[1]));
+  auto [rest, band] =
+      split(number, b.binary<arith::MulIOp>(columns, part.band));
+  Value top = b.binary<arith::MulIOp>(band, part.band);
+  auto [row, column] =
+      split(rest, b.binary<arith::MinSIOp>(b.binary<arith::SubIOp>(fast, top),
+                                           part.band));
+  return {b.binary<arith::AddIOp>(top, row), column};
+}
+
+void ProgramGrid::Rebuilder::rebuild(const IdPart &part, Value number) {
+  Value standIn = grid.values.lookup(&part);
+  guard = guard && part.condition;
+  if (!isCoarsened(part) && standIn) {
+    standIn.replaceAllUsesWith(number);
+  } else if (part.digits.empty()) {
+    int64_t factor = factors.at(standIn);
+    Value first = b.binary<arith::MulIOp>(number, factor),
+          end = buildLaunchValue(b, grid.kernel, part.extent);
+    groups.push_back({standIn, grid.kernel, first, end, factor});
+  } else if (!part.band) {
+    guard = guard && Expr::eq(part.extent % part.digits[0].extent, 0);
+  }
+  if (!part.digits.empty())
+    for (auto [digit, value] : llvm::zip(part.digits, divide(part, number)))
+      rebuild(digit, value);
+}
+
+llvm::Expected<Expr> ProgramGrid::coarsen(ArrayRef<int64_t> factors) {
+  Rebuilder rebuilder(*this);
+  for (auto [coordinate, factor] : llvm::zip_equal(coordinates, factors))
+    rebuilder.factors[coordinate.value] = factor;
+  std::array<Expr, 3> blocks;
+  std::array<int64_t, 3> most{};
+  for (auto [axis, id] : llvm::enumerate(ids)) {
+    rebuilder.rebuild(id,
+                      tt::GetProgramIdOp::create(rebuilder.b, tt::Axis(axis)));
+    blocks[axis] = rebuilder.count(id);
+    most[axis] = llvm::divideCeilSigned(
+        getMaxPrograms(kernel, axis),
+        rebuilder.factors.lookup_or(values.lookup(&id), 1));
+  }
+  simt::setBlocks(kernel, blocks);
+  setMaxPrograms(kernel, most);
+
+  Expr guard = rebuilder.guard;
+  const Group *group = rebuilder.groups.begin();
+  for (auto [coordinate, factor] : llvm::zip_equal(coordinates, factors)) {
+    if (factor == 1)
+      continue;
+    if (llvm::Error error = converge(*group))
+      return std::move(error);
+    llvm::Expected<Expr> fits = merge(*group++, coordinate.extent);
+    if (!fits)
+      return fits.takeError();
+    guard = guard && *fits;
+  }
+  eraseDeadOps(kernel);
+  return guard;
 }

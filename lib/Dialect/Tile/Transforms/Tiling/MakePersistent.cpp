@@ -31,7 +31,7 @@ static void loopOverPrograms(tt::FuncOp kernel) {
   Type i32 = b.getI32Type();
   SmallVector<Value, 3> sizes;
   for (unsigned axis = 0; axis < 3; ++axis)
-    sizes.push_back(addParameter(kernel, Expr::grid(axis)));
+    sizes.push_back(addParameter(kernel, simt::getBlocks(kernel, axis)));
   Value total = b.binary<arith::MulIOp>(
       b.binary<arith::MulIOp>(sizes[0], sizes[1]), sizes[2]);
   Value block = tt::GetProgramIdOp::create(b, tt::Axis::X);
@@ -92,11 +92,9 @@ struct MakePersistent : tile::impl::MakePersistentPassBase<MakePersistent> {
     setMaxPrograms(kernel, {INT32_MAX, 1, 1});
 
     // The fewest blocks that need no more rounds.
-    Expr total = countPrograms();
+    Expr total = simt::countBlocks(kernel);
     Expr rounds = Expr::ceilDiv(total, Expr::units() * plan.blocks.value_or(1));
-    kernel->setAttr(
-        simt::blocksName,
-        StringAttr::get(&getContext(), Expr::ceilDiv(total, rounds).str()));
+    simt::setBlocks(kernel, Expr::ceilDiv(total, rounds));
     simt::narrowGuard(kernel, total <= mostPrograms);
   }
 };

@@ -6,6 +6,7 @@
 
 #include "kiln/Dialect/Tile/Transforms/Utils/AxisRewriter.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
+#include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/IR/Dominance.h"
@@ -17,27 +18,15 @@ using namespace mlir;
 
 void AxisRewriter::fenceStores(const DependenceAnalysis &dependences,
                                bool widens) const {
-  Operation *kernel = ops.front()->getParentOfType<tt::FuncOp>();
-  llvm::SetVector<Operation *> places;
-  for (Operation *store :
-       llvm::make_filter_range(dependences.getOps(kernel), writesThrough))
-    for (const Dependence &dependence :
-         dependences.findPredecessors(store, kernel)) {
-      // An order of all pairs does not rest on indices.
-      if (!dependence.elements.getDomain() ||
-          writesThrough(dependence.earlier) ||
-          !(ops.contains(store) || ops.contains(dependence.earlier)) ||
-          (!widens && keepsPlace(dependence)))
-        continue;
-      Operation *place = store;
-      while (!place->getParentOp()->isAncestor(dependence.earlier))
-        place = place->getParentOp();
-      places.insert(place);
-    }
-  for (Operation *place : places) {
-    TileBuilder b(place);
-    LoadFenceOp::create(b);
-  }
+  auto losesOrder = [&](const Dependence &dependence) {
+    // An order of all pairs does not rest on indices.
+    return dependence.elements.getDomain() &&
+           (ops.contains(dependence.later) ||
+            ops.contains(dependence.earlier)) &&
+           (widens || !keepsPlace(dependence));
+  };
+  tile::fenceStores(ops.front()->getParentOfType<tt::FuncOp>(), dependences,
+                    losesOrder);
 }
 
 Value AxisRewriter::spread(TileBuilder &builder, Value line, Value tile) const {
@@ -123,7 +112,8 @@ LogicalResult AxisRewriter::rotate(Value amount) {
 
 void tile::restrictAccess(TileBuilder &builder, Operation *access, Value mask) {
   llvm::TypeSwitch<Operation *>(access)
-      .Case<tt::LoadOp, tt::StoreOp, CopyAsyncOp>([&](auto op) {
-        op.getMaskMutable().assign(builder.both(mask, op.getMask()));
-      });
+      .Case<tt::LoadOp, tt::StoreOp, tt::AtomicRMWOp, CopyAsyncOp>(
+          [&](auto op) {
+            op.getMaskMutable().assign(builder.both(mask, op.getMask()));
+          });
 }

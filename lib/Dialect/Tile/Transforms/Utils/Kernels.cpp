@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
+#include "kiln/Analysis/Parameters.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 #include "mlir/IR/Dominance.h"
@@ -28,6 +29,44 @@ Value tile::addParameter(tt::FuncOp kernel, const Expr &value) {
   Builder builder(kernel);
   return addParameter(kernel, builder.getI32Type(), tt::kParamAttrName,
                       builder.getStringAttr(value.str()));
+}
+
+Value tile::buildLaunchValue(TileBuilder &builder, tt::FuncOp kernel,
+                             const Expr &value) {
+  if (std::optional<int64_t> constant = value.getConstant())
+    return builder.constant(builder.getI32Type(), *constant);
+  for (BlockArgument parameter : kernel.getArguments())
+    if (parameter.getType().isInteger(32) &&
+        getParameter(parameter).str() == value.str())
+      return parameter;
+  return addParameter(kernel, value);
+}
+
+Value tile::createPlaceholder(TileBuilder &builder) {
+  return UnrealizedConversionCastOp::create(builder, builder.getI32Type(),
+                                            ValueRange())
+      .getResult(0);
+}
+
+void tile::fenceStores(tt::FuncOp kernel, const DependenceAnalysis &dependences,
+                       function_ref<bool(const Dependence &)> losesOrder) {
+  llvm::SetVector<Operation *> places;
+  for (Operation *store :
+       llvm::make_filter_range(dependences.getOps({kernel}), writesThrough))
+    for (const Dependence &dependence :
+         dependences.findPredecessors(store, {kernel})) {
+      if (!isa<tt::AccessOpInterface>(dependence.earlier) ||
+          writesThrough(dependence.earlier) || !losesOrder(dependence))
+        continue;
+      Operation *place = store;
+      while (!place->getParentOp()->isAncestor(dependence.earlier))
+        place = place->getParentOp();
+      places.insert(place);
+    }
+  for (Operation *place : places) {
+    TileBuilder b(place);
+    LoadFenceOp::create(b);
+  }
 }
 
 Value tile::buildMisalignment(const Polynomial &misalignment,

@@ -1,4 +1,4 @@
-//===- Coarsen.h - Several programs to a block ------------------*- C++ -*-===//
+//===- Coarsen.h - Several programs in one block ----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -11,36 +11,45 @@
 #ifndef KILN_DIALECT_TILE_TRANSFORMS_TILING_COARSEN_H
 #define KILN_DIALECT_TILE_TRANSFORMS_TILING_COARSEN_H
 
-#include "kiln/Bundle/Expr.h"
-#include "kiln/Dialect/Tile/Transforms/Utils/AxisRewriter.h"
+#include "kiln/Analysis/Axes/ProgramIds.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 namespace kiln::tile {
 
-/// An axis of the grid whose programs take consecutive tiles along one axis of
-/// their own, and differ in nothing else.
-class ProgramAxis {
+/// A kernel whose program ids have been taken apart into coordinates. It cannot
+/// run until it has been coarsened.
+class ProgramGrid {
 public:
-  /// Fails unless `kernel` is straight-line code over a grid of x and y. It
-  /// gives the axis index tiles of its own, which changes no result.
-  static std::optional<ProgramAxis> find(tt::FuncOp kernel, tt::Axis along);
+  /// Each value from zero to below the extent occurs with all values of the
+  /// other coordinates.
+  struct Coordinate {
+    /// The i32 that stands for it in the kernel.
+    mlir::Value value;
+    Expr extent;
+  };
 
-  const Axis &getTileAxis() const { return axis; }
+  /// Why each program of `kernel` needs a block to itself, if it does.
+  static llvm::Error check(tt::FuncOp kernel);
+  explicit ProgramGrid(tt::FuncOp kernel);
 
-  /// Makes each block do the work of `factor` neighbouring programs. Returns
-  /// the launches that the result is right for.
-  Expr coarsen(int64_t factor);
+  /// The one that moves fastest comes first.
+  llvm::ArrayRef<Coordinate> getCoordinates() const { return coordinates; }
 
-  /// The blocks that a launch then has.
-  Expr countBlocks(int64_t factor) const;
+  /// Makes each block do the work of `factors[i]` neighbours along coordinate
+  /// i. Returns the launches that the result is right for.
+  llvm::Expected<Expr> coarsen(llvm::ArrayRef<int64_t> factors);
 
 private:
-  ProgramAxis(tt::GetProgramIdOp own, tt::GetProgramIdOp other, Axis axis)
-      : own(own), other(other), along(unsigned(own.getAxis())),
-        axis(std::move(axis)) {}
+  struct Rebuilder;
 
-  tt::GetProgramIdOp own, other;
-  unsigned along;
-  AxisRewriter axis;
+  /// Makes the kernel compute `part` from placeholders, and returns its value.
+  mlir::Value detach(TileBuilder &b, const IdPart &part);
+
+  tt::FuncOp kernel;
+  llvm::SmallVector<IdPart, 0> ids;
+  llvm::SmallVector<Coordinate, 0> coordinates;
+  /// What stands for each part.
+  llvm::DenseMap<const IdPart *, mlir::Value> values;
 };
 
 } // namespace kiln::tile

@@ -52,8 +52,7 @@ private:
   AxisRewriter() = default;
 };
 
-/// Masks a load, a store or a copy further, so that it acts only where `mask`
-/// holds.
+/// Masks an access further, so that it acts only where `mask` holds.
 void restrictAccess(TileBuilder &builder, mlir::Operation *access,
                     mlir::Value mask);
 

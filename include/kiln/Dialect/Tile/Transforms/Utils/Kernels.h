@@ -8,7 +8,9 @@
 #define KILN_DIALECT_TILE_TRANSFORMS_UTILS_KERNELS_H
 
 #include "kiln/Analysis/Address/Polynomial.h"
+#include "kiln/Analysis/Dependence/Dependence.h"
 #include "kiln/Bundle/Expr.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -20,6 +22,17 @@ mlir::Value addParameter(tt::FuncOp kernel, mlir::Type type,
                          llvm::StringRef name, mlir::Attribute value);
 /// Adds an i32 parameter, which the launch plan computes as `value`.
 mlir::Value addParameter(tt::FuncOp kernel, const Expr &value);
+/// The same, or a constant where `value` is one.
+mlir::Value buildLaunchValue(TileBuilder &builder, tt::FuncOp kernel,
+                             const Expr &value);
+
+/// An i32 that stands for one that is built later.
+mlir::Value createPlaceholder(TileBuilder &builder);
+
+/// Adds a load fence before each store that follows a load at its own index, if
+/// a rewrite `losesOrder` for the two.
+void fenceStores(tt::FuncOp kernel, const DependenceAnalysis &dependences,
+                 llvm::function_ref<bool(const Dependence &)> losesOrder);
 
 /// Computes a row's misalignment as an i32, as early in `kernel` as possible.
 mlir::Value buildMisalignment(const Polynomial &misalignment,

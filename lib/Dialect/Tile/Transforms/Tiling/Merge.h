@@ -1,0 +1,60 @@
+//===- Merge.h - One tile for several instances -----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_MERGE_H
+#define KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_MERGE_H
+
+#include "kiln/Analysis/Axes/Variance.h"
+#include "kiln/Bundle/Expr.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+
+namespace kiln::tile {
+
+/// Consecutive programs or iterations that are to run as one.
+struct Group {
+  /// A placeholder for an instance's number, and the op that they run.
+  mlir::Value number;
+  mlir::Operation *scope;
+  /// The i32 numbers of the first one, and of the first that does not exist.
+  /// Both come before `number`.
+  mlir::Value first, end;
+  int64_t size;
+};
+
+/// Computes the scalars that one instance has, each beside the original.
+class Instance {
+public:
+  Instance(const Variance &variance, mlir::Value number) : variance(variance) {
+    copies.map(variance.getNumber(), number);
+  }
+
+  /// Null if that takes more than loads and arithmetic on scalars.
+  mlir::Value get(mlir::Value scalar);
+
+private:
+  const Variance &variance;
+  mlir::IRMapping copies;
+};
+
+/// Makes an op that varies harmless, and without effect, where a mask is false.
+/// `getMask` gives that in the shape of its argument.
+void predicate(
+    mlir::Operation *op, const Variance &variance,
+    llvm::function_ref<mlir::Value(TileBuilder &, mlir::Value)> getMask);
+
+/// Makes all instances take the same way through branches and loops. Those that
+/// would not have come along are masked.
+llvm::Error converge(const Group &group);
+
+/// Merges the tiles of instances that do not diverge. See `Variance` for
+/// `sums`. Returns the launches that the result is right for, if they have so
+/// many `instances` in all.
+llvm::Expected<Expr> merge(const Group &group, const Expr &instances,
+                           llvm::ArrayRef<tt::DotOp> sums = {});
+
+} // namespace kiln::tile
+
+#endif // KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_MERGE_H

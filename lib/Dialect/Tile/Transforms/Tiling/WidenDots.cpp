@@ -1,0 +1,134 @@
+//===- WidenDots.cpp - Several iterations of a matmul as one --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
+#include "Merge.h"
+#include "kiln/Analysis/Address/Induction.h"
+#include "kiln/Analysis/Address/LaunchAlgebra.h"
+#include "kiln/Analysis/Dots.h"
+#include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+/// What each iteration adds to an integer that only the loop uses.
+static std::optional<SmallVector<Increment>> findSteps(scf::ForOp loop,
+                                                       BlockArgument carried) {
+  if (!carried.getType().isInteger() ||
+      !loop.getTiedLoopResult(carried).use_empty())
+    return std::nullopt;
+  return findIncrements(loop, carried,
+                        loop.getTiedLoopYieldedValue(carried)->get());
+}
+
+/// Whether `operand` is zero in an iteration whose loads are masked off.
+static bool isLoadedIn(scf::ForOp loop, Value operand) {
+  while (onlyRenumbers(operand.getDefiningOp()))
+    operand = operand.getDefiningOp()->getOperand(0);
+  auto load = operand.getDefiningOp<tt::LoadOp>();
+  return load && load->getParentOp() == loop && isPlainOperand(load);
+}
+
+SmallVector<tt::DotOp> tile::findAccumulatingDots(scf::ForOp loop) {
+  SmallVector<tt::DotOp> dots;
+  for (BlockArgument carried : loop.getRegionIterArgs()) {
+    if (findSteps(loop, carried))
+      continue;
+    auto dot =
+        loop.getTiedLoopYieldedValue(carried)->get().getDefiningOp<tt::DotOp>();
+    if (!dot || dot.getC() != carried || !carried.hasOneUse() ||
+        !dot->hasOneUse() || !isLoadedIn(loop, dot.getA()) ||
+        !isLoadedIn(loop, dot.getB()))
+      return {};
+    dots.push_back(dot);
+  }
+  for (Operation &op : loop.getOps()) {
+    auto load = dyn_cast<tt::LoadOp>(op);
+    if (op.getNumRegions() ||
+        (load ? load.getIsVolatile() : !isMemoryEffectFree(&op)))
+      return {};
+  }
+  return dots;
+}
+
+/// The iterations of `loop`, and the launches in which it has so many.
+static std::optional<std::pair<Expr, Expr>> countTrips(scf::ForOp loop) {
+  auto kernel = loop->getParentOfType<tt::FuncOp>();
+  AddressAnalysis analysis(kernel);
+  LaunchAlgebra algebra(kernel, analysis);
+  Polynomial upper = algebra.evaluate(loop.getUpperBound()),
+             length = upper - algebra.evaluate(loop.getLowerBound()),
+             step = algebra.evaluate(loop.getStep());
+  if (!hasPlainCounter(loop) || !algebra.isFixed(length) ||
+      !algebra.isFixed(step))
+    return std::nullopt;
+  algebra.requireAtLeast(length, 0);
+  algebra.requireAtLeast(step, 1);
+  algebra.requireWidth(upper + step,
+                       loop.getStep().getType().getIntOrFloatBitWidth());
+  std::optional<Expr> condition = algebra.getCondition();
+  if (!condition)
+    return std::nullopt;
+  return {{Expr::ceilDiv(algebra.getHighest(length), algebra.getHighest(step)),
+           *condition}};
+}
+
+/// Computes the counter and the carried integers from the iteration's `number`.
+static void closeInductions(TileBuilder &b, scf::ForOp loop, Value number) {
+  auto advance = [&](Value start, const Increment &increment) {
+    Value distance = b.binary<arith::MulIOp>(b.resize(number, start.getType()),
+                                             increment.amount);
+    return increment.isSubtracted ? b.binary<arith::SubIOp>(start, distance)
+                                  : b.binary<arith::AddIOp>(start, distance);
+  };
+  loop.getInductionVar().replaceAllUsesWith(
+      advance(loop.getLowerBound(), {loop.getStep(), /*isSubtracted=*/false}));
+  for (BlockArgument carried : loop.getRegionIterArgs()) {
+    std::optional<SmallVector<Increment>> increments = findSteps(loop, carried);
+    if (!increments)
+      continue;
+    carried.replaceAllUsesWith(llvm::accumulate(
+        *increments, loop.getTiedLoopInit(carried)->get(), advance));
+    loop.getTiedLoopYieldedValue(carried)->set(carried);
+  }
+}
+
+llvm::Expected<Expr> tile::widenDots(scf::ForOp loop, int64_t factor) {
+  std::optional<std::pair<Expr, Expr>> counted = countTrips(loop);
+  if (!counted)
+    return llvm::createStringError("programs may differ in its length");
+  auto [trips, condition] = *counted;
+  SmallVector<tt::DotOp> dots = findAccumulatingDots(loop);
+  auto kernel = loop->getParentOfType<tt::FuncOp>();
+
+  TileBuilder b(&loop.getBody()->front());
+  Value number = createPlaceholder(b);
+  closeInductions(b, loop, number);
+  Variance variance(number, loop, dots);
+  if (!llvm::all_of(dots, [&](tt::DotOp dot) {
+        return variance.varies(dot.getA()) && variance.varies(dot.getB());
+      }))
+    return llvm::createStringError("an operand is the same in each iteration");
+
+  b.setInsertionPoint(loop);
+  Type counter = loop.getStep().getType();
+  Value end = buildLaunchValue(b, kernel, trips);
+  loop.setLowerBound(b.constant(counter, 0));
+  loop.setUpperBound(b.resize(
+      buildLaunchValue(b, kernel, Expr::ceilDiv(trips, factor)), counter));
+  loop.setStep(b.constant(counter, 1));
+  b.setInsertionPointToStart(loop.getBody());
+  Value first = b.binary<arith::MulIOp>(
+      b.resize(loop.getInductionVar(), b.getI32Type()), factor);
+
+  llvm::Expected<Expr> fits =
+      merge({number, loop, first, end, factor}, trips, dots);
+  if (!fits)
+    return fits.takeError();
+  eraseDeadOps(kernel);
+  return condition && *fits;
+}

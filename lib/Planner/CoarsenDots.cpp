@@ -1,0 +1,275 @@
+//===- CoarsenDots.cpp - The tiles that tensor cores work on --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A small tile loads each operand for few products. Merged with its neighbours,
+// it shares their operands. But a launch then has fewer and longer blocks, so
+// each variant's guard weighs the two on the launch's own grid.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Limits.h"
+#include "Retiling.h"
+#include "Tuning.h"
+#include "kiln/Analysis/Address/Box.h"
+#include "kiln/Analysis/Dots.h"
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Tiles.h"
+#include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+using namespace tuning::tiles;
+
+static int64_t getBytes(Value tile) {
+  return countElements(tile) * getStorageBytes(getElementTypeOrSelf(tile));
+}
+
+namespace {
+
+/// The time that one iteration of a kernel's loops takes, counted in the
+/// multiply-adds that a compute unit could do meanwhile.
+class DotCosts {
+public:
+  /// Nothing unless all dots are in long loops that only read.
+  static std::optional<DotCosts> find(const Coarsener &coarsener);
+
+  /// For one block: the longer of its MMAs and of bringing them operands.
+  int64_t getBlockTime(const Factors &factors) const;
+  /// For the launch, whose blocks run in waves.
+  Expr getTime(const Factors &factors) const {
+    return Expr::ceilDiv(coarsener.countBlocks(factors), Expr::units()) *
+           getBlockTime(factors);
+  }
+  /// For the launch, if only the first read of each tile took time.
+  Expr getMemoryTime() const;
+  /// The part of that which is each program's own.
+  int64_t getOwnMemoryTime() const;
+
+  bool fits(const Factors &factors) const;
+
+private:
+  explicit DotCosts(const Coarsener &coarsener) : coarsener(coarsener) {}
+
+  int64_t countCopies(Value value, const Factors &factors) const;
+  int64_t getMemoryTime(tt::LoadOp load) const {
+    return getBytes(load) * memoryCost / operandBytes;
+  }
+
+  const Coarsener &coarsener;
+  SmallVector<tt::DotOp> dots;
+  /// The operands that are loaded or computed anew in each iteration.
+  llvm::SetVector<Value> streamed;
+  SmallVector<tt::LoadOp> loads;
+  int64_t operandBytes = 1;
+};
+
+} // namespace
+
+std::optional<DotCosts> DotCosts::find(const Coarsener &coarsener) {
+  DotCosts costs(coarsener);
+  llvm::SetVector<scf::ForOp> loops;
+  WalkResult search =
+      coarsener.getProbe().walk([&](Operation *op) -> WalkResult {
+        if (!isDot(op))
+          return success();
+        auto dot = dyn_cast<tt::DotOp>(op);
+        auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+        if (!dot || !loop ||
+            llvm::any_of(llvm::make_pointer_range(loop.getOps()),
+                         writesThrough))
+          return failure();
+        costs.dots.push_back(dot);
+        loops.insert(loop);
+        for (Value operand : {dot.getA(), dot.getB()})
+          if (!loop.isDefinedOutsideOfLoop(operand) &&
+              findSourceDots(operand).empty())
+            costs.streamed.insert(operand);
+        costs.operandBytes = getStorageBytes(getElementTypeOrSelf(dot.getB()));
+        return success();
+      });
+  auto isLong = [](scf::ForOp loop) {
+    std::optional<APInt> trips = loop.getStaticTripCount();
+    return !trips || trips->uge(fewestTrips);
+  };
+  if (search.wasInterrupted() || llvm::none_of(loops, isLong))
+    return std::nullopt;
+  for (scf::ForOp loop : loops)
+    llvm::append_range(costs.loads, loop.getOps<tt::LoadOp>());
+  return costs;
+}
+
+int64_t DotCosts::countCopies(Value value, const Factors &factors) const {
+  int64_t copies = 1;
+  for (const Direction &direction : coarsener.getDirections())
+    if (direction.variance.varies(value))
+      copies *= factors[direction.index];
+  return copies;
+}
+
+int64_t DotCosts::getBlockTime(const Factors &factors) const {
+  int64_t products = 0, elements = 0;
+  for (tt::DotOp dot : dots)
+    products += countElements(dot) * countCopies(dot, factors) *
+                dot.getA().getType().getShape().back();
+  for (Value operand : streamed)
+    elements += countElements(operand) * countCopies(operand, factors);
+  return std::max(products, elements * operandCost);
+}
+
+Expr DotCosts::getMemoryTime() const {
+  Expr time = 0;
+  for (tt::LoadOp load : loads)
+    time = time + coarsener.countDistinct(load) * getMemoryTime(load);
+  return time / Expr::units();
+}
+
+int64_t DotCosts::getOwnMemoryTime() const {
+  int64_t time = 0;
+  for (tt::LoadOp load : loads)
+    if (coarsener.isOwn(load))
+      time += getMemoryTime(load);
+  return time;
+}
+
+bool DotCosts::fits(const Factors &factors) const {
+  int64_t stageBytes = 0;
+  for (Value operand : streamed)
+    stageBytes += getBytes(operand) * countCopies(operand, factors);
+  return 2 * stageBytes <= getSharedBudget(coarsener.getProbe(), 1) &&
+         llvm::all_of(dots, [&](tt::DotOp dot) {
+           return countElements(dot) * countCopies(dot, factors) <=
+                  mostAccumulators;
+         });
+}
+
+/// All that fit, from the least time for each program on.
+static SmallVector<Factors> listFactors(const Coarsener &coarsener,
+                                        const DotCosts &costs) {
+  SmallVector<Factors> all{coarsener.getFactors()};
+  for (const Direction &direction : coarsener.getDirections()) {
+    for (size_t next = 0; next < all.size(); ++next) {
+      Factors more = all[next];
+      more[direction.index] *= 2;
+      if (more[direction.index] <= std::min(direction.most, mostPrograms) &&
+          costs.fits(more))
+        all.push_back(std::move(more));
+    }
+  }
+  llvm::sort(all, [&](const Factors &a, const Factors &b) {
+    int64_t inA = llvm::product_of(a), inB = llvm::product_of(b);
+    return std::tuple(costs.getBlockTime(a) * inB, inA, b) <
+           std::tuple(costs.getBlockTime(b) * inA, inB, a);
+  });
+  return all;
+}
+
+static bool fitsRegisters(tt::FuncOp kernel) {
+  const Chip &chip = *simt::getChip(kernel);
+  unsigned warps =
+      chip.registersPerCU / (chip.maxRegistersPerThread * chip.subgroupSize);
+  return estimateRegisters(kernel, llvm::bit_floor(warps)) <=
+         chip.maxRegistersPerThread;
+}
+
+SmallVector<Variant> planner::coarsenDots(Coarsener &coarsener) {
+  std::optional<DotCosts> costs = DotCosts::find(coarsener);
+  SmallVector<Variant> variants;
+  // The warps that a user gives are meant for the source's tile.
+  if (!costs || getPlan(coarsener.getProbe()).warps)
+    return variants;
+
+  Factors none = coarsener.getFactors();
+  SmallVector<Factors> chosen;
+  for (const Factors &factors : listFactors(coarsener, *costs)) {
+    int64_t programs = llvm::product_of(factors),
+            time = std::max(costs->getBlockTime(factors),
+                            costs->getOwnMemoryTime() * programs);
+    if (time * variantGainPercent >
+            costs->getBlockTime(none) * programs * 100 ||
+        (!chosen.empty() &&
+         programs * variantSpacing > llvm::product_of(chosen.back())))
+      continue;
+    std::optional<Variant> variant = coarsener.apply(factors);
+    if (variant && fitsRegisters(*variant->kernel)) {
+      variants.push_back(std::move(*variant));
+      chosen.push_back(factors);
+    }
+  }
+
+  // Each variant takes the launches in which it beats all that follow it.
+  for (auto [index, variant] : llvm::enumerate(variants)) {
+    Expr time =
+        Expr::max(costs->getTime(chosen[index]), costs->getMemoryTime());
+    Expr wins = time * launchGainPercent <= costs->getTime(none) * 100;
+    for (const Factors &smaller : llvm::drop_begin(chosen, index + 1))
+      wins = wins && time < costs->getTime(smaller);
+    variant.guard = wins && variant.guard;
+  }
+  return variants;
+}
+
+//===----------------------------------------------------------------------===//
+// Widening
+//===----------------------------------------------------------------------===//
+
+/// TMA and wgmma are fastest on rows of the longest swizzle.
+static int64_t chooseWidening(scf::ForOp loop, ArrayRef<tt::DotOp> dots) {
+  const Chip &chip = *simt::getChip(loop);
+  Plan plan = getPlan(loop);
+  if (!chip.hasTMA || plan.transfer.value_or(Transfer::TMA) != Transfer::TMA ||
+      plan.warps || getRequestedStages(loop))
+    return 1;
+  int64_t factor = depthBytes, stageBytes = 0;
+  for (tt::DotOp dot : dots) {
+    int64_t rows = dot.getType().getShape().front();
+    if (rows < getMatrixInstructions(chip).front().m)
+      return 1;
+    factor = std::min(factor, depthBytes * rows / getBytes(dot.getA()));
+    stageBytes += getBytes(dot.getA()) + getBytes(dot.getB());
+  }
+  if (std::optional<APInt> trips = loop.getStaticTripCount())
+    factor = std::min<uint64_t>(factor, trips->getLimitedValue() / fewestTrips);
+  return llvm::bit_floor<uint64_t>(
+      std::min(factor, mostStageBytes / stageBytes));
+}
+
+static bool loadsOnlyBoxes(scf::ForOp loop) {
+  AddressAnalysis analysis(loop->getParentOfType<tt::FuncOp>());
+  return llvm::all_of(loop.getOps<tt::LoadOp>(), [&](tt::LoadOp load) {
+    return tt::getShape(load.getType()).size() == 2 &&
+           (Box::find(load, 1, 0, analysis) || Box::find(load, 0, 1, analysis));
+  });
+}
+
+std::optional<Variant> planner::widenMatmuls(tt::FuncOp kernel,
+                                             std::optional<unsigned> factor) {
+  auto findLoops = [&](tt::FuncOp in) {
+    SmallVector<std::pair<scf::ForOp, int64_t>> loops;
+    in.walk([&](scf::ForOp loop) {
+      SmallVector<tt::DotOp> dots = findAccumulatingDots(loop);
+      if (dots.empty())
+        return;
+      if (int64_t own = factor ? *factor : chooseWidening(loop, dots); own > 1)
+        loops.emplace_back(loop, own);
+    });
+    return loops;
+  };
+  if (simt::getOccupancy(kernel) || findLoops(kernel).empty())
+    return std::nullopt;
+
+  Variant variant{clone(kernel), 1};
+  for (auto [loop, own] : findLoops(*variant.kernel)) {
+    std::optional<Expr> guard = llvm::expectedToOptional(widenDots(loop, own));
+    if (!guard || !(factor || loadsOnlyBoxes(loop)))
+      return std::nullopt;
+    variant.guard = variant.guard && *guard;
+    setInPlan(*variant.kernel, &Plan::widenDots, own);
+  }
+  return variant;
+}

@@ -1,0 +1,129 @@
+//===- CoarsenStreams.cpp - Blocks for programs that move little ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Retiling.h"
+#include "Tuning.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
+#include "kiln/Analysis/Tiles.h"
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+using namespace tuning::coarsening;
+
+/// What the accesses of a kernel without loops move, in one of two directions.
+static int64_t countBytes(tt::FuncOp kernel, bool writes) {
+  int64_t bytes = 0;
+  kernel.walk([&](Operation *op) {
+    if (Value pointers = getAccessedPointers(op);
+        pointers && writesThrough(op) == writes)
+      bytes += countElements(pointers) *
+               getStorageBytes(getElementTypeOrSelf(
+                   tt::getPointeeType(pointers.getType())));
+  });
+  return bytes;
+}
+
+/// The last block along a direction must not waste more than the others gain.
+static Expr fillsBlocks(const Coarsener &coarsener, const Direction &direction,
+                        int64_t factor) {
+  const Expr &extent = coarsener.getExtent(direction.index);
+  return extent >= fewestBlocksPerRow * factor || Expr::eq(extent % factor, 0);
+}
+
+/// How many programs make the misaligned rows that they store long enough.
+static int64_t countForRows(tt::FuncOp kernel, const Direction &direction) {
+  const Chip &chip = *simt::getChip(kernel);
+  AddressAnalysis analysis(kernel);
+  Placement placement = llvm::cantFail(Placement::find(direction.variance));
+  int64_t factor = 1;
+  for (tt::StoreOp store : kernel.getOps<tt::StoreOp>()) {
+    auto [dimension, isNew] = placement.get(store.getPtr());
+    if (isNew)
+      continue;
+    Access access(store.getPtr(), analysis);
+    ArrayRef<int64_t> shape = tt::getShape(store.getPtr().getType());
+    IndexBits along = axisBits(shape, dimension);
+    if (llvm::sum_of(access.getRun()) == along && along != access.tileBits &&
+        access.getVector(chip.maxAccessBytes) !=
+            access.getUnalignedVector(chip.maxAccessBytes))
+      factor =
+          std::max(factor, rowBytes / (shape[dimension] * access.elementBytes));
+  }
+  return std::min(factor, direction.most);
+}
+
+/// A misaligned row of a tile ends within a sector of the cache, and memory is
+/// slow to take a sector that two blocks write at different times. Longer rows
+/// have fewer ends.
+static std::optional<Variant> lengthenRows(Coarsener &coarsener,
+                                           const Direction &direction) {
+  tt::FuncOp probe = coarsener.getProbe();
+  const Chip &chip = *simt::getChip(probe);
+  int64_t factor = countForRows(probe, direction),
+          bytes = llvm::PowerOf2Ceil(
+              std::max(countBytes(probe, false), countBytes(probe, true))),
+          warpBytes = bytesPerThread * chip.subgroupSize;
+  Plan plan = getPlan(probe);
+  int64_t warps = plan.warps.value_or(std::clamp<int64_t>(
+      factor * bytes / warpBytes, 1, chip.maxBlockThreads / chip.subgroupSize));
+  factor = std::min(factor, warps * warpBytes / bytes);
+  if (factor < 2)
+    return std::nullopt;
+
+  Factors factors = coarsener.getFactors(&direction, factor);
+  std::optional<Variant> variant = coarsener.apply(factors);
+  if (!variant)
+    return std::nullopt;
+  setInPlan(*variant->kernel, &Plan::warps, warps);
+  setInPlan(*variant->kernel, &Plan::blocks,
+            plan.blocks.value_or(std::clamp<int64_t>(
+                chip.maxThreadsPerCU / (warps * chip.subgroupSize), 1,
+                mostBlocksPerCU)));
+  variant->guard = fillsBlocks(coarsener, direction, factor) &&
+                   coarsener.countBlocks(factors) >= fewestBlocks &&
+                   variant->guard;
+  return variant;
+}
+
+/// A chip cannot start blocks as fast as its memory serves tiny ones.
+static std::optional<Variant> fillBlock(Coarsener &coarsener,
+                                        const Direction &direction) {
+  tt::FuncOp probe = coarsener.getProbe();
+  int64_t bytes = countBytes(probe, false) + countBytes(probe, true);
+  if (bytes > tinyProgramBytes || getPlan(probe).warps)
+    return std::nullopt;
+  int64_t factor = std::min<int64_t>(
+      llvm::bit_floor<uint64_t>(fullBlockBytes / bytes), direction.most);
+  Factors factors = coarsener.getFactors(&direction, factor);
+  std::optional<Variant> variant = coarsener.apply(factors);
+  if (variant)
+    variant->guard =
+        fillsBlocks(coarsener, direction, factor) &&
+        coarsener.countBlocks(factors) >= Expr::units() * fullBlocksPerCU &&
+        variant->guard;
+  return variant;
+}
+
+SmallVector<Variant> planner::coarsenStreams(Coarsener &coarsener) {
+  SmallVector<Variant> variants;
+  if (coarsener.getProbe()
+          .walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    return variants;
+  for (auto coarsen : {lengthenRows, fillBlock}) {
+    for (const Direction &direction : coarsener.getDirections()) {
+      if (std::optional<Variant> variant = coarsen(coarsener, direction)) {
+        variants.push_back(std::move(*variant));
+        return variants;
+      }
+    }
+  }
+  return variants;
+}
