@@ -33,6 +33,7 @@ PLAN_FIELDS = [
     ["scratch_bytes=1024"],
     ["strip_above=128,strip_to=64", "strip_above=1024,strip_to=256"],
     ["widen"],
+    ["widen_dots=2", "widen_dots=4"],
     ["compact"],
 ]
 
@@ -48,6 +49,7 @@ def settings(name: str, devices: list[str], runs: int) -> Iterator[list[str]]:
         warps = WARPS[2:] if device.startswith("visa:") else WARPS
         counts = random.choice(["auto", "auto", "auto", *warps]), random.choice(STAGES)
         fields = [random.choice(values) for values in PLAN_FIELDS if random.random() < 0.2]
+        fields += random.choice([[], [], [], ["coarsen=2"], ["coarsen=4"], ["coarsen=8"]])
         request = ["--request", ",".join(fields)] if fields else []
         yield ["--device", device, *tuning(*counts), *request]
 

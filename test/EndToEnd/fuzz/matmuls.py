@@ -5,7 +5,7 @@ from fuzz.combining import ANY_IMPRECISE_ACC, COMMON_OPERAND_TYPES, F32_PRECISIO
 from fuzz.draft import Draft, Writer, part
 from suite import ir
 from suite.ir import Operand, Value
-from suite.matrix import Matrix, pitch_of, sum_type
+from suite.matrix import Matrix, in_bands, pitch_of, sum_type
 from utils.dtypes import bit_width, is_float
 
 
@@ -77,7 +77,7 @@ class Matmul(Writer):
         depths = {8: [32, 64, 128], 16: [16, 32, 64], 32: [16, 32], 64: [16]}[bit_width(left)]
         heights = [16, 32, 64] if self.oddness else [64, 64, 128]
         self.tile = [self.pick(heights), self.pick([16, 32, 64]), self.pick(depths)]
-        counts = [self.pick([1, 1, 2]), self.pick([1, 1, 2, 3]), self.pick([1, 2, 3, 5, 9])]
+        counts = [self.pick([1, 1, 2, 3]), self.pick([1, 1, 2, 3]), self.pick([1, 2, 3, 5, 9])]
         counts[2] = min(counts[2], 3) if self.tile[2] > 32 else counts[2]
         self.sizes = [
             count * side - self.pick([0, 0, 8, 1, 13])
@@ -90,6 +90,9 @@ class Matmul(Writer):
             draft.case.grid = (counts[0] * counts[1], 1, self.splits)
             width = (self.bounds[1] + (self.tile[1] - 1)) // self.tile[1]
             programs = [ir.program_id() // width, ir.program_id() % width]
+            if self.chance(0.5):
+                height = (self.bounds[0] + (self.tile[0] - 1)) // self.tile[0]
+                programs = list(in_bands(height, width, self.pick([2, 8]), self.chance(0.5)))
         else:
             draft.case.grid = (counts[0], counts[1], self.splits)
             programs = [ir.program_id("x"), ir.program_id("y")]

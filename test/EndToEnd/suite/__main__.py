@@ -19,6 +19,7 @@ FAMILIES = [
     "loops",
     "ordering",
     "reductions",
+    "retiling",
     "rewrites",
     "rows",
     "shapes",

@@ -31,7 +31,7 @@ static void loopOverPrograms(tt::FuncOp kernel) {
   Type i32 = b.getI32Type();
   SmallVector<Value, 3> sizes;
   for (unsigned axis = 0; axis < 3; ++axis)
-    sizes.push_back(addParameter(kernel, simt::getBlocks(kernel, axis)));
+    sizes.push_back(buildLaunchValue(b, kernel, simt::getBlocks(kernel, axis)));
   Value total = b.binary<arith::MulIOp>(
       b.binary<arith::MulIOp>(sizes[0], sizes[1]), sizes[2]);
   Value block = tt::GetProgramIdOp::create(b, tt::Axis::X);

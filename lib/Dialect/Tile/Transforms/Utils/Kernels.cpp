@@ -36,9 +36,9 @@ Value tile::buildLaunchValue(TileBuilder &builder, tt::FuncOp kernel,
   if (std::optional<int64_t> constant = value.getConstant())
     return builder.constant(builder.getI32Type(), *constant);
   for (BlockArgument parameter : kernel.getArguments())
-    if (parameter.getType().isInteger(32) &&
+    if (parameter.getType().isInteger() &&
         getParameter(parameter).str() == value.str())
-      return parameter;
+      return builder.resize(parameter, builder.getI32Type());
   return addParameter(kernel, value);
 }
 

@@ -22,7 +22,7 @@ mlir::Value addParameter(tt::FuncOp kernel, mlir::Type type,
                          llvm::StringRef name, mlir::Attribute value);
 /// Adds an i32 parameter, which the launch plan computes as `value`.
 mlir::Value addParameter(tt::FuncOp kernel, const Expr &value);
-/// The same, or a constant where `value` is one.
+/// The same, unless `value` is a constant or a parameter already.
 mlir::Value buildLaunchValue(TileBuilder &builder, tt::FuncOp kernel,
                              const Expr &value);
 

@@ -1,0 +1,180 @@
+"""Kernels whose programs, or whose loops' iterations, are merged on request."""
+
+import numpy as np
+
+from suite import ir
+from suite.case import UNWRITTEN, Alias, Buffer, Case, Random, cases, ceil_div, output
+from suite.ir import Value
+from suite.matrix import Matrix, in_bands, small
+
+
+def _requesting(request: str, case: Case) -> Case:
+    case.facts["flags"] = [f"--request={request}"]
+    return case
+
+
+@cases(*([ids, programs] for ids in ("xy", "divided", "bands", "turned") for programs in (2, 16)))
+def matmul(random: Random, ids: str, programs: int) -> Case:
+    """Neither side of the grid, nor the loop, divides by its factor."""
+    tile, sizes = (16, 16, 16), (75, 40, 48)
+    counts = ceil_div(sizes[0], tile[0]), ceil_div(sizes[1], tile[1])
+
+    def kernel(a: Value, b: Value, c: Value, m: Value, n: Value, k: Value) -> None:
+        rows, columns = (m + 15) // 16, (n + 15) // 16
+        if ids == "xy":
+            row, column = ir.program_id("x"), ir.program_id("y")
+        elif ids == "divided":
+            row, column = ir.program_id() // columns, ir.program_id() % columns
+        else:
+            row, column = in_bands(rows, columns, 3, turned=ids == "turned")
+        left, right = Matrix(a, (m, k), k, tile[::2]), Matrix(b, (k, n), n, tile[1:])
+
+        def step(at: Value, total: Value) -> Value:
+            return ir.dot(left.load(row * 16, at), right.load(at, column * 16), total)
+
+        total = ir.loop(0, k, tile[2], step, ir.full(tile[:2], 0, "f32"))[0]
+        Matrix(c, (m, n), n, tile[:2]).store(row * 16, column * 16, total)
+
+    a, b = small(random, sizes[0], sizes[2]), small(random, sizes[2], sizes[1])
+    grid = (*counts, 1) if ids == "xy" else counts[0] * counts[1]
+    case = Case(kernel, grid, Buffer("f16", a), Buffer("f16", b), output("f32", a @ b), *sizes)
+    return _requesting(f"coarsen={programs},widen_dots=2", case)
+
+
+@cases(3, 4, 5)
+def unmasked(random: Random, programs: int) -> Case:
+    """Only the grid says where the arrays end. The pointers move, and not the indices."""
+
+    def kernel(a: Value, b: Value, c: Value, k: Value) -> None:
+        own = a + ir.program_id() * 16 * k + (ir.arange(16).expand(1) * k + ir.arange(16))
+
+        def step(at: Value, total: Value) -> Value:
+            return ir.dot(ir.load(own + at), ir.load(b + at * 32 + ir.offsets(16, 32)), total)
+
+        total = ir.loop(0, k, 16, step, ir.full((16, 32), 0, "f32"))[0]
+        ir.store(c + ir.program_id() * 512 + ir.offsets(16, 32), total)
+
+    a, b = small(random, 16 * programs, 80), small(random, 80, 32)
+    case = Case(kernel, programs, Buffer("f16", a), Buffer("f16", b), output("f32", a @ b), 80)
+    case.facts["tensor_maps"] = True
+    return _requesting("coarsen=4,widen_dots=4", case)
+
+
+@cases([16, 16], [16, 32], [32, 16])
+def causal(random: Random, height: int, width: int) -> Case:
+    """Later programs take more iterations, and the last one's keys end the array."""
+    programs, depth = 6, 16
+
+    def kernel(q: Value, k: Value, v: Value, y: Value) -> None:
+        first = ir.program_id() * height
+        rows = (first + ir.arange(height)).expand(1)
+        own = rows * depth + ir.arange(depth)
+        queries = ir.load(q + own)
+
+        def step(at: Value, total: Value, count: Value) -> list[Value]:
+            keys, values = (ir.load(base + at * depth + ir.offsets(width, depth)) for base in (k, v))
+            scores = ir.dot(queries, keys.permute(1, 0), ir.full((height, width), 0, "f32"))
+            scores = ir.where(at + ir.arange(width) <= rows, scores, 0)
+            return [ir.dot(scores.to("f16"), values, total), count + 1]
+
+        initial = ir.full((height, depth), 0, "f32"), rows.to("f32") * 0
+        total, count = ir.loop(0, first + height, width, step, *initial)
+        ir.store(y + own, total + count)
+
+    q, k, v = small(random, 3, programs * height, depth)
+    trips = -(-(np.arange(len(q)) // height + 1) * height // width)
+    result = output("f32", np.tril(q @ k.T) @ v + trips[:, None])
+    inputs = (Buffer("f16", values) for values in (q, k, v))
+    return _requesting("coarsen=4", Case(kernel, programs, *inputs, result))
+
+
+@cases()
+def early_return(random: Random) -> Case:
+    """The programs that leave would divide by zero, fail an assertion, and read out of bounds."""
+
+    def kernel(x: Value, y: Value, rows: Value, count: Value) -> None:
+        row = ir.load(rows + ir.program_id())
+        ir.return_if(row <= 0)
+        ir.line(f'tt.assert {row > 0}, "is positive" : i1')
+        ir.atomic("add", count, 1)
+        values = ir.load(x + (row - 1) * 32 + ir.arange(32))
+        scaled = ir.branch(row > 2, lambda: values * (ir.full((), 60, "i32") // row), lambda: values, values)[0]
+        ir.store(y + ir.program_id() * 32 + ir.arange(32), scaled)
+
+    rows, x = np.array([1, 0, 3, -9, 0, 0, 0, 0, 4, 2, 0]), small(random, 4, 32)
+    scale = np.where(rows > 2, 60 // np.maximum(rows, 1), 1)[:, None]
+    y = np.where(rows[:, None] > 0, x[np.maximum(rows - 1, 0)] * scale, UNWRITTEN)
+    buffers = Buffer("i32", x), output("i32", y), Buffer("i32", rows), Buffer("i32", [0], [4])
+    return _requesting("coarsen=4", Case(kernel, len(rows), *buffers))
+
+
+@cases()
+def loaded_lengths(random: Random) -> Case:
+    """A loop of a loaded length lies in a branch, and adds up its row in memory too."""
+
+    def kernel(x: Value, y: Value, lengths: Value, seen: Value) -> None:
+        own = ir.program_id()
+
+        def step(at: Value, total: Value) -> Value:
+            ir.atomic("add", seen + own, 1)
+            return total + ir.load(x + own * 64 + at + ir.arange(4))
+
+        def work() -> Value:
+            return ir.reduce(ir.loop(1, ir.load(lengths + own), 3, step, zeros)[0], 0)
+
+        zeros = ir.full((4,), 0, "i32")
+        ir.store(y + own, ir.when(own % 3 > 0, work, ir.full((), -1, "i32"))[0])
+
+    lengths, x = np.array([50, 9, 0, 2, -4, 30, 1, 31, 12]), small(random, 9, 64)
+    starts = [range(1, length if own % 3 else 0, 3) for own, length in enumerate(lengths)]
+    sums = [sum(x[own, at : at + 4].sum() for at in each) for own, each in enumerate(starts)]
+    y = output("i32", np.where(np.arange(9) % 3 > 0, sums, -1))
+    seen = Buffer("i32", np.zeros(9), list(map(len, starts)))
+    return _requesting("coarsen=4", Case(kernel, 9, Buffer("i32", x), y, Buffer("i32", lengths), seen))
+
+
+@cases(2, 8)
+def across_programs_axis(random: Random, programs: int) -> Case:
+    """The indices are both rows and columns, and are scanned and reduced along."""
+
+    def kernel(x: Value, y: Value, sums: Value) -> None:
+        own = ir.program_id() * 16 + ir.arange(16)
+        values = ir.scan([ir.load(x + own)], 0, ir.add)[0]
+        table = values.expand(1) * own.expand(0)
+        ir.store(y + own.expand(1) * 16 + ir.arange(16), table.permute(1, 0))
+        ir.store(sums + ir.program_id(), ir.reduce(values, 0))
+
+    x = small(random, 5, 16)
+    tables = np.arange(80).reshape(5, 16, 1) * x.cumsum(1)[:, None, :]
+    results = output("i32", tables), output("i32", x.cumsum(1).sum(1))
+    return _requesting(f"coarsen={programs}", Case(kernel, 5, Buffer("i32", x), *results))
+
+
+@cases()
+def cleared_through_alias(random: Random) -> Case:
+    """A store follows a load at its own index, though the two are merged in different ways."""
+
+    def kernel(x: Value, y: Value, alias: Value) -> None:
+        columns = ir.program_id() * 32 + ir.arange(32)
+        values = ir.load(x + ir.arange(16).expand(1) * 160 + columns)
+        flat = ir.arange(512)
+        ir.store(alias + ir.program_id() * 32 + (flat // 32 * 160 + flat % 32), 0)
+        ir.store(y + ir.arange(16).expand(1) * 160 + columns, values)
+
+    x = small(random, 16, 160)
+    buffers = Buffer("i32", x, np.zeros_like(x)), output("i32", x), Alias(0)
+    return _requesting("coarsen=4", Case(kernel, 5, *buffers))
+
+
+@cases(12, 14)
+def shared_heads(random: Random, programs: int) -> Case:
+    """Four programs share a row. With 14 the last row has only two, and none are merged."""
+
+    def kernel(x: Value, w: Value, y: Value) -> None:
+        own, columns = ir.program_id(), ir.arange(32)
+        product = ir.load(x + own * 32 + columns) * ir.load(w + own // 4 * 32 + columns)
+        ir.store(y + own, ir.reduce(product, 0) + ir.num_programs())
+
+    x, w = small(random, programs, 32), small(random, 4, 32)
+    y = output("i32", (x * w.repeat(4, 0)[:programs]).sum(1) + programs)
+    return _requesting("coarsen=4", Case(kernel, programs, Buffer("i32", x), Buffer("i32", w), y))
