@@ -6,6 +6,7 @@
 
 #include "Assumptions.h"
 #include "Tuning.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Analysis/Address/Misalignment.h"
 #include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Axes/Rereads.h"
@@ -190,6 +191,6 @@ std::optional<Expr> planner::assumeFewPrograms(tt::FuncOp kernel) {
   if (!search.wasInterrupted())
     return std::nullopt;
   setInPlan(kernel, &Plan::warps, warps);
-  return Expr::grid(0) <= Expr::units() && Expr::eq(Expr::grid(1), 1) &&
+  return simt::getBlocks(kernel, 0) <= Expr::units() && Expr::eq(Expr::grid(1), 1) &&
          Expr::eq(Expr::grid(2), 1);
 }

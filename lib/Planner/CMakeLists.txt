@@ -14,6 +14,7 @@ add_kiln_library(KilnPlanner
   Residency.cpp
   Retiling.cpp
   Search.cpp
+  Splitting.cpp
   Streaming.cpp
   TensorCores.cpp
   Variants.cpp

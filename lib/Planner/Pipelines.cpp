@@ -30,6 +30,9 @@ public:
   unsigned chooseStages();
   /// Whether launch bounds should squeeze in a second block.
   bool wantsSecondBlock() const;
+  /// Whether the loop is busy with its own work, in blocks so small that a
+  /// pipeline would cost more instructions than it saves time.
+  bool isHiddenByOccupancy() const;
 
 private:
   /// The most stages with which so many `blocks` fit.
@@ -76,6 +79,12 @@ bool StageBudget::wantsSecondBlock() const {
          estimateRegisters(kernel, warps) <= limit + squeezedRegisters &&
          fit(2) >= 2 &&
          estimateSharedBytes(kernel) <= getSharedBudget(kernel, 2);
+}
+
+bool StageBudget::isHiddenByOccupancy() const {
+  return llvm::any_of(loop->getRegion(0).getOps(), llvm::IsaPred<WriteOp>) &&
+         stageBytes <= tinyStageBytes && !getRequestedStages(loop) &&
+         estimateRegisters(kernel, warps) <= getRegisterLimit(chip, manyWarps);
 }
 
 unsigned StageBudget::chooseStages() {
@@ -217,6 +226,11 @@ void planner::planPipelines(tt::FuncOp kernel) {
         });
     if (!copies.empty()) {
       StageBudget budget(loop, copies);
+      if (budget.isHiddenByOccupancy()) {
+        for (AsyncLoadOp load : copies)
+          addRemark(load, "is not pipelined: many small blocks hide its wait");
+        continue;
+      }
       if (budget.wantsSecondBlock())
         setInPlan(kernel, &Plan::blocks, 2);
       unsigned stages = budget.chooseStages();

@@ -6,6 +6,7 @@
 
 #include "Schedule.h"
 #include "Variants.h"
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Planner/Passes.h"
 
@@ -28,6 +29,38 @@ static bool mayUseTMA(tt::FuncOp kernel) {
              .wasInterrupted();
 }
 
+/// Each loop of a warp-specialised block fills and drains its overlap anew. With
+/// several, a second block hides more than the overlap does.
+static bool prefersSecondBlock(tt::FuncOp kernel, tt::FuncOp specialized) {
+  unsigned loops = 0;
+  kernel.walk([&](scf::ForOp loop) {
+    loops += llvm::hasNItemsOrMore(loop.getOps<MmaOp>(), 2);
+  });
+  Plan plan = getPlan(kernel);
+  return loops > 1 && !plan.transfer &&
+         plan.blocks > getPlan(specialized).blocks;
+}
+
+/// Plans `kernel`, and gives it a warp-specialised variant if that is better.
+static void planWithTMA(tt::FuncOp kernel, SymbolTable &symbols) {
+  tt::FuncOp variant = kernel.clone();
+  insertVariant(variant, kernel, "_tma", /*guard=*/1, symbols);
+  LogicalResult specialized = planWarpSpecialization(variant, kernel);
+  planPipelines(kernel);
+  if (failed(specialized))
+    return symbols.erase(variant);
+  if (prefersSecondBlock(kernel, variant)) {
+    addRemark(findFirstDot(kernel), "has no warp-specialised variant: with "
+                                    "several loops, a second block gains more");
+    return symbols.erase(variant);
+  }
+  planPipelines(variant);
+  // Few launches are left for a re-tiled kernel. The source's tile serves those.
+  if (Plan plan = getPlan(kernel);
+      (plan.coarsen || plan.widenDots) && simt::hasFallback(kernel))
+    symbols.erase(kernel);
+}
+
 namespace {
 struct PlanSchedule : planner::impl::PlanSchedulePassBase<PlanSchedule> {
   using Base::Base;
@@ -41,23 +74,12 @@ struct PlanSchedule : planner::impl::PlanSchedulePassBase<PlanSchedule> {
         return signalPassFailure();
       // TMA builds on the variants that assume the most: the coarsened ones,
       // and the first after them.
-      Plan plan = getPlan(kernel);
-      if ((plan.coarsen || seen.insert(simt::getKernelOf(kernel)).second) &&
-          !plainABI && mayUseTMA(kernel)) {
-        tt::FuncOp variant = kernel.clone();
-        insertVariant(variant, kernel, "_tma", /*guard=*/1, symbols);
-        if (failed(planWarpSpecialization(variant, kernel))) {
-          symbols.erase(variant);
-        } else {
-          planPipelines(variant);
-          // Few launches are left for it, and the source's tile serves those.
-          if ((plan.coarsen || plan.widenDots) && simt::hasFallback(kernel)) {
-            symbols.erase(kernel);
-            continue;
-          }
-        }
-      }
-      planPipelines(kernel);
+      bool assumesMost = getPlan(kernel).coarsen ||
+                         seen.insert(simt::getKernelOf(kernel)).second;
+      if (assumesMost && !plainABI && mayUseTMA(kernel))
+        planWithTMA(kernel, symbols);
+      else
+        planPipelines(kernel);
     }
   }
 };

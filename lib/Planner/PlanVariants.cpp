@@ -78,6 +78,11 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip, Plan request,
   guard = guard && assumeAlignment(*wide);
   bool takesAllArguments = guard.getConstant().has_value();
   guard = guard && assumeSmallGrid(*wide);
+  if (std::optional<Variant> rows = split(*wide, request.split)) {
+    wide = std::move(rows->kernel);
+    guard = guard && rows->guard;
+    takesAllArguments = false;
+  }
   auto refine = [&](function_ref<std::optional<Expr>(tt::FuncOp)> assume) {
     OwningOpRef<tt::FuncOp> variant = clone(*wide);
     std::optional<Expr> holds = assume(*variant);
@@ -116,7 +121,7 @@ struct PlanVariants : planner::impl::PlanVariantsPassBase<PlanVariants> {
     for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>())) {
       // These fields stay only on the variants that follow them.
       Plan request = getPlan(kernel), rest = request;
-      rest.coarsen = rest.widenDots = std::nullopt;
+      rest.coarsen = rest.split = rest.widenDots = std::nullopt;
       if (rest != request)
         setPlan(kernel, rest);
       // A kernel that reads its descriptors' options gets only the rare

@@ -18,6 +18,10 @@ namespace kiln::planner {
 /// `request` may have either field of the plan.
 llvm::SmallVector<Variant> retile(tt::FuncOp kernel, const tile::Plan &request);
 
+/// The variant in which so many `blocks` share a program's work, or as many as
+/// pay.
+std::optional<Variant> split(tt::FuncOp kernel, std::optional<unsigned> blocks);
+
 /// A coordinate along which programs can be merged.
 struct Direction {
   /// Its place among the grid's.

@@ -55,6 +55,11 @@ inline constexpr int64_t fullBlockBytes = 8 * KiB, fullBlocksPerCU = 8;
 inline constexpr int64_t mostPrograms = 64, mostDivergent = 8;
 } // namespace coarsening
 
+namespace splitting {
+/// A block is busy enough with one row, if it takes so much in each iteration.
+inline constexpr int64_t rowElements = 512, mostRows = 8;
+} // namespace splitting
+
 /// The tiles of dots, where they are not the source's.
 namespace tiles {
 /// The multiply-adds that tensor cores do while one element of an operand comes
@@ -184,6 +189,9 @@ inline constexpr unsigned squeezedRegisters = 8;
 inline constexpr uint64_t fewestTripsToStage = 3;
 /// The registers for loads that run ahead and are not operands.
 inline constexpr int64_t prefetchRegisters = 16;
+/// So many warps on a compute unit hide the wait for so little.
+inline constexpr unsigned manyWarps = 28;
+inline constexpr int64_t tinyStageBytes = 2 * KiB;
 } // namespace pipelines
 
 /// Warp specialisation.

@@ -33,6 +33,7 @@ PLAN_FIELDS = [
     ["scratch_bytes=1024"],
     ["strip_above=128,strip_to=64", "strip_above=1024,strip_to=256"],
     ["widen"],
+    ["split=2", "split=8"],
     ["widen_dots=2", "widen_dots=4"],
     ["compact"],
 ]

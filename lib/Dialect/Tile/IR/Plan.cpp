@@ -18,6 +18,7 @@ static void forEachField(const Plan &, auto visit) {
   visit("blocks", &Plan::blocks);
   visit("compact", &Plan::compact);
   visit("coarsen", &Plan::coarsen);
+  visit("split", &Plan::split);
   visit("widen_dots", &Plan::widenDots);
   visit("strip_above", &Plan::stripAbove);
   visit("strip_to", &Plan::stripTo);
@@ -182,6 +183,7 @@ LogicalResult PlanAttr::verify(ErrorEmitter emitError, Plan plan) {
   constexpr unsigned mostWarps = 1024, mostMerged = 64;
   return success(
       succeeded(verifyCounts(emitError, plan)) &&
+succeeded(verifyPowerOfTwo(emitError, "split", plan.split, mostMerged)) &&
       succeeded(
           verifyPowerOfTwo(emitError, "coarsen", plan.coarsen, mostMerged)) &&
       succeeded(verifyPowerOfTwo(emitError, "widen_dots", plan.widenDots,

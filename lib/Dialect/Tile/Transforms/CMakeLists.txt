@@ -21,6 +21,7 @@ add_kiln_library(KilnTileTransforms
   Tiling/Merge.cpp
   Tiling/PeelAlignment.cpp
   Tiling/Retile.cpp
+  Tiling/Split.cpp
   Tiling/SplitDots.cpp
   Tiling/StripMine.cpp
   Tiling/UnrollLoops.cpp

@@ -29,6 +29,7 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `blocks` | Launch bounds: so many blocks must fit on a compute unit |
     | `compact` | Few launches run this variant, so small code beats fast code |
     | `coarsen` | The programs whose work one block does together |
+    | `split` | The blocks that share the work of one program |
     | `widen_dots` | The iterations of a matmul's loop that become one |
     | `strip_above`, `strip_to` | Tiles of more elements than the first are strip-mined, to the second |
     | `widen` | Reduction loops take tiles that give each thread a whole vector |

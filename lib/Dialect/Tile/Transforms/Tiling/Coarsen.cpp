@@ -34,21 +34,6 @@ llvm::Error ProgramGrid::check(tt::FuncOp kernel) {
   return llvm::Error::success();
 }
 
-/// Gives the kernel one op for its id along `axis`, and the launch's own count.
-static Value isolateId(TileBuilder &b, tt::FuncOp kernel, tt::Axis axis) {
-  auto id = tt::GetProgramIdOp::create(b, axis);
-  kernel.walk([&](Operation *op) {
-    if (auto other = dyn_cast<tt::GetProgramIdOp>(op);
-        other && other != id && other.getAxis() == axis)
-      other.replaceAllUsesWith(id.getResult());
-    if (auto count = dyn_cast<tt::GetNumProgramsOp>(op);
-        count && count.getAxis() == axis)
-      count.replaceAllUsesWith(
-          buildLaunchValue(b, kernel, Expr::grid(unsigned(axis))));
-  });
-  return id;
-}
-
 ProgramGrid::ProgramGrid(tt::FuncOp kernel) : kernel(kernel) {
   TileBuilder b(&kernel.front().front());
   auto numbers = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
@@ -56,7 +41,7 @@ ProgramGrid::ProgramGrid(tt::FuncOp kernel) : kernel(kernel) {
   });
   AddressAnalysis analysis(kernel);
   for (auto [axis, number] : llvm::enumerate(numbers))
-    ids.push_back(IdPart::find(number, Expr::grid(axis), analysis));
+    ids.push_back(IdPart::find(number, simt::getBlocks(kernel, axis), analysis));
   for (const IdPart &id : ids)
     detach(b, id);
 }

@@ -6,6 +6,7 @@
 
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
 #include "kiln/Analysis/Parameters.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 #include "mlir/IR/Dominance.h"
@@ -40,6 +41,20 @@ Value tile::buildLaunchValue(TileBuilder &builder, tt::FuncOp kernel,
         getParameter(parameter).str() == value.str())
       return builder.resize(parameter, builder.getI32Type());
   return addParameter(kernel, value);
+}
+
+Value tile::isolateId(TileBuilder &builder, tt::FuncOp kernel, tt::Axis axis) {
+  auto id = tt::GetProgramIdOp::create(builder, axis);
+  kernel.walk([&](Operation *op) {
+    if (auto other = dyn_cast<tt::GetProgramIdOp>(op);
+        other && other != id && other.getAxis() == axis)
+      other.replaceAllUsesWith(id.getResult());
+    if (auto count = dyn_cast<tt::GetNumProgramsOp>(op);
+        count && count.getAxis() == axis)
+      count.replaceAllUsesWith(
+          buildLaunchValue(builder, kernel, simt::getBlocks(kernel, unsigned(axis))));
+  });
+  return id;
 }
 
 Value tile::createPlaceholder(TileBuilder &builder) {

@@ -26,6 +26,10 @@ mlir::Value addParameter(tt::FuncOp kernel, const Expr &value);
 mlir::Value buildLaunchValue(TileBuilder &builder, tt::FuncOp kernel,
                              const Expr &value);
 
+/// Prepares `kernel` for another grid along `axis`. The number of programs
+/// becomes a parameter, and their id the one value that is returned.
+mlir::Value isolateId(TileBuilder &builder, tt::FuncOp kernel, tt::Axis axis);
+
 /// An i32 that stands for one that is built later.
 mlir::Value createPlaceholder(TileBuilder &builder);
 

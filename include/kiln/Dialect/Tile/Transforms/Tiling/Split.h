@@ -1,0 +1,28 @@
+//===- Split.h - One program in several blocks ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+//   range(4)   ->   block % 4 + range(1), in a grid that is four times as long
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_DIALECT_TILE_TRANSFORMS_TILING_SPLIT_H
+#define KILN_DIALECT_TILE_TRANSFORMS_TILING_SPLIT_H
+
+#include "kiln/Analysis/Axes/Axis.h"
+#include "kiln/Bundle/Expr.h"
+
+namespace kiln::tile {
+
+/// Whether no op of `kernel` crosses `axis`, and no order of accesses does.
+bool isFree(tt::FuncOp kernel, const Axis &axis);
+
+/// Deals a free axis to so many `blocks`. Returns the launches that the result
+/// is right for.
+Expr splitPrograms(tt::FuncOp kernel, Axis axis, int64_t blocks);
+
+} // namespace kiln::tile
+
+#endif // KILN_DIALECT_TILE_TRANSFORMS_TILING_SPLIT_H
