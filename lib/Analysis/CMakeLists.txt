@@ -24,6 +24,7 @@ add_kiln_library(KilnAnalysis
   Axes/ReductionLoops.cpp
   Axes/Rereads.cpp
   Axes/Rows.cpp
+  Axes/Sharing.cpp
   Axes/Variance.cpp
   Channel.cpp
   Combiner.cpp

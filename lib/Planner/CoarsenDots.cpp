@@ -195,6 +195,10 @@ SmallVector<Variant> planner::coarsenDots(Coarsener &coarsener) {
         (!chosen.empty() &&
          programs * variantSpacing > llvm::product_of(chosen.back())))
       continue;
+    // Programs that fail the test run in turn, which must cost them nothing.
+    if (coarsener.isTested(factors) &&
+        costs->getBlockTime(factors) > costs->getBlockTime(none))
+      continue;
     std::optional<Variant> variant = coarsener.apply(factors);
     if (variant && fitsRegisters(*variant->kernel)) {
       variants.push_back(std::move(*variant));
@@ -209,6 +213,9 @@ SmallVector<Variant> planner::coarsenDots(Coarsener &coarsener) {
     Expr wins = time * launchGainPercent <= costs->getTime(none) * 100;
     for (const Factors &smaller : llvm::drop_begin(chosen, index + 1))
       wins = wins && time < costs->getTime(smaller);
+    if (coarsener.isTested(chosen[index]))
+      wins = coarsener.countBlocks(chosen[index]) >=
+             Expr::units() * testedBlocksPerCU;
     variant.guard = wins && variant.guard;
   }
   return variants;

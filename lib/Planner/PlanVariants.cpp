@@ -99,9 +99,9 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip, Plan request,
     for (unsigned bytes : {chip.maxAccessBytes, tuning::variants::wordBytes})
       refine([&](tt::FuncOp f) { return assumeEvenStrides(f, bytes); });
   }
-  addForGrids(*wide, guard);
   if (guard.getConstant())
-    return;
+    return addForGrids(kernel, guard);
+  addForGrids(*wide, guard);
   // What is left for grids of millions of programs should compile quickly.
   if (takesAllArguments &&
       getMaxPrograms(*wide, 0) >= tuning::variants::rareGrid)

@@ -7,6 +7,7 @@
 #include "Retiling.h"
 #include "Tuning.h"
 #include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Axes/Sharing.h"
 #include "kiln/Analysis/Dots.h"
 
 using namespace kiln;
@@ -25,7 +26,10 @@ Coarsener::Coarsener(tt::FuncOp original)
     : original(original), probe(clone(original)), grid(*probe) {
   using namespace tuning::coarsening;
   for (auto [index, coordinate] : llvm::enumerate(grid.getCoordinates())) {
-    const Variance &variance = variances.emplace_back(coordinate.value, *probe);
+    SmallVector<Operation *> tested =
+        Sharing::find(Variance(coordinate.value, *probe)).getOps();
+    const Variance &variance =
+        variances.emplace_back(coordinate.value, *probe, tested);
     if (!movesWrite(variance))
       continue;
     if (llvm::Error error = Placement::find(variance).takeError()) {
@@ -35,11 +39,11 @@ Coarsener::Coarsener(tt::FuncOp original)
     bool diverges = llvm::any_of(variance.getOps(), [&](Operation *op) {
       return variance.diverges(op);
     });
-    int64_t most = diverges ? mostDivergent : mostPrograms;
+    int64_t most = diverges || !tested.empty() ? mostDivergent : mostPrograms;
     if (std::optional<int64_t> extent = coordinate.extent.getConstant())
       most = std::min<int64_t>(most, llvm::PowerOf2Ceil(*extent));
     if (most > 1)
-      directions.push_back({unsigned(index), variance, most});
+      directions.push_back({unsigned(index), variance, most, !tested.empty()});
   }
 }
 
@@ -49,6 +53,12 @@ Factors Coarsener::getFactors(const Direction *direction,
   if (direction)
     factors[direction->index] = factor;
   return factors;
+}
+
+bool Coarsener::isTested(const Factors &factors) const {
+  return llvm::any_of(directions, [&](const Direction &direction) {
+    return direction.isTested && factors[direction.index] > 1;
+  });
 }
 
 Expr Coarsener::countBlocks(const Factors &factors) const {

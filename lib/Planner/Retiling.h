@@ -29,6 +29,8 @@ struct Direction {
   Variance variance;
   /// The most programs that are worth merging.
   int64_t most;
+  /// Whether they share operands only if a test in the kernel says so.
+  bool isTested;
 };
 
 /// How many programs a block runs, along each coordinate.
@@ -51,6 +53,7 @@ public:
   /// No coarsening, but for `factor` programs in `direction`.
   Factors getFactors(const Direction *direction = nullptr,
                      int64_t factor = 1) const;
+  bool isTested(const Factors &factors) const;
   Expr countBlocks(const Factors &factors) const;
   /// The different tiles that `value` is over the whole launch.
   Expr countDistinct(mlir::Value value) const;

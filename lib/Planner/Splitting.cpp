@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A row can be kept in shared memory, and shifted into alignment, only by a block
-// that has no other.
+// A row can be kept in shared memory, and shifted into alignment, only by a
+// block that has no other.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,21 +26,26 @@ static bool rereadsLongRows(tt::FuncOp kernel) {
   AddressAnalysis analysis(kernel);
   return llvm::any_of(findRereads(kernel, analysis), [&](const Rereads &loads) {
     tt::LoadOp load = loads.front();
-    int64_t elementBytes = getStorageBytes(getElementTypeOrSelf(load.getType()));
-    return tt::getShape(load.getType()).back() >= tuning::splitting::rowElements &&
+    int64_t elementBytes =
+        getStorageBytes(getElementTypeOrSelf(load.getType()));
+    return tt::getShape(load.getType()).back() >=
+               tuning::splitting::rowElements &&
            getExtent(load, analysis).value_or(INT32_MAX) * elementBytes >
                tuning::promotion::shortestBytes;
   });
 }
 
-/// The axes of `kernel` that blocks can share, in order.
-static SmallVector<Axis, 0> findFreeAxes(tt::FuncOp kernel, int64_t longest) {
-  SmallVector<Axis, 0> axes;
+/// The first axis that blocks can share, and the launches in which they can.
+static std::optional<std::pair<Axis, Expr>> findFreeAxis(tt::FuncOp kernel,
+                                                         int64_t longest) {
+  std::optional<std::pair<Axis, Expr>> found;
   forEachAxis(kernel, [&](Axis axis) {
-    if (axis.getSize() <= longest && isFree(kernel, axis))
-      axes.push_back(std::move(axis));
+    if (found || axis.getSize() > longest)
+      return;
+    if (std::optional<Expr> isFree = proveFree(kernel, axis))
+      found.emplace(std::move(axis), *isFree);
   });
-  return axes;
+  return found;
 }
 
 std::optional<Variant> planner::split(tt::FuncOp kernel,
@@ -51,13 +56,13 @@ std::optional<Variant> planner::split(tt::FuncOp kernel,
       llvm::errorToBool(ProgramGrid::check(kernel)))
     return std::nullopt;
   OwningOpRef<tt::FuncOp> copy = clone(kernel);
-  SmallVector<Axis, 0> axes =
-      findFreeAxes(*copy, blocks ? INT32_MAX : tuning::splitting::mostRows);
-  if (axes.empty())
+  auto found =
+      findFreeAxis(*copy, blocks ? INT32_MAX : tuning::splitting::mostRows);
+  if (!found)
     return std::nullopt;
-  int64_t count =
-      std::min<int64_t>(blocks.value_or(INT32_MAX), axes.front().getSize());
-  Expr guard = splitPrograms(*copy, std::move(axes.front()), count);
+  auto &[axis, isFree] = *found;
+  int64_t count = std::min<int64_t>(blocks.value_or(INT32_MAX), axis.getSize());
+  Expr guard = isFree && splitPrograms(*copy, std::move(axis), count);
   if (!blocks && !rereadsLongRows(*copy))
     return std::nullopt;
   setInPlan(*copy, &Plan::split, count);

@@ -73,6 +73,8 @@ inline constexpr uint64_t fewestTrips = 8;
 /// has a tile that is so many times smaller.
 inline constexpr int64_t variantGainPercent = 125, launchGainPercent = 115,
                          variantSpacing = 4;
+/// So many blocks keep a compute unit busy, even if their programs run in turn.
+inline constexpr int64_t testedBlocksPerCU = 6;
 /// What one iteration takes along K.
 inline constexpr int64_t depthBytes = 128, mostStageBytes = 48 * KiB;
 } // namespace tiles

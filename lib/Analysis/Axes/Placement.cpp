@@ -204,19 +204,13 @@ void Placement::flood() {
   }
 }
 
-/// The instances are further rows of a dot, further columns, or further terms.
+/// The instances are further rows of a dot, or further columns.
 llvm::Error Placement::placeDot(tt::DotOp dot) {
-  unsigned rows = dot.getType().getRank() - 2, columns = rows + 1;
-  bool left = variance->varies(dot.getA()),
-       right = variance->varies(dot.getB());
-  if (!variance->varies(dot.getResult())) {
-    assign(dot.getA(), {columns, false});
-    assign(dot.getB(), {rows, false});
-  } else if (left && right) {
+  bool isWider = variance->varies(dot.getB());
+  if (isWider && variance->varies(dot.getA()))
     return llvm::createStringError("they share no operand of a dot");
-  } else {
-    assign(dot.getResult(), {right ? columns : rows, false});
-  }
+  assign(dot.getResult(),
+         {unsigned(dot.getType().getRank()) - 2 + isWider, false});
   return llvm::Error::success();
 }
 
@@ -232,8 +226,14 @@ static bool canMerge(Operation *op) {
              tt::SplitOp>(op);
 }
 
-llvm::Expected<Placement> Placement::find(const Variance &variance) {
+llvm::Expected<Placement> Placement::find(const Variance &variance,
+                                          ArrayRef<Operation *> sums) {
   Placement placement(variance);
+  for (Operation *dot : sums) {
+    unsigned last = tt::getShape(dot->getResult(0).getType()).size() - 1;
+    placement.assign(dot->getOperand(0), {last, false});
+    placement.assign(dot->getOperand(1), {last - 1, false});
+  }
   SmallVector<Operation *> ops = variance.getOps();
   for (Operation *op : ops) {
     if (!canMerge(op))

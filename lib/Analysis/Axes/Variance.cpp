@@ -10,8 +10,8 @@
 using namespace kiln;
 using namespace mlir;
 
-Variance::Variance(Value number, Operation *scope, ArrayRef<tt::DotOp> sums)
-    : scope(scope), sums(sums.begin(), sums.end()) {
+Variance::Variance(Value number, Operation *scope, ArrayRef<Operation *> common)
+    : scope(scope), common(llvm::from_range, common) {
   values.insert(number);
   // An atomic counts each instance, even if all give it the same operands.
   scope->walk([&](tt::AccessOpInterface access) {
@@ -29,14 +29,16 @@ void Variance::follow(OpOperand &use) {
   Operation *op = use.getOwner();
   if (op->hasTrait<OpTrait::IsTerminator>())
     op = op->getParentOp();
+  for (Operation *around = op; around; around = around->getParentOp())
+    if (common.contains(around))
+      return;
   ops.insert(op);
   for (const Channel &channel : getChannels(op))
     if (llvm::is_contained(channel.sources, &use))
       return values.insert_range(channel.targets);
   if (isControlFlow(op))
     divergent.insert(op);
-  if (!sums.contains(op))
-    values.insert_range(op->getResults());
+  values.insert_range(op->getResults());
 }
 
 SmallVector<Operation *> Variance::getOps() const {

@@ -178,3 +178,75 @@ def shared_heads(random: Random, programs: int) -> Case:
     x, w = small(random, programs, 32), small(random, 4, 32)
     y = output("i32", (x * w.repeat(4, 0)[:programs]).sum(1) + programs)
     return _requesting("coarsen=4", Case(kernel, programs, Buffer("i32", x), Buffer("i32", w), y))
+
+
+@cases(["stepped", 2], ["counted", 4], ["counted", 8])
+def paged(random: Random, style: str, programs: int) -> Case:
+    """Programs search for their sequence, and mask its keys each by a length of its own.
+
+    A key past a program's length is infinite, which its neighbour must see and it must not.
+    """
+    height, width, depth = 16, 16, 16
+    starts = np.array([0, 1, 7, 7, 10])
+    lengths = np.array([20, 0, 45, 45, 48, 7, 50, 33, 40, 16])
+
+    def kernel(q: Value, pool: Value, y: Value, firsts: Value, pages: Value, ends: Value) -> None:
+        program = ir.program_id()
+        sequence = ir.while_loop(
+            lambda at: ir.load(firsts + at + 1) <= program, lambda at: at + 1, ir.full((), 0, "i32")
+        )[0]
+        length = ir.load(ends + program)
+        own = program * (height * depth) + ir.offsets(height, depth)
+        queries = ir.load(q + own)
+
+        def step(counter: Value, total: Value) -> Value:
+            places = (counter * width if style == "counted" else counter) + ir.arange(width)
+            rows = ir.load(pages + sequence * 8 + places // 8) * 8 + places % 8
+            addresses = pool + rows.expand(1) * depth + ir.arange(depth)
+            keys = ir.load(addresses, (places < length).expand(1), 0)
+            scores = ir.dot(queries, keys.permute(1, 0), ir.full((height, width), 0, "f32"))
+            return ir.dot(scores.to("f16"), keys, total)
+
+        bounds = ((length + 15) // width, 1) if style == "counted" else (length, width)
+        ir.store(y + own, ir.loop(0, *bounds, step, ir.full((height, depth), 0, "f32"))[0])
+
+    q, pool = small(random, 10, height, depth), small(random, 32, 8, depth).astype(float)
+    pages = random.permutation(32).reshape(4, 8)
+    pool[pages[1, 6], 1] = np.inf
+    sequences = np.searchsorted(starts, np.arange(10), "right") - 1
+    keys = [pool[pages[s]].reshape(-1, depth)[:n] for s, n in zip(sequences, lengths, strict=True)]
+    with np.errstate(invalid="ignore"):
+        y = output("f32", [own @ k.T @ k for own, k in zip(q, keys, strict=True)])
+    tables = (Buffer("i32", table) for table in (starts, pages, lengths))
+    case = Case(kernel, 10, Buffer("f16", q), Buffer("f16", pool), y, *tables)
+    return _requesting(f"coarsen={programs}", case)
+
+
+@cases(["rows", 4], ["rows", 2], ["in-place", 4])
+def split_rows(random: Random, style: str, blocks: int) -> Case:
+    """Each row of a tile is read twice. All of them read the weights."""
+    length = 100
+
+    def kernel(x: Value, w: Value, n: Value, *out: Value) -> None:
+        rows = (ir.program_id() * 4 + ir.arange(4)).expand(1) * n
+
+        def read(at: Value) -> Value:
+            return ir.load(x + rows + (at + ir.arange(64)), at + ir.arange(64) < n, 0)
+
+        def write(at: Value) -> list[Value]:
+            columns = at + ir.arange(64)
+            scaled = read(at) * sums.expand(1) + ir.load(w + columns, columns < n, 0)
+            ir.store((x, *out)[-1] + rows + columns, scaled + ir.num_programs(), columns < n)
+            return []
+
+        parts = ir.loop(0, n, 64, lambda at, so_far: so_far + read(at), ir.full((4, 64), 0, "i32"))
+        sums = ir.reduce(parts[0], 1)
+        ir.loop(0, n, 64, write)
+
+    x, w = small(random, 12, length), small(random, length)
+    y = x * x.sum(1, keepdims=True) + w + 3
+    source, out = (Buffer("i32", x), [output("i32", y)])
+    if style == "in-place":
+        source, out = Buffer("i32", x, y), []
+    case = Case(kernel, 3, source, Buffer("i32", w), length, *out)
+    return _requesting(f"split={blocks}", case)

@@ -45,9 +45,10 @@ struct SteppedRange {
 
 class Placement {
 public:
-  /// Fails if an op cannot work on the instances together. The control flow
-  /// is not looked at.
-  static llvm::Expected<Placement> find(const Variance &variance);
+  /// Fails if an op cannot work on the instances together. Divergence is not
+  /// looked at. For the dots in `sums`, the instances are further terms.
+  static llvm::Expected<Placement>
+  find(const Variance &variance, llvm::ArrayRef<mlir::Operation *> sums = {});
 
   /// The place of a value that varies. A scalar becomes a tile of rank one.
   Stacking get(mlir::Value value) const { return places.lookup(value); }

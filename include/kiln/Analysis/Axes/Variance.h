@@ -20,10 +20,10 @@ namespace kiln {
 
 class Variance {
 public:
-  /// The instances run `scope`, and differ in the scalar `number`. The dots in
-  /// `sums` add up the products of all instances, so their results do not vary.
+  /// The instances run `scope`, and differ in the scalar `number`. The caller
+  /// sees to it that the results of the ops in `common` do not vary.
   Variance(mlir::Value number, mlir::Operation *scope,
-           llvm::ArrayRef<tt::DotOp> sums = {});
+           llvm::ArrayRef<mlir::Operation *> common = {});
 
   mlir::Value getNumber() const { return values.front(); }
   bool varies(mlir::Value value) const { return values.contains(value); }
@@ -41,7 +41,7 @@ private:
 
   mlir::Operation *scope;
   llvm::SetVector<mlir::Value> values;
-  llvm::DenseSet<mlir::Operation *> ops, divergent, sums;
+  llvm::DenseSet<mlir::Operation *> ops, divergent, common;
 };
 
 } // namespace kiln

@@ -7,22 +7,36 @@
 #include "Merge.h"
 #include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Address/Induction.h"
+#include "kiln/Analysis/Axes/Sharing.h"
+#include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/AxisRewriter.h"
 
 #include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
+static bool onlyReadsScalars(Operation *root) {
+  auto check = [](Operation *op) -> WalkResult {
+    return success(
+        llvm::none_of(op->getResults(), isTile) &&
+        (isa<tt::LoadOp>(op) || isControlFlow(op) || isMemoryEffectFree(op)));
+  };
+  return !root->walk(check).wasInterrupted();
+}
+
 Value Instance::get(Value scalar) {
   if (!variance.varies(scalar) || copies.contains(scalar))
     return copies.lookupOrDefault(scalar);
   Operation *op = scalar.getDefiningOp();
-  if (!op || isTile(scalar) || op->getNumRegions() ||
-      !(isa<tt::LoadOp>(op) || isMemoryEffectFree(op)) ||
-      !llvm::all_of(op->getOperands(), [&](Value from) { return get(from); }))
+  if (!op || !onlyReadsScalars(op))
+    return nullptr;
+  llvm::SetVector<Value> inputs(llvm::from_range, op->getOperands());
+  getUsedValuesDefinedAbove(op->getRegions(), inputs);
+  if (!llvm::all_of(inputs, [&](Value input) { return get(input); }))
     return nullptr;
   TileBuilder(op).clone(*op, copies);
   return copies.lookup(scalar);
@@ -62,16 +76,34 @@ private:
 
   LogicalResult converge(scf::IfOp branch);
   LogicalResult converge(scf::ForOp loop);
+  void maskFinished(scf::ForOp tail, Value end);
+
+  /// A loop in which the instances take turns, those with equal keys together.
+  struct Turns {
+    scf::ForOp loop;
+    /// The branch for those whose turn it is, and their keys.
+    scf::IfOp branch;
+    SmallVector<Value> keys;
+  };
+  FailureOr<Turns> buildTurns(TileBuilder &b, ValueRange keys,
+                              ValueRange carried) const;
+  LogicalResult agreeOn(Operation *key);
+  LogicalResult runInTurn(scf::ForOp tail, ArrayRef<LengthTest> lengths,
+                          IRMapping &copies);
 
   const Group &group;
   /// An instance that does not exist takes the number of the last that does.
   SmallVector<Value> numbers;
   DenseMap<Block *, Value> active;
+  /// What is still to be shared.
+  Sharing sharing;
 };
 
 } // namespace
 
-Converger::Converger(const Group &group) : group(group) {
+Converger::Converger(const Group &group)
+    : group(group),
+      sharing(Sharing::find(Variance(group.number, group.scope))) {
   TileBuilder b(group.number.getDefiningOp());
   Value last = b.binary<arith::SubIOp>(group.end, 1);
   numbers.push_back(group.first);
@@ -90,7 +122,10 @@ Value Converger::getActive(Operation *op) const {
 /// What does not vary needs no mask, since some instance is meant to run it.
 void Converger::setActive(Block &block, Value isActive) {
   active[&block] = isActive;
-  Variance variance(group.number, group.scope);
+  Variance variance(group.number, group.scope, sharing.getOps());
+  for (Operation *key : sharing.keys)
+    if (isa<tt::LoadOp>(key) && block.findAncestorOpInBlock(*key))
+      predicate(key, variance, [&](TileBuilder &, Value) { return isActive; });
   for (Operation *op : variance.getOps())
     if (block.findAncestorOpInBlock(*op))
       predicate(op, variance, [&](TileBuilder &b, Value like) {
@@ -179,25 +214,40 @@ static bool endsOnStep(scf::ForOp loop) {
                       });
 }
 
-/// The loop keeps the iterations that all instances have. In a copy that runs
-/// the others, an instance that is done keeps its values.
+/// The counter below which all of a tile passes the test.
+static Value buildLastFull(TileBuilder &b, const LengthTest &test) {
+  Value length = b.binary<arith::MaxSIOp>(test.length, 0);
+  return b.binary<arith::DivSIOp>(
+      b.binary<arith::SubIOp>(length, test.size - test.scale), test.scale);
+}
+
+/// The loop keeps the iterations that all instances have in full. A copy runs
+/// the others.
 LogicalResult Converger::converge(scf::ForOp loop) {
   Variance variance(group.number, group.scope);
   Value lower = loop.getLowerBound(), upper = loop.getUpperBound(),
         step = loop.getStep();
   if (!hasPlainCounter(loop) || variance.varies(lower) || variance.varies(step))
     return failure();
+  auto isOwn = [&](const LengthTest &test) { return test.loop == loop; };
+  auto lengths = llvm::filter_to_vector<1>(sharing.lengths, isOwn);
+  llvm::erase_if(sharing.lengths, isOwn);
+
   TileBuilder b(loop);
   Value isActive = getActive(loop);
-  auto getEnd = [&](Value ifIdle) -> Value {
-    return isActive ? arith::SelectOp::create(b, isActive, upper, ifIdle)
-                    : upper;
+  auto unlessIdle = [&](Value end, Value ifIdle) -> Value {
+    return isActive ? arith::SelectOp::create(b, isActive, end, ifIdle) : end;
   };
-  Value own = getEnd(lower), latest = combine<arith::MaxSIOp>(b, own);
-  if (!latest)
+  Value own = unlessIdle(upper, lower), full = upper;
+  for (const LengthTest &test : lengths)
+    full = b.binary<arith::MinSIOp>(full, buildLastFull(b, test));
+  Value latest = combine<arith::MaxSIOp>(b, own);
+  Value earliest =
+      latest ? combine<arith::MinSIOp>(b, unlessIdle(full, latest)) : nullptr;
+  if (!earliest)
     return failure();
-  Value earliest = combine<arith::MinSIOp>(b, getEnd(latest));
   Value next = b.binary<arith::MaxSIOp>(earliest, lower);
+  loop.setUpperBound(earliest);
   if (!endsOnStep(loop)) {
     Value trips = b.binary<arith::CeilDivUIOp>(
         b.binary<arith::SubIOp>(next, lower), step);
@@ -205,16 +255,23 @@ LogicalResult Converger::converge(scf::ForOp loop) {
   }
 
   b.setInsertionPointAfter(loop);
-  auto tail = cast<scf::ForOp>(b.clone(*loop));
+  IRMapping copies;
+  auto tail = cast<scf::ForOp>(b.clone(*loop, copies));
   loop.replaceAllUsesWith(tail);
-  loop.setUpperBound(earliest);
   tail.setLowerBound(next);
-  tail.setUpperBound(latest);
+  tail.setUpperBound(lengths.empty() ? latest : upper);
   tail.getInitArgsMutable().assign(loop.getResults());
+  if (!lengths.empty())
+    return runInTurn(tail, lengths, copies);
+  maskFinished(tail, own);
+  return success();
+}
 
-  b.setInsertionPointToStart(tail.getBody());
+/// An instance keeps its values once the counter is at its `end`.
+void Converger::maskFinished(scf::ForOp tail, Value end) {
+  TileBuilder b(&tail.getBody()->front());
   Value runs =
-      b.compare(arith::CmpIPredicate::slt, tail.getInductionVar(), own);
+      b.compare(arith::CmpIPredicate::slt, tail.getInductionVar(), end);
   b.setInsertionPoint(tail.getBody()->getTerminator());
   for (BlockArgument carried : tail.getRegionIterArgs()) {
     OpOperand *yielded = tail.getTiedLoopYieldedValue(carried);
@@ -222,22 +279,149 @@ LogicalResult Converger::converge(scf::ForOp loop) {
       yielded->set(arith::SelectOp::create(b, runs, yielded->get(), carried));
   }
   setActive(*tail.getBody(), runs);
+}
+
+/// The one of `choices` that has the place `index`.
+static Value choose(TileBuilder &b, Value index, ArrayRef<Value> choices) {
+  Value chosen = choices.front();
+  for (auto [place, choice] : llvm::drop_begin(llvm::enumerate(choices)))
+    chosen = arith::SelectOp::create(
+        b, b.compare(arith::CmpIPredicate::eq, index, place), choice, chosen);
+  return chosen;
+}
+
+/// An instance's turn is the place of the first that has its keys. The branch
+/// lacks the end of its first side.
+FailureOr<Converger::Turns> Converger::buildTurns(TileBuilder &b,
+                                                  ValueRange keys,
+                                                  ValueRange carried) const {
+  Variance variance(group.number, group.scope);
+  SmallVector<SmallVector<Value>> known(keys.size());
+  SmallVector<Value> turns;
+  Type i32 = b.getI32Type();
+  for (auto [place, number] : llvm::enumerate(numbers)) {
+    Instance instance(variance, number);
+    for (auto [key, values] : llvm::zip(keys, known))
+      if (!key.getType().isInteger() || !values.emplace_back(instance.get(key)))
+        return failure();
+    Value turn = b.constant(i32, place);
+    for (size_t earlier : llvm::seq(place)) {
+      Value agrees;
+      for (ArrayRef<Value> values : known)
+        agrees = b.both(agrees, b.compare(arith::CmpIPredicate::eq,
+                                          values[earlier], values[place]));
+      turn = arith::SelectOp::create(b, agrees, turns[earlier], turn);
+    }
+    turns.push_back(turn);
+  }
+  Value own =
+      choose(b, b.binary<arith::SubIOp>(group.number, group.first), turns);
+
+  Value zero = b.constant(i32, 0), count = b.constant(i32, group.size),
+        one = b.constant(i32, 1);
+  Turns result{
+      scf::ForOp::create(b, zero, count, one, carried,
+                         [](OpBuilder &, Location, Value, ValueRange) {}),
+      nullptr,
+      {}};
+  b.setInsertionPointToStart(result.loop.getBody());
+  Value turn = result.loop.getInductionVar();
+  for (ArrayRef<Value> values : known)
+    result.keys.push_back(choose(b, turn, values));
+  result.branch = scf::IfOp::create(
+      b, carried.getTypes(), b.compare(arith::CmpIPredicate::eq, own, turn),
+      /*addThenBlock=*/true, /*addElseBlock=*/true);
+  scf::YieldOp::create(b, result.branch.getResults());
+  b.setInsertionPointToStart(result.branch.elseBlock());
+  scf::YieldOp::create(b, result.loop.getRegionIterArgs());
+  b.setInsertionPointToStart(result.branch.thenBlock());
+  return result;
+}
+
+/// The rest of the key's block runs once for each value of it.
+LogicalResult Converger::agreeOn(Operation *key) {
+  llvm::erase(sharing.keys, key);
+  Operation *terminator = key->getBlock()->getTerminator();
+  // With its loads masked, a search might not end.
+  if (terminator->getNumOperands() || (key->getNumRegions() && getActive(key)))
+    return failure();
+  SmallVector<Operation *> rest(llvm::make_pointer_range(llvm::make_range(
+      std::next(key->getIterator()), terminator->getIterator())));
+  auto used = llvm::filter_to_vector(ValueRange(key->getResults()),
+                                     [](Value v) { return !v.use_empty(); });
+  TileBuilder b(terminator);
+  FailureOr<Turns> turns = buildTurns(b, used, {});
+  if (failed(turns))
+    return failure();
+  Operation *end = scf::YieldOp::create(b);
+  for (Operation *op : rest)
+    op->moveBefore(end);
+  for (auto [old, agreed] : llvm::zip(used, turns->keys))
+    old.replaceAllUsesWith(agreed);
+  key->erase();
+  return success();
+}
+
+/// The loop that `tail` is a copy of no longer makes the tests, and `tail` runs
+/// once for each length.
+LogicalResult Converger::runInTurn(scf::ForOp tail,
+                                   ArrayRef<LengthTest> lengths,
+                                   IRMapping &copies) {
+  SmallVector<Value> keys{tail.getUpperBound()}, initial;
+  for (const LengthTest &test : lengths)
+    keys.push_back(test.length);
+  auto used = llvm::filter_to_vector(
+      tail.getResults(), [](Value result) { return !result.use_empty(); });
+  for (OpResult result : used)
+    initial.push_back(tail.getTiedLoopInit(result)->get());
+
+  TileBuilder b(tail);
+  FailureOr<Turns> turns = buildTurns(b, keys, initial);
+  if (failed(turns))
+    return failure();
+  for (auto [index, result] : llvm::enumerate(used)) {
+    result.replaceAllUsesWith(turns->loop.getResult(index));
+    tail.getTiedLoopInit(result)->set(turns->loop.getRegionIterArg(index));
+  }
+  tail.setUpperBound(turns->keys.front());
+  for (auto [each, agreed] :
+       llvm::zip(lengths, llvm::drop_begin(turns->keys))) {
+    arith::CmpIOp test = each.test;
+    auto copy = copies.lookup(test.getResult()).getDefiningOp<arith::CmpIOp>();
+    copy.getRhsMutable().set(b.stretch(agreed, tt::getShape(test.getType())));
+    test.replaceAllUsesWith(TileBuilder(test).constant(test.getType(), 1));
+    test.erase();
+  }
+  tail->moveBefore(scf::YieldOp::create(b, llvm::to_vector_of<Value>(used)));
   return success();
 }
 
 llvm::Error Converger::run() {
+  auto hasLengths = [&](Operation *op) {
+    return llvm::any_of(sharing.lengths, [&](const LengthTest &test) {
+      return test.loop == op;
+    });
+  };
   while (true) {
     Variance variance(group.number, group.scope);
     SmallVector<Operation *> ops = variance.getOps();
-    Operation **op = llvm::find_if(
-        ops, [&](Operation *each) { return variance.diverges(each); });
+    Operation **op = llvm::find_if(ops, [&](Operation *each) {
+      return variance.diverges(each) || hasLengths(each) ||
+             llvm::is_contained(sharing.keys, each);
+    });
     if (op == ops.end())
       return llvm::Error::success();
-    auto branch = dyn_cast<scf::IfOp>(*op);
-    auto loop = dyn_cast<scf::ForOp>(*op);
-    if (branch ? failed(converge(branch)) : !loop || failed(converge(loop)))
+    StringRef name = (*op)->getName().getStringRef();
+    LogicalResult converged = failure();
+    if (llvm::is_contained(sharing.keys, *op))
+      converged = agreeOn(*op);
+    else if (auto branch = dyn_cast<scf::IfOp>(*op))
+      converged = converge(branch);
+    else if (auto loop = dyn_cast<scf::ForOp>(*op))
+      converged = converge(loop);
+    if (failed(converged))
       return llvm::createStringError("each takes its own way through a " +
-                                     (*op)->getName().getStringRef());
+                                     name);
   }
 }
 

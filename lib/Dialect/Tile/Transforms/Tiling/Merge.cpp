@@ -84,7 +84,7 @@ public:
         first(variance, group.first) {}
 
   /// Returns the longest step of a range.
-  int64_t run();
+  int64_t run(ArrayRef<Operation *> sums);
 
 private:
   /// The shape of `value` in one instance.
@@ -290,7 +290,7 @@ SmallVector<Value> Merger::build(Operation *op, Stacking place) {
       });
 }
 
-int64_t Merger::run() {
+int64_t Merger::run(ArrayRef<Operation *> sums) {
   auto define = [&](Value value, Value tile) {
     Stacking place = placement.get(value);
     merged[{value, place.dimension, place.isNew}] = tile;
@@ -313,10 +313,7 @@ int64_t Merger::run() {
       }
       channels.push_back(std::move(channel));
     }
-    if (isa<tt::DotOp>(op) && !variance.varies(op->getResult(0))) {
-      for (OpOperand &use : op->getOpOperands().take_front(2))
-        use.set(get(use.get(), placement.get(use.get())));
-    } else if (!isControlFlow(op)) {
+    if (!isControlFlow(op)) {
       replaced.push_back(op);
       if (!isa<tt::SplatOp>(op))
         for (auto [value, tile] :
@@ -324,6 +321,9 @@ int64_t Merger::run() {
           define(value, tile);
     }
   }
+  for (Operation *dot : sums)
+    for (OpOperand &use : dot->getOpOperands().take_front(2))
+      use.set(get(use.get(), placement.get(use.get())));
   for (const Channel &channel : channels)
     for (OpOperand *source : channel.sources)
       source->set(get(source->get(), placement.get(channel.targets.front())));
@@ -334,10 +334,10 @@ int64_t Merger::run() {
 }
 
 llvm::Expected<Expr> tile::merge(const Group &group, const Expr &instances,
-                                 ArrayRef<tt::DotOp> sums) {
+                                 ArrayRef<Operation *> sums) {
   auto kernel = group.number.getDefiningOp()->getParentOfType<tt::FuncOp>();
   Variance unmasked(group.number, group.scope, sums);
-  llvm::Expected<Placement> placement = Placement::find(unmasked);
+  llvm::Expected<Placement> placement = Placement::find(unmasked, sums);
   if (!placement)
     return placement.takeError();
   fenceRenumbered(kernel, unmasked, *placement);
@@ -345,6 +345,7 @@ llvm::Expected<Expr> tile::merge(const Group &group, const Expr &instances,
 
   Variance variance(group.number, group.scope, sums);
   int64_t step =
-      Merger(group, variance, llvm::cantFail(Placement::find(variance))).run();
+      Merger(group, variance, llvm::cantFail(Placement::find(variance, sums)))
+          .run(sums);
   return instances <= INT32_MAX / step - group.size;
 }

@@ -31,7 +31,7 @@ public:
     copies.map(variance.getNumber(), number);
   }
 
-  /// Null if that takes more than loads and arithmetic on scalars.
+  /// Null if that takes tiles, or ops with effects.
   mlir::Value get(mlir::Value scalar);
 
 private:
@@ -46,14 +46,15 @@ void predicate(
     llvm::function_ref<mlir::Value(TileBuilder &, mlir::Value)> getMask);
 
 /// Makes all instances take the same way through branches and loops. Those that
-/// would not have come along are masked.
+/// would not have come along are masked. Those that turn out not to share the
+/// operand of a dot run in turn.
 llvm::Error converge(const Group &group);
 
-/// Merges the tiles of instances that do not diverge. See `Variance` for
-/// `sums`. Returns the launches that the result is right for, if they have so
-/// many `instances` in all.
+/// Merges the tiles of instances that do not diverge. The dots in `sums` add up
+/// the products of all. Returns the launches that the result is right for, if
+/// they have so many `instances` in all.
 llvm::Expected<Expr> merge(const Group &group, const Expr &instances,
-                           llvm::ArrayRef<tt::DotOp> sums = {});
+                           llvm::ArrayRef<mlir::Operation *> sums = {});
 
 } // namespace kiln::tile
 

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Dialect/Tile/Transforms/Tiling/Split.h"
-#include "kiln/Analysis/Address/AddressAnalysis.h"
+#include "kiln/Analysis/Address/LaunchAlgebra.h"
 #include "kiln/Analysis/Axes/Variance.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
@@ -28,10 +28,59 @@ static bool isCommon(Operation *load, ArrayRef<Variance> variances) {
          });
 }
 
-bool tile::isFree(tt::FuncOp kernel, const Axis &axis) {
+namespace {
+/// The memory that an access may touch from each place along an axis: at most
+/// `stride` bytes from `base + place * stride` on.
+struct Slabs {
+  static Slabs find(Operation *access, const Axis &axis,
+                    LaunchAlgebra &algebra);
+
+  Polynomial base, stride;
+  bool operator==(const Slabs &) const = default;
+};
+} // namespace
+
+Slabs Slabs::find(Operation *access, const Axis &axis, LaunchAlgebra &algebra) {
+  Value pointers = getAccessedPointers(access);
+  ArrayRef<int64_t> shape = tt::getShape(pointers.getType());
+  SmallVector<Polynomial, 0> coordinates, negatives;
+  Polynomial place;
+  for (auto [dimension, size] : llvm::enumerate(shape)) {
+    coordinates.push_back(size == 1 ? 0 : algebra.makeCoordinate(size));
+    if (axisBits(shape, dimension) == axis.getBits(pointers))
+      place = coordinates.back();
+  }
+  Polynomial address = algebra.evaluate(pointers, coordinates),
+             stride = address.divide(place);
+  auto movesInProgram = [](const Symbol *symbol) {
+    Value origin = symbol->origin;
+    return !origin ||
+           origin.getParentRegion()->getParentOfType<LoopLikeOpInterface>();
+  };
+  Polynomial offset = (address - stride * place).filter([&](const auto &term) {
+    return llvm::any_of(term.factors, movesInProgram);
+  });
+
+  // A mask may end the offsets before the loop does.
+  unsigned bytes = getStorageBytes(
+      getElementTypeOrSelf(tt::getPointeeType(pointers.getType())));
+  Polynomial end = offset + bytes;
+  if (Value mask = getAccessMask(access))
+    algebra.decompose(mask, coordinates, negatives);
+  for (const Polynomial &negative : negatives)
+    if (algebra.isFixed(offset - negative * bytes))
+      end = offset - negative * bytes;
+  if (!algebra.isFixed(stride))
+    algebra.fail();
+  algebra.requireAtLeast(offset, 0);
+  algebra.requireAtLeast(stride - end, 0);
+  return {address - stride * place - offset, stride};
+}
+
+std::optional<Expr> tile::proveFree(tt::FuncOp kernel, const Axis &axis) {
   if (llvm::any_of(axis.getOps(),
                    [&](Operation *op) { return axis.isReducedBy(op); }))
-    return false;
+    return std::nullopt;
   SmallVector<Variance, 1> variances;
   kernel.walk([&](tt::GetProgramIdOp id) {
     if (id.getAxis() == tt::Axis::X)
@@ -39,14 +88,28 @@ bool tile::isFree(tt::FuncOp kernel, const Axis &axis) {
   });
   AddressAnalysis addresses(kernel);
   DependenceAnalysis dependences(kernel, addresses);
-  auto survives = [&](const Dependence &pair) {
-    return pair.kind == Dependence::Kind::Control || axis.keepsPlace(pair) ||
-           isCommon(pair.earlier, variances);
+  LaunchAlgebra algebra(kernel, addresses);
+  DenseMap<Operation *, Slabs> slabs;
+  auto getSlabs = [&](Operation *access) {
+    auto [entry, isNew] = slabs.try_emplace(access);
+    if (isNew)
+      entry->second = Slabs::find(access, axis, algebra);
+    return entry->second;
   };
-  return llvm::all_of(dependences.getOps({kernel}), [&](Operation *op) {
-    return (!writesThrough(op) || axis.contains(getAccessedPointers(op))) &&
-           llvm::all_of(dependences.findPredecessors(op, {kernel}), survives);
-  });
+  auto survives = [&](const Dependence &pair) {
+    if (pair.kind == Dependence::Kind::Control || axis.keepsPlace(pair) ||
+        isCommon(pair.earlier, variances))
+      return true;
+    return axis.contains(getAccessedPointers(pair.earlier)) &&
+           axis.contains(getAccessedPointers(pair.later)) &&
+           !isFence(pair.earlier) && !isFence(pair.later) &&
+           getSlabs(pair.earlier) == getSlabs(pair.later);
+  };
+  for (Operation *op : dependences.getOps({kernel}))
+    if ((writesThrough(op) && !axis.contains(getAccessedPointers(op))) ||
+        !llvm::all_of(dependences.findPredecessors(op, {kernel}), survives))
+      return std::nullopt;
+  return algebra.getCondition();
 }
 
 Expr tile::splitPrograms(tt::FuncOp kernel, Axis axis, int64_t blocks) {
@@ -55,9 +118,11 @@ Expr tile::splitPrograms(tt::FuncOp kernel, Axis axis, int64_t blocks) {
   TileBuilder b(&kernel.front().front());
   Value program = isolateId(b, kernel, tt::Axis::X);
   Value block = tt::GetProgramIdOp::create(b, tt::Axis::X);
-  program.replaceAllUsesWith(b.binary<arith::DivUIOp>(block, blocks));
-  Value start =
-      b.binary<arith::MulIOp>(b.binary<arith::RemUIOp>(block, blocks), size);
+  Value quotient = b.binary<arith::DivUIOp>(block, blocks);
+  program.replaceAllUsesWith(quotient);
+  Value piece =
+      b.binary<arith::SubIOp>(block, b.binary<arith::MulIOp>(quotient, blocks));
+  Value start = b.binary<arith::MulIOp>(piece, size);
 
   AxisRewriter rewriter(std::move(axis));
   rewriter.resize(size);

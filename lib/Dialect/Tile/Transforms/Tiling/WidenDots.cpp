@@ -102,15 +102,16 @@ llvm::Expected<Expr> tile::widenDots(scf::ForOp loop, int64_t factor) {
   if (!counted)
     return llvm::createStringError("programs may differ in its length");
   auto [trips, condition] = *counted;
-  SmallVector<tt::DotOp> dots = findAccumulatingDots(loop);
+  auto dots = llvm::to_vector_of<Operation *>(findAccumulatingDots(loop));
   auto kernel = loop->getParentOfType<tt::FuncOp>();
 
   TileBuilder b(&loop.getBody()->front());
   Value number = createPlaceholder(b);
   closeInductions(b, loop, number);
   Variance variance(number, loop, dots);
-  if (!llvm::all_of(dots, [&](tt::DotOp dot) {
-        return variance.varies(dot.getA()) && variance.varies(dot.getB());
+  if (!llvm::all_of(dots, [&](Operation *dot) {
+        return variance.varies(dot->getOperand(0)) &&
+               variance.varies(dot->getOperand(1));
       }))
     return llvm::createStringError("an operand is the same in each iteration");
 

@@ -16,8 +16,9 @@
 
 namespace kiln::tile {
 
-/// Whether no op of `kernel` crosses `axis`, and no order of accesses does.
-bool isFree(tt::FuncOp kernel, const Axis &axis);
+/// The launches in which no op of `kernel` crosses `axis`, and no order of
+/// accesses does. Nothing if there are none.
+std::optional<Expr> proveFree(tt::FuncOp kernel, const Axis &axis);
 
 /// Deals a free axis to so many `blocks`. Returns the launches that the result
 /// is right for.
