@@ -24,6 +24,14 @@ Operation *kiln::findFirstDot(Operation *scope) {
   return found;
 }
 
+tt::DotOp kiln::getAccumulatingDot(scf::ForOp loop, BlockArgument carried) {
+  auto dot =
+      loop.getTiedLoopYieldedValue(carried)->get().getDefiningOp<tt::DotOp>();
+  return dot && dot.getC() == carried && carried.hasOneUse() && dot->hasOneUse()
+             ? dot
+             : nullptr;
+}
+
 SmallVector<Operation *> kiln::findSourceDots(Value value) {
   SmallVector<Operation *> dots;
   llvm::SetVector<Value> sources;

@@ -34,6 +34,9 @@ SmallVector<Plan, 0> planner::proposePlans(tt::FuncOp kernel, const Chip &chip,
        !waits && count <= most; count *= 2)
     propose(&Plan::warps, count);
 
+  for (unsigned programs = 1; !waits && programs <= mostPrograms; programs *= 2)
+    propose(&Plan::coarsen, programs);
+
   auto stopInLoop = [](Operation *op) -> WalkResult {
     return success(!isDot(op) || !op->getParentOfType<LoopLikeOpInterface>());
   };
@@ -45,6 +48,7 @@ SmallVector<Plan, 0> planner::proposePlans(tt::FuncOp kernel, const Chip &chip,
     propose(&Plan::transfer, Transfer::Async);
     propose(&Plan::transfer, Transfer::TMA);
   }
+  propose(&Plan::widenDots, 1);
   propose(&Plan::stageLoads, false);
   propose(&Plan::prefetchLoads, false);
   for (unsigned blocks = 1;

@@ -223,7 +223,7 @@ inline constexpr int64_t fewBytes = 8 * KiB, fewRounds = 2;
 namespace search {
 /// Warps, from the default's divided by this to the default's times this.
 inline constexpr unsigned warpsReach = 4;
-inline constexpr unsigned mostStages = 6;
+inline constexpr unsigned mostStages = 6, mostPrograms = 4;
 } // namespace search
 
 } // namespace kiln::planner::tuning

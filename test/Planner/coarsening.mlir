@@ -1,20 +1,18 @@
 // DEFINE: %{ids} = s/ROWS/x/; s/COLUMNS/y/
 // DEFINE: %{plan} = sed '%{ids}' %s \
 // DEFINE:   | kiln-opt --set-target=chip=sm_90a --tile-plan-variants --canonicalize | FileCheck %s
-// RUN: %{plan} -DALONG=1 -DACROSS=0
+// RUN: %{plan} -DALONG=1
 // REDEFINE: %{ids} = s/ROWS/y/; s/COLUMNS/x/
-// RUN: %{plan} -DALONG=0 -DACROSS=1
+// RUN: %{plan} -DALONG=0
 
 // Short rows that may be misaligned get longer, along whichever axis of the grid they run.
-// CHECK: tt.func @fill_guarded{{.*}}simt.blocks = "ceildiv(grid([[ALONG]]), [[#FACTOR:]]) * grid([[ACROSS]])"
+// CHECK: tt.func @fill_guarded{{.*}}simt.blocks = "{{.*}}ceildiv(grid([[ALONG]]), [[#FACTOR:]])
 // CHECK: tt.store %{{.*}}, %{{.*}}, %{{.*}} : tensor<16x[[#mul(FACTOR, 32)]]x!tt.ptr<i16>>
 // CHECK: tt.func @fill(
 // CHECK: tt.store %{{[0-9]+}}, %cst : tensor<16x32x!tt.ptr<i16>>
 
-// A kernel that asks for the size of its grid is left alone.
-// REDEFINE: %{ids} = s/get_program_id ROWS/get_num_programs x/; s/COLUMNS/y/
-// RUN: %{plan} --check-prefix=ALONE --implicit-check-not=simt.blocks
-// ALONE: tt.func @fill(
+// A request can forbid that.
+// RUN: sed '%{ids}' %s | kiln compile - --target sm_90a --request coarsen=1 --emit gpu -o - | not grep simt.blocks
 
 !ints = tensor<16x32xi32>
 !ptrs = tensor<16x32x!tt.ptr<i16>>

@@ -9,6 +9,8 @@
 
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 namespace kiln {
 
 /// Whether `op` is a plain or a scaled dot, or what tensor cores make of one.
@@ -18,6 +20,11 @@ inline bool isDot(mlir::Operation *op) {
 
 /// Null if there is none in `scope`.
 mlir::Operation *findFirstDot(mlir::Operation *scope);
+
+/// The dot that adds to `carried` in each iteration, if nothing else in the
+/// loop sees that value.
+tt::DotOp getAccumulatingDot(mlir::scf::ForOp loop,
+                             mlir::BlockArgument carried);
 
 /// The dots whose results `value` is computed from, without going through
 /// memory or round a loop.

@@ -77,8 +77,10 @@ def PlanVariantsPass : Pass<"tile-plan-variants", "::mlir::ModuleOp"> {
     variants for the lengths that shared memory helps. Any other, if odd strides
     put its rows out of step with each other, gets variants for rounder ones.
 
-    A kernel whose tiles have short rows may also get a coarsened variant for
-    large grids, or one with large blocks for small grids.
+    A kernel whose tiles do not suit the chip gets re-tiled variants: coarsened
+    ones for large grids, one with a block for each row of a tile, or one whose
+    matmul takes longer steps. Their `simt.blocks` replaces the caller's grid.
+    One that walks down columns gets a variant with large blocks for small grids.
 
     In all of these, masks replace indices that wrap around on their way to a
     dot, if no store lets the wrapped rows or columns out.

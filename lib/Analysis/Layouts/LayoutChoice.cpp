@@ -214,7 +214,7 @@ void LayoutChoice::buildLinks(tt::FuncOp kernel) {
     Link link{op, getWeight(op)};
     if (Value pointers = getAccessedPointers(op); pointers && isTile(pointers))
       link.access.emplace(pointers, analysis);
-    else if (!changesIndices(op) && !isa<MmaOp, ReadOp>(op))
+    else if (!changesIndices(op) && !isa<MmaOp, ReadOp, WriteOp>(op))
       return;
 
     for (Value value : getOperandsAndResults(op)) {
@@ -274,11 +274,18 @@ static Layout chooseCopyLayout(AsyncLoadOp load, const Access &access,
   return makeBlocked(order.getArrayRef(), inRegisters, partition);
 }
 
-/// The index bits of the tile that `read` reads, from the nearest in shared
-/// memory to the furthest, and how many of them one access can take.
+/// The shared tile that `op` reads or writes, if it does.
+static SharedType getSharedTile(Operation *op) {
+  if (auto write = dyn_cast<WriteOp>(op))
+    return write.getDestination().getType();
+  auto read = dyn_cast<ReadOp>(op);
+  return read ? read.getSource().getType() : nullptr;
+}
+
+/// The index bits of a shared tile, from the nearest in memory to the furthest,
+/// and how many of them one access can take.
 static std::pair<SmallVector<IndexBits>, unsigned>
-getSharedOrder(ReadOp read, const Chip &chip) {
-  SharedType type = read.getSource().getType();
+getSharedOrder(SharedType type, const Chip &chip) {
   SmallVector<IndexBits> order(unswizzle(type.getLayout()));
   return {order, std::min<unsigned>(order.size(),
                                     llvm::Log2_32(chip.maxAccessBytes /
@@ -286,8 +293,8 @@ getSharedOrder(ReadOp read, const Chip &chip) {
 }
 
 Layout LayoutChoice::getCoalesced(const Link &link) const {
-  if (auto read = dyn_cast<ReadOp>(link.op)) {
-    auto [order, vector] = getSharedOrder(read, chip);
+  if (SharedType shared = getSharedTile(link.op)) {
+    auto [order, vector] = getSharedOrder(shared, chip);
     return makeBlocked(order, vector, partition);
   }
   const Access &access = *link.access;
@@ -364,10 +371,11 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
     return {{accumulator, accumulator}, cost * link.weight};
   }
 
-  if (auto read = dyn_cast<ReadOp>(op)) {
-    constexpr unsigned readCost = 2;
-    Layout layout = results ? *results : getCoalesced(link);
-    auto [order, most] = getSharedOrder(read, chip);
+  if (SharedType shared = getSharedTile(op)) {
+    constexpr unsigned accessCost = 2;
+    const Layout *given = results ? results : operands;
+    Layout layout = given ? *given : getCoalesced(link);
+    auto [order, most] = getSharedOrder(shared, chip);
     size_t vector = ArrayRef(order)
                         .take_front(most)
                         .take_while([&](IndexBits bit) {
@@ -375,7 +383,8 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
                         })
                         .size();
     return {{layout, layout},
-            link.weight * readCost * (layout.size(Level::Register) >> vector)};
+            link.weight * accessCost *
+                (layout.size(Level::Register) >> vector)};
   }
 
   if (link.access) {
@@ -428,7 +437,7 @@ SmallVector<Layout> LayoutChoice::getCandidates(const Group &group) const {
     offer(*group.layout);
   for (unsigned index : group.links) {
     const Link &link = links[index];
-    if (link.access || isa<ReadOp>(link.op)) {
+    if (link.access || getSharedTile(link.op)) {
       offer(getCoalesced(link));
       continue;
     }

@@ -17,6 +17,7 @@ add_kiln_library(KilnTileTransforms
   Tiling/AlignRows.cpp
   Tiling/Coarsen.cpp
   Tiling/Converge.cpp
+  Tiling/Group.cpp
   Tiling/MakePersistent.cpp
   Tiling/Merge.cpp
   Tiling/PeelAlignment.cpp

@@ -164,6 +164,29 @@ def AllowFusionPass : Pass<"tile-allow-fusion"> {
   }];
 }
 
+def WidenAccumulatorsPass : KernelPass<"tile-widen-accumulators"> {
+  let summary = "Carry a loop's f16 accumulator as f32";
+  let description = [{
+    Tensor cores add in f32. If only its dot sees the accumulator, it is rounded
+    once, after the loop, and can stay in flight meanwhile.
+
+    ```mlir
+    %sum = scf.for ... iter_args(%c = %zero) -> (tensor<64x64xf16>) {
+      %d = tt.dot %a, %b, %c
+    ```
+
+    becomes
+
+    ```mlir
+    %start = arith.extf %zero
+    %wide = scf.for ... iter_args(%c = %start) -> (tensor<64x64xf32>) {
+      %d = tt.dot %a, %b, %c
+    ...
+    %sum = arith.truncf %wide
+    ```
+  }];
+}
+
 def RecognizeExtremesPass : KernelPass<"tile-recognize-extremes"> {
   let summary = "Turn compare-and-select reductions into minima and maxima";
   let description = [{

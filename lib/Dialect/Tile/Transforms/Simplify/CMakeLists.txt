@@ -9,4 +9,5 @@ target_sources(KilnTileTransforms PRIVATE
   StepCountedLoops.cpp
   UnwrapIndices.cpp
   UpliftWhileLoops.cpp
+  WidenAccumulators.cpp
   )

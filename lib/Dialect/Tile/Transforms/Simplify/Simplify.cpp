@@ -17,6 +17,7 @@ void kiln::tile::buildSimplifyPipeline(OpPassManager &kernels) {
   kernels.addPass(createStepCountedLoopsPass());
   kernels.addPass(createScalarizePagesPass());
   kernels.addPass(createRecognizeExtremesPass());
+  kernels.addPass(createWidenAccumulatorsPass());
   kernels.addPass(createLoopInvariantCodeMotionPass());
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createCSEPass());

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Dialect/Tile/Transforms/Tiling/Coarsen.h"
-#include "Merge.h"
+#include "Group.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
@@ -41,7 +41,8 @@ ProgramGrid::ProgramGrid(tt::FuncOp kernel) : kernel(kernel) {
   });
   AddressAnalysis analysis(kernel);
   for (auto [axis, number] : llvm::enumerate(numbers))
-    ids.push_back(IdPart::find(number, simt::getBlocks(kernel, axis), analysis));
+    ids.push_back(
+        IdPart::find(number, simt::getBlocks(kernel, axis), analysis));
   for (const IdPart &id : ids)
     detach(b, id);
 }

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Merge.h"
+#include "Group.h"
 #include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Axes/Placement.h"
 #include "kiln/Analysis/Channel.h"

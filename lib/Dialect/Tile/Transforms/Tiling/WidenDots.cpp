@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
-#include "Merge.h"
+#include "Group.h"
 #include "kiln/Analysis/Address/Induction.h"
 #include "kiln/Analysis/Address/LaunchAlgebra.h"
 #include "kiln/Analysis/Dots.h"
@@ -38,11 +38,8 @@ SmallVector<tt::DotOp> tile::findAccumulatingDots(scf::ForOp loop) {
   for (BlockArgument carried : loop.getRegionIterArgs()) {
     if (findSteps(loop, carried))
       continue;
-    auto dot =
-        loop.getTiedLoopYieldedValue(carried)->get().getDefiningOp<tt::DotOp>();
-    if (!dot || dot.getC() != carried || !carried.hasOneUse() ||
-        !dot->hasOneUse() || !isLoadedIn(loop, dot.getA()) ||
-        !isLoadedIn(loop, dot.getB()))
+    tt::DotOp dot = getAccumulatingDot(loop, carried);
+    if (!dot || !isLoadedIn(loop, dot.getA()) || !isLoadedIn(loop, dot.getB()))
       return {};
     dots.push_back(dot);
   }

@@ -1,11 +1,11 @@
-//===- Merge.h - One tile for several instances -----------------*- C++ -*-===//
+//===- Group.h - Instances that run as one ----------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_MERGE_H
-#define KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_MERGE_H
+#ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_GROUP_H
+#define KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_GROUP_H
 
 #include "kiln/Analysis/Axes/Variance.h"
 #include "kiln/Bundle/Expr.h"
@@ -58,4 +58,4 @@ llvm::Expected<Expr> merge(const Group &group, const Expr &instances,
 
 } // namespace kiln::tile
 
-#endif // KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_MERGE_H
+#endif // KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_GROUP_H

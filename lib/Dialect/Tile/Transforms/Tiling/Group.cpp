@@ -1,0 +1,57 @@
+//===- Group.cpp - Instances that run as one ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Group.h"
+#include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/Tiles.h"
+#include "kiln/Dialect/Tile/Transforms/Utils/AxisRewriter.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace kiln;
+using namespace kiln::tile;
+using namespace mlir;
+
+static bool onlyReadsScalars(Operation *root) {
+  auto check = [](Operation *op) -> WalkResult {
+    return success(
+        llvm::none_of(op->getResults(), isTile) &&
+        (isa<tt::LoadOp>(op) || isControlFlow(op) || isMemoryEffectFree(op)));
+  };
+  return !root->walk(check).wasInterrupted();
+}
+
+Value Instance::get(Value scalar) {
+  if (!variance.varies(scalar) || copies.contains(scalar))
+    return copies.lookupOrDefault(scalar);
+  Operation *op = scalar.getDefiningOp();
+  if (!op || !onlyReadsScalars(op))
+    return nullptr;
+  llvm::SetVector<Value> inputs(llvm::from_range, op->getOperands());
+  getUsedValuesDefinedAbove(op->getRegions(), inputs);
+  if (!llvm::all_of(inputs, [&](Value input) { return get(input); }))
+    return nullptr;
+  TileBuilder(op).clone(*op, copies);
+  return copies.lookup(scalar);
+}
+
+void tile::predicate(Operation *op, const Variance &variance,
+                     function_ref<Value(TileBuilder &, Value)> getMask) {
+  TileBuilder b(op);
+  auto replaceByOne = [&](OpOperand &use) {
+    Value mask = getMask(b, use.get());
+    use.set(arith::SelectOp::create(b, mask, use.get(),
+                                    b.constant(use.get().getType(), 1)));
+  };
+  bool divides = isa<arith::ArithDialect>(op->getDialect()) && !isPure(op);
+  if (Value pointers = getAccessedPointers(op))
+    restrictAccess(b, op, getMask(b, pointers));
+  else if (isa<tt::AssertOp>(op))
+    replaceByOne(op->getOpOperand(0));
+  else if (divides && variance.varies(op->getOperand(1)))
+    replaceByOne(op->getOpOperand(1));
+}
