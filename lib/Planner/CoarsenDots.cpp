@@ -48,10 +48,9 @@ public:
   }
   /// For the launch, if only the first read of each tile took time.
   Expr getMemoryTime() const;
-  /// The part of that which is each program's own.
-  int64_t getOwnMemoryTime() const;
 
   bool fits(const Factors &factors) const;
+  bool isWorthVariant(const Factors &factors) const;
 
 private:
   explicit DotCosts(const Coarsener &coarsener) : coarsener(coarsener) {}
@@ -129,12 +128,17 @@ Expr DotCosts::getMemoryTime() const {
   return time / Expr::units();
 }
 
-int64_t DotCosts::getOwnMemoryTime() const {
-  int64_t time = 0;
+bool DotCosts::isWorthVariant(const Factors &factors) const {
+  int64_t programs = llvm::product_of(factors), time = getBlockTime(factors),
+          alone = getBlockTime(coarsener.getFactors());
+  // Programs that fail the test run in turn, which must cost them nothing.
+  if (coarsener.isTested(factors))
+    return time <= alone;
+  int64_t unshared = 0;
   for (tt::LoadOp load : loads)
     if (coarsener.isOwn(load))
-      time += getMemoryTime(load);
-  return time;
+      unshared += getMemoryTime(load) * programs;
+  return std::max(time, unshared) * variantGainPercent <= alone * programs * 100;
 }
 
 bool DotCosts::fits(const Factors &factors) const {
@@ -187,17 +191,10 @@ SmallVector<Variant> planner::coarsenDots(Coarsener &coarsener) {
   Factors none = coarsener.getFactors();
   SmallVector<Factors> chosen;
   for (const Factors &factors : listFactors(coarsener, *costs)) {
-    int64_t programs = llvm::product_of(factors),
-            time = std::max(costs->getBlockTime(factors),
-                            costs->getOwnMemoryTime() * programs);
-    if (time * variantGainPercent >
-            costs->getBlockTime(none) * programs * 100 ||
-        (!chosen.empty() &&
-         programs * variantSpacing > llvm::product_of(chosen.back())))
-      continue;
-    // Programs that fail the test run in turn, which must cost them nothing.
-    if (coarsener.isTested(factors) &&
-        costs->getBlockTime(factors) > costs->getBlockTime(none))
+    bool isApart = chosen.empty() || llvm::product_of(factors) * variantSpacing <=
+                                         llvm::product_of(chosen.back());
+    if (!isApart || chosen.size() == mostVariants ||
+        !costs->isWorthVariant(factors))
       continue;
     std::optional<Variant> variant = coarsener.apply(factors);
     if (variant && fitsRegisters(*variant->kernel)) {
@@ -232,18 +229,19 @@ static int64_t chooseWidening(scf::ForOp loop, ArrayRef<tt::DotOp> dots) {
   if (!chip.hasTMA || plan.transfer.value_or(Transfer::TMA) != Transfer::TMA ||
       plan.warps || getRequestedStages(loop))
     return 1;
-  int64_t factor = depthBytes, stageBytes = 0;
+  int64_t factor = depthBytes, stageBytes = 0, accumulators = 0;
   for (tt::DotOp dot : dots) {
     int64_t rows = dot.getType().getShape().front();
     if (rows < getMatrixInstructions(chip).front().m)
       return 1;
     factor = std::min(factor, depthBytes * rows / getBytes(dot.getA()));
     stageBytes += getBytes(dot.getA()) + getBytes(dot.getB());
+    accumulators += countElements(dot);
   }
   if (std::optional<APInt> trips = loop.getStaticTripCount())
     factor = std::min<uint64_t>(factor, trips->getLimitedValue() / fewestTrips);
-  return llvm::bit_floor<uint64_t>(
-      std::min(factor, mostStageBytes / stageBytes));
+  int64_t room = pairedStageBytes << (accumulators > mostAccumulators);
+  return llvm::bit_floor<uint64_t>(std::min(factor, room / stageBytes));
 }
 
 static bool loadsOnlyBoxes(scf::ForOp loop) {

@@ -26,10 +26,9 @@ Coarsener::Coarsener(tt::FuncOp original)
     : original(original), probe(clone(original)), grid(*probe) {
   using namespace tuning::coarsening;
   for (auto [index, coordinate] : llvm::enumerate(grid.getCoordinates())) {
-    SmallVector<Operation *> tested =
-        Sharing::find(Variance(coordinate.value, *probe)).getOps();
-    const Variance &variance =
-        variances.emplace_back(coordinate.value, *probe, tested);
+    const Variance &possible = variances.emplace_back(coordinate.value, *probe);
+    SmallVector<Operation *> tested = Sharing::find(possible).getOps();
+    Variance variance(coordinate.value, *probe, tested);
     if (!movesWrite(variance))
       continue;
     if (llvm::Error error = Placement::find(variance).takeError()) {
@@ -43,7 +42,7 @@ Coarsener::Coarsener(tt::FuncOp original)
     if (std::optional<int64_t> extent = coordinate.extent.getConstant())
       most = std::min<int64_t>(most, llvm::PowerOf2Ceil(*extent));
     if (most > 1)
-      directions.push_back({unsigned(index), variance, most, !tested.empty()});
+      directions.push_back({unsigned(index), std::move(variance), most, !tested.empty()});
   }
 }
 

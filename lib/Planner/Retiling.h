@@ -66,6 +66,7 @@ private:
   tt::FuncOp original;
   mlir::OwningOpRef<tt::FuncOp> probe;
   tile::ProgramGrid grid;
+  /// For each coordinate, if no test finds anything shared.
   llvm::SmallVector<Variance, 0> variances;
   llvm::SmallVector<Direction, 0> directions;
   std::string obstacle;

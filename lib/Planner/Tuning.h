@@ -73,10 +73,14 @@ inline constexpr uint64_t fewestTrips = 8;
 /// has a tile that is so many times smaller.
 inline constexpr int64_t variantGainPercent = 125, launchGainPercent = 115,
                          variantSpacing = 4;
+inline constexpr size_t mostVariants = 2;
 /// So many blocks keep a compute unit busy, even if their programs run in turn.
 inline constexpr int64_t testedBlocksPerCU = 6;
 /// What one iteration takes along K.
-inline constexpr int64_t depthBytes = 128, mostStageBytes = 48 * KiB;
+inline constexpr int64_t depthBytes = 128;
+/// With larger stages, a second block no longer fits. A block with more than the
+/// most accumulators is alone anyway.
+inline constexpr int64_t pairedStageBytes = 32 * KiB;
 } // namespace tiles
 
 /// Programs that wait for each other.
