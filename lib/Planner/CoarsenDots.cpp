@@ -49,6 +49,7 @@ public:
   /// For the launch, if only the first read of each tile took time.
   Expr getMemoryTime() const;
 
+  /// Whether every dot grows with the block, and they and two stages fit.
   bool fits(const Factors &factors) const;
   bool isWorthVariant(const Factors &factors) const;
 
@@ -147,8 +148,9 @@ bool DotCosts::fits(const Factors &factors) const {
     stageBytes += getBytes(operand) * countCopies(operand, factors);
   return 2 * stageBytes <= getSharedBudget(coarsener.getProbe(), 1) &&
          llvm::all_of(dots, [&](tt::DotOp dot) {
-           return countElements(dot) * countCopies(dot, factors) <=
-                  mostAccumulators;
+           int64_t copies = countCopies(dot, factors);
+           return copies == llvm::product_of(factors) &&
+                  countElements(dot) * copies <= mostAccumulators;
          });
 }
 

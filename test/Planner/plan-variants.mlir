@@ -29,8 +29,9 @@ tt.func @scalar(%x: !tt.ptr<i32>, %v: i32) {
   tt.return
 }
 
-// Only a grid of millions makes these offsets wrap around.
-// CHECK: tt.func @blocks_guarded(
+// Only a grid of millions makes these offsets wrap around. A large one merges its tiny programs.
+// CHECK: tt.func @blocks_guarded({{.*}}coarsen = 4
+// CHECK: tt.func @blocks_guarded_0(
 // CHECK-SAME: simt.guard = "grid(0) <= {{.*}}"
 // CHECK-NOT: compact
 // CHECK: tt.func @blocks({{.*}}compact

@@ -126,7 +126,7 @@ def while_depth(random: Random, direction: str, trips: int) -> Case:
     k = trips * K
     a, b = small(random, M, 128), small(random, 128, N)
     c = output("f32", a[:, :k] @ b[:k])
-    return Case(kernel, 1, Buffer("f16", a), Buffer("f16", b), c, k, tensor_maps=True)
+    return Case(kernel, 1, Buffer("f16", a), Buffer("f16", b), c, k, tensor_maps=bool(k) or None)
 
 
 @cases(["while", 3], ["twice", 3], ["flat", 3], ["flat", 1], ["flat", 0], ["cut", 3])
