@@ -212,6 +212,8 @@ const Chip *kiln::findChip(StringRef name) {
 llvm::Expected<const Chip &> kiln::lookupChip(StringRef name) {
   if (const Chip *chip = findChip(name))
     return *chip;
+  if (const Chip *generic = findGenericChip(name))
+    return *generic;
   auto names = llvm::map_range(chips, [](const Chip &c) { return c.name; });
   return llvm::createStringError("unknown target '" + name +
                                  "'; the targets are " +

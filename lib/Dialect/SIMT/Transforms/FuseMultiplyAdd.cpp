@@ -24,8 +24,9 @@ using namespace kiln;
 using namespace kiln::simt;
 
 /// Beside an f32 addend below this, a product that it cancels has a rounding
-/// error of at most 1/16.
-static constexpr double hugeAddend = 0x1p20;
+/// error of at most 2^-17. So passes over a row agree, if only one of them
+/// fuses.
+static constexpr double hugeAddend = 0x1p8;
 /// What may still multiply that error on its way to an exponential.
 static constexpr double largestGain = 16;
 /// So many elements must share an addend to pay for its test.
