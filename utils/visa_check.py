@@ -52,9 +52,10 @@ def load(case: Case, folder: Path) -> str | None:
 
 def foreign(case: Case, folder: Path) -> str | None:
     variants = intel.finalize(case.kernel, folder / "dumps")
-    bundle = (folder / "dumps" / "bundle").read_bytes()
+    zebin = folder / "k.zebin"
+    tools.run("kiln", "compile", case.kernel, "--target", "pvc", "-o", zebin)
     assembly = folder / "intel.visaasm"
-    assembly.write_text("".join(intel.annotate(variant, bundle) for variant in variants))
+    assembly.write_text("".join(intel.annotate(each, zebin.read_bytes()) for each in variants))
     return run_cases.run(case, ["--device", "visa:pvc", "--assembly", str(assembly)])
 
 
