@@ -11,7 +11,11 @@ from utils.cases import Case, find_cases, report
 
 
 def compile_bundles(
-    cases: Sequence[Case], target: str, variants: Mapping[str, Sequence[str]], folder: Path
+    cases: Sequence[Case],
+    target: str,
+    variants: Mapping[str, Sequence[str]],
+    folder: Path,
+    common_flags: Sequence[str] = (),
 ) -> dict[str, str | None]:
     """Writes CASE.kiln, and CASE.LABEL.kiln for each variant's flags. Returns each one's fault."""
     for case in cases:  # An earlier build's bundle must not be taken for this one's.
@@ -26,7 +30,17 @@ def compile_bundles(
         bundle = folder / f"{name}.kiln"
         bundle.parent.mkdir(parents=True, exist_ok=True)
         try:
-            tools.run("kiln", "compile", case.kernel, "--target", target, *flags, "-o", bundle)
+            tools.run(
+                "kiln",
+                "compile",
+                case.kernel,
+                "--target",
+                target,
+                *flags,
+                *common_flags,
+                "-o",
+                bundle,
+            )
         except tools.ToolError as error:
             return str(error)
         return None

@@ -16,6 +16,7 @@ from pathlib import Path
 from utils import tools
 from utils.bundles import compile_bundles, find_bundles
 from utils.cases import Case, find_cases, judge, report
+from utils.run_cases import add_request_option
 
 
 def pack(options: argparse.Namespace) -> int:
@@ -28,7 +29,8 @@ def pack(options: argparse.Namespace) -> int:
             for file in case.folder.iterdir():
                 shutil.copyfile(file, packed[-1].folder / file.name)
     variants = {f"w{warps}": ["--num-warps", str(warps)] for warps in options.num_warps}
-    return report(compile_bundles(packed, options.target, variants, options.out))
+    faults = compile_bundles(packed, options.target, variants, options.out, options.request)
+    return report(faults)
 
 
 def launch(command: Sequence[object], timeout: float) -> str | None:
@@ -82,6 +84,7 @@ def main() -> int:
     packer.add_argument(
         "--num-warps", type=int, nargs="+", default=[], help="compile with each of these as well"
     )
+    add_request_option(packer)
     runner.set_defaults(step=run)
     runner.add_argument("packed", type=Path)
     runner.add_argument(

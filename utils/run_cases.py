@@ -26,6 +26,16 @@ def tuning(warps: str, stages: str) -> list[str]:
     return [word for flag, count in counts.items() if count != "auto" for word in (flag, count)]
 
 
+def add_request_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--request",
+        type=lambda fields: ["--request", fields],
+        default=[],
+        metavar="FIELDS",
+        help="fields of every plan, such as mma=tcgen05",
+    )
+
+
 def settings(
     case: Case, devices: list[str], warps: list[str] | None, stages: list[str] | None
 ) -> list[list[str]]:
@@ -68,10 +78,11 @@ def main() -> int:
     parser.add_argument("--device", nargs="+", default=DEVICES)
     for flag in ("--num-warps", "--num-stages"):
         parser.add_argument(flag, nargs="+", help="counts, or 'auto' for Kiln's choice")
+    add_request_option(parser)
     options = parser.parse_args()
 
     jobs = {
-        " ".join([case.name, *flags]): (case, flags)
+        " ".join([case.name, *flags]): (case, flags + options.request)
         for case in find_cases(options.cases, options.only)
         for flags in settings(case, options.device, options.num_warps, options.num_stages)
     }

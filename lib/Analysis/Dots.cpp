@@ -72,7 +72,27 @@ bool kiln::isPlainOperand(tt::LoadOp load) {
 // Instruction selection
 //===----------------------------------------------------------------------===//
 
-/// Gives each subgroup bit an index bit outside the instruction, or zero when
+bool kiln::mayUse(tt::FuncOp kernel, const MatrixInstruction &instruction) {
+  Plan plan = getPlan(kernel);
+  MmaFamily newest = plan.mma.value_or(MmaFamily::Wgmma);
+  if (!instruction.usesTensorMemory)
+    return !instruction.isAsync || newest >= MmaFamily::Wgmma;
+  // A block waits until others have freed the tensor memory that it asks for,
+  // so those must not wait for it. Few blocks have an accumulator's worth.
+  unsigned mostBlocks = simt::getChip(kernel)->tensorMemoryColumns / 128;
+  return newest >= MmaFamily::Tcgen05 && !simt::getOccupancy(kernel) &&
+         plan.blocks.value_or(1) <= mostBlocks &&
+         plan.warps.value_or(instruction.subgroups) >= instruction.subgroups;
+}
+
+const MatrixInstruction &kiln::getFastestInstruction(tt::FuncOp kernel) {
+  return *llvm::find_if(getMatrixInstructions(*simt::getChip(kernel)),
+                        [&](const MatrixInstruction &instruction) {
+                          return mayUse(kernel, instruction);
+                        });
+}
+
+/// Gives each subgroup bit an index bit outside the fragment, or zero when
 /// none is left.
 static SmallVector<int32_t> dealSubgroups(const MatrixInstruction &instruction,
                                           ArrayRef<int64_t> shape,
@@ -80,12 +100,13 @@ static SmallVector<int32_t> dealSubgroups(const MatrixInstruction &instruction,
                                           bool prefersRows) {
   IndexBits width = shape.back(), matrix = allBits(shape.take_back(2));
   IndexBits batches = allBits(shape) & ~matrix;
-  IndexBits rows = matrix & ~(instruction.m * width - 1);
-  IndexBits columns = width - instruction.n;
   unsigned ownRows = instruction.m / instruction.subgroups;
+  IndexBits issuers = (instruction.m - ownRows) * width;
+  const MatrixFragment &fragment = instruction.accumulator;
+  IndexBits rows = matrix & ~(fragment.countRows() * width - 1) & ~issuers;
+  IndexBits columns = width - fragment.columns;
 
-  auto bases =
-      llvm::to_vector_of<int32_t>(eachBit((instruction.m - ownRows) * width));
+  auto bases = llvm::to_vector_of<int32_t>(eachBit(issuers));
   while (1U << bases.size() < subgroups) {
     // A square share reads the fewest operands.
     bool isTall = instruction.m << llvm::popcount(rows) >=
@@ -136,11 +157,25 @@ std::optional<MmaChoice> MmaSelector::select(Operation *dot,
     words += rows * depth * types.a.getIntOrFloatBitWidth() / 32;
   if (blocks > 1 && words / threads + scalarRegisters > registers)
     registers = 0;
+  auto fits = [&](const MatrixInstruction &instruction) {
+    if (!instruction.usesTensorMemory)
+      return !instruction.isAsync ||
+             getLeastRegisters(instruction) <= registers;
+    SmallVector<int64_t> left(shape);
+    left.back() = depth;
+    // A scaled dot was fitted to its instruction, with its scales.
+    return !plain ||
+           countTmemColumns(shape, 32, instruction.m) +
+                   countTmemColumns(left, types.a.getIntOrFloatBitWidth(),
+                                    instruction.m) <=
+               chip.tensorMemoryColumns;
+  };
+
   std::optional<MmaChoice> wasteful;
   for (const MatrixInstruction &instruction : getMatrixInstructions(chip)) {
     if (instruction.m > rows || instruction.n > columns ||
         instruction.k > depth || instruction.subgroups > warps ||
-        (instruction.isAsync && getLeastRegisters(instruction) > registers) ||
+        !mayUse(kernel, instruction) || !fits(instruction) ||
         !(plain ? isPreciseEnough(instruction, plain, chip)
                 : instruction.scaleRun != 0) ||
         !simt::takesOperands(instruction, types.a, types.b) ||
@@ -174,7 +209,7 @@ std::optional<MmaChoice> MmaSelector::select(Operation *dot) const {
 }
 
 MmaSelector::MmaSelector(tt::FuncOp kernel, unsigned warps)
-    : chip(*simt::getChip(kernel)), warps(warps),
+    : kernel(kernel), chip(*simt::getChip(kernel)), warps(warps),
       blocks(getRequiredBlocks(kernel)) {
   SmallVector<Operation *> links;
   kernel.walk([&](Operation *dot) {

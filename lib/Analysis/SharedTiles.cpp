@@ -9,6 +9,7 @@
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Tiles.h"
 
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace kiln;
@@ -19,6 +20,17 @@ Value kiln::getViewed(Value shared) {
   while (auto view = shared.getDefiningOp<ViewOp>())
     shared = view.getSource();
   return shared;
+}
+
+SmallVector<Operation *> kiln::findReaders(Value shared) {
+  SmallVector<Operation *> readers;
+  for (Operation *user : shared.getUsers()) {
+    if (auto view = dyn_cast<ViewOp>(user))
+      readers.append(findReaders(view));
+    else if (!isa<AsyncLoadOp, WriteOp>(user))
+      readers.push_back(user);
+  }
+  return readers;
 }
 
 std::pair<Operation *, Operation *> kiln::getReaders(Value shared,
@@ -63,6 +75,21 @@ Operation *kiln::findDeadline(AsyncLoadOp load,
       deadline = op;
   }
   return deadline;
+}
+
+BlockArgument kiln::getCarriedAccumulator(MmaOp mma) {
+  auto loop = dyn_cast<scf::ForOp>(mma->getParentOp());
+  auto carried = dyn_cast<BlockArgument>(mma.getC());
+  OpOperand *next = loop && carried && carried.getOwner() == loop.getBody()
+                        ? loop.getTiedLoopYieldedValue(carried)
+                        : nullptr;
+  return next && next->get() == mma && carried.hasOneUse() && mma->hasOneUse()
+             ? carried
+             : nullptr;
+}
+
+bool kiln::isZeroTile(Value tile) {
+  return matchPattern(tile, m_Zero()) || matchPattern(tile, m_AnyZeroFloat());
 }
 
 SmallVector<Operation *> kiln::findFeedingLoads(MmaOp mma) {

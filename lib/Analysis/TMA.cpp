@@ -55,7 +55,8 @@ std::optional<ProducerSlice> ProducerSlice::find(ArrayRef<Operation *> roots) {
     Operation *owner = value.getDefiningOp()
                            ? value.getDefiningOp()
                            : value.getParentBlock()->getParentOp();
-    if (isa<SharedType, PipelineType>(value.getType()))
+    if (isa<SharedType, PipelineType, HandoffType>(value.getType()) ||
+        isa<TmemAllocOp>(owner))
       continue;
     slice.add(owner);
     for (const Channel &channel : getChannels(owner))

@@ -20,7 +20,8 @@ static constexpr unsigned KiB = 1024;
 /// Toolkit shares with sm_70's. That header also has the blocks per SM of
 /// sm_5x; their shared memory has not been checked against a document. A target
 /// that ends in `a` is for one chip alone, and one in `f` for its family.
-/// `ptxas` takes block-scaled `mma` only for those of sm_120 and sm_121.
+/// The PTX manual's target notes give `setmaxnreg`, `wgmma`, `tcgen05` and
+/// block-scaled `mma` only to such targets.
 static constexpr Chip nvidia(StringRef name, unsigned capability,
                              unsigned computeUnits, unsigned threadsPerCU,
                              unsigned blocksPerCU, unsigned sharedKiBPerCU,
@@ -28,6 +29,7 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
   std::string_view text(name);
   bool isHopper = text == "sm_90a";
   bool isPortable = !text.ends_with('a') && !text.ends_with('f');
+  bool hasTensorMemory = !isPortable && capability >= 100 && capability < 120;
   return {.name = name,
           .vendor = Vendor::NVIDIA,
           .generation = capability,
@@ -50,9 +52,11 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
           .hasMatrixStore = capability >= 90,
           .hasMMA = capability >= 80,
           .hasScaledMMA = capability >= 120 && !isPortable,
-          .hasTMA = isHopper,
+          .hasTMA = isHopper || capability >= 100,
           .hasWarpgroupMMA = isHopper,
-          .hasRegisterReallocation = isHopper,
+          .tensorMemoryColumns = hasTensorMemory ? 512U : 0U,
+          .warpgroupSize = 4,
+          .hasRegisterReallocation = !isPortable,
           .hasIntegerSubgroupReduce = capability >= 80,
           .float8 = capability >= 89 ? Float8Formats::OCP : Float8Formats::None,
           .hasInlineAssembly = true};

@@ -16,6 +16,10 @@ using namespace kiln;
 using llvm::ArrayRef;
 using llvm::StringRef;
 
+unsigned MatrixFragment::countRows() const {
+  return (llvm::sum_of(registers) | llvm::sum_of(lanes)) / columns + 1;
+}
+
 MatrixFragment MatrixFragment::embed(unsigned wider) const {
   auto move = [&](IndexBits i) { return i / columns * wider + i % columns; };
   return {wider, llvm::map_to_vector<6>(registers, move),
@@ -63,6 +67,29 @@ static MatrixInstruction scaleInQuads(MatrixInstruction instruction,
   return instruction;
 }
 
+/// Adds the shapes of `tcgen05.mma` for one block, with the types and the
+/// fragments of `base`. If there are `runs` of scales along k, only the shapes
+/// that fill a copy of 128 scales take them.
+static void addTcgen05(std::vector<MatrixInstruction> &list,
+                       MatrixInstruction base, const Chip &chip,
+                       unsigned runs) {
+  if (!chip.tensorMemoryColumns)
+    return;
+  base.b = {};
+  base.subgroups = chip.warpgroupSize;
+  base.isAsync = base.usesTensorMemory = true;
+  for (unsigned m : {128, 64}) {
+    for (unsigned n = 256; n >= 16; n /= 2) {
+      base.m = m;
+      base.n = n;
+      base.scaleRun = runs && std::min(m, n) == 128 ? base.k / runs : 0;
+      // e2m1, of which two share a byte and its scale, has no unscaled form.
+      if (base.scaleRun || runs < 2)
+        list.push_back(base);
+    }
+  }
+}
+
 static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
   struct Types {
     StringRef a, b, accumulator;
@@ -83,12 +110,15 @@ static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
     };
     for (unsigned n = 256; chip.hasWarpgroupMMA && n >= 8; n /= 2) {
       MatrixInstruction &wide = list.emplace_back(make(n));
-      wide.subgroups = 4;
+      wide.subgroups = chip.warpgroupSize;
       wide.m *= wide.subgroups;
       wide.b = {};
       wide.isAsync = true;
       wide.isImprecise = types.isFloat8();
     }
+    // Families, and sm_103a, lack tcgen05's integers.
+    if (types.a != "i8" || (chip.name.ends_with('a') && chip.generation != 103))
+      addTcgen05(list, make(8), chip, /*runs=*/types.isFloat8());
     if (types.isFloat8() && chip.hasScaledMMA)
       list.push_back(scaleInQuads(make(8), /*runs=*/1));
     // Other chips widen 8-bit floats to f16 for `mma`, as Kiln can itself.
@@ -96,9 +126,10 @@ static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
              chip.generation >= 120)
       list.push_back(make(8));
   }
+  MatrixInstruction float4 = inQuads(16, 8, 32, "i8", "i8", "f32", 4);
+  addTcgen05(list, float4, chip, /*runs=*/2);
   if (chip.hasScaledMMA)
-    list.push_back(
-        scaleInQuads(inQuads(16, 8, 32, "i8", "i8", "f32", 4), /*runs=*/2));
+    list.push_back(scaleInQuads(float4, /*runs=*/2));
   list.push_back(inQuads(8, 8, 4, "f64", "f64", "f64", 1));
   return list;
 }

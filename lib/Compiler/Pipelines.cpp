@@ -60,10 +60,12 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   scheduled.addPass(tile::createUseTMAPass());
   scheduled.addPass(tile::createLoadThroughRegistersPass());
   scheduled.addPass(tile::createMakePersistentPass());
+  scheduled.addPass(tile::createDecoupleMmasPass());
   scheduled.addPass(tile::createSpecializeWarpsPass());
   scheduled.addPass(tile::createPipelineLoopsPass());
   scheduled.addPass(tile::createWaitForTilesPass());
   scheduled.addPass(tile::createOrderAccessesPass());
+  scheduled.addPass(tile::createUseTensorMemoryPass());
   scheduled.addPass(planner::createReportPass());
   pm.addPass(tile::createAllowFusionPass());
 }

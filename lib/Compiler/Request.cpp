@@ -154,6 +154,15 @@ Error Request::set(StringRef option, StringRef value) {
     options.request.stages = std::clamp(number, 1U, 255U);
     return require(isNumber, "a number");
   }
+  if (option == "tcgen05") {
+    bool isOn = false;
+    Error error = setSwitch(isOn, true);
+    if (isOn)
+      options.request.mma = tile::MmaFamily::Tcgen05;
+    else if (options.request.mma == tile::MmaFamily::Tcgen05)
+      options.request.mma.reset();
+    return error;
+  }
   if (option == "request")
     return addToPlan(options.request, value);
   if (option == "e4m3") {

@@ -55,7 +55,7 @@ LogicalResult kiln::setTarget(ModuleOp module, const Chip &chip,
   for (tt::FuncOp kernel : module.getOps<tt::FuncOp>()) {
     tile::Plan plan = overlay(tile::getPlan(kernel), request);
     if (plan.persistent || plan.producerWarps || plan.producerRegisters ||
-        plan.consumerRegisters)
+        plan.consumerRegisters || plan.accumulatorStages)
       return emitError(kernel.getLoc(), "only the planner may make a kernel "
                                         "persistent or give it producer warps");
     if (plan != tile::Plan())

@@ -27,6 +27,8 @@ add_kiln_library(KilnExecution
   Simulator/MemRefs.cpp
   Simulator/Signals.cpp
   Simulator/Simulator.cpp
+  Simulator/Tcgen05.cpp
+  Simulator/TensorMemory.cpp
   Simulator/ThreadBlock.cpp
   Simulator/ThreadDecoder.cpp
   Simulator/Vectors.cpp

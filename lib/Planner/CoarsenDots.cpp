@@ -16,6 +16,7 @@
 #include "kiln/Analysis/Address/Box.h"
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
 
@@ -139,7 +140,8 @@ bool DotCosts::isWorthVariant(const Factors &factors) const {
   for (tt::LoadOp load : loads)
     if (coarsener.isOwn(load))
       unshared += getMemoryTime(load) * programs;
-  return std::max(time, unshared) * variantGainPercent <= alone * programs * 100;
+  return std::max(time, unshared) * variantGainPercent <=
+         alone * programs * 100;
 }
 
 bool DotCosts::fits(const Factors &factors) const {
@@ -193,8 +195,9 @@ SmallVector<Variant> planner::coarsenDots(Coarsener &coarsener) {
   Factors none = coarsener.getFactors();
   SmallVector<Factors> chosen;
   for (const Factors &factors : listFactors(coarsener, *costs)) {
-    bool isApart = chosen.empty() || llvm::product_of(factors) * variantSpacing <=
-                                         llvm::product_of(chosen.back());
+    bool isApart =
+        chosen.empty() || llvm::product_of(factors) * variantSpacing <=
+                              llvm::product_of(chosen.back());
     if (!isApart || chosen.size() == mostVariants ||
         !costs->isWorthVariant(factors))
       continue;
@@ -234,7 +237,7 @@ static int64_t chooseWidening(scf::ForOp loop, ArrayRef<tt::DotOp> dots) {
   int64_t factor = depthBytes, stageBytes = 0, accumulators = 0;
   for (tt::DotOp dot : dots) {
     int64_t rows = dot.getType().getShape().front();
-    if (rows < getMatrixInstructions(chip).front().m)
+    if (rows < fewestRowsForTMA)
       return 1;
     factor = std::min(factor, depthBytes * rows / getBytes(dot.getA()));
     stageBytes += getBytes(dot.getA()) + getBytes(dot.getB());
@@ -242,7 +245,9 @@ static int64_t chooseWidening(scf::ForOp loop, ArrayRef<tt::DotOp> dots) {
   }
   if (std::optional<APInt> trips = loop.getStaticTripCount())
     factor = std::min<uint64_t>(factor, trips->getLimitedValue() / fewestTrips);
-  int64_t room = pairedStageBytes << (accumulators > mostAccumulators);
+  int64_t room = std::min(pairedStageBytes, getSharedAllowance(chip, 2) /
+                                                tuning::pipelines::enoughStages)
+                 << (accumulators > mostAccumulators);
   return llvm::bit_floor<uint64_t>(std::min(factor, room / stageBytes));
 }
 

@@ -57,6 +57,13 @@ std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
   return std::nullopt;
 }
 
+unsigned planner::countFragmentRegisters(MmaOp mma) {
+  int64_t elements = mma.getALayout().size(Level::Register) +
+                     mma.getBLayout().size(Level::Register);
+  return elements * mma.getB().getType().getElementBytes() /
+         (mma.getDepth() / mma.getInstruction().k) / 4;
+}
+
 bool planner::movesSharedTiles(scf::ForOp loop) {
   return llvm::any_of(loop.getOps(), llvm::IsaPred<ReadOp, WriteOp>);
 }

@@ -34,6 +34,9 @@ bool isSameInAllPrograms(const Access &access);
 /// The most stages that the user wants `loop` to have, if there is a wish.
 std::optional<unsigned> getRequestedStages(mlir::Operation *loop);
 
+/// The registers that hold the operands of one step of `mma` along K.
+unsigned countFragmentRegisters(tile::MmaOp mma);
+
 /// Whether the threads of `loop` compute an operand, or read a staged tile.
 bool movesSharedTiles(mlir::scf::ForOp loop);
 

@@ -129,19 +129,13 @@ static std::optional<int64_t> getHeldBits(Operation *load,
 /// operands of one step of an MMA along K.
 static int64_t countSpareRegisters(scf::ForOp loop, const Chip &chip,
                                    Partition partition) {
-  int64_t operandBits = 0;
-  for (MmaOp mma : loop.getOps<MmaOp>()) {
-    int64_t elements = mma.getALayout().size(Level::Register) +
-                       mma.getBLayout().size(Level::Register);
-    operandBits = std::max(
-        operandBits, elements * 8 * mma.getB().getType().getElementBytes() /
-                         (mma.getDepth() / mma.getInstruction().k));
-  }
+  unsigned fragments = 0;
+  for (MmaOp mma : loop.getOps<MmaOp>())
+    fragments = std::max(fragments, countFragmentRegisters(mma));
   int64_t limit = std::min(
       chip.registersPerCU / partition.threads(),
       std::max(chip.maxRegistersPerThread, chip.largeRegistersPerThread));
-  return limit - estimateRegisters(loop, partition.subgroups) -
-         operandBits / 32;
+  return limit - estimateRegisters(loop, partition.subgroups) - fragments;
 }
 
 /// Loads into registers run one iteration ahead, as far as there is room.

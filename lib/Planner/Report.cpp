@@ -161,31 +161,63 @@ static void describePrefetch(tt::LoadOp load) {
     addRemark(load, "is prefetched an iteration ahead, into registers");
 }
 
+static std::string describeInstruction(const MatrixInstruction &used) {
+  return formatv("multiplies {0} by {1} on tensor cores, {2}x{3}x{4} at a time",
+                 used.aType, used.bType, used.m, used.n, used.k);
+}
+
+/// What keeps `mma` from `faster`, the smallest such instruction for its types.
+static std::string explainSyncMma(MmaOp mma, const MatrixInstruction &faster,
+                                  Partition partition) {
+  ArrayRef<int64_t> matrix = mma.getType().getShape().take_back(2);
+  if (faster.m > matrix[0])
+    return formatv("a tile of {0} rows", faster.m);
+  if (faster.n > matrix[1])
+    return formatv("a tile of {0} columns", faster.n);
+  if (faster.subgroups > partition.subgroups)
+    return formatv("{0} warps", faster.subgroups);
+  if (faster.isImprecise)
+    return "a larger max_num_imprecise_acc";
+  if (!faster.usesTensorMemory)
+    return "more registers, or a larger tile";
+  if (simt::getOccupancy(mma->getParentOfType<tt::FuncOp>()))
+    return "programs that do not wait for each other";
+  return "a smaller tile, or fewer blocks";
+}
+
 static void describeMma(MmaOp mma, const Chip &chip, Partition partition) {
   const MatrixInstruction &used = mma.getInstruction();
-  addRemark(mma,
-            formatv("multiplies {0} by {1} on tensor cores, {2}x{3}x{4} at "
-                    "a time{5}",
-                    used.aType, used.bType, used.m, used.n, used.k,
-                    mma.getInFlight() ? ", beside other work" : ""));
+  addRemark(mma, describeInstruction(used) +
+                     (mma.getInFlight() ? ", beside other work" : ""));
   if (llvm::is_contained(mma.getSubgroups(), 0))
     addRemark(mma, "has warps that repeat the work of others: the tile is "
                    "too small for all of them");
 
-  ArrayRef<MatrixInstruction> all = getMatrixInstructions(chip);
-  const auto *faster = llvm::find_if(all, [&](const MatrixInstruction &other) {
-    return other.isAsync && other.aType == used.aType;
-  });
-  if (used.isAsync || faster == all.end())
+  std::optional<MmaFamily> newest = getPlan(mma).mma;
+  bool wantsTcgen05 = chip.tensorMemoryColumns && newest == MmaFamily::Tcgen05;
+  if (used.isAsync || newest == MmaFamily::Sync ||
+      !(chip.hasWarpgroupMMA || wantsTcgen05))
     return;
-  std::string need = "more registers, or a larger tile";
-  if (faster->m > tt::getShape(mma.getType()).drop_back().back())
-    need = formatv("a tile of {0} rows", faster->m);
-  else if (faster->subgroups > partition.subgroups)
-    need = formatv("{0} warps", faster->subgroups);
-  else if (faster->isImprecise)
-    need = "a larger max_num_imprecise_acc";
-  addRemark(mma, "would be faster with wgmma, which takes " + need);
+  auto all = llvm::reverse(getMatrixInstructions(chip));
+  auto faster = llvm::find_if(all, [&](const MatrixInstruction &other) {
+    return other.isAsync && other.aType == used.aType &&
+           other.accumulatorType == used.accumulatorType;
+  });
+  if (faster != all.end())
+    addRemark(mma, formatv("would be faster with {0}, which takes {1}",
+                           wantsTcgen05 ? "tcgen05" : "wgmma",
+                           explainSyncMma(mma, *faster, partition)));
+  else if (wantsTcgen05)
+    addRemark(mma, formatv("keeps mma.sync: tcgen05 takes no {0} on {1}",
+                           used.aType, chip.name));
+}
+
+static void describeMma(TmemMmaOp mma) {
+  addRemark(mma, describeInstruction(mma.getInstruction()) +
+                     (getPlan(mma).accumulatorStages
+                          ? ", beside the epilogue of the tile before"
+                          : ""));
+  addRemark(mma, "uses tcgen05, whose code has never run on a GPU");
 }
 
 static void describeConversion(ConvertLayoutOp op, Partition partition) {
@@ -233,6 +265,7 @@ void Report::runOnOperation() {
         })
         .Case([&](TMAStoreOp) { addRemark(op, "stores by TMA"); })
         .Case([&](MmaOp mma) { describeMma(mma, chip, *partition); })
+        .Case([](TmemMmaOp mma) { describeMma(mma); })
         .Case([&](ConvertLayoutOp conversion) {
           if (!op->use_empty())
             describeConversion(conversion, *partition);

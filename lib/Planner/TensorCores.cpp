@@ -89,6 +89,7 @@ struct Workload {
   std::optional<unsigned> chooseBlocks(unsigned warps) const;
 
   const Chip &chip;
+  const MatrixInstruction &fastest;
   bool areChained;
   /// The registers that the dots would take in a single warp.
   int64_t registers = 0;
@@ -102,6 +103,8 @@ struct Workload {
 
 Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
     : chip(*simt::getChip(dots.getDots().front())),
+      fastest(getFastestInstruction(
+          dots.getDots().front()->getParentOfType<tt::FuncOp>())),
       areChained(dots.hasChains()) {
   // The accumulators of the dots in one block are live together.
   DenseMap<Block *, int64_t> words, counts;
@@ -129,12 +132,13 @@ Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
 unsigned Workload::chooseWarps() const {
   if (areChained && largestAccumulator <= oneWarpElements)
     return 1;
-  const MatrixInstruction &fastest = getMatrixInstructions(chip).front();
+  int64_t warpRows = fastest.accumulator.countRows();
   // So many can each have all the registers that a thread can name.
   int64_t most = std::max<int64_t>(
       chip.registersPerCU / (chip.maxRegistersPerThread * chip.subgroupSize),
       usualWarps);
-  bool needsWarpgroup = fastest.subgroups > 1 && rows >= fastest.m;
+  bool needsWarpgroup =
+      fastest.subgroups > 1 && rows >= fastest.subgroups * warpRows;
   int64_t fewest =
       needsWarpgroup || registers * chip.subgroupSize >= smallTileWords
           ? usualWarps
@@ -143,8 +147,7 @@ unsigned Workload::chooseWarps() const {
   int64_t warps =
       std::clamp(registers / (accumulatorRegisters << isRoomy), fewest, most);
   if (areChained)
-    warps =
-        std::min(warps, std::max(rows * fastest.subgroups / fastest.m, fewest));
+    warps = std::min(warps, std::max(rows / warpRows, fewest));
   if (areChained && needsWarpgroup && registers > most * accumulatorRegisters &&
       registers <= usualWarps * mostInPairedWarpgroup)
     warps = usualWarps;

@@ -78,8 +78,10 @@ inline constexpr size_t mostVariants = 2;
 inline constexpr int64_t testedBlocksPerCU = 6;
 /// What one iteration takes along K.
 inline constexpr int64_t depthBytes = 128;
-/// With larger stages, a second block no longer fits. A block with more than the
-/// most accumulators is alone anyway.
+/// A dot with fewer rows does better with many blocks than with a producer.
+inline constexpr int64_t fewestRowsForTMA = 64;
+/// With larger stages, a second block no longer fits. A block with more than
+/// the most accumulators is alone anyway.
 inline constexpr int64_t pairedStageBytes = 32 * KiB;
 } // namespace tiles
 
@@ -214,6 +216,9 @@ inline constexpr unsigned toleratedRegisters = 24;
 /// the gaps between chained MMAs.
 inline constexpr unsigned mostBlocks = 2, mostChainedBlocks = 3;
 inline constexpr int64_t barrierBytes = KiB, sharedScratchBytes = 8 * KiB;
+/// Synchronous MMAs take so long that results may leave in small pieces, if
+/// that makes room for the stages. This one was chosen, and not fitted.
+inline constexpr int64_t leanScratchBytes = 2 * KiB;
 /// Tiles with so few accumulator registers are limited by the cache, which
 /// pipelines of more bytes on a compute unit only crowd.
 inline constexpr unsigned fewAccumulators = 32;

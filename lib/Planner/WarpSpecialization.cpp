@@ -7,6 +7,7 @@
 #include "Limits.h"
 #include "Schedule.h"
 #include "Tuning.h"
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Parameters.h"
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Resources/SharedMemory.h"
@@ -30,13 +31,18 @@ namespace {
 struct Demand {
   explicit Demand(tt::FuncOp kernel);
 
-  unsigned warpgroup = 0;
   /// What a thread needs to issue them.
   unsigned atEntry = 0;
   /// The most that the MMAs of one block hold at once, and the part of that
   /// which is accumulators.
   unsigned held = 0, accumulators = 0;
+  /// What a synchronous MMA loads of its operands for one step along K.
+  unsigned fragments = 0;
+  /// The tensor memory of all accumulators.
+  int64_t columns = 0;
   bool hasSeveralMmas = false;
+  /// All MMAs are wgmmas.
+  bool canOverlap = true;
 };
 
 /// How the blocks of a kernel share a compute unit, and each block's warps its
@@ -59,13 +65,18 @@ public:
   /// Gives each load a transfer. `explain` learns why one is not TMA, with its
   /// place among the kernel's.
   llvm::Error planLoads(function_ref<void(size_t, const Twine &)> explain);
-  void planStores();
   llvm::Error planOccupancy();
 
 private:
+  /// Returns the shared memory through which TMA then stores.
+  int64_t planStores(bool mayUseTMA) const;
+  bool isOverwrittenInLoop(AsyncLoadOp load) const;
+  bool canDecoupleMmas() const;
   SmallVector<Share> getShares() const;
-  /// Takes `share` as the plan, if all fits.
-  LogicalResult tryShare(const Share &share);
+  bool hasRegisters(const Share &share) const;
+  /// Takes `share` as the plan, if all fits. A lean plan leaves the results
+  /// next to no shared memory.
+  LogicalResult tryShare(const Share &share, bool isLean);
   void planOverlap() const;
 
   tt::FuncOp kernel;
@@ -81,8 +92,9 @@ private:
   SmallVector<AsyncLoadOp> buffered;
   /// One stage of the tiles that loops go through, and of all others.
   int64_t streamedBytes = 0, keptBytes = 0;
-  int64_t stagingBytes = 0;
   std::optional<unsigned> requestedStages;
+  /// A second producer warp issues the MMAs.
+  bool isDecoupled = false;
 };
 
 } // namespace
@@ -98,8 +110,13 @@ Demand::Demand(tt::FuncOp kernel) {
                      left.getElementTypeBitWidth() / 32;
     accumulators = std::max(accumulators, forAccumulators);
     held = std::max(held, forAccumulators + forOperands);
-    atEntry = std::max(atEntry, getLeastRegisters(mma.getInstruction()));
-    warpgroup = mma.getInstruction().subgroups;
+    const MatrixInstruction &instruction = mma.getInstruction();
+    atEntry = std::max(atEntry, getLeastRegisters(instruction));
+    canOverlap &= instruction.isAsync && !instruction.usesTensorMemory;
+    if (instruction.usesTensorMemory)
+      columns += countTmemColumns(mma.getType().getShape(), 32, instruction.m);
+    if (!instruction.isAsync)
+      fragments = std::max(fragments, countFragmentRegisters(mma));
   });
 }
 
@@ -109,8 +126,7 @@ Share::Share(const Chip &chip, unsigned blocks, unsigned consumers,
       atEntry(getRegisterLimit(chip, blocks * (consumers + producers))),
       producer(atEntry), consumer(atEntry) {
   // Only a whole warpgroup can give registers away.
-  if (producers == 1 || !chip.hasRegisterReallocation ||
-      atEntry <= roomyRegisters)
+  if (producers < chip.warpgroupSize || atEntry <= roomyRegisters)
     return;
   for (unsigned kept : {roomyRegisters, leanRegisters}) {
     producer = kept;
@@ -168,47 +184,103 @@ Specializer::planLoads(function_ref<void(size_t, const Twine &)> explain) {
   return llvm::Error::success();
 }
 
-void Specializer::planStores() {
+int64_t Specializer::planStores(bool mayUseTMA) const {
   llvm::SetVector<RankedTensorType> pieces;
-  kernel.walk([&](tt::StoreOp store) {
-    if (std::optional<TMAAnalysis::Store> found = tma.findStore(store)) {
+  kernel->walk([&](tt::StoreOp store) {
+    takeFromPlan(store, &OpPlan::transfer);
+    if (auto found = mayUseTMA ? tma.findStore(store) : std::nullopt) {
       setInPlan(store, &OpPlan::transfer, Transfer::TMA);
       pieces.insert(found->piece);
     }
   });
+  int64_t bytes = 0;
   for (RankedTensorType piece : pieces)
-    stagingBytes += TMAAnalysis::Store::piecesPerWarp * *request.warps *
-                    piece.getNumElements() *
-                    getStorageBytes(piece.getElementType());
+    bytes += TMAAnalysis::Store::piecesPerWarp * *request.warps *
+             piece.getNumElements() * getStorageBytes(piece.getElementType());
+  return bytes;
+}
+
+bool Specializer::isOverwrittenInLoop(AsyncLoadOp load) const {
+  return !tma.getDependences()
+              .findSuccessors(load, load->getParentOp())
+              .empty();
+}
+
+/// Whether a warp of their own can run the MMAs, with no word from the
+/// consumers: loops only add products of TMA's tiles to zeros in tensor memory.
+bool Specializer::canDecoupleMmas() const {
+  SmallVector<AsyncLoadOp> loads;
+  DenseSet<Value> tiles;
+  for (const TMAAnalysis::Pipeline &pipeline : pipelines)
+    loads.append(pipeline.loads);
+  for (AsyncLoadOp load : loads) {
+    auto isMmaBeside = [&](Operation *reader) {
+      return isa<MmaOp>(reader) && reader->getBlock() == load->getBlock();
+    };
+    if (!llvm::all_of(findReaders(load.getDestination()), isMmaBeside) ||
+        isOverwrittenInLoop(load))
+      return false;
+    tiles.insert(load.getDestination());
+  }
+  WalkResult mmas = kernel->walk([&](MmaOp mma) -> WalkResult {
+    BlockArgument carried = getCarriedAccumulator(mma);
+    scf::ForOp loop = getInnermostLoop(mma);
+    return success(mma.getInstruction().usesTensorMemory && carried && loop &&
+                   isZeroTile(loop.getTiedLoopInit(carried)->get()) &&
+                   mma.getScales().empty() &&
+                   tiles.contains(getViewed(mma.getA())) &&
+                   tiles.contains(getViewed(mma.getB())));
+  });
+  return !mmas.wasInterrupted() && demand.columns <= chip.tensorMemoryColumns &&
+         tma.findWritesAfterAddresses(loads).empty();
 }
 
 /// The best first. One producer warp, in place of a producer warpgroup, leaves
 /// a block more registers at entry.
 SmallVector<Share> Specializer::getShares() const {
   SmallVector<Share> shares;
-  for (unsigned blocks = request.blocks.value_or(
-           demand.hasSeveralMmas ? mostChainedBlocks : mostBlocks);
-       blocks > 0; --blocks) {
-    shares.emplace_back(chip, blocks, *request.warps, demand.warpgroup);
-    if (blocks == mostBlocks)
-      shares.emplace_back(chip, blocks, *request.warps, 1);
+  bool canReallocate =
+      chip.hasRegisterReallocation && *request.warps >= chip.warpgroupSize;
+  // A decoupled block overlaps its own epilogues.
+  unsigned most = isDecoupled             ? 1
+                  : demand.hasSeveralMmas ? mostChainedBlocks
+                                          : mostBlocks;
+  for (unsigned blocks = request.blocks.value_or(most); blocks > 0; --blocks) {
+    if (canReallocate)
+      shares.emplace_back(chip, blocks, *request.warps, chip.warpgroupSize);
+    if (!canReallocate || blocks == mostBlocks)
+      shares.emplace_back(chip, blocks, *request.warps, isDecoupled ? 2 : 1);
   }
   return shares;
 }
 
-LogicalResult Specializer::tryShare(const Share &share) {
+bool Specializer::hasRegisters(const Share &share) const {
+  if (share.atEntry < demand.atEntry)
+    return false;
+  unsigned estimate = estimateRegisters(kernel, *request.warps);
+  // Without a producer, a block of synchronous MMAs has registers to spare.
+  if (demand.fragments)
+    return estimate + demand.fragments <= share.consumer ||
+           (share.blocks == 1 && request.transfer == Transfer::TMA);
+  bool isRoomy = demand.accumulators + otherRegisters <= share.consumer;
+  if (share.blocks == 1)
+    return isRoomy || share.consumer >= chip.maxRegistersPerThread / 2;
+  return isRoomy && estimate <= share.consumer + toleratedRegisters;
+}
+
+LogicalResult Specializer::tryShare(const Share &share, bool isLean) {
   using namespace tuning::pipelines;
   bool isAlone = share.blocks == 1;
-  bool isRoomy = demand.accumulators + otherRegisters <= share.consumer;
-  if (share.atEntry < demand.atEntry ||
-      (isAlone ? !isRoomy && share.consumer < chip.maxRegistersPerThread / 2
-               : !isRoomy || estimateRegisters(kernel, *request.warps) >
-                                 share.consumer + toleratedRegisters))
+  int64_t columns =
+      demand.columns ? chip.tensorMemoryColumns / llvm::bit_ceil(share.blocks)
+                     : 0;
+  if (!hasRegisters(share) || (!isAlone && demand.columns > columns))
     return failure();
 
   setPlan(kernel, request);
-  if (!isAlone)
-    limitScratch(kernel, sharedScratchBytes);
+  if (isLean || !isAlone)
+    limitScratch(kernel, isLean ? leanScratchBytes : sharedScratchBytes);
+  int64_t stagingBytes = planStores(/*mayUseTMA=*/!isLean);
   int64_t room = getSharedBudget(kernel, share.blocks) - barrierBytes -
                  estimateSharedBytes(kernel, buffered) - stagingBytes -
                  keptBytes;
@@ -239,8 +311,10 @@ LogicalResult Specializer::tryShare(const Share &share) {
     plan.producerRegisters = share.producer;
     plan.consumerRegisters = share.consumer;
   }
+  if (isDecoupled)
+    plan.accumulatorStages = 2 * demand.columns <= columns ? 2 : 1;
   setPlan(kernel, plan);
-  if (demand.held + otherRegisters <= share.consumer)
+  if (demand.canOverlap && demand.held + otherRegisters <= share.consumer)
     planOverlap();
   if (demand.hasSeveralMmas && streamedBytes <= fewBytes)
     simt::narrowGuard(kernel, simt::countBlocks(kernel) <=
@@ -253,9 +327,7 @@ LogicalResult Specializer::tryShare(const Share &share) {
 void Specializer::planOverlap() const {
   kernel->walk([&](scf::ForOp loop) {
     auto isOverwritten = [&](AsyncLoadOp load) {
-      return !tma.getDependences()
-                  .findSuccessors(load, loop.getOperation())
-                  .empty();
+      return isOverwrittenInLoop(load);
     };
     if (!loop.getOps<MmaOp>().empty() &&
         llvm::none_of(loop.getOps<AsyncLoadOp>(), isOverwritten))
@@ -264,12 +336,17 @@ void Specializer::planOverlap() const {
 }
 
 llvm::Error Specializer::planOccupancy() {
-  unsigned warps = *request.warps + demand.warpgroup;
+  unsigned warps = *request.warps + chip.warpgroupSize;
   if (warps * chip.subgroupSize > chip.maxBlockThreads)
     return createStringError("the block has no room for a producer warp");
-  for (const Share &share : getShares())
-    if (succeeded(tryShare(share)))
+  isDecoupled = canDecoupleMmas();
+  SmallVector<Share> shares = getShares();
+  for (const Share &share : shares)
+    if (succeeded(tryShare(share, /*isLean=*/false)) ||
+        (demand.fragments && succeeded(tryShare(share, /*isLean=*/true))))
       return llvm::Error::success();
+  if (demand.fragments && !hasRegisters(shares.back()))
+    return createStringError("the consumers would spill");
   return createStringError("the tiles are too large for two stages");
 }
 
@@ -278,10 +355,18 @@ static llvm::Error checkKernel(tt::FuncOp kernel) {
   if (simt::getOccupancy(kernel))
     return createStringError("programs that wait for each other keep a block "
                              "each");
+  const MatrixInstruction &fastest = getFastestInstruction(kernel);
+  bool hasWgmma = fastest.isAsync && !fastest.usesTensorMemory;
+  bool isRequested = getPlan(kernel).transfer == Transfer::TMA;
   StringRef obstacle;
   kernel.walk([&](Operation *op) {
-    if (auto mma = dyn_cast<MmaOp>(op); mma && !mma.getInstruction().isAsync)
-      obstacle = "not every dot uses wgmma";
+    if (auto mma = dyn_cast<MmaOp>(op); mma && !mma.getInstruction().isAsync) {
+      if (hasWgmma)
+        obstacle = "not every dot uses wgmma";
+      else if (!isRequested && mma.getType().getShape().drop_back().back() <
+                                   tuning::tiles::fewestRowsForTMA)
+        obstacle = "a dot has few rows, and gains more from further blocks";
+    }
     auto assembly = dyn_cast<tt::ElementwiseInlineAsmOp>(op);
     if (isa<tt::PrintOp>(op) ||
         (assembly && assembly.getAsmString().contains('%')))
@@ -305,7 +390,6 @@ LogicalResult planner::planWarpSpecialization(tt::FuncOp variant,
     Specializer specializer(variant);
     if (llvm::Error obstacle = specializer.planLoads(explain))
       return obstacle;
-    specializer.planStores();
     return specializer.planOccupancy();
   };
   llvm::Error obstacle = plan();

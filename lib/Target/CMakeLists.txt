@@ -21,6 +21,7 @@ add_kiln_library(KilnTarget
   KilnTargetVISA
   MLIRGPUToLLVMIRTranslation
   MLIRLLVMToLLVMIRTranslation
+  MLIRNVVMToLLVMIRTranslation
   MLIRReconcileUnrealizedCasts
   MLIRSCFUtils
   )

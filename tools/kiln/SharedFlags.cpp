@@ -47,6 +47,8 @@ static SharedFlag<unsigned>
 static SharedFlag<std::string>
     request("request", "Fields of the plan, such as 'transfer=async,blocks=2'",
             cl::value_desc("FIELDS"));
+static SharedFlag<bool>
+    tcgen05("tcgen05", "Use Blackwell's tensor memory, which no GPU has run");
 static SharedFlag<bool> noFMA("no-fma",
                               "Do not fuse multiplications and additions");
 static SharedFlag<bool> noFTZ("no-ftz",

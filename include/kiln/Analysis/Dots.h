@@ -40,6 +40,12 @@ bool isOnlyOperand(mlir::Value tile);
 /// Whether `load` can fill a shared tile, and nothing but dots reads that.
 bool isPlainOperand(tt::LoadOp load);
 
+/// Whether the plan of `kernel` lets its dots use `instruction`.
+bool mayUse(tt::FuncOp kernel, const MatrixInstruction &instruction);
+
+/// The first of the chip's instructions that `kernel` may use.
+const MatrixInstruction &getFastestInstruction(tt::FuncOp kernel);
+
 /// The element types in which a dot is computed.
 struct MmaTypes {
   mlir::Type a, b, accumulator;
@@ -70,6 +76,7 @@ public:
 private:
   std::optional<MmaChoice> select(mlir::Operation *dot, MmaTypes types) const;
 
+  tt::FuncOp kernel;
   const Chip &chip;
   unsigned warps, blocks;
   llvm::SmallVector<mlir::Operation *> dots;

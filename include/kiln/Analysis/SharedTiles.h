@@ -21,6 +21,9 @@ mlir::Value getViewed(mlir::Value shared);
 std::pair<mlir::Operation *, mlir::Operation *> getReaders(mlir::Value shared,
                                                            mlir::Block &block);
 
+/// The ops that read `shared` or a view of it.
+llvm::SmallVector<mlir::Operation *> findReaders(mlir::Value shared);
+
 /// The first op after `load` in its block that needs the copy to be complete:
 /// one that reads the tile or may overwrite its source. Else the terminator.
 mlir::Operation *findDeadline(tile::AsyncLoadOp load,
@@ -28,6 +31,13 @@ mlir::Operation *findDeadline(tile::AsyncLoadOp load,
 
 /// Whether the copies of `load` are wide enough to run in the background.
 bool canCopyAsync(tile::AsyncLoadOp load, const AddressAnalysis &analysis);
+
+/// The value that the loop around `mma` carries for it to add to, if nothing
+/// else in the loop sees that. Null otherwise.
+mlir::BlockArgument getCarriedAccumulator(tile::MmaOp mma);
+
+/// Whether `tile` is a constant zero, which an MMA need not add to.
+bool isZeroTile(mlir::Value tile);
 
 /// The loads in the block of `mma` that fill its operands, or that those are
 /// computed from, unless by way of another dot.

@@ -99,6 +99,11 @@ struct Chip {
   bool hasTMA = false;
   /// A warpgroup can start an MMA that reads shared memory in the background.
   bool hasWarpgroupMMA = false;
+  /// The columns of the tensor memory in which tcgen05 accumulates; zero if
+  /// the chip has none. A column has a word in each of 128 lanes.
+  unsigned tensorMemoryColumns = 0;
+  /// The consecutive subgroups that form a warpgroup.
+  unsigned warpgroupSize = 1;
   /// Warpgroups can hand registers to each other.
   bool hasRegisterReallocation = false;
   /// One instruction reduces 32-bit integers across a subgroup.

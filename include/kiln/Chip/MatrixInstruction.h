@@ -19,6 +19,8 @@ struct MatrixFragment {
   Layout::Bases registers;
   Layout::Bases lanes;
 
+  unsigned countRows() const;
+
   /// The fragment at the origin of a matrix that has `wider` columns.
   MatrixFragment embed(unsigned wider) const;
 
@@ -42,6 +44,10 @@ struct MatrixInstruction {
   /// It runs in the background, and itself reads B from shared memory, and A if
   /// that is not in registers.
   bool isAsync = false;
+  /// One thread issues it, for all those subgroups. The accumulator, and A
+  /// unless that is shared, lie in tensor memory. Their fragments are the least
+  /// that a subgroup moves between there and its registers.
+  bool usesTensorMemory = false;
   /// It accumulates with fewer bits than the accumulator's type has.
   bool isImprecise = false;
   /// If not zero, each run of this many elements along k may have a scale,
@@ -51,6 +57,9 @@ struct MatrixInstruction {
   /// The scales of A and of B. They have one row for each row (A) or column (B)
   /// of the accumulator.
   std::array<MatrixFragment, 2> scales = {};
+
+  /// The scales along k that tensor memory holds in one word.
+  static constexpr unsigned scalesPerWord = 4;
 
   std::array<int32_t, 3> getShape() const {
     return {int32_t(m), int32_t(n), int32_t(k)};

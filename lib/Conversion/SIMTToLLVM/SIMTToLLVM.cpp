@@ -110,9 +110,21 @@ static LogicalResult checkLaunchable(gpu::GPUFuncOp kernel) {
                  failed(checkSharedMemory(kernel, chip)));
 }
 
+static LogicalResult refuse(Operation *op, const Chip &chip) {
+  return emitError(op->getLoc(), "cannot compile '")
+         << op->getName() << "' for " << chip.name;
+}
+
+static bool isVendorOp(Operation *op, const VendorHooks &hooks) {
+  return op->getName().getDialectNamespace() == hooks.getDialect();
+}
+
 /// Explains the failures that users can do something about.
 static LogicalResult checkConvertible(Operation *op, const Chip &chip,
                                       const VendorHooks &hooks) {
+  // Only those that the patterns create are known to suit the chip.
+  if (isVendorOp(op, hooks))
+    return refuse(op, chip);
   if (auto assembly = dyn_cast<simt::InlineAsmOp>(op);
       assembly && !chip.hasInlineAssembly)
     return emitError(op->getLoc(), "cannot compile the inline assembly '")
@@ -239,8 +251,9 @@ static LogicalResult applyPatterns(gpu::GPUModuleOp module,
 
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;
-  return applyPartialConversion(module, LLVMConversionTarget(*context),
-                                std::move(patterns), config);
+  LLVMConversionTarget target(*context);
+  target.addLegalDialect(hooks.getDialect());
+  return applyPartialConversion(module, target, std::move(patterns), config);
 }
 
 const Chip *kiln::requireChipOf(gpu::GPUModuleOp module, Vendor vendor) {
@@ -274,11 +287,9 @@ LogicalResult kiln::convertSIMTToLLVM(gpu::GPUModuleOp module,
   // The casts that remain belong to ops that did not convert.
   WalkResult leftovers = module.getBody()->walk([&](Operation *op) {
     if (isa_and_present<LLVM::LLVMDialect>(op->getDialect()) ||
-        isa<UnrealizedConversionCastOp>(op))
+        isVendorOp(op, hooks) || isa<UnrealizedConversionCastOp>(op))
       return WalkResult::advance();
-    emitError(op->getLoc(), "cannot compile '")
-        << op->getName() << "' for " << chip->name;
-    return WalkResult::interrupt();
+    return WalkResult(refuse(op, *chip));
   });
   return failure(leftovers.wasInterrupted());
 }

@@ -76,8 +76,9 @@ static std::string locateBox(Value map, ValueRange coordinates,
 }
 
 /// `predicate`, `multicast` and `policy` may be null.
-static Value emitLoad(auto in, PTXStatement &ptx, Value predicate = nullptr,
-                      Value multicast = nullptr, Value policy = nullptr) {
+static Value emitLoad(auto in, PTXStatement &ptx, StringRef scope,
+                      Value predicate = nullptr, Value multicast = nullptr,
+                      Value policy = nullptr) {
   std::string modifiers, operands = ptx.address(in.getDestination());
   operands += ", " + locateBox(in.getMap(), in.getCoordinates(), ptx);
   operands += ", " + ptx.address(in.getBarrier());
@@ -88,19 +89,22 @@ static Value emitLoad(auto in, PTXStatement &ptx, Value predicate = nullptr,
     modifiers += modifier;
     operands += ", " + ptx.data(value);
   }
-  return ptx.emit(formatv("cp.async.bulk.tensor.{0}d.shared::cluster.global."
-                          "mbarrier::complete_tx::bytes{1} {2}",
-                          in.getCoordinates().size(), modifiers, operands),
+  return ptx.emit(formatv("cp.async.bulk.tensor.{0}d.shared::{1}.global."
+                          "mbarrier::complete_tx::bytes{2} {3}",
+                          in.getCoordinates().size(), scope, modifiers,
+                          operands),
                   predicate);
 }
 
-static Value loadBox(LoadBoxOp, LoadBoxOp::Adaptor in, PTXStatement &ptx) {
-  return emitLoad(in, ptx);
+/// PTX 8.6, which Blackwell needs anyway, can say that the destination is the
+/// block's own. ptxas otherwise calls a subroutine for each copy on sm_120.
+static Value loadBox(LoadBoxOp op, LoadBoxOp::Adaptor in, PTXStatement &ptx) {
+  return emitLoad(in, ptx, getChip(op)->generation >= 100 ? "cta" : "cluster");
 }
 
 Value nvvm::loadTiled(nvgpu::TMALoadTiledOp, nvgpu::TMALoadTiledOp::Adaptor in,
                       PTXStatement &ptx) {
-  return emitLoad(in, ptx, in.getPredicate(), in.getMulticast(),
+  return emitLoad(in, ptx, "cluster", in.getPredicate(), in.getMulticast(),
                   in.getPolicy());
 }
 
@@ -125,6 +129,7 @@ void nvvm::populateBoxPatterns(const LLVMTypeConverter &converter,
   addStatements(converter, patterns, chip, barrier, subgroupBarrier);
   if (chip.hasTMA)
     addStatements(converter, patterns, chip, mbarrierInit, mbarrierArrive,
-                  mbarrierWait, setRegisters, loadBox, loadTiled, storeBox,
-                  awaitBoxes);
+                  mbarrierWait, loadBox, loadTiled, storeBox, awaitBoxes);
+  if (chip.hasRegisterReallocation)
+    addStatements(converter, patterns, chip, setRegisters);
 }

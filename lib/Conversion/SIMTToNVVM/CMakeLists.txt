@@ -9,8 +9,10 @@ add_kiln_library(KilnSIMTToNVVM
   NVGPUToLLVM.cpp
   PTXStatement.cpp
   SIMTToNVVM.cpp
+  TensorMemory.cpp
 
   LINK
   KilnNVGPUOps
   KilnSIMTToLLVM
+  MLIRNVVMDialect
   )

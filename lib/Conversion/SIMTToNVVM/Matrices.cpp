@@ -119,10 +119,7 @@ static SmallVector<std::string> describe(Value pointer, SharedMatrixAttr matrix,
   for (unsigned start : matrix.getStarts()) {
     Value low =
         LLVM::AddOp::create(b, base, i32(leading << 16 | start >> unitBits));
-    descriptors.push_back(ptx.data(
-        createInlineAsm(b, "mov.b64 $0, {$1, $2};", "=l,r,r", b.getI64Type(),
-                        {low, high}, /*hasSideEffects=*/false)
-            .front()));
+    descriptors.push_back(ptx.data(packWords(b, low, high)));
   }
   return descriptors;
 }
@@ -206,6 +203,7 @@ void nvvm::populateMatrixPatterns(const LLVMTypeConverter &converter,
   if (chip.hasMatrixStore)
     addStatements(converter, patterns, chip, storeMatrices);
   if (chip.hasWarpgroupMMA)
-    addStatements(converter, patterns, chip, mmaAsync, commitMma, awaitMma,
-                  fenceShared);
+    addStatements(converter, patterns, chip, mmaAsync, commitMma, awaitMma);
+  if (chip.hasTMA)
+    addStatements(converter, patterns, chip, fenceShared);
 }

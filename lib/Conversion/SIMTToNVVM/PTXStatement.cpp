@@ -151,3 +151,9 @@ Value PTXStatement::emit(const Twine &instruction, Value predicate) {
   constraints.clear();
   return result;
 }
+
+Value nvvm::packWords(ImplicitLocOpBuilder &b, Value low, Value high) {
+  return createInlineAsm(b, "mov.b64 $0, {$1, $2};", "=l,r,r", b.getI64Type(),
+                         {low, high}, /*hasSideEffects=*/false)
+      .front();
+}

@@ -19,6 +19,10 @@ createInlineAsm(mlir::ImplicitLocOpBuilder &b, llvm::StringRef assembly,
                 llvm::StringRef constraints, mlir::TypeRange resultTypes,
                 mlir::ValueRange operands, bool hasSideEffects);
 
+/// An i64 of two words, which LLVM cannot turn into 64-bit arithmetic.
+mlir::Value packWords(mlir::ImplicitLocOpBuilder &b, mlir::Value low,
+                      mlir::Value high);
+
 /// Collects the operands of one PTX instruction that accesses memory. Each
 /// method returns the text that stands for its operand.
 class PTXStatement {

@@ -51,6 +51,9 @@ StatementWriter<nvgpu::TMALoadTiledOp> loadTiled;
 
 void populateBoxPatterns(const mlir::LLVMTypeConverter &converter,
                          mlir::RewritePatternSet &patterns, const Chip &chip);
+void populateTensorMemoryPatterns(const mlir::LLVMTypeConverter &converter,
+                                  mlir::RewritePatternSet &patterns,
+                                  const Chip &chip);
 void populateCommunicationPatterns(const mlir::LLVMTypeConverter &converter,
                                    mlir::RewritePatternSet &patterns,
                                    const Chip &chip);

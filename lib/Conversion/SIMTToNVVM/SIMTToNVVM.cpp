@@ -9,6 +9,7 @@
 #include "Patterns.h"
 
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -81,6 +82,10 @@ public:
     return scope == simt::Scope::System ? "" : stringifyEnum(scope);
   }
 
+  StringRef getDialect() const override {
+    return NVVM::NVVMDialect::getDialectNamespace();
+  }
+
   unsigned getPrivateAddressSpace() const override { return 0; }
 
 private:
@@ -135,4 +140,5 @@ void kiln::populateSIMTToNVVMConversionPatterns(
   nvvm::populateMemoryPatterns(converter, patterns, chip);
   nvvm::populateMatrixPatterns(converter, patterns, chip);
   nvvm::populateBoxPatterns(converter, patterns, chip);
+  nvvm::populateTensorMemoryPatterns(converter, patterns, chip);
 }

@@ -6,12 +6,15 @@ add_kiln_library(KilnTileToGPU
   ElementwisePatterns.cpp
   Mask.cpp
   MatrixPatterns.cpp
+  Mbarriers.cpp
   MemoryPatterns.cpp
   ProgramPatterns.cpp
   PipelinePatterns.cpp
   ShapePatterns.cpp
   SharedTile.cpp
   SpillPatterns.cpp
+  Tcgen05.cpp
+  TensorMemoryPatterns.cpp
   ThreadBuilder.cpp
   TileToGPU.cpp
 

@@ -6,10 +6,10 @@
 
 #include "Patterns.h"
 #include "SharedTile.h"
+#include "kiln/Analysis/SharedTiles.h"
 #include "kiln/Layout/Swizzle.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace kiln;
 using namespace mlir;
@@ -196,8 +196,7 @@ static Value multiplyByWgmma(tile::MmaOp op, tile::MmaOp::Adaptor in,
                              ThreadBuilder &b) {
   const MatrixInstruction &instruction = op.getInstruction();
   unsigned columns = op.getType().getRank() - 1;
-  bool startsAtZero = matchPattern(op.getC(), m_Zero()) ||
-                      matchPattern(op.getC(), m_AnyZeroFloat());
+  bool startsAtZero = isZeroTile(op.getC());
   Operand accumulator(b, op.getC(), in.getC(), instruction.accumulator,
                       op.getAccumulatorLayout());
   std::optional<Operand> held;

@@ -65,6 +65,8 @@ void populateMatrixPatterns(const Distribution &distribution,
                             mlir::RewritePatternSet &patterns);
 void populatePipelinePatterns(const Distribution &distribution,
                               mlir::RewritePatternSet &patterns);
+void populateTensorMemoryPatterns(const Distribution &distribution,
+                                  mlir::RewritePatternSet &patterns);
 void populateProgramPatterns(const Distribution &distribution,
                              mlir::RewritePatternSet &patterns);
 

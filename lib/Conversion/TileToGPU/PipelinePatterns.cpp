@@ -4,97 +4,29 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Mbarriers.h"
 #include "Patterns.h"
 #include "SharedTile.h"
 #include "kiln/Layout/Swizzle.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace kiln;
 using namespace mlir;
 
-static constexpr int64_t barrierBytes = 8;
-
-static Value isEqual(Value value, int64_t constant, ThreadBuilder &b) {
-  return arith::CmpIOp::create(b, arith::CmpIPredicate::eq, value,
-                               b.i32(constant));
-}
-
-static Value getElementAt(Value array, Value index, int64_t bytes,
-                          ThreadBuilder &b) {
-  return b.advance(array, arith::MulIOp::create(b, index, b.i32(bytes)));
-}
-
-static Value isFirstLane(ThreadBuilder &b) {
-  return isEqual(
-      arith::AndIOp::create(b, b.getThread(), b.i32(b.partition.lanes - 1)), 0,
-      b);
-}
-
-/// An array of barriers, each with its count of `arrivals`.
-static Value createBarriers(ArrayRef<unsigned> arrivals, ThreadBuilder &b) {
-  Value barriers =
-      simt::SharedAllocOp::create(b, arrivals.size() * barrierBytes);
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(
-      scf::IfOp::create(b, isEqual(b.getThread(), 0, b)).thenBlock());
-  for (auto [index, count] : llvm::enumerate(arrivals))
-    simt::MbarrierInitOp::create(b, b.advance(barriers, index * barrierBytes),
-                                 count, /*predicate=*/nullptr);
-  return barriers;
-}
-
-/// Arrives once for the subgroup. Its lanes have all waited for the same MMA.
-static void arriveTogether(Value barrier, ThreadBuilder &b) {
-  simt::MbarrierArriveOp::create(b, barrier, /*bytes=*/0, isFirstLane(b));
-}
-
 namespace {
-
-/// A thread's position in a pipeline: a stage, and the parity of its phase. It
-/// is a variable, which LLVM keeps in registers.
-struct Cursor {
-  static Value create(ThreadBuilder &b, Value parity) {
-    Value variable =
-        memref::AllocaOp::create(b, MemRefType::get({2}, b.getI32Type()));
-    memref::StoreOp::create(b, b.i32(0), variable, getField(0, b));
-    memref::StoreOp::create(b, parity, variable, getField(1, b));
-    return variable;
-  }
-
-  /// Reads `variable`, and moves it on.
-  Cursor(Value variable, unsigned stages, ThreadBuilder &b)
-      : stage(memref::LoadOp::create(b, variable, getField(0, b))),
-        parity(memref::LoadOp::create(b, variable, getField(1, b))) {
-    Value wraps = isEqual(stage, stages - 1, b);
-    Value next = arith::AddIOp::create(b, stage, b.i32(1));
-    Value flip = arith::ExtUIOp::create(b, b.getI32Type(), wraps);
-    memref::StoreOp::create(b, b.select(wraps, b.i32(0), next), variable,
-                            getField(0, b));
-    memref::StoreOp::create(b, arith::XOrIOp::create(b, parity, flip), variable,
-                            getField(1, b));
-  }
-
-  static Value getField(int64_t index, ThreadBuilder &b) {
-    return arith::ConstantIndexOp::create(b, index);
-  }
-
-  Value stage, parity;
-};
-
 /// The values that stand for an mbarrier pipeline. A cast bundles them.
 struct Pipeline {
   enum Field : uint8_t { Tiles, Full, Empty, Produced, Consumed, Released };
 
   Pipeline(Value pipeline, Value converted, ThreadBuilder &b)
       : op(pipeline.getDefiningOp<tile::PipelineOp>()),
-        fields(converted.getDefiningOp()->getOperands()), b(b) {}
+        fields(unbundle(converted)), b(b) {}
 
   Cursor advance(Field cursor) { return {fields[cursor], op.getStages(), b}; }
   Value get(Field array, const Cursor &cursor) {
     return getElementAt(fields[array], cursor.stage,
-                        array == Tiles ? op.getBytes() : barrierBytes, b);
+                        array == Tiles ? op.getBytes() : mbarrierBytes, b);
   }
 
   tile::PipelineOp op;
@@ -103,11 +35,6 @@ struct Pipeline {
 };
 
 } // namespace
-
-static Values bundle(Value handle, ValueRange fields, ThreadBuilder &b) {
-  return UnrealizedConversionCastOp::create(b, handle.getType(), fields)
-      .getResults();
-}
 
 static Values specializeWarps(tile::SpecializeWarpsOp,
                               tile::SpecializeWarpsOp::Adaptor,
@@ -125,14 +52,20 @@ static Values specializeWarps(tile::SpecializeWarpsOp,
 // Mbarrier pipelines
 //===----------------------------------------------------------------------===//
 
+/// Whether the only consumer of TMA's tiles is a warp that issues MMAs.
+static bool isDecoupled(Operation *op) {
+  return tile::getPlan(op).accumulatorStages.has_value();
+}
+
 static Values createPipeline(tile::PipelineOp op, tile::PipelineOp::Adaptor,
                              ThreadBuilder &b) {
   Value tiles =
       simt::SharedAllocOp::create(b, uint64_t{op.getStages()} * op.getBytes(),
                                   /*offset=*/nullptr, swizzlePeriodBytes);
   Value full = createBarriers(SmallVector<unsigned>(op.getStages(), 1), b);
-  Value empty = createBarriers(
-      SmallVector<unsigned>(op.getStages(), b.partition.subgroups), b);
+  unsigned consumers = isDecoupled(op) ? 1 : b.partition.subgroups;
+  Value empty =
+      createBarriers(SmallVector<unsigned>(op.getStages(), consumers), b);
   // In the first round a stage is free, as if the phase before had ended.
   return bundle(op,
                 {tiles, full, empty, Cursor::create(b, b.i32(1)),
@@ -188,8 +121,12 @@ static Values consumerRelease(tile::ConsumerReleaseOp op,
                               tile::ConsumerReleaseOp::Adaptor in,
                               ThreadBuilder &b) {
   Pipeline pipeline(op.getPipeline(), in.getPipeline(), b);
-  arriveTogether(
-      pipeline.get(Pipeline::Empty, pipeline.advance(Pipeline::Released)), b);
+  Value empty =
+      pipeline.get(Pipeline::Empty, pipeline.advance(Pipeline::Released));
+  if (isDecoupled(op))
+    arriveAfterMmas(empty, b);
+  else
+    arriveTogether(empty, b);
   return {};
 }
 
@@ -210,15 +147,15 @@ static Values createPingPong(tile::PingPongOp op, tile::PingPongOp::Adaptor,
   Value starts =
       arith::ExtUIOp::create(b, b.getI32Type(), isEqual(warpgroup, 0, b));
   return bundle(op,
-                {getElementAt(barriers, warpgroup, barrierBytes, b),
+                {getElementAt(barriers, warpgroup, mbarrierBytes, b),
                  Cursor::create(b, starts),
-                 getElementAt(barriers, next, barrierBytes, b)},
+                 getElementAt(barriers, next, mbarrierBytes, b)},
                 b);
 }
 
 static Values pingPongWait(tile::PingPongWaitOp,
                            tile::PingPongWaitOp::Adaptor in, ThreadBuilder &b) {
-  ValueRange fields = in.getPingPong().getDefiningOp()->getOperands();
+  ValueRange fields = unbundle(in.getPingPong());
   simt::MbarrierWaitOp::create(b, fields[0],
                                Cursor(fields[1], /*stages=*/1, b).parity);
   return {};
@@ -227,7 +164,7 @@ static Values pingPongWait(tile::PingPongWaitOp,
 static Values pingPongArrive(tile::PingPongArriveOp,
                              tile::PingPongArriveOp::Adaptor in,
                              ThreadBuilder &b) {
-  arriveTogether(in.getPingPong().getDefiningOp()->getOperands().back(), b);
+  arriveTogether(unbundle(in.getPingPong()).back(), b);
   return {};
 }
 

@@ -25,8 +25,11 @@ using namespace mlir;
 Distribution::Distribution(tt::FuncOp kernel, const Chip &chip,
                            Partition partition)
     : chip(chip), partition(partition), kernel(kernel), analysis(kernel) {
-  kernel.walk(
-      [&](tile::MmaOp mma) { hasAsyncMma |= mma.getInstruction().isAsync; });
+  kernel.walk([&](Operation *op) {
+    auto mma = dyn_cast<tile::MmaOp>(op);
+    hasAsyncMma |=
+        mma ? mma.getInstruction().isAsync : isa<tile::TmemMmaOp>(op);
+  });
   addConversion([](Type type) { return type; });
   addConversion([](tt::PointerType pointer) {
     return LLVM::LLVMPointerType::get(pointer.getContext(),
@@ -34,6 +37,9 @@ Distribution::Distribution(tt::FuncOp kernel, const Chip &chip,
   });
   addConversion([](tile::SharedType shared) {
     return LLVM::LLVMPointerType::get(shared.getContext(), simt::sharedSpace);
+  });
+  addConversion([](tile::TmemType tmem) {
+    return IntegerType::get(tmem.getContext(), 32);
   });
   addConversion([this](RankedTensorType tile) {
     return VectorType::get(
@@ -59,6 +65,7 @@ void kiln::populateTileToGPUPatterns(const Distribution &distribution,
   populateCombiningPatterns(distribution, patterns);
   populateMatrixPatterns(distribution, patterns);
   populatePipelinePatterns(distribution, patterns);
+  populateTensorMemoryPatterns(distribution, patterns);
   populateProgramPatterns(distribution, patterns);
 }
 
@@ -72,6 +79,14 @@ gpu::GPUModuleOp kiln::getOrCreateKernelModule(ModuleOp module) {
 
 static LogicalResult distributeBody(tt::FuncOp kernel,
                                     const Distribution &distribution) {
+  WalkResult unplaced = kernel.walk([](tile::MmaOp mma) -> WalkResult {
+    if (mma.getInstruction().usesTensorMemory)
+      return mma.emitOpError("needs 'tile-use-tensor-memory' first");
+    return success();
+  });
+  if (unplaced.wasInterrupted())
+    return failure();
+
   MLIRContext *context = kernel.getContext();
   ConversionTarget target(*context);
   target.addIllegalDialect<tt::TTDialect, tile::TileDialect>();

@@ -18,8 +18,9 @@ Signal *ThreadDecoder::requireSignal(Operation *op, BlockMemory &memory,
   return signal;
 }
 
-static LogicalResult arrive(Operation *op, BlockMemory &memory, Signal &signal,
-                            unsigned thread, unsigned count, int64_t bytes) {
+LogicalResult ThreadDecoder::arrive(Operation *op, BlockMemory &memory,
+                                    Signal &signal, unsigned thread,
+                                    unsigned count, int64_t bytes) {
   if (memory.signals.arrive(signal, memory.getSubgroup(thread), count, bytes,
                             memory.tick()))
     return success();

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "BlockMemory.h"
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
 
 #include "../Scheduler.h"
 
@@ -76,6 +77,13 @@ InFlightDiagnostic BlockMemory::report(const Target &target,
 
 LogicalResult BlockMemory::reportRace(const Target &target,
                                       const Access &earlier) const {
+  if (isa<simt::TmemMmaOp>(earlier.op)) {
+    InFlightDiagnostic error =
+        report(target, "write during an asynchronous read");
+    error.attachNote(earlier.op->getLoc())
+        << "the MMA starts here, and no commit of it has been waited for";
+    return error;
+  }
   bool isInFlight = earlier.isInFlight || isByTMA(earlier);
   InFlightDiagnostic error =
       report(target, isInFlight ? "access before a copy has landed" : "race");
@@ -312,21 +320,26 @@ void BlockMemory::waitForWrites(unsigned thread,
   atomics[thread].noteAccess();
 }
 
+/// Checks that an asynchronous read can see what threads have written.
+LogicalResult BlockMemory::checkFenced(const Target &target) {
+  for (const ThreadCell &cell : target.cells) {
+    if (isByTMA(cell.write) ||
+        cell.write.time < threads[cell.write.thread].fenceTime)
+      continue;
+    report(target, "missing fence").attachNote(cell.write.op->getLoc())
+        << describeThread(cell.write.thread)
+        << " writes there, with no 'simt.fence_shared' after it";
+    return failure();
+  }
+  return success();
+}
+
 const uint8_t *BlockMemory::startRead(AsyncReader reader,
                                       const AccessSite &site, unsigned thread,
                                       Word address) {
   auto target = resolve(site, thread, address, AccessKind::Read);
-  if (!target || !read(site, thread, address))
+  if (!target || !read(site, thread, address) || failed(checkFenced(*target)))
     return nullptr;
-  for (const ThreadCell &cell : target->cells) {
-    if (isByTMA(cell.write) ||
-        cell.write.time < threads[cell.write.thread].fenceTime)
-      continue;
-    report(*target, "missing fence").attachNote(cell.write.op->getLoc())
-        << describeThread(cell.write.thread)
-        << " writes there, with no 'simt.fence_shared' after it";
-    return nullptr;
-  }
   getReads(reader, thread)
       .groups.back()
       .push_back({site, address, ++device.clock});
@@ -361,7 +374,8 @@ LogicalResult BlockMemory::waitForReads(AsyncReader reader, unsigned thread,
 const uint8_t *BlockMemory::copyFrom(const AccessSite &site, unsigned thread,
                                      Word address, const Signal &signal) {
   auto target = resolve(site, thread, address, AccessKind::Read);
-  if (!target || failed(recordRead(*target, asByTMA(target->access, signal))))
+  if (!target || failed(recordRead(*target, asByTMA(target->access, signal))) ||
+      (site.isShared && failed(checkFenced(*target))))
     return nullptr;
   return target->data;
 }

@@ -110,6 +110,7 @@ public:
   void orderAllBlocks() { device.order.orderAll(++device.clock); }
   unsigned getSubgroup(unsigned thread) const { return thread / device.lanes; }
 
+  Time getBarrierTime() const { return barrierTime; }
   Dim3 getBlockId() const { return blockId; }
   /// Such as "thread 37", and "thread 37 of block (1, 0, 0)".
   std::string describeThread(unsigned thread) const;
@@ -142,7 +143,7 @@ public:
   mlir::LogicalResult waitForReads(AsyncReader reader, unsigned thread,
                                    unsigned pending);
   /// Like read and write, for a copy that `thread` starts, and that has ended
-  /// for those who wait for `signal`.
+  /// for those who wait for `signal`. tcgen05 reads shared memory in this way.
   const uint8_t *copyFrom(const AccessSite &site, unsigned thread, Word address,
                           const Signal &signal);
   mlir::LogicalResult copyIn(const AccessSite &site, unsigned thread,
@@ -207,6 +208,7 @@ private:
   }
   bool isUnordered(const Access &earlier, const Access &later) const;
   mlir::LogicalResult checkValue(const Target &target, const ThreadCell &cell);
+  mlir::LogicalResult checkFenced(const Target &target);
   mlir::LogicalResult checkReads(const Target &target, const ThreadCell &cell);
   mlir::LogicalResult checkOtherBlock(const Target &target,
                                       const Access &earlier);

@@ -225,5 +225,5 @@ LogicalResult ThreadDecoder::decodeAsyncOp(Operation *op) {
           });
         return success();
       })
-      .Default(refuse);
+      .Default([&](Operation *op) { return decodeTensorMemoryOp(op); });
 }

@@ -66,6 +66,10 @@ void Signals::deliver(Signal &signal, int64_t bytes, Time now) {
   endPhaseIfComplete(signal);
 }
 
+void Signals::track(Signal &signal, unsigned source, Time now) {
+  advance(signal.arrived, source, now);
+}
+
 void Signals::observe(const Signal &signal, unsigned subgroup) {
   join(clocks[subgroup], signal.published);
 }

@@ -42,6 +42,9 @@ public:
   bool arrive(Signal &signal, unsigned subgroup, unsigned count, int64_t bytes,
               Time now);
   void deliver(Signal &signal, int64_t bytes, Time now);
+  /// Whoever sees the current phase of `signal` end has seen all that `source`
+  /// has done by `now`.
+  static void track(Signal &signal, unsigned source, Time now);
   /// `subgroup` has seen a phase of `signal` end.
   void observe(const Signal &signal, unsigned subgroup);
 
@@ -57,6 +60,9 @@ public:
     return source < clocks[subgroup].size() && time < clocks[subgroup][source];
   }
 
+  const Signal::Clock &getClock(unsigned subgroup) const {
+    return clocks[subgroup];
+  }
   /// Changes whenever a phase ends.
   uint64_t getVersion() const { return version; }
 

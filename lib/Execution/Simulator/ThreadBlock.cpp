@@ -21,6 +21,7 @@ ThreadBlock::ThreadBlock(ThreadContext &context, unsigned worker,
 
 void ThreadBlock::start(Dim3 id) {
   memory.start(id);
+  tensorMemory.start(subgroups.size());
   polls = {};
   unsigned remaining = context.device.getThreads();
   for (Subgroup &subgroup : subgroups) {
@@ -91,7 +92,8 @@ Status ThreadBlock::resume() {
     if (isWaiting)
       return Status::Waiting;
     if (!isAtBarrier)
-      return Status::Finished;
+      return failed(tensorMemory.checkFreed()) ? Status::Failed
+                                               : Status::Finished;
     if (failed(passBarrier()))
       return Status::Failed;
   }

@@ -9,6 +9,7 @@
 
 #include "../Scheduler.h"
 #include "BlockMemory.h"
+#include "TensorMemory.h"
 #include "kiln/Bundle/LaunchPlan.h"
 
 namespace kiln::exec {
@@ -41,6 +42,7 @@ public:
   Word peek(unsigned thread, Slot slot);
 
   BlockMemory memory;
+  TensorMemory tensorMemory{memory};
   PollCounter polls;
 
 private:

@@ -100,6 +100,9 @@ private:
   // Barriers.cpp
   static Signal *requireSignal(mlir::Operation *op, BlockMemory &memory,
                                unsigned thread, Word address);
+  static mlir::LogicalResult arrive(mlir::Operation *op, BlockMemory &memory,
+                                    Signal &signal, unsigned thread,
+                                    unsigned count, int64_t bytes);
   mlir::LogicalResult decode(simt::BarrierOp op);
   mlir::LogicalResult decode(simt::MbarrierInitOp op);
   mlir::LogicalResult decode(simt::MbarrierArriveOp op);
@@ -110,6 +113,15 @@ private:
   TensorMapValue getTensorMap(mlir::Value map);
   mlir::LogicalResult emitBoxLoad(auto op, mlir::Value predicate);
   mlir::LogicalResult decode(simt::StoreBoxOp op);
+
+  // Tcgen05.cpp
+  mlir::LogicalResult decodeTensorMemoryOp(mlir::Operation *op);
+  mlir::LogicalResult emitTmemMove(mlir::Operation *op, mlir::Value address,
+                                   mlir::Value words, unsigned run);
+  mlir::LogicalResult decode(simt::TmemAllocOp op);
+  mlir::LogicalResult decode(simt::TmemMmaOp op);
+  mlir::LogicalResult decode(simt::TmemCopyOp op);
+  mlir::LogicalResult decode(simt::TmemCommitOp op);
 
   // MemRefs.cpp
   Word addSharedRange(uint64_t bytes);

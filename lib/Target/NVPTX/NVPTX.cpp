@@ -58,9 +58,16 @@ static unsigned getLowestPTXVersion(const Chip &chip) {
 }
 
 static unsigned getPTXVersion(const Source &source) {
-  constexpr unsigned versionForUserAssembly = 87;
-  return std::max(getLowestPTXVersion(source.chip),
-                  source.hasUserAssembly ? versionForUserAssembly : 0);
+  // LLVM spells the run of tcgen05's scales as only the later version does.
+  constexpr unsigned versionForUserAssembly = 87, versionForScales = 88;
+  unsigned version =
+      std::max(getLowestPTXVersion(source.chip),
+               source.hasUserAssembly ? versionForUserAssembly : 0);
+  source.module->walk([&](mlir::Operation *op) {
+    if (op->getName().getStringRef() == "nvvm.tcgen05.mma.block_scale")
+      version = std::max(version, versionForScales);
+  });
+  return version;
 }
 
 static void prepareTensorMap(llvm::Argument &map) {

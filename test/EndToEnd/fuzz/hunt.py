@@ -124,6 +124,7 @@ def main() -> int:
     )
     parser.add_argument("--runs", type=int, default=2, help="for each case")
     parser.add_argument("--shrink-for", type=float, default=60, metavar="SECONDS")
+    run_cases.add_request_option(parser)
     options = parser.parse_args()
 
     distinct, runs, failures = set(), Counter[str](), 0
@@ -133,6 +134,7 @@ def main() -> int:
             distinct.add(identity(case))
             fault = interpret(case)
             for flags in settings(name, options.device, options.runs):
+                flags += options.request
                 runs[flags[1]] += 1
                 if fault := fault or run_cases.run(case, flags):
                     report(case, record, flags, fault, options)

@@ -26,7 +26,7 @@ FAMILIES = [
     "spellings",
 ]
 # These take gigabytes, or minutes in the vendors' compilers.
-GPU_FAMILIES = ["attention", "huge", "large", "matmuls"]
+GPU_FAMILIES = ["attention", "huge", "large", "matmuls", "tensor_memory"]
 
 
 def main() -> None:

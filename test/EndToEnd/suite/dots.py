@@ -78,7 +78,7 @@ def attention(random: Random) -> Case:
     return Case(kernel, 1, Buffer("f16", q), Buffer("f16", k), Buffer("f16", v), y)
 
 
-def _scaled_operand(random: Random, form: str, rows: int, depth: int) -> tuple[Buffer, Array]:
+def scaled_operand(random: Random, form: str, rows: int, depth: int) -> tuple[Buffer, Array]:
     """A [rows, depth] operand as it is stored, and its values."""
     if form == "e2m1":  # Two to a byte, the first in the low bits.
         codes = random.integers(0, 16, rows, depth)
@@ -103,8 +103,8 @@ def scaled(random: Random, left: str, right: str, n: int = 16, k: int = 64) -> C
     """Each run of 32 along K has a power of two for its scale."""
     m = max(n, 32)
     (a, a_values), (b, b_values) = (
-        _scaled_operand(random, left, m, k),
-        _scaled_operand(random, right, n, k),
+        scaled_operand(random, left, m, k),
+        scaled_operand(random, right, n, k),
     )
     a_scales, b_scales = (random.integers(124, 131, lines, k // 32) for lines in (m, n))
     inputs = a, Buffer("i8", a_scales), b, Buffer("i8", b_scales)
@@ -141,7 +141,7 @@ def scaled_loop(random: Random, left: str, right: str, run: int) -> Case:
     """Two dots at a time, over three steps. An operand of 16 bits has no scales."""
     batches, m, n, k, steps = 2, 16, 32, 64, 3
     operands = [
-        _scaled_operand(random, form, steps * batches * lines, k)
+        scaled_operand(random, form, steps * batches * lines, k)
         for form, lines in ((left, m), (right, n))
     ]
     scales = [random.integers(124, 131, len(values), k // run) for _, values in operands]

@@ -32,7 +32,7 @@ def _accumulate(
     return ir.loop(start, stop, K, lambda at, total: ir.dot(*operands(at), total), zero)[0]
 
 
-def _matmul(
+def matmul(
     random: Random,
     *,
     dtypes: tuple[str, str] = ("f16", "f16"),
@@ -97,7 +97,7 @@ def _matmul(
     ["f8E5M2", "f8E4M3FN", "f32"],
 )
 def types(random: Random, left: str, right: str, result: str) -> Case:
-    return _matmul(
+    return matmul(
         random,
         dtypes=(left, right),
         result=result,
@@ -110,7 +110,7 @@ def types(random: Random, left: str, right: str, result: str) -> Case:
 @cases("masks", "arguments")
 def ragged_rows(random: Random, style: str) -> Case:
     """TMA would store past their ends."""
-    return _matmul(random, style=style, tensor_maps=style == "masks")
+    return matmul(random, style=style, tensor_maps=style == "masks")
 
 
 @cases(
@@ -129,31 +129,31 @@ def ragged_rows(random: Random, style: str) -> Case:
 def layouts(random: Random, order: str, tile: ir.Shape) -> Case:
     """Rows of 32 to 256 bytes, along either axis."""
     sizes = (tile[0] - 3, tile[1], 2 * tile[2] + 7)
-    return _matmul(random, order=order, tile=tile, sizes=sizes, result="f16")
+    return matmul(random, order=order, tile=tile, sizes=sizes, result="f16")
 
 
 @cases(["f32", "tn"], ["i8", "nn"], ["f8E5M2", "tt"])
 def transposing(random: Random, dtype: str, order: str) -> Case:
     """Of these types, wgmma reads only rows that run along K."""
-    return _matmul(random, dtypes=(dtype, dtype), order=order, tile=(64, 16, 32), tensor_maps=None)
+    return matmul(random, dtypes=(dtype, dtype), order=order, tile=(64, 16, 32), tensor_maps=None)
 
 
 @cases(["masks", 1], ["masks", 11], ["blocks", 3], ["descriptors", 3], ["arguments", 3])
 def trips(random: Random, style: str, count: int) -> Case:
     """Eleven iterations wrap around the deepest pipeline."""
-    return _matmul(random, style=style, sizes=(70, 40, count * K - 8), order="nn", result="f16")
+    return matmul(random, style=style, sizes=(70, 40, count * K - 8), order="nn", result="f16")
 
 
 @cases("blocks", "descriptors", "arguments")
 def negative_offsets(random: Random, style: str) -> Case:
-    return _matmul(random, style=style, shift=(3, 5, 8), tensor_maps=None)
+    return matmul(random, style=style, shift=(3, 5, 8), tensor_maps=None)
 
 
 @cases()
 def rounded_descriptors(random: Random) -> Case:
     """TMA rounds to tf32. The operands lie just short of whole numbers, so truncation shows."""
     sizes = (70, 40, 2 * K + 8)
-    case = _matmul(random, style="arguments", dtypes=("f32", "f32"), sizes=sizes)
+    case = matmul(random, style="arguments", dtypes=("f32", "f32"), sizes=sizes)
     for operand in case.arguments[:2]:
         assert isinstance(operand, Descriptor)
         operand.initial = np.multiply(operand.initial, 1 - 2**-13)
@@ -165,7 +165,7 @@ def rounded_descriptors(random: Random) -> Case:
 @cases()
 def padded_descriptor(random: Random) -> Case:
     """The last tile along K brings a NaN to every sum."""
-    case = _matmul(random, style="arguments", sizes=(70, 40, 2 * K + 8), tensor_maps=False)
+    case = matmul(random, style="arguments", sizes=(70, 40, 2 * K + 8), tensor_maps=False)
     left, _, result = case.arguments[:3]
     assert isinstance(left, Descriptor) and isinstance(result, Descriptor)
     left.options = {"padding": "nan"}
@@ -175,7 +175,7 @@ def padded_descriptor(random: Random) -> Case:
 
 @cases()
 def misaligned_offset(random: Random) -> Case:
-    return _matmul(random, style="descriptors", shift=(0, 0, 3), tensor_maps=False)
+    return matmul(random, style="descriptors", shift=(0, 0, 3), tensor_maps=False)
 
 
 @cases()

@@ -72,7 +72,9 @@ def causal(random: Random, height: int, width: int) -> Case:
         queries = ir.load(q + own)
 
         def step(at: Value, total: Value, count: Value) -> list[Value]:
-            keys, values = (ir.load(base + at * depth + ir.offsets(width, depth)) for base in (k, v))
+            keys, values = (
+                ir.load(base + at * depth + ir.offsets(width, depth)) for base in (k, v)
+            )
             scores = ir.dot(queries, keys.permute(1, 0), ir.full((height, width), 0, "f32"))
             scores = ir.where(at + ir.arange(width) <= rows, scores, 0)
             return [ir.dot(scores.to("f16"), values, total), count + 1]
@@ -98,7 +100,9 @@ def early_return(random: Random) -> Case:
         ir.line(f'tt.assert {row > 0}, "is positive" : i1')
         ir.atomic("add", count, 1)
         values = ir.load(x + (row - 1) * 32 + ir.arange(32))
-        scaled = ir.branch(row > 2, lambda: values * (ir.full((), 60, "i32") // row), lambda: values, values)[0]
+        scaled = ir.branch(
+            row > 2, lambda: values * (ir.full((), 60, "i32") // row), lambda: values, values
+        )[0]
         ir.store(y + ir.program_id() * 32 + ir.arange(32), scaled)
 
     rows, x = np.array([1, 0, 3, -9, 0, 0, 0, 0, 4, 2, 0]), small(random, 4, 32)
@@ -130,7 +134,9 @@ def loaded_lengths(random: Random) -> Case:
     sums = [sum(x[own, at : at + 4].sum() for at in each) for own, each in enumerate(starts)]
     y = output("i32", np.where(np.arange(9) % 3 > 0, sums, -1))
     seen = Buffer("i32", np.zeros(9), list(map(len, starts)))
-    return _requesting("coarsen=4", Case(kernel, 9, Buffer("i32", x), y, Buffer("i32", lengths), seen))
+    return _requesting(
+        "coarsen=4", Case(kernel, 9, Buffer("i32", x), y, Buffer("i32", lengths), seen)
+    )
 
 
 @cases(2, 8)

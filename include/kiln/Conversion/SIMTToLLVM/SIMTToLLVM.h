@@ -67,6 +67,9 @@ public:
   /// LLVM's name for `scope`.
   virtual llvm::StringRef getSyncScope(simt::Scope scope) const = 0;
 
+  /// The dialect, beside LLVM's, whose ops the vendor's patterns create.
+  virtual llvm::StringRef getDialect() const { return {}; }
+
   /// The address space of a thread's stack.
   virtual unsigned getPrivateAddressSpace() const = 0;
 };

@@ -16,9 +16,11 @@ def ConvertSIMTToNVVMPass
     Expects what `simt-legalize`, `convert-scf-to-cf` and `simt-scalarize`
     leave. Accesses that LLVM cannot express (predicates, cache hints, scoped
     atomics) become inline PTX. Math functions become calls into libdevice.
+    The ops of tensor memory become the `nvvm` dialect's.
   }];
   let dependentDialects = [
-    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect"];
+    "::mlir::LLVM::LLVMDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::NVVM::NVVMDialect"];
 }
 
 def ConvertNVGPUToLLVMPass : Pass<"convert-nv-gpu-to-llvm"> {

@@ -138,7 +138,33 @@ LogicalResult MmaAsyncOp::verify() {
     return failure();
   if (!instruction->isAsync)
     return emitOpError("names a synchronous instruction");
+  if (instruction->usesTensorMemory)
+    return emitOpError("names an instruction that needs 'simt.tmem_mma'");
   if (!matrix && failed(verifyFragment(*this, getA(), instruction->a, steps)))
     return failure();
   return verifyFragment(*this, getResult(), instruction->accumulator);
+}
+
+/// Each of two rows gives a thread at least one run.
+static LogicalResult verifyRuns(Operation *op, VectorType words, unsigned run) {
+  if (words.getNumElements() < 2 * int64_t{run})
+    return op->emitOpError("must move at least two runs");
+  return success();
+}
+
+LogicalResult TmemLoadOp::verify() {
+  return verifyRuns(*this, getType(), getRun());
+}
+
+LogicalResult TmemStoreOp::verify() {
+  return verifyRuns(*this, getValue().getType(), getRun());
+}
+
+LogicalResult TmemMmaOp::verify() {
+  if (getA().getType().isInteger() == getADescriptor().has_value())
+    return emitOpError("needs `a` in tensor memory, or with a descriptor");
+  bool isScaled = getKind() == MmaKind::MXF8F6F4 || getKind() == MmaKind::MXF4;
+  if (getScales().size() != (isScaled ? 2 : 0))
+    return emitOpError("needs two scales if its kind has any, and else none");
+  return success();
 }

@@ -178,6 +178,9 @@ static void computeLifetimes(gpu::GPUFuncOp kernel,
     }
     if (buffer.size <= smallBytes)
       end = *llvm::lower_bound(barriers, end);
+    // An mbarrier's bytes can hold nothing else until it is invalidated.
+    if (llvm::any_of(buffer.accesses, llvm::IsaPred<MbarrierInitOp>))
+      end = positions[kernel];
     buffer.lifetime = {positions[buffer.alloc], end + 1};
   }
 }

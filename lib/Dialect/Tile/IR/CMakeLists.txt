@@ -1,1 +1,11 @@
-add_kiln_library(KilnTileDialect Plan.cpp Tile.cpp TileMatrix.cpp LINK KilnLayout KilnSIMTDialect KilnTTDialect)
+add_kiln_library(KilnTileDialect
+  Plan.cpp
+  Tile.cpp
+  TileMatrix.cpp
+  TileTensorMemory.cpp
+
+  LINK
+  KilnLayout
+  KilnSIMTDialect
+  KilnTTDialect
+  )

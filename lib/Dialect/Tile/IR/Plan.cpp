@@ -26,6 +26,7 @@ static void forEachField(const Plan &, auto visit) {
   visit("persistent", &Plan::persistent);
   visit("shared_bytes", &Plan::sharedBytes);
   visit("scratch_bytes", &Plan::scratchBytes);
+  visit("mma", &Plan::mma);
   visit("transfer", &Plan::transfer);
   visit("stages", &Plan::stages);
   visit("stage_loads", &Plan::stageLoads);
@@ -33,6 +34,7 @@ static void forEachField(const Plan &, auto visit) {
   visit("producer_warps", &Plan::producerWarps);
   visit("producer_registers", &Plan::producerRegisters);
   visit("consumer_registers", &Plan::consumerRegisters);
+  visit("accumulator_stages", &Plan::accumulatorStages);
 }
 
 static void forEachField(const OpPlan &, auto visit) {
@@ -183,7 +185,7 @@ LogicalResult PlanAttr::verify(ErrorEmitter emitError, Plan plan) {
   constexpr unsigned mostWarps = 1024, mostMerged = 64;
   return success(
       succeeded(verifyCounts(emitError, plan)) &&
-succeeded(verifyPowerOfTwo(emitError, "split", plan.split, mostMerged)) &&
+      succeeded(verifyPowerOfTwo(emitError, "split", plan.split, mostMerged)) &&
       succeeded(
           verifyPowerOfTwo(emitError, "coarsen", plan.coarsen, mostMerged)) &&
       succeeded(verifyPowerOfTwo(emitError, "widen_dots", plan.widenDots,

@@ -56,7 +56,7 @@ struct LayoutAliases : OpAsmDialectInterface {
 
 void TileDialect::initialize() {
   addAttributes<LayoutAttr, OpPlanAttr, PlanAttr>();
-  addTypes<PipelineType, SharedType, PingPongType>();
+  addTypes<PipelineType, SharedType, PingPongType, TmemType, HandoffType>();
   addOperations<
 #define GET_OP_LIST
 #include "kiln/Dialect/Tile/IR/TileOps.cpp.inc"

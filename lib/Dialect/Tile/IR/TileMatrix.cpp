@@ -187,8 +187,10 @@ LogicalResult MmaOp::verify() {
       return emitOpError("has an operand that its instruction cannot read");
 
   // The subgroups that issue an instruction share its rows; others take whole
-  // instructions.
-  IndexBits inside = (instruction->m - 1) * columns + instruction->n - 1;
+  // fragments.
+  const MatrixFragment &fragment = instruction->accumulator;
+  IndexBits inside =
+      (fragment.countRows() - 1) * columns + fragment.columns - 1;
   unsigned ownRows = instruction->m / instruction->subgroups;
   SmallVector<IndexBits> warpgroup =
       eachBit((instruction->m - ownRows) * columns);

@@ -7,11 +7,14 @@ add_kiln_library(KilnTileTransforms
   Memory/PromoteRows.cpp
   Memory/StageLoads.cpp
   Memory/UseTMA.cpp
+  Scheduling/DecoupleMmas.cpp
   Scheduling/Expand.cpp
   Scheduling/Overlap.cpp
   Scheduling/PipelineLoops.cpp
   Scheduling/Schedule.cpp
   Scheduling/SpecializeWarps.cpp
+  Scheduling/TmemAccumulator.cpp
+  Scheduling/UseTensorMemory.cpp
   Synchronization/OrderAccesses.cpp
   Synchronization/WaitForTiles.cpp
   Tiling/AlignRows.cpp

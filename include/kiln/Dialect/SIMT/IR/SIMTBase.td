@@ -111,6 +111,16 @@ def SIMT_SpecialFunction
 ]>;
 def SIMT_SpecialFunctionAttr : SIMT_EnumAttr<SIMT_SpecialFunction, "function">;
 
+def SIMT_MmaKind : SIMT_Enum<"MmaKind", "the operand types of a tcgen05.mma", [
+  I32EnumCase<"F16", 0, "f16">,
+  I32EnumCase<"TF32", 1, "tf32">,
+  I32EnumCase<"F8F6F4", 2, "f8f6f4">,
+  I32EnumCase<"I8", 3, "i8">,
+  I32EnumCase<"MXF8F6F4", 4, "mxf8f6f4">,
+  I32EnumCase<"MXF4", 5, "mxf4">,
+]>;
+def SIMT_MmaKindAttr : SIMT_EnumAttr<SIMT_MmaKind, "mma_kind">;
+
 def SIMT_SharedMatrixAttr : AttrDef<SIMT_Dialect, "SharedMatrix"> {
   let mnemonic = "shared_matrix";
   let summary = "Where the operands of `simt.mma_async` lie in shared memory";

@@ -330,5 +330,6 @@ def SIMT_PrintOp : SIMT_Op<"print", [MemoryEffects<[MemWrite]>]> {
 
 include "kiln/Dialect/SIMT/IR/SIMTBoxOps.td"
 include "kiln/Dialect/SIMT/IR/SIMTMatrixOps.td"
+include "kiln/Dialect/SIMT/IR/SIMTTensorMemoryOps.td"
 
 #endif // KILN_DIALECT_SIMT_IR_SIMTOPS_TD

@@ -28,11 +28,13 @@ struct Plan {
   bool widen = false, persistent = false;
 
   std::optional<unsigned> sharedBytes, scratchBytes;
+  std::optional<MmaFamily> mma;
   std::optional<Transfer> transfer;
   std::optional<unsigned> stages;
   std::optional<bool> stageLoads, prefetchLoads;
 
   std::optional<unsigned> producerWarps, producerRegisters, consumerRegisters;
+  std::optional<unsigned> accumulatorStages;
 
   bool operator==(const Plan &) const = default;
 };

@@ -56,6 +56,18 @@ void addRemark(mlir::Operation *op, const llvm::Twine &text);
 /// Removes the remarks from `kernel`. Each is a name for its op's location.
 llvm::SmallVector<mlir::NameLoc> takeRemarks(tt::FuncOp kernel);
 
+/// The layout in which tcgen05 takes a tile of block scales from shared memory.
+Layout getTmemScaleLayout(llvm::ArrayRef<int64_t> shape);
+
+/// The columns of tensor memory that a tile of `shape` takes, with elements of
+/// so many `bits`, if its instruction has so many `rows`.
+int64_t countTmemColumns(llvm::ArrayRef<int64_t> shape, unsigned bits,
+                         unsigned rows);
+
+/// The columns that the block scales of an MMA take: those of `runs` along k,
+/// for an accumulator of `shape`.
+int64_t countTmemScaleColumns(llvm::ArrayRef<int64_t> shape, int64_t runs);
+
 /// The threads that run `kernel`. Reports an error if it has no chip, or no
 /// warps in its plan.
 mlir::FailureOr<Partition> getPartition(tt::FuncOp kernel);

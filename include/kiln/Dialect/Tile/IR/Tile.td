@@ -171,5 +171,6 @@ def Tile_LoadFenceOp : Tile_Op<"load_fence",
 include "kiln/Dialect/Tile/IR/TileMatrix.td"
 include "kiln/Dialect/Tile/IR/TilePipeline.td"
 include "kiln/Dialect/Tile/IR/TilePlan.td"
+include "kiln/Dialect/Tile/IR/TileTensorMemory.td"
 
 #endif // KILN_DIALECT_TILE_IR_TILE_TD

@@ -11,3 +11,9 @@ def Tile_Transfer : I32Enum<"Transfer", "how a tile travels", [
     I32EnumCase<"TMA", 2, "tma">]> {
   let cppNamespace = "::kiln::tile";
 }
+
+def Tile_MmaFamily : I32Enum<"MmaFamily", "a family of matrix instructions", [
+    I32EnumCase<"Sync", 0, "sync">, I32EnumCase<"Wgmma", 1, "wgmma">,
+    I32EnumCase<"Tcgen05", 2, "tcgen05">]> {
+  let cppNamespace = "::kiln::tile";
+}

@@ -105,6 +105,10 @@ def Tile_ConsumerWaitOp : Tile_OrderedOp<"consumer_wait"> {
 
 def Tile_ConsumerReleaseOp : Tile_OrderedOp<"consumer_release"> {
   let summary = "Releases the consumer's oldest stage to the producer";
+  let description = [{
+    If the plan has `accumulator_stages`, the only consumer is the subgroup that
+    issues the MMAs, and the stage is released once those have finished.
+  }];
   let arguments = (ins Tile_PipelineType:$pipeline);
   let assemblyFormat = "$pipeline attr-dict";
 }

@@ -35,6 +35,7 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `widen` | Reduction loops take tiles that give each thread a whole vector |
     | `shared_bytes` | The most shared memory for one dot's operands, or for one loop's stages |
     | `scratch_bytes` | The most that one layout conversion takes |
+    | `mma` | The newest matrix instructions that dots may use: `sync`, `wgmma` (the default) or `tcgen05` |
     | `transfer` | The best way that tiles may travel: `registers`, `async` or `tma` |
     | `stages` | The most buffers of a pipelined load |
     | `stage_loads` | Whether a loop's large loads pass through shared memory even if they are not operands |
@@ -47,6 +48,7 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `persistent` | Each block runs one program after another |
     | `producer_warps` | Further subgroups, one of whose threads starts the TMA loads |
     | `producer_registers`, `consumer_registers` | A thread's registers once the producers have given theirs away |
+    | `accumulator_stages` | The second producer warp issues the MMAs, into so many buffers of tensor memory for each accumulator |
 
     ```mlir
     tt.func @k() attributes {tile.plan = #tile.plan<warps = 8, transfer = async>}

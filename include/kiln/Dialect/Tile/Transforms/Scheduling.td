@@ -8,6 +8,57 @@
 //
 //===----------------------------------------------------------------------===//
 
+def DecoupleMmasPass : KernelPass<"tile-decouple-mmas"> {
+  let summary = "Prepare the MMAs for a warp of their own";
+  let description = [{
+    With `accumulator_stages`, each accumulator gets so many buffers in tensor
+    memory, so that the epilogue of one tile overlaps the loop of the next.
+    `tile-specialize-warps` then moves the marked ops to the MMA warp.
+
+    ```mlir
+    %d = scf.for %k ... iter_args(%c = %zero) { yield tile.mma %a, %b, %c }
+    ```
+
+    becomes
+
+    ```mlir
+    %stage = tile.handoff_wait %empty                   // the MMA warp
+    scf.for %k ... { tile.tmem_mma %a, %b into ... }    // the MMA warp
+    tile.handoff_signal %full                           // the MMA warp
+    %ready = tile.handoff_wait %full
+    %d = tile.tmem_read ...
+    tile.handoff_signal %empty
+    ```
+  }];
+}
+
+def UseTensorMemoryPass : KernelPass<"tile-use-tensor-memory"> {
+  let summary = "Move the accumulators of tcgen05 to tensor memory";
+  let description = [{
+    The first consumer warp issues the MMAs. An accumulator that a loop only
+    adds to stays in tensor memory until the loop ends, if there is room. Any
+    other passes through it for each MMA.
+
+    ```mlir
+    %d = tile.mma %a, %b, %c
+    ```
+
+    becomes
+
+    ```mlir
+    tile.tmem_write %c to %tile
+    tile.handoff_signal %empty
+    scf.if %isIssuer {
+      tile.handoff_wait %empty
+      tile.tmem_mma %a, %b into %tile plus if %true
+      tile.handoff_signal %full
+    }
+    tile.handoff_wait %full
+    %d = tile.tmem_read %tile
+    ```
+  }];
+}
+
 def SpecializeWarpsPass : KernelPass<"tile-specialize-warps"> {
   let summary = "Give the TMA loads to a producer warp";
   let description = [{
@@ -28,6 +79,8 @@ def SpecializeWarpsPass : KernelPass<"tile-specialize-warps"> {
       scf.if %isProducer { scf.for %k ... { tile.tma_load ... } }
     }
     ```
+
+    With `accumulator_stages`, the next warp takes the MMAs in the same way.
   }];
 }
 

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -201,11 +202,18 @@ static int64_t countRuns(DotScaledOp op, std::array<ScaledFormat, 2> formats,
       operands[0].getDepth() / (formats[0] == ScaledFormat::E2M1 ? 2 : 1);
   if (!instruction.scaleRun || instruction.m > matrix[0] ||
       instruction.n > matrix[1] || instruction.k > depth ||
+      !mayUse(op->getParentOfType<FuncOp>(), instruction) ||
       !simt::takesOperands(instruction, getStoredType(formats[0], context),
                            getStoredType(formats[1], context)) ||
       !simt::takesAccumulator(instruction, op.getType().getElementType()))
     return 0;
   int64_t runs = depth / instruction.scaleRun;
+  if (instruction.usesTensorMemory &&
+      (runs < MatrixInstruction::scalesPerWord ||
+       tile::countTmemColumns(op.getType().getShape(), 32, instruction.m) +
+               tile::countTmemScaleColumns(op.getType().getShape(), runs) >
+           simt::getChip(op)->tensorMemoryColumns))
+    return 0;
   auto fits = [&](const Operand &operand) {
     return !operand.scales ||
            (getElementTypeOrSelf(operand.scales).isInteger() &&

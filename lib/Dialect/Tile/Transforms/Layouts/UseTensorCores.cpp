@@ -59,7 +59,36 @@ static bool needsRowsAlongDepth(const Chip &chip,
                                   ArrayRef({depthStep, 2 * depthStep});
 }
 
+/// Whether an instruction that reads shared memory itself takes rows that run
+/// across k, with elements of so many `bytes`.
+static bool canTranspose(const MatrixInstruction &instruction, unsigned bytes) {
+  bool isFloat4 =
+      instruction.aType == "i8" && instruction.accumulatorType == "f32";
+  return bytes == 2 ||
+         (bytes == 1 && instruction.usesTensorMemory && !isFloat4);
+}
+
 namespace {
+/// The tile whose elements an operand only renumbers.
+struct Origin {
+  explicit Origin(Value operand) : tile(operand) {
+    for (; onlyRenumbers(tile.getDefiningOp());
+         tile = tile.getDefiningOp()->getOperand(0))
+      if (auto transpose = tile.getDefiningOp<tt::TransOp>())
+        transposes.push_back(transpose);
+  }
+
+  /// Where element `index` of the operand comes from.
+  IndexBits getIndex(IndexBits index) const {
+    for (tt::TransOp transpose : transposes)
+      index = undoTranspose(index, transpose.getType().getShape(),
+                            transpose.getOrder());
+    return index;
+  }
+
+  Value tile;
+  SmallVector<tt::TransOp> transposes;
+};
 
 class DotRewriter {
 public:
@@ -73,6 +102,8 @@ private:
   /// whose axis `width` is not.
   Value share(TileBuilder &b, Value operand, unsigned depth, unsigned width,
               const MatrixInstruction &instruction);
+  /// The same in a given layout.
+  Value share(TileBuilder &b, Value operand, const Layout &layout);
   Value fill(Value source, SharedType type, Operation *reader);
   /// The index bit along which `tile` was nearest in memory.
   IndexBits getNearestBit(Value tile) const;
@@ -119,48 +150,42 @@ Value DotRewriter::fill(Value source, SharedType type, Operation *reader) {
   return shared;
 }
 
+Value DotRewriter::share(TileBuilder &b, Value operand, const Layout &layout) {
+  Origin origin(operand);
+  auto getType = [&](Value tile, const Layout &offsets) {
+    return b.getType<SharedType>(cast<RankedTensorType>(tile.getType()),
+                                 offsets[Level::Offset]);
+  };
+  Layout own =
+      layout.compose([&](IndexBits index) { return origin.getIndex(index); });
+  Value shared =
+      fill(origin.tile, getType(origin.tile, own), &*b.getInsertionPoint());
+  if (origin.tile == operand)
+    return shared;
+  return ViewOp::create(b, getType(operand, layout), shared, /*stage=*/nullptr);
+}
+
 Value DotRewriter::share(TileBuilder &b, Value operand, unsigned depth,
                          unsigned width, const MatrixInstruction &instruction) {
-  auto type = cast<RankedTensorType>(operand.getType());
-  Value source = operand;
-  SmallVector<tt::TransOp> transposes;
-  for (; onlyRenumbers(source.getDefiningOp());
-       source = source.getDefiningOp()->getOperand(0))
-    if (auto transpose = source.getDefiningOp<tt::TransOp>())
-      transposes.push_back(transpose);
-  auto getSourceIndex = [&](IndexBits index) {
-    for (tt::TransOp transpose : transposes)
-      index = undoTranspose(index, transpose.getType().getShape(),
-                            transpose.getOrder());
-    return index;
-  };
-
   // Rows run as they do in memory, if the instruction can read them so.
   // Otherwise the writes transpose them: an element is written once, but read
   // by several subgroups.
+  auto type = cast<RankedTensorType>(operand.getType());
   ArrayRef<int64_t> shape = type.getShape();
   unsigned bytes = type.getElementTypeBitWidth() / 8;
   IndexBits inner = axisBits(shape, depth), outer = axisBits(shape, width);
   bool isLeft = depth > width;
   bool readsAcross =
       instruction.isAsync
-          ? bytes == 2 && shape[width] * bytes > swizzleChunkBytes
+          ? canTranspose(instruction, bytes) &&
+                shape[width] * bytes > swizzleChunkBytes
           : !needsRowsAlongDepth(*simt::getChip(&*b.getInsertionPoint()),
                                  isLeft ? instruction.a : instruction.b,
                                  isLeft ? 1 : instruction.n, bytes);
-  if (readsAcross && getSourceIndex(outer & -outer) == getNearestBit(source))
+  if (Origin origin(operand); readsAcross && origin.getIndex(outer & -outer) ==
+                                                 getNearestBit(origin.tile))
     std::swap(inner, outer);
-  Layout layout = makeSwizzled(allBits(shape), inner, outer, bytes);
-
-  auto getType = [&](Value tile, const Layout &offsets) {
-    return b.getType<SharedType>(cast<RankedTensorType>(tile.getType()),
-                                 offsets[Level::Offset]);
-  };
-  Value shared = fill(source, getType(source, layout.compose(getSourceIndex)),
-                      &*b.getInsertionPoint());
-  return source == operand ? shared
-                           : ViewOp::create(b, getType(operand, layout), shared,
-                                            /*stage=*/nullptr);
+  return share(b, operand, makeSwizzled(allBits(shape), inner, outer, bytes));
 }
 
 void DotRewriter::rewrite(tt::DotOp dot, const MmaChoice &choice) {
@@ -201,13 +226,16 @@ void DotRewriter::rewrite(tt::DotScaledOp dot, const MmaChoice &choice) {
   const MatrixInstruction &instruction = *choice.instruction;
   unsigned columns = dot.getType().getRank() - 1, rows = columns - 1;
   Value lhs = dot.getA();
-  if (findSourceDots(lhs).empty())
+  if (instruction.usesTensorMemory || findSourceDots(lhs).empty())
     lhs = share(b, lhs, columns, rows, instruction);
   Value rhs = share(b, dot.getB(), rows, columns, instruction);
   SmallVector<Value, 2> scales;
   for (Value tile : {dot.getAScale(), dot.getBScale()})
     if (tile)
-      scales.push_back(share(b, tile, columns, rows, instruction));
+      scales.push_back(
+          instruction.usesTensorMemory
+              ? share(b, tile, getTmemScaleLayout(tt::getShape(tile.getType())))
+              : share(b, tile, columns, rows, instruction));
   Value accumulator =
       MmaOp::create(b, dot.getType(), instruction.getShape(), choice.subgroups,
                     lhs, rhs, dot.getC(), scales);

@@ -111,6 +111,20 @@ void TMARewriter::admitRounding() {
   }
 }
 
+static bool isSynchronousMma(Operation *op) {
+  auto mma = dyn_cast<MmaOp>(op);
+  return mma && !mma.getInstruction().isAsync;
+}
+
+/// Orders a subgroup's loads of fragments before TMA's next write: one lane
+/// releases the tile for all. The tiles of one MMA share the fence.
+static void finishReads(TileBuilder &b) {
+  if (Operation *next = &*b.getInsertionPoint(); isa<simt::FenceSharedOp>(next))
+    return b.setInsertionPointAfter(next->getNextNode());
+  simt::FenceSharedOp::create(b);
+  simt::SubgroupBarrierOp::create(b);
+}
+
 void TMARewriter::rewrite(AsyncLoadOp load, const TMAAnalysis::Load &found,
                           Operation *deadline, Value pipeline) {
   Value tile = load.getDestination();
@@ -127,8 +141,9 @@ void TMARewriter::rewrite(AsyncLoadOp load, const TMAAnalysis::Load &found,
 
   Operation *last = getReaders(tile, *load->getBlock()).second;
   b.setInsertionPointAfter(last);
-  // One lane releases the tile for all.
-  if (isa<ReadOp>(last))
+  if (llvm::any_of(findReaders(tile), isSynchronousMma))
+    finishReads(b);
+  else if (isa<ReadOp>(last))
     simt::SubgroupBarrierOp::create(b);
   ConsumerReleaseOp::create(b, pipeline);
   b.setInsertionPoint(deadline);

@@ -217,8 +217,9 @@ void Expander::loadEarly(const Prefetch &prefetch) {
       b.setInsertionPoint(*turns.begin());
     } else if (MmaOp mma = prefetch.beside) {
       // Scratch could not share the bytes of a running MMA's operands.
-      bool canDetach = mma.getInstruction().isAsync && !mma.getInFlight() &&
-                       !mayTakeScratch(prefetch);
+      const MatrixInstruction &instruction = mma.getInstruction();
+      bool canDetach = instruction.isAsync && !instruction.usesTensorMemory &&
+                       !mma.getInFlight() && !mayTakeScratch(prefetch);
       b.setInsertionPoint(canDetach ? detach(mma).getOperation() : mma);
     }
     Values next = loadNext(b, prefetch, carried.drop_back(count));

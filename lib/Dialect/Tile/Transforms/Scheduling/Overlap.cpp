@@ -63,17 +63,14 @@ tile::keepMmasInFlight(scf::ForOp loop, ArrayRef<Value> multiBuffered) {
   SmallVector<MmaOp> mmas;
   loop.walk([&](MmaOp mma) { mmas.push_back(mma); });
   auto onlyAccumulates = [&](MmaOp mma) {
-    auto accumulator = dyn_cast<BlockArgument>(mma.getC());
-    OpOperand *next = accumulator && accumulator.getOwner() == loop.getBody()
-                          ? loop.getTiedLoopYieldedValue(accumulator)
-                          : nullptr;
-    return next && next->get() == mma && accumulator.hasOneUse() &&
-           mma->hasOneUse() && mma.getInstruction().isAsync &&
-           llvm::all_of(mma->getOperands().take_front(2), [&](Value operand) {
-             operand = getViewed(operand);
-             return loop.isDefinedOutsideOfLoop(operand) ||
-                    outlivesIteration(operand);
-           });
+    auto staysUntouched = [&](Value operand) {
+      operand = getViewed(operand);
+      return operand == mma.getC() || loop.isDefinedOutsideOfLoop(operand) ||
+             outlivesIteration(operand);
+    };
+    return mma->getParentOp() == loop && getCarriedAccumulator(mma) &&
+           mma.getInstruction().isAsync &&
+           llvm::all_of(mma->getOperands(), staysUntouched);
   };
   if (mmas.empty() || !llvm::all_of(mmas, onlyAccumulates))
     return std::nullopt;

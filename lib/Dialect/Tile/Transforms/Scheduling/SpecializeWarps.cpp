@@ -94,11 +94,33 @@ void SliceCopier::copy(Operation *op, OpBuilder &builder) {
     setOpPlan(builder.clone(*op, mapping), {});
 }
 
+/// Whether `op` belongs to the warp that issues decoupled MMAs.
+static bool isForIssuer(Operation *op) {
+  auto isByMma = [](Value handoff) {
+    return handoff.getDefiningOp<HandoffOp>().getByMma();
+  };
+  return llvm::TypeSwitch<Operation *, bool>(op)
+      .Case<TmemMmaOp, ConsumerWaitOp, ConsumerReleaseOp>(
+          [](auto) { return true; })
+      .Case<ViewOp, TmemViewOp>(
+          [&](auto) { return llvm::any_of(op->getUsers(), isForIssuer); })
+      .Case(
+          [&](HandoffSignalOp signal) { return isByMma(signal.getHandoff()); })
+      .Case([&](HandoffWaitOp wait) { return !isByMma(wait.getHandoff()); })
+      .Default(false);
+}
+
 static LogicalResult specialize(tt::FuncOp kernel, const Plan &plan) {
-  SmallVector<Operation *> loads;
-  kernel.walk([&](TMALoadOp load) { loads.push_back(load); });
-  std::optional<ProducerSlice> slice = ProducerSlice::find(loads);
-  if (!slice)
+  SmallVector<Operation *> loads, issued;
+  kernel.walk([&](Operation *op) {
+    if (isa<TMALoadOp>(op))
+      loads.push_back(op);
+    else if (plan.accumulatorStages && isForIssuer(op))
+      issued.push_back(op);
+  });
+  std::optional<ProducerSlice> loading = ProducerSlice::find(loads),
+                               issuing = ProducerSlice::find(issued);
+  if (!loading || !issuing)
     return kernel.emitError("a producer warp cannot compute the coordinates");
 
   // All warps run what comes before the first effect of a program.
@@ -116,19 +138,23 @@ static LogicalResult specialize(tt::FuncOp kernel, const Plan &plan) {
   b.setInsertionPointToStart(branch.elseBlock());
   if (plan.producerRegisters)
     simt::SetRegistersOp::create(b, *plan.producerRegisters, /*more=*/false);
-  b.setInsertionPointToStart(
-      scf::IfOp::create(b, roles.getIsProducer()).thenBlock());
-  SliceCopier copier(*slice);
-  for (Operation &op : program)
-    copier.copy(&op, b);
+  auto runWhere = [&](Value condition, const ProducerSlice &slice) {
+    OpBuilder nested = scf::IfOp::create(b, condition).getThenBodyBuilder();
+    SliceCopier copier(slice);
+    for (Operation &op : program)
+      copier.copy(&op, nested);
+  };
+  if (!issued.empty())
+    runWhere(IsSubgroupOp::create(b, b.getI1Type(), *plan.warps + 1), *issuing);
+  runWhere(roles.getIsProducer(), *loading);
 
   b.setInsertionPointToStart(branch.thenBlock());
   if (plan.consumerRegisters)
     simt::SetRegistersOp::create(b, *plan.consumerRegisters, /*more=*/true);
   for (Operation &op : llvm::make_early_inc_range(program))
     op.moveBefore(branch.thenYield());
-  for (Operation *load : loads)
-    load->erase();
+  for (Operation *op : llvm::concat<Operation *>(loads, llvm::reverse(issued)))
+    op->erase();
   eraseDeadOps(kernel);
   return success();
 }

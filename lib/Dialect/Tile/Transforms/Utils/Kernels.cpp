@@ -51,8 +51,8 @@ Value tile::isolateId(TileBuilder &builder, tt::FuncOp kernel, tt::Axis axis) {
       other.replaceAllUsesWith(id.getResult());
     if (auto count = dyn_cast<tt::GetNumProgramsOp>(op);
         count && count.getAxis() == axis)
-      count.replaceAllUsesWith(
-          buildLaunchValue(builder, kernel, simt::getBlocks(kernel, unsigned(axis))));
+      count.replaceAllUsesWith(buildLaunchValue(
+          builder, kernel, simt::getBlocks(kernel, unsigned(axis))));
   });
   return id;
 }
@@ -115,7 +115,7 @@ Value tile::isInRange(OpBuilder &builder, scf::ForOp loop, Value counter) {
 bool tile::isBlockWide(Operation *op) {
   if (isa<simt::AwaitBoxesOp>(op))
     return isa<tt::ReturnOp>(op->getNextNode());
-  return isa<PipelineOp>(op) ||
+  return isa<PipelineOp, HandoffOp, TmemAllocOp>(op) ||
          (isa<AllocOp>(op) &&
           llvm::any_of(op->getUsers(), llvm::IsaPred<TMAStoreOp>));
 }

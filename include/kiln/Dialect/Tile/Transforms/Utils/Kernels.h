@@ -47,7 +47,8 @@ mlir::Value isInRange(mlir::OpBuilder &builder, mlir::scf::ForOp loop,
                       mlir::Value counter);
 
 /// Whether `op` belongs to the block, and not to one of its programs: it sets
-/// up a pipeline or a buffer that TMA stores from, or waits for the last store.
+/// up a pipeline, tensor memory or a buffer that TMA stores from, or waits for
+/// the last store.
 bool isBlockWide(mlir::Operation *op);
 
 /// Erases what is left without a use in `root`.

@@ -1,0 +1,89 @@
+//===- Mbarriers.cpp - Rings of mbarriers ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Mbarriers.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace kiln;
+using namespace mlir;
+
+Value kiln::isEqual(Value value, int64_t constant, ThreadBuilder &b) {
+  return arith::CmpIOp::create(b, arith::CmpIPredicate::eq, value,
+                               b.i32(constant));
+}
+
+Value kiln::isFirstLane(ThreadBuilder &b) {
+  return isEqual(
+      arith::AndIOp::create(b, b.getThread(), b.i32(b.partition.lanes - 1)), 0,
+      b);
+}
+
+Value kiln::getElementAt(Value array, Value index, int64_t bytes,
+                         ThreadBuilder &b) {
+  return b.advance(array, arith::MulIOp::create(b, index, b.i32(bytes)));
+}
+
+Value kiln::createBarriers(ArrayRef<unsigned> arrivals, ThreadBuilder &b) {
+  Value barriers =
+      simt::SharedAllocOp::create(b, arrivals.size() * mbarrierBytes);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(
+      scf::IfOp::create(b, isEqual(b.getThread(), 0, b)).thenBlock());
+  for (auto [index, count] : llvm::enumerate(arrivals))
+    simt::MbarrierInitOp::create(b, b.advance(barriers, index * mbarrierBytes),
+                                 count, /*predicate=*/nullptr);
+  return barriers;
+}
+
+void kiln::arriveTogether(Value barrier, ThreadBuilder &b) {
+  simt::MbarrierArriveOp::create(b, barrier, /*bytes=*/0, isFirstLane(b));
+}
+
+void kiln::enterElectedLane(ThreadBuilder &b) {
+  Value isElected = simt::ElectOp::create(b, b.getI1Type());
+  b.setInsertionPointToStart(scf::IfOp::create(b, isElected).thenBlock());
+}
+
+void kiln::arriveAfterMmas(Value barrier, ThreadBuilder &b) {
+  OpBuilder::InsertionGuard guard(b);
+  enterElectedLane(b);
+  simt::TmemCommitOp::create(b, barrier);
+}
+
+static Value getField(int64_t index, ThreadBuilder &b) {
+  return arith::ConstantIndexOp::create(b, index);
+}
+
+Value Cursor::create(ThreadBuilder &b, Value parity) {
+  Value variable =
+      memref::AllocaOp::create(b, MemRefType::get({2}, b.getI32Type()));
+  memref::StoreOp::create(b, b.i32(0), variable, getField(0, b));
+  memref::StoreOp::create(b, parity, variable, getField(1, b));
+  return variable;
+}
+
+Cursor::Cursor(Value variable, unsigned stages, ThreadBuilder &b)
+    : stage(memref::LoadOp::create(b, variable, getField(0, b))),
+      parity(memref::LoadOp::create(b, variable, getField(1, b))) {
+  Value wraps = isEqual(stage, stages - 1, b);
+  Value next = arith::AddIOp::create(b, stage, b.i32(1));
+  Value flip = arith::ExtUIOp::create(b, b.getI32Type(), wraps);
+  memref::StoreOp::create(b, b.select(wraps, b.i32(0), next), variable,
+                          getField(0, b));
+  memref::StoreOp::create(b, arith::XOrIOp::create(b, parity, flip), variable,
+                          getField(1, b));
+}
+
+Values kiln::bundle(Value handle, ValueRange fields, ThreadBuilder &b) {
+  return UnrealizedConversionCastOp::create(b, handle.getType(), fields)
+      .getResults();
+}
+
+ValueRange kiln::unbundle(Value converted) {
+  return converted.getDefiningOp()->getOperands();
+}
