@@ -55,8 +55,12 @@ bool kiln::onlyRenumbers(Operation *op) {
 bool kiln::isOnlyOperand(Value tile) {
   return llvm::all_of(tile.getUses(), [](OpOperand &use) {
     Operation *user = use.getOwner();
-    return onlyRenumbers(user) ? isOnlyOperand(user->getResult(0))
-                               : isDot(user) && use.getOperandNumber() < 2;
+    if (onlyRenumbers(user))
+      return isOnlyOperand(user->getResult(0));
+    // Scales are few, and only cp.async takes pieces as small as their rows.
+    bool isScale = isa<tt::DotScaledOp>(user) && use.getOperandNumber() > 2;
+    return isScale ? simt::getChip(user)->hasAsyncCopy
+                   : isDot(user) && use.getOperandNumber() < 2;
   });
 }
 

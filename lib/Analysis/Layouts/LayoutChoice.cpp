@@ -12,6 +12,7 @@
 #include "kiln/Analysis/Layouts/LayoutChoice.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/DirectLoads.h"
+#include "kiln/Analysis/SharedTiles.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Layout/Conversion.h"
 #include "kiln/Layout/Swizzle.h"
@@ -242,6 +243,32 @@ const Layout *LayoutChoice::findLayout(ValueRange values) const {
   return nullptr;
 }
 
+static bool loadsScales(AsyncLoadOp load) {
+  return llvm::any_of(findReaders(load.getDestination()), [&](Operation *op) {
+    auto mma = dyn_cast<MmaOp>(op);
+    return mma &&
+           llvm::is_contained(llvm::map_range(mma.getScales(), getViewed),
+                              load.getDestination());
+  });
+}
+
+/// Leaves subgroups without bytes of their own, if otherwise a thread would
+/// have too few for a copy in the background.
+static Layout makeBlockedInWords(const Access &access, unsigned vectorBits,
+                                 Partition partition) {
+  SmallVector<IndexBits> order = access.getOrder();
+  Partition busy = partition;
+  busy.subgroups =
+      std::clamp<unsigned>((access.elementBytes << order.size()) /
+                               simt::smallestAsyncCopy / busy.lanes,
+                           1, partition.subgroups);
+  Layout layout = makeBlocked(order, vectorBits, busy);
+  Layout::Bases subgroups(layout[Level::Subgroup]);
+  subgroups.resize(llvm::Log2_32(partition.subgroups));
+  return Layout::distributed(layout[Level::Register], layout[Level::Lane],
+                             subgroups);
+}
+
 /// The layout in which `load` suits both global and shared memory.
 static Layout chooseCopyLayout(AsyncLoadOp load, const Access &access,
                                Partition partition) {
@@ -254,7 +281,8 @@ static Layout chooseCopyLayout(AsyncLoadOp load, const Access &access,
     // Even elements that are loaded one by one are written a word at a time.
     size_t bits =
         std::max(vector.size(), access.getUnalignedVector(wordBytes).size());
-    return makeBlocked(access.getOrder(), bits, partition);
+    return loadsScales(load) ? makeBlockedInWords(access, bits, partition)
+                             : makeBlocked(access.getOrder(), bits, partition);
   }
 
   // The copy transposes. A thread takes a block that is a word wide in shared
