@@ -66,6 +66,26 @@ def chain(random: Random, dtype: str, m: int) -> Case:
     return Case(kernel, 1, Buffer(dtype, a), Buffer(dtype, b), result, trips)
 
 
+@cases(["kept", 0], ["kept", 3], ["doubled", 3])
+def narrow(random: Random, sums: str, trips: int) -> Case:
+    """With 16 warps, two hold each part of the accumulator."""
+    m, n, factor = 64, 16, 2 if sums == "doubled" else 1
+
+    def kernel(a: Value, b: Value, c: Value, count: Value) -> None:
+        left, right = ir.load(a + ir.offsets(m, n)), ir.load(b + ir.offsets(n, n))
+
+        def step(_: Value, total: Value) -> Value:
+            return ir.dot(0 - left, right, total + total if sums == "doubled" else total)
+
+        (total,) = ir.loop(0, count, 1, step, ir.full((m, n), 1, "f32"))
+        ir.store(c + ir.offsets(m, n), total)
+
+    a, b, c = small(random, m, n), small(random, n, n), np.ones((m, n))
+    for _ in range(trips):
+        c = c * factor - a @ b
+    return Case(kernel, 1, Buffer("f16", a), Buffer("f16", b), output("f32", c), trips)
+
+
 @cases()
 def too_many_columns(random: Random) -> Case:
     """Tensor memory cannot keep all of a loop's accumulators."""

@@ -25,6 +25,12 @@ static bool usesTensorMemory(MmaOp mma) {
   return mma.getInstruction().usesTensorMemory;
 }
 
+/// Whether several subgroups read each cell of the accumulator, of which only
+/// one writes it.
+static bool hasCopies(MmaOp mma) {
+  return llvm::is_contained(mma.getSubgroups(), 0);
+}
+
 namespace {
 /// Deals out columns as a stack: a loop's accumulators lie below those of the
 /// MMAs inside it, and MMAs that follow each other share theirs.
@@ -69,7 +75,8 @@ TileBuilder TmemRewriter::asIssuer(TileBuilder &b) const {
 
 void TmemRewriter::claimColumns(TileBuilder &b, MmaOp mma,
                                 Value initial) const {
-  if (needsBarriers && (isTile(mma.getA()) || !isZeroTile(initial)))
+  if ((needsBarriers || hasCopies(mma)) &&
+      (isTile(mma.getA()) || !isZeroTile(initial)))
     gpu::BarrierOp::create(b);
 }
 
@@ -109,6 +116,9 @@ void TmemRewriter::rewriteResident(MmaOp mma, int64_t column) {
   accumulator.writeAccumulator(b, getInitialValue(mma));
 
   b.setInsertionPointAfter(mma->getParentOp());
+  // If the loop never runs, nothing else lies between that write and the read.
+  if (hasCopies(mma))
+    gpu::BarrierOp::create(b);
   Value accumulates = accumulator.carryFlag(b, accumulator.read(b));
 
   b.setInsertionPoint(mma);
