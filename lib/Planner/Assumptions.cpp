@@ -6,13 +6,13 @@
 
 #include "Assumptions.h"
 #include "Tuning.h"
-#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Analysis/Address/Misalignment.h"
 #include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Axes/Rereads.h"
 #include "kiln/Analysis/Parameters.h"
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Tiles.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 
 using namespace kiln;
 using namespace kiln::planner;
@@ -82,8 +82,12 @@ Expr planner::assumeSmallGrid(tt::FuncOp kernel) {
     return score;
   };
 
-  unsigned best = rate(fewestBits), bits = allBits;
-  if (rate(allBits) < best)
+  // What only small grids gain must not cost large ones their variant.
+  unsigned worst = rate(allBits), bits = allBits;
+  unsigned best = rate(tuning::variants::usualGridBits);
+  if (best == worst)
+    best = rate(fewestBits);
+  if (worst < best)
     bits =
         *llvm::partition_point(llvm::seq(fewestBits, allBits),
                                [&](unsigned b) { return rate(b + 1) >= best; });
@@ -191,6 +195,6 @@ std::optional<Expr> planner::assumeFewPrograms(tt::FuncOp kernel) {
   if (!search.wasInterrupted())
     return std::nullopt;
   setInPlan(kernel, &Plan::warps, warps);
-  return simt::getBlocks(kernel, 0) <= Expr::units() && Expr::eq(Expr::grid(1), 1) &&
-         Expr::eq(Expr::grid(2), 1);
+  return simt::getBlocks(kernel, 0) <= Expr::units() &&
+         Expr::eq(Expr::grid(1), 1) && Expr::eq(Expr::grid(2), 1);
 }

@@ -22,6 +22,8 @@ inline constexpr int64_t KiB = 1024;
 namespace variants {
 /// A variant for grids of fewer bits along an axis would seldom matter.
 inline constexpr unsigned fewestGridBits = 8;
+/// Grids of so many bits are common.
+inline constexpr unsigned usualGridBits = 18;
 /// Launches with more programs along x are rare.
 inline constexpr int64_t rareGrid = 1 << 22;
 /// Strides get a variant for multiples of a word, as narrower accesses are the

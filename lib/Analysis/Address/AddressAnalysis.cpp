@@ -170,9 +170,20 @@ void AddressAnalysis::define(Value value, IndexForm form) {
              return t.factors.size() > 4;
            });
   };
-  if (isHuge(form.base) || llvm::any_of(form.steps, isHuge))
-    form = IndexForm::opaque(form.getVaryingBits(), form.range,
-                             std::min(form.getAlignment(), form.getWidth()));
+  auto forget = [&](Polynomial &part) {
+    form.remainderAlignment = std::min(
+        {form.remainderAlignment, part.getAlignment(), form.getWidth()});
+    part = 0;
+  };
+  if (isHuge(form.base))
+    forget(form.base);
+  for (IndexBits bit : eachBit(form.getVaryingBits())) {
+    if (!isHuge(form.getStep(bit)))
+      continue;
+    forget(form.steps[llvm::countr_zero(bit)]);
+    form.irregular |= bit;
+    form.seams &= ~bit;
+  }
 
   // A remainder that is the same for the whole tile gets a name, so that it can
   // cancel later.
