@@ -18,6 +18,7 @@ add_kiln_library(KilnAnalysis
   Address/LaunchAlgebra.cpp
   Address/Misalignment.cpp
   Address/Polynomial.cpp
+  Address/Surface.cpp
   Axes/Axis.cpp
   Axes/Placement.cpp
   Axes/ProgramIds.cpp
@@ -26,6 +27,7 @@ add_kiln_library(KilnAnalysis
   Axes/Rows.cpp
   Axes/Sharing.cpp
   Axes/Variance.cpp
+  BlockSource.cpp
   Channel.cpp
   Combiner.cpp
   Dependence/AddressSlice.cpp

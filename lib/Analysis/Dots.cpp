@@ -175,11 +175,14 @@ std::optional<MmaChoice> MmaSelector::select(Operation *dot,
                chip.tensorMemoryColumns;
   };
 
+  bool loadsBlocks =
+      chip.hasBlockLoad && getPlan(dot).transfer == Transfer::Blocks;
   std::optional<MmaChoice> wasteful;
   for (const MatrixInstruction &instruction : getMatrixInstructions(chip)) {
     if (instruction.m > rows || instruction.n > columns ||
         instruction.k > depth || instruction.subgroups > warps ||
         !mayUse(kernel, instruction) || !fits(instruction) ||
+        instruction.takesBlocks != loadsBlocks ||
         !(plain ? isPreciseEnough(instruction, plain, chip)
                 : instruction.scaleRun != 0) ||
         !simt::takesOperands(instruction, types.a, types.b) ||

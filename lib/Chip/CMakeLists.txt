@@ -1,1 +1,1 @@
-add_kiln_library(KilnChip NO_MLIR Chip.cpp MatrixInstruction.cpp LINK KilnLayout)
+add_kiln_library(KilnChip NO_MLIR BlockLoad.cpp Chip.cpp MatrixInstruction.cpp LINK KilnLayout)

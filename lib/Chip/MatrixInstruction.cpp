@@ -167,6 +167,28 @@ static MatrixFragment scalesByLane(unsigned rows, unsigned runs,
   return scales;
 }
 
+/// The same instruction without scales, as one that multiplies B^T by A^T.
+static MatrixInstruction exchangeOperands(const MatrixInstruction &given) {
+  auto transpose = [](const MatrixFragment &fragment, unsigned rows) {
+    auto move = [&](IndexBits i) {
+      return i % fragment.columns * rows + i / fragment.columns;
+    };
+    return MatrixFragment{rows,
+                          llvm::map_to_vector<6>(fragment.registers, move),
+                          llvm::map_to_vector<6>(fragment.lanes, move)};
+  };
+  return {.m = given.n,
+          .n = given.m,
+          .k = given.k,
+          .aType = given.bType,
+          .bType = given.aType,
+          .accumulatorType = given.accumulatorType,
+          .a = transpose(given.b, given.k),
+          .b = transpose(given.a, given.m),
+          .accumulator = transpose(given.accumulator, given.m),
+          .takesBlocks = true};
+}
+
 /// `dpas` with a repeat count of eight, from `DPAS.md` in the vISA
 /// specification. Its operands have 256 bits along k. Xe3P's `bdpas` adds
 /// scales, as `IGCBiF_Intrinsics_Dpas.cl` in Intel's compiler declares them.
@@ -196,6 +218,7 @@ static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
   add("f16", "f16", 16, "f32", /*runs=*/1);
   add("bf16", "bf16", 16, "f32", /*runs=*/1);
   add("i8", "i8", 8, "i32");
+  size_t plainTypes = list.size();
   if (chip.hasScaledMMA) {
     add("i8", "i8", 8, "f32", /*runs=*/2);
     for (StringRef a : {"f8E4M3FN", "f8E5M2"})
@@ -205,6 +228,9 @@ static std::vector<MatrixInstruction> listIntel(const Chip &chip) {
   // The chips whose instruction is eight lanes wide have no tf32.
   if (m > 8)
     add("tf32", "tf32", 32, "f32");
+  // No block load could transpose a row-major B into the first operand.
+  for (size_t index = 0; chip.hasBlockLoad && index < plainTypes; ++index)
+    list.push_back(exchangeOperands(list[index]));
   return list;
 }
 

@@ -50,6 +50,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   variants.addPass(tile::createVersionBoundariesPass());
   variants.addPass(tile::createSimplifyIndicesPass());
   variants.addPass(tile::createExpandThroughSharedPass());
+  variants.addPass(tile::createExpandAllGathersPass());
   addCleanup(variants);
   variants.addPass(tile::createUnrollLoopsPass());
   variants.addPass(tile::createAssignLayoutsPass());
@@ -58,6 +59,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   pm.addPass(planner::createPlanSchedulePass({.plainABI = plainABI}));
   OpPassManager &scheduled = pm.nest<tt::FuncOp>();
   scheduled.addPass(tile::createUseTMAPass());
+  scheduled.addPass(tile::createUseBlockLoadsPass());
   scheduled.addPass(tile::createLoadThroughRegistersPass());
   scheduled.addPass(tile::createMakePersistentPass());
   scheduled.addPass(tile::createDecoupleMmasPass());

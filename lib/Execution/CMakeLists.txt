@@ -18,8 +18,11 @@ add_kiln_library(KilnExecution
   Interpreter/TileDecoder.cpp
   Simulator/Accesses.cpp
   Simulator/Barriers.cpp
+  Simulator/BlockLoads.cpp
   Simulator/BlockMemory.cpp
   Simulator/Boxes.cpp
+  Simulator/Cluster.cpp
+  Simulator/ClusterMemory.cpp
   Simulator/Collectives.cpp
   Simulator/Fragments.cpp
   Simulator/GridOrder.cpp

@@ -23,9 +23,9 @@ static void forEachAccess(tt::FuncOp kernel,
                           function_ref<void(const Access &)> visit) {
   AddressAnalysis analysis(kernel);
   kernel.walk([&](Operation *op) {
-    if (isa<tt::LoadOp, tt::StoreOp>(op) &&
-        isa<TensorType>(op->getOperand(0).getType()))
-      visit(Access(getAccessedPointers(op), analysis));
+    if (Value pointers = getAccessedPointers(op);
+        pointers && isTile(pointers) && getMaxAccessBytes(op))
+      visit(Access(pointers, analysis));
   });
 }
 

@@ -1,5 +1,7 @@
 add_kiln_library(KilnPlanner
   Assumptions.cpp
+  BlockLoads.cpp
+  Clustering.cpp
   CoarsenDots.cpp
   CoarsenStreams.cpp
   Limits.cpp

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Limits.h"
 #include "Retiling.h"
 #include "Tuning.h"
 #include "kiln/Analysis/Address/Access.h"
@@ -68,7 +69,8 @@ static std::optional<Variant> lengthenRows(Coarsener &coarsener,
   const Chip &chip = *simt::getChip(probe);
   int64_t factor = countForRows(probe, direction),
           bytes = llvm::PowerOf2Ceil(
-              std::max(countBytes(probe, false), countBytes(probe, true))),
+              std::max({countBytes(probe, false), countBytes(probe, true),
+                        findLargestTile(probe)})),
           warpBytes = bytesPerThread * chip.subgroupSize;
   Plan plan = getPlan(probe);
   int64_t warps = plan.warps.value_or(std::clamp<int64_t>(
@@ -97,6 +99,8 @@ static std::optional<Variant> fillBlock(Coarsener &coarsener,
                                         const Direction &direction) {
   tt::FuncOp probe = coarsener.getProbe();
   int64_t bytes = countBytes(probe, false) + countBytes(probe, true);
+  // A program that computes on far more than it moves is not tiny.
+  bytes = std::max(bytes, findLargestTile(probe));
   if (bytes > tinyProgramBytes || getPlan(probe).warps)
     return std::nullopt;
   int64_t factor = std::min<int64_t>(

@@ -60,7 +60,7 @@ std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
 unsigned planner::countFragmentRegisters(MmaOp mma) {
   int64_t elements = mma.getALayout().size(Level::Register) +
                      mma.getBLayout().size(Level::Register);
-  return elements * mma.getB().getType().getElementBytes() /
+  return elements * cast<SharedType>(mma.getB().getType()).getElementBytes() /
          (mma.getDepth() / mma.getInstruction().k) / 4;
 }
 

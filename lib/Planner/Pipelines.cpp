@@ -157,7 +157,8 @@ static void planPrefetches(scf::ForOp loop,
   };
 
   // What a loop computes on may take a quarter of a thread's registers.
-  int64_t spareBits = chip.maxRegistersPerThread * 32 / 4;
+  int64_t quarterBits = chip.maxRegistersPerThread * 32 / 4,
+          spareBits = quarterBits;
   auto mmas = loop.getOps<MmaOp>();
   // Here operands come this way too, and their prefetch is not worth a spill.
   if (!chip.hasAsyncCopy && !mmas.empty()) {
@@ -182,6 +183,10 @@ static void planPrefetches(scf::ForOp loop,
         chip, getRequiredBlocks(kernel) *
                   (partition.subgroups + plan.producerWarps.value_or(0))));
     int64_t free = limit - estimateRegisters(loop, partition.subgroups);
+    // The estimate may be short by about as much as these loads could take.
+    if (!chip.hasAsyncCopy)
+      free = countSpareRegisters(loop, chip, partition) - prefetchRegisters -
+             (quarterBits - spareBits) / 32;
     spareBits = std::min(spareBits, 32 * std::min(free, prefetchRegisters));
   }
   for (tt::LoadOp load : loop.getOps<tt::LoadOp>())

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "BlockLoads.h"
 #include "Schedule.h"
 #include "Variants.h"
 #include "kiln/Analysis/Dots.h"
@@ -23,14 +24,15 @@ using namespace kiln::tile;
 using namespace mlir;
 
 static bool mayUseTMA(tt::FuncOp kernel) {
-  return simt::getChip(kernel)->hasTMA &&
+  // A producer warp would have to come to the cluster's barriers.
+  return simt::getChip(kernel)->hasTMA && !getPlan(kernel).cluster &&
          getPlan(kernel).transfer.value_or(Transfer::TMA) == Transfer::TMA &&
          kernel.walk([](MmaOp) { return WalkResult::interrupt(); })
              .wasInterrupted();
 }
 
-/// Each loop of a warp-specialised block fills and drains its overlap anew. With
-/// several, a second block hides more than the overlap does.
+/// Each loop of a warp-specialised block fills and drains its overlap anew.
+/// With several, a second block hides more than the overlap does.
 static bool prefersSecondBlock(tt::FuncOp kernel, tt::FuncOp specialized) {
   unsigned loops = 0;
   kernel.walk([&](scf::ForOp loop) {
@@ -55,7 +57,8 @@ static void planWithTMA(tt::FuncOp kernel, SymbolTable &symbols) {
     return symbols.erase(variant);
   }
   planPipelines(variant);
-  // Few launches are left for a re-tiled kernel. The source's tile serves those.
+  // Few launches are left for a re-tiled kernel. The source's tile serves
+  // those.
   if (Plan plan = getPlan(kernel);
       (plan.coarsen || plan.widenDots) && simt::hasFallback(kernel))
     symbols.erase(kernel);
@@ -72,6 +75,11 @@ struct PlanSchedule : planner::impl::PlanSchedulePassBase<PlanSchedule> {
     for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>())) {
       if (failed(requireLayouts(kernel)))
         return signalPassFailure();
+      if (getPlan(kernel).transfer == Transfer::Blocks) {
+        if (failed(planBlockLoads(kernel)))
+          symbols.erase(kernel);
+        continue;
+      }
       // TMA builds on the variants that assume the most: the coarsened ones,
       // and the first after them.
       bool assumesMost = getPlan(kernel).coarsen ||

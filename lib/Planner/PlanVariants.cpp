@@ -1,11 +1,11 @@
-//===- PlanVariants.cpp - Variants for the launches that allow better code
-//-===//
+//===- PlanVariants.cpp - Better code for some launches -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Assumptions.h"
+#include "BlockLoads.h"
 #include "Promotion.h"
 #include "Retiling.h"
 #include "Tuning.h"
@@ -78,11 +78,15 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip, Plan request,
   guard = guard && assumeAlignment(*wide);
   bool takesAllArguments = guard.getConstant().has_value();
   guard = guard && assumeSmallGrid(*wide);
-  if (std::optional<Variant> rows = split(*wide, request.split)) {
-    wide = std::move(rows->kernel);
-    guard = guard && rows->guard;
+  auto adopt = [&](std::optional<Variant> shared) {
+    if (!shared)
+      return;
+    wide = std::move(shared->kernel);
+    guard = guard && shared->guard;
     takesAllArguments = false;
-  }
+  };
+  adopt(split(*wide, request.split));
+  adopt(cluster(*wide, request.cluster.value_or(1)));
   auto refine = [&](function_ref<std::optional<Expr>(tt::FuncOp)> assume) {
     OwningOpRef<tt::FuncOp> variant = clone(*wide);
     std::optional<Expr> holds = assume(*variant);
@@ -121,7 +125,7 @@ struct PlanVariants : planner::impl::PlanVariantsPassBase<PlanVariants> {
     for (tt::FuncOp kernel : llvm::to_vector(module.getOps<tt::FuncOp>())) {
       // These fields stay only on the variants that follow them.
       Plan request = getPlan(kernel), rest = request;
-      rest.coarsen = rest.split = rest.widenDots = std::nullopt;
+      rest.coarsen = rest.split = rest.cluster = rest.widenDots = std::nullopt;
       if (rest != request)
         setPlan(kernel, rest);
       // A kernel that reads its descriptors' options gets only the rare
@@ -130,6 +134,8 @@ struct PlanVariants : planner::impl::PlanVariantsPassBase<PlanVariants> {
                        std::mem_fn(&Value::use_empty)))
         addVariants(kernel, *chip, request, symbols);
     }
+    if (chip->hasBlockLoad)
+      addBlockLoadVariants(module, symbols);
   }
 };
 

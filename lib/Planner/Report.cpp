@@ -263,6 +263,12 @@ void Report::runOnOperation() {
                                   pipeline.getStages(),
                                   pipeline.getStages() == 1 ? "" : "s"));
         })
+        .Case([&](LoadBlocksOp) {
+          addRemark(op, "loads 2-D blocks straight into registers");
+        })
+        .Case([&](PrefetchBlocksOp) {
+          addRemark(op, "is prefetched into the cache");
+        })
         .Case([&](TMAStoreOp) { addRemark(op, "stores by TMA"); })
         .Case([&](MmaOp mma) { describeMma(mma, chip, *partition); })
         .Case([](TmemMmaOp mma) { describeMma(mma); })

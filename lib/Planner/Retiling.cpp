@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Retiling.h"
+#include "Limits.h"
 #include "Tuning.h"
 #include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Axes/Sharing.h"
@@ -42,7 +43,8 @@ Coarsener::Coarsener(tt::FuncOp original)
     if (std::optional<int64_t> extent = coordinate.extent.getConstant())
       most = std::min<int64_t>(most, llvm::PowerOf2Ceil(*extent));
     if (most > 1)
-      directions.push_back({unsigned(index), std::move(variance), most, !tested.empty()});
+      directions.push_back(
+          {unsigned(index), std::move(variance), most, !tested.empty()});
   }
 }
 
@@ -95,6 +97,10 @@ std::optional<Variant> Coarsener::apply(const Factors &factors) {
 /// Deals the programs to all directions in turn, or failing that to one.
 static std::optional<Variant> coarsenBy(Coarsener &coarsener,
                                         int64_t programs) {
+  programs = std::min(programs, tuning::coarsening::mostElements /
+                                    findLargestTile(coarsener.getProbe()));
+  if (programs < 2)
+    return std::nullopt;
   Factors dealt = coarsener.getFactors();
   for (unsigned round = 0; round < llvm::Log2_64(programs); ++round)
     for (const Direction &direction : coarsener.getDirections())

@@ -87,6 +87,9 @@ struct Workload {
 
   unsigned chooseWarps() const;
   std::optional<unsigned> chooseBlocks(unsigned warps) const;
+  /// A thread's registers for operands on their way to shared memory and back,
+  /// on a chip that has no others to fall back on.
+  int64_t countPassing(unsigned warps) const;
 
   const Chip &chip;
   const MatrixInstruction &fastest;
@@ -95,7 +98,7 @@ struct Workload {
   int64_t registers = 0;
   /// The same for the elements of their operands and accumulators.
   int64_t elements = 0;
-  int64_t rows = 0, largestAccumulator = 0;
+  int64_t rows = 0, largestAccumulator = 0, largestOperands = 0;
   /// An operand is too misaligned to be copied in the background.
   bool loadsElements = false;
 };
@@ -125,6 +128,9 @@ Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
     elements = std::max(elements, counts[dot->getBlock()] / chip.subgroupSize);
     registers = std::max(registers, count / chip.subgroupSize);
     largestAccumulator = std::max(largestAccumulator, type.getNumElements());
+    largestOperands =
+        std::max(largestOperands, countElements(dot->getOperand(0)) +
+                                      countElements(dot->getOperand(1)));
     rows = std::max(rows, type.getNumElements() / type.getShape().back());
   }
 }
@@ -161,6 +167,13 @@ unsigned Workload::chooseWarps() const {
   return llvm::bit_floor<uint64_t>(warps);
 }
 
+int64_t Workload::countPassing(unsigned warps) const {
+  if (chip.hasAsyncCopy || chip.largeRegistersPerThread)
+    return 0;
+  return fragmentRegisters + registersPerPassingElement * largestOperands /
+                                 (warps * chip.subgroupSize);
+}
+
 /// Without launch bounds, the vendor's compiler saves registers by waiting for
 /// the first elements before it loads the last.
 std::optional<unsigned> Workload::chooseBlocks(unsigned warps) const {
@@ -183,9 +196,17 @@ BlockSize planner::chooseTensorCoreBlock(tt::FuncOp kernel,
   auto getLimit = [&](unsigned warps) {
     return getRegisterLimit(workload.chip, blocks * warps);
   };
+  auto isEachBusy = [&](unsigned warps) {
+    MmaSelector selector(kernel, warps);
+    return llvm::none_of(selector.getDots(), [&](Operation *dot) {
+      return llvm::is_contained(selector.select(dot)->subgroups, 0);
+    });
+  };
   auto spills = [&](unsigned warps) {
     planDotOperands(kernel, warps);
-    return estimateRegisters(kernel, warps) > getLimit(warps);
+    // Warps that would repeat the work of others take no operands off them.
+    int64_t passing = isEachBusy(2 * warps) ? workload.countPassing(warps) : 0;
+    return estimateRegisters(kernel, warps) + passing > getLimit(warps);
   };
   unsigned warps = std::min(workload.chooseWarps(), most);
   while (warps < most && getLimit(2 * warps) == getLimit(warps) &&

@@ -55,6 +55,8 @@ inline constexpr int64_t fullBlockBytes = 8 * KiB, fullBlocksPerCU = 8;
 
 /// Where programs diverge, a block works out each one's way in turn.
 inline constexpr int64_t mostPrograms = 64, mostDivergent = 8;
+/// No request makes a larger tile, which one warp could not hold.
+inline constexpr int64_t mostElements = 32768;
 } // namespace coarsening
 
 namespace splitting {
@@ -181,6 +183,9 @@ inline constexpr int64_t accumulatorRegisters = 64;
 inline constexpr int64_t mostInPairedWarpgroup = 160;
 /// In a small thread, passing operands and addresses crowd out the accumulator.
 inline constexpr int64_t registersPerElement = 4;
+/// What operands take that pass through registers. These two were fitted to the
+/// spills of LLVM's code for gfx1100.
+inline constexpr int64_t registersPerPassingElement = 2, fragmentRegisters = 64;
 /// Beside the accumulator and the elements that are loaded one by one.
 inline constexpr int64_t otherRegisters = 48;
 } // namespace dots

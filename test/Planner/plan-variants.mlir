@@ -49,3 +49,26 @@ tt.func @blocks(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}) {
   tt.store %p, %i : !ptrs
   tt.return
 }
+
+// A start with too many terms to follow still leaves neighbours known, which gain by alignment.
+// CHECK: tt.func @long_start_guarded({{.*}}simt.guard = "arg(0) % 16 == 0
+// CHECK: tt.func @long_start(
+tt.func @long_start(%x: !tt.ptr<i32>, %a: i64, %b: i64, %c: i64, %d: i64, %e: i64, %f: i64) {
+  %four = arith.constant 4 : i64
+  %ab = arith.addi %a, %b : i64
+  %cd = arith.addi %c, %d : i64
+  %abcd = arith.addi %ab, %cd : i64
+  %square = arith.muli %abcd, %abcd : i64
+  %ef = arith.addi %e, %f : i64
+  %product = arith.muli %abcd, %ef : i64
+  %first = arith.muli %square, %four : i64
+  %second = arith.muli %product, %four : i64
+  %base = tt.addptr %x, %first : !tt.ptr<i32>, i64
+  %bases = tt.splat %base : !tt.ptr<i32> -> tensor<4096x!tt.ptr<i32>>
+  %i = tt.make_range {start = 0 : i32, end = 4096 : i32} : tensor<4096xi32>
+  %near = tt.addptr %bases, %i : tensor<4096x!tt.ptr<i32>>, tensor<4096xi32>
+  %seconds = tt.splat %second : i64 -> tensor<4096xi64>
+  %p = tt.addptr %near, %seconds : tensor<4096x!tt.ptr<i32>>, tensor<4096xi64>
+  tt.store %p, %i : tensor<4096x!tt.ptr<i32>>
+  tt.return
+}

@@ -76,6 +76,9 @@ struct Chip {
   unsigned sharedBanks;
   /// The widest load or store that one thread can make.
   unsigned maxAccessBytes;
+  /// The most floats that one atomic adds to global memory, in bytes. Zero if
+  /// it adds only one.
+  unsigned maxAtomicBytes = 0;
   /// A cache holds lines of global memory, and moves sectors of them.
   unsigned cacheLineBytes = 128;
   unsigned sectorBytes = 32;
@@ -90,6 +93,9 @@ struct Chip {
   /// One instruction loads a column of a matrix in shared memory into each
   /// lane. The matrix has this many columns; zero if there is no such load.
   unsigned transposedLoadColumns = 0;
+  /// One instruction loads a rectangle of an array in global memory into a
+  /// subgroup's registers, as BlockLoad.h lists.
+  bool hasBlockLoad = false;
   /// It has tensor cores, whose instructions MatrixInstruction.h lists.
   bool hasMMA = true;
   /// Some of them scale blocks of their operands.
@@ -106,6 +112,9 @@ struct Chip {
   unsigned warpgroupSize = 1;
   /// Warpgroups can hand registers to each other.
   bool hasRegisterReallocation = false;
+  /// So many blocks can run as a cluster, and read each other's shared memory.
+  /// Whether a larger cluster fits depends on the device, not on its chip.
+  unsigned maxClusterBlocks = 0;
   /// One instruction reduces 32-bit integers across a subgroup.
   bool hasIntegerSubgroupReduce = false;
   /// Instructions convert between f32 and these.

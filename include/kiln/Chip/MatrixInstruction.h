@@ -48,6 +48,8 @@ struct MatrixInstruction {
   /// unless that is shared, lie in tensor memory. Their fragments are the least
   /// that a subgroup moves between there and its registers.
   bool usesTensorMemory = false;
+  /// Block loads give its operands as they are, and it serves only for those.
+  bool takesBlocks = false;
   /// It accumulates with fewer bits than the accumulator's type has.
   bool isImprecise = false;
   /// If not zero, each run of this many elements along k may have a scale,

@@ -82,6 +82,9 @@ def PlanVariantsPass : Pass<"tile-plan-variants", "::mlir::ModuleOp"> {
     matmul takes longer steps. Their `simt.blocks` replaces the caller's grid.
     One that walks down columns gets a variant with large blocks for small grids.
 
+    On a chip with block loads, the best variants of a matmul get copies that are
+    to use them. A `cluster` is made only on request.
+
     In all of these, masks replace indices that wrap around on their way to a
     dot, if no store lets the wrapped rows or columns out.
 

@@ -7,6 +7,7 @@
 #include "kiln/Analysis/Address/Access.h"
 
 #include "kiln/Analysis/Address/AddressAnalysis.h"
+#include "kiln/Dialect/SIMT/IR/SIMT.h"
 
 using namespace kiln;
 using namespace mlir;
@@ -30,6 +31,19 @@ bool kiln::writesThrough(Operation *op) {
 bool kiln::isGlobal(Value pointers) {
   return cast<tt::PointerType>(getElementTypeOrSelf(pointers))
              .getAddressSpace() == tt::kGlobalAddressSpace;
+}
+
+unsigned kiln::getMaxAccessBytes(Operation *op) {
+  const Chip &chip = *simt::getChip(op);
+  if (!isa<tt::AtomicRMWOp, tt::AtomicCASOp>(op))
+    return chip.maxAccessBytes;
+  auto update = dyn_cast<tt::AtomicRMWOp>(op);
+  return update && update.getKind() == tt::AtomicKind::FAdd &&
+                 op->use_empty() && isGlobal(update.getPtr()) &&
+                 isa<Float16Type, BFloat16Type, Float32Type>(
+                     getElementTypeOrSelf(update.getValue()))
+             ? chip.maxAtomicBytes
+             : 0;
 }
 
 Value kiln::getAccessMask(Operation *op) {

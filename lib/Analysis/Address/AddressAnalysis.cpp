@@ -373,6 +373,14 @@ std::optional<IndexForm> AddressAnalysis::transfer(Operation *op) const {
         form.root = result;
         return form;
       })
+      .Case([&](tile::MapSharedOp) {
+        IndexForm form =
+            add(in(0), IndexForm::opaque(in(1).getVaryingBits(),
+                                         ConstantRange::getFull(64),
+                                         llvm::Log2_32(tile::sharedAlignment)));
+        form.root = in(0).root;
+        return form;
+      })
       .Case<tt::SplatOp, tt::UnsplatOp, tt::ExpandDimsOp, tt::ReshapeOp,
             tt::PtrToIntOp, tile::ConvertLayoutOp>([&](auto) { return in(0); })
       .Case<tt::BitcastOp, tt::IntToPtrOp>([&](auto) -> Form {

@@ -106,7 +106,7 @@ void Box::applyLimit(const Limit &limit) {
   algebra.requireWidth(limit.end - wide, 63);
   if (limit.dimension == 0) {
     rowEnds.push_back(limit.end * elementBytes);
-    requireMultiple(rowEnds.back(), TensorMap::alignment);
+    algebra.requireMultiple(rowEnds.back(), TensorMap::alignment);
   }
   Dimension &dimension = dimensions[limit.dimension];
   dimension.limits.push_back(limit.end);
@@ -230,21 +230,6 @@ void Box::placeOffsets() {
 // Conditions
 //===----------------------------------------------------------------------===//
 
-void Box::requireMultiple(const Polynomial &polynomial, unsigned factor) {
-  Polynomial unproved = polynomial.filter([&](const Term &term) {
-    return term.getAlignment() < llvm::Log2_32(factor);
-  });
-  Polynomial fixed =
-      unproved.filter([&](const Term &term) { return algebra.isFixed(term); });
-  algebra.require(Expr::eq(algebra.getHighest(fixed) % factor, 0));
-  for (Polynomial moving = unproved - fixed; Term term : moving.getTerms()) {
-    llvm::erase_if(term.factors, [&](const Symbol *symbol) {
-      return !algebra.isFixed(symbol);
-    });
-    algebra.require(Expr::eq(algebra.getHighest(Polynomial(term)) % factor, 0));
-  }
-}
-
 void Box::requireValid() {
   if (dimensions.size() + (displacement ? displacementShifts.size() : 0) >
       TensorMap::maxRank)
@@ -252,11 +237,11 @@ void Box::requireValid() {
   if (displacement) {
     if (LaunchAlgebra::hasCoordinates(*displacement))
       algebra.fail();
-    requireMultiple(*displacement, TensorMap::alignment);
+    algebra.requireMultiple(*displacement, TensorMap::alignment);
   }
-  requireMultiple(address, TensorMap::alignment);
-  requireMultiple(dimensions.front().start * elementBytes,
-                  TensorMap::alignment);
+  algebra.requireMultiple(address, TensorMap::alignment);
+  algebra.requireMultiple(dimensions.front().start * elementBytes,
+                          TensorMap::alignment);
   algebra.requireAtLeast(address, 0);
   for (Dimension &dimension : dimensions) {
     // A coordinate must not scale anything that moves.
@@ -271,7 +256,7 @@ void Box::requireValid() {
     } else {
       algebra.require(stride > 0);
       algebra.require(stride <= TensorMap::maxStride);
-      requireMultiple(dimension.stride, TensorMap::alignment);
+      algebra.requireMultiple(dimension.stride, TensorMap::alignment);
     }
 
     if (!dimension.isClamped)
@@ -289,7 +274,7 @@ void Box::requireValid() {
 /// negative coordinates for that.
 void Box::requireStorable() {
   for (const Polynomial &end : rowEnds)
-    requireMultiple(end, TensorMap::alignment);
+    algebra.requireMultiple(end, TensorMap::alignment);
   for (const Dimension &dimension : dimensions)
     if (dimension.isClamped)
       algebra.requireAtLeast(dimension.start, 0);

@@ -202,6 +202,22 @@ void LaunchAlgebra::requireAtLeast(const Polynomial &polynomial,
   require(getLowest(polynomial) >= least);
 }
 
+void LaunchAlgebra::requireMultiple(const Polynomial &polynomial,
+                                    unsigned factor) {
+  Polynomial unproved = polynomial.filter([&](const Polynomial::Term &term) {
+    return term.getAlignment() < llvm::Log2_32(factor);
+  });
+  Polynomial fixed = unproved.filter(
+      [&](const Polynomial::Term &term) { return isFixed(term); });
+  require(Expr::eq(getHighest(fixed) % factor, 0));
+  for (Polynomial moving = unproved - fixed;
+       Polynomial::Term term : moving.getTerms()) {
+    llvm::erase_if(term.factors,
+                   [&](const Symbol *symbol) { return !isFixed(symbol); });
+    require(Expr::eq(getHighest(Polynomial(term)) % factor, 0));
+  }
+}
+
 void LaunchAlgebra::requireWidth(const Polynomial &polynomial, unsigned width) {
   if (isValue(polynomial, width))
     return;

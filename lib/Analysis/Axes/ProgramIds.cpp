@@ -23,7 +23,8 @@ public:
   Divider(IdPart &part, tt::FuncOp kernel, const AddressAnalysis &analysis)
       : part(part), algebra(kernel, analysis) {}
 
-  LogicalResult divideBy(Value divisor);
+  /// Only a whole id can run in bands, as nothing is computed back from it.
+  LogicalResult divideBy(Value divisor, bool isWhole);
 
 private:
   LogicalResult findBands(Operation *column, const Polynomial &width);
@@ -103,7 +104,7 @@ LogicalResult Divider::findBands(Operation *column, const Polynomial &width) {
   return failure();
 }
 
-LogicalResult Divider::divideBy(Value divisor) {
+LogicalResult Divider::divideBy(Value divisor, bool isWhole) {
   Polynomial width = algebra.evaluate(divisor);
   if (!algebra.isFixed(width))
     return failure();
@@ -122,7 +123,7 @@ LogicalResult Divider::divideBy(Value divisor) {
       select(findRemainders(part.values), size),
       select(findQuotients(part.values), Expr::ceilDiv(part.extent, size))};
   for (Operation *column : findQuotients(part.digits[0].values))
-    if (succeeded(findBands(column, width)))
+    if (isWhole && succeeded(findBands(column, width)))
       break;
   std::optional<Expr> condition = algebra.getCondition();
   if (condition)
@@ -131,7 +132,7 @@ LogicalResult Divider::divideBy(Value divisor) {
 }
 
 static void divide(IdPart &part, tt::FuncOp kernel,
-                   const AddressAnalysis &analysis) {
+                   const AddressAnalysis &analysis, bool isWhole) {
   for (Operation *wider :
        findUsers<arith::ExtSIOp, arith::ExtUIOp>(part.values))
     part.values.push_back(wider->getResult(0));
@@ -139,19 +140,20 @@ static void divide(IdPart &part, tt::FuncOp kernel,
   SmallVector<Operation *> divisions = findQuotients(part.values);
   divisions.append(findRemainders(part.values));
   WalkResult search = kernel.walk([&](Operation *op) -> WalkResult {
-    return success(
-        !llvm::is_contained(divisions, op) ||
-        failed(Divider(part, kernel, analysis).divideBy(op->getOperand(1))));
+    return success(!llvm::is_contained(divisions, op) ||
+                   failed(Divider(part, kernel, analysis)
+                              .divideBy(op->getOperand(1), isWhole)));
   });
   if (!search.wasInterrupted())
     part = {part.values, part.extent};
   for (IdPart &digit : part.digits)
-    divide(digit, kernel, analysis);
+    divide(digit, kernel, analysis, /*isWhole=*/false);
 }
 
 IdPart IdPart::find(Value id, const Expr &extent,
                     const AddressAnalysis &analysis) {
   IdPart part{{id}, extent};
-  divide(part, id.getParentRegion()->getParentOfType<tt::FuncOp>(), analysis);
+  divide(part, id.getParentRegion()->getParentOfType<tt::FuncOp>(), analysis,
+         /*isWhole=*/true);
   return part;
 }

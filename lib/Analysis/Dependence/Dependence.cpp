@@ -35,9 +35,13 @@ bool Dependence::staysWithinThreads(const Layout &first,
 
 /// Whether `op` may do anything to memory, or wait for anything.
 static bool isOpaque(Operation *op) {
-  return isa<gpu::BarrierOp>(op) ||
+  return isa<gpu::BarrierOp, simt::ClusterBarrierOp>(op) ||
          (isa<tt::ElementwiseInlineAsmOp, tt::ExternElementwiseOp>(op) &&
           !isMemoryEffectFree(op));
+}
+
+static bool isClusterFence(Operation *op) {
+  return isa<tile::ClusterFenceOp, tile::AllGatherOp>(op);
 }
 
 static bool isConsoleOp(Operation *op) {
@@ -61,7 +65,7 @@ DependenceAnalysis::DependenceAnalysis(tt::FuncOp kernel,
     if (op->getNumRegions())
       return;
     auto access = dyn_cast<tt::AccessOpInterface>(op);
-    if (access || isOpaque(op) || isConsoleOp(op))
+    if (access || isOpaque(op) || isClusterFence(op) || isConsoleOp(op))
       ops.push_back(op);
     if (isa<tile::LoadFenceOp>(op))
       loadFences.push_back(spans[op].first);
@@ -161,6 +165,13 @@ std::optional<Dependence> DependenceAnalysis::find(Operation *earlier,
                   .distance = loop ? 1U : 0U};
   if (isOpaque(earlier) || isOpaque(later))
     return pair;
+  if (isClusterFence(earlier))
+    return isClusterFence(later) || writesThrough(later) ? std::optional(pair)
+                                                         : std::nullopt;
+  if (isClusterFence(later))
+    return effects.contains(earlier) && !writesThrough(earlier)
+               ? std::optional(pair)
+               : std::nullopt;
 
   auto access = dyn_cast<tt::AccessOpInterface>(earlier);
   std::optional<Dependence> found;

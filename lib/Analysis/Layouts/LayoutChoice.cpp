@@ -344,8 +344,8 @@ uint64_t LayoutChoice::getAccessCost(const Link &link,
   bool isAtomic = isa<tt::AtomicRMWOp, tt::AtomicCASOp>(link.op);
   IndexBits varying = access.address.getVaryingBits();
   IndexBits registers = layout.span(Level::Register) & varying;
-  IndexBits vector = llvm::sum_of(
-      access.getVector(isAtomic ? 0 : chip.maxAccessBytes, registers));
+  IndexBits vector =
+      llvm::sum_of(access.getVector(getMaxAccessBytes(link.op), registers));
 
   // The cache merges the pieces of a vector that is loaded in several.
   unsigned pieces = 1;

@@ -38,22 +38,19 @@ static LogicalResult checkMathCall(Operation *op, StringRef function) {
   return success();
 }
 
-/// Clusters serve TMA multicast, which fills all their blocks at once.
 static LogicalResult checkClusters(gpu::GPUFuncOp kernel, const Chip &chip) {
-  // Whether a larger cluster fits depends on the device, not on its chip.
-  constexpr unsigned maxBlocks = 8;
   std::optional<ArrayRef<int32_t>> sizes = kernel.getKnownClusterSize();
   if (!sizes)
     return success();
-  if (!chip.hasTMA)
+  if (!chip.maxClusterBlocks)
     return emitError(kernel.getLoc(), "cannot compile clusters for ")
            << chip.name;
   double blocks = 1;
   for (int32_t size : *sizes)
     blocks *= std::max(size, 0);
-  if (blocks < 1 || blocks > maxBlocks)
+  if (blocks < 1 || blocks > chip.maxClusterBlocks)
     return emitError(kernel.getLoc(), "a cluster must have 1 to ")
-           << maxBlocks << " blocks";
+           << chip.maxClusterBlocks << " blocks";
   return success();
 }
 

@@ -28,6 +28,34 @@ struct BarrierLowering : VendorPattern<gpu::BarrierOp> {
   }
 };
 
+/// The arrival releases, and the wait acquires.
+struct ClusterBarrierLowering : VendorPattern<simt::ClusterBarrierOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(simt::ClusterBarrierOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    callIntrinsic(b, "nvvm.barrier.cluster.arrive.aligned", nullptr);
+    callIntrinsic(b, "nvvm.barrier.cluster.wait.aligned", nullptr);
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+struct MapSharedLowering : VendorPattern<simt::MapSharedOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(simt::MapSharedOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    rewriter.replaceOp(op, callIntrinsic(b, "nvvm.mapa.shared.cluster",
+                                         op.getType(), adaptor.getOperands()));
+    return success();
+  }
+};
+
 /// The member mask names the first `width` lanes, or the lane's own segment.
 struct ShuffleLowering : ShufflePattern {
   using ShufflePattern::ShufflePattern;
@@ -132,6 +160,7 @@ private:
 void nvvm::populateCommunicationPatterns(const LLVMTypeConverter &converter,
                                          RewritePatternSet &patterns,
                                          const Chip &chip) {
-  patterns.add<BarrierLowering, BroadcastLowering, ShuffleLowering,
-               SubgroupReduceLowering>(converter, chip);
+  patterns.add<BarrierLowering, BroadcastLowering, ClusterBarrierLowering,
+               MapSharedLowering, ShuffleLowering, SubgroupReduceLowering>(
+      converter, chip);
 }

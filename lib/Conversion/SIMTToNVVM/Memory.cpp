@@ -24,10 +24,12 @@ using namespace kiln::simt;
 using llvm::formatv;
 
 static bool isShared(Value pointer) {
-  return isPointerTo(pointer.getType(), sharedSpace);
+  return simt::isShared(pointer.getType());
 }
 
 static StringRef getSpace(Value pointer) {
+  if (isPointerTo(pointer.getType(), clusterSpace))
+    return ".shared::cluster";
   return isShared(pointer) ? ".shared" : ".global";
 }
 
@@ -195,6 +197,13 @@ private:
   /// Empty if there is no such instruction.
   std::string getOperation(AtomicKind kind, Type type) const {
     unsigned bits = getBitWidth(type);
+    if (auto vector = dyn_cast<VectorType>(type)) {
+      std::string length = bits > 32 ? formatv(".v{0}", bits / 32).str() : "";
+      Type element = vector.getElementType();
+      return element.isF32() ? "add" + length + ".f32"
+                             : "add.noftz" + length +
+                                   (element.isF16() ? ".f16x2" : ".bf16x2");
+    }
     if (kind == AtomicKind::FAdd && type.isF16() && chip.generation >= 70)
       return "add.noftz.f16";
     if (kind == AtomicKind::FAdd && type.isBF16() && chip.generation >= 90)

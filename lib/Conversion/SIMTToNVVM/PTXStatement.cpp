@@ -132,7 +132,7 @@ SmallVector<std::string> PTXStatement::data(Value value, size_t count) {
 }
 
 std::string PTXStatement::address(Value pointer) {
-  bool isShort = simt::isPointerTo(pointer.getType(), simt::sharedSpace);
+  bool isShort = simt::isShared(pointer.getType());
   return "[" + addOperand(pointer, isShort ? "r" : "l") + "]";
 }
 

@@ -63,9 +63,10 @@ static Value callOpenCL(ImplicitLocOpBuilder &b, simt::MmaOp op,
                         simt::MmaOp::Adaptor in) {
   std::string name = llvm::formatv("intel_sub_group_{0}_{0}_matrix_mad_k{1}",
                                    getOpenCLType(op), op.getShape().back());
-  return kiln::spirv::callBuiltin(
-      b, name, in.getC().getType(),
-      {pack(b, in.getB()), pack(b, in.getA()), in.getC()});
+  SmallVector<Value> args{pack(b, in.getB()), pack(b, in.getA()), in.getC()};
+  if (op.getShape()[0] < op.getShape()[1])
+    std::swap(args[0], args[1]);
+  return kiln::spirv::callBuiltin(b, name, in.getC().getType(), args);
 }
 
 /// Calls the builtin that is behind OpenCL's other functions, which not every
@@ -89,8 +90,8 @@ static Value callCompiler(ImplicitLocOpBuilder &b, simt::MmaOp op,
 }
 
 namespace {
-/// The chip table's fragments are those of the transposed product, so `b` is
-/// the instruction's first operand.
+/// Unless it takes blocks, the chip table's fragments are those of the
+/// transposed product, so `b` is the instruction's first operand.
 struct MmaLowering : VendorPattern<simt::MmaOp> {
   using Base::Base;
 
@@ -107,8 +108,73 @@ struct MmaLowering : VendorPattern<simt::MmaOp> {
 };
 } // namespace
 
+/// Calls one of the builtins behind cl_intel_subgroup_2d_block_io. Older
+/// compilers lack the extension, and misread the names of its other shapes.
+static Value callBlockRead(ImplicitLocOpBuilder &b, const Twine &shape,
+                           Type type, auto surface, unsigned unitBytes,
+                           ValueRange more = {}) {
+  SmallVector<Value> args{
+      LLVM::PtrToIntOp::create(b, b.getI64Type(), surface.getBase())};
+  for (Value size :
+       {surface.getWidth(), surface.getHeight(), surface.getPitch()})
+    args.push_back(LLVM::SubOp::create(b, size, createLLVMInt(b, 32, 1)));
+  Value start = LLVM::PoisonOp::create(b, VectorType::get(2, b.getI32Type()));
+  Value x = LLVM::LShrOp::create(
+      b, surface.getX(), createLLVMInt(b, 32, llvm::Log2_32(unitBytes)));
+  start = LLVM::InsertElementOp::create(b, start, x, createLLVMInt(b, 32, 0));
+  args.push_back(LLVM::InsertElementOp::create(b, start, surface.getY(),
+                                               createLLVMInt(b, 32, 1)));
+  llvm::append_range(args, more);
+  Value result = callExternal(
+      b, ("__builtin_IB_subgroup_block_read_" + shape).str(), type, args);
+  cast<LLVM::CallOp>(*std::prev(b.getInsertionPoint())).setConvergent(true);
+  return result;
+}
+
+namespace {
+struct LoadBlockLowering : VendorPattern<simt::LoadBlockOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(simt::LoadBlockOp op, OpAdaptor in,
+                  ConversionPatternRewriter &rewriter) const override {
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    unsigned bits =
+        op.getTransposed() ? 32 : op.getType().getElementTypeBitWidth();
+    bool isPlain = !op.getPacked() && !op.getTransposed();
+    std::string shape =
+        llvm::formatv(isPlain          ? "flat_u{0}_m8k{1}v2"
+                      : op.getPacked() ? "flat_transform_u{0}_k{1}"
+                                       : "flat_transpose_u{0}_k{1}",
+                      bits, 256 / bits);
+    Type words = isPlain ? VectorType::get(16, b.getI16Type())
+                         : VectorType::get(8, b.getI32Type());
+    rewriter.replaceOp(op, b.createOrFold<LLVM::BitcastOp>(
+                               getTypeConverter()->convertType(op.getType()),
+                               callBlockRead(b, shape, words, in, bits / 8)));
+    return success();
+  }
+};
+
+struct PrefetchBlockLowering : VendorPattern<simt::PrefetchBlockOp> {
+  using Base::Base;
+
+  LogicalResult
+  matchAndRewrite(simt::PrefetchBlockOp op, OpAdaptor in,
+                  ConversionPatternRewriter &rewriter) const override {
+    constexpr unsigned intoBothCaches = 4;
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    callBlockRead(b, "prefetch_u16_m8k16v2", nullptr, in, /*unitBytes=*/2,
+                  createLLVMInt(b, 32, intoBothCaches));
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+} // namespace
+
 void kiln::spirv::populateMatrixPatterns(const LLVMTypeConverter &converter,
                                          RewritePatternSet &patterns,
                                          const Chip &chip) {
-  patterns.add<MmaLowering>(converter, chip);
+  patterns.add<LoadBlockLowering, MmaLowering, PrefetchBlockLowering>(converter,
+                                                                      chip);
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Patterns.h"
+#include "kiln/Analysis/Address/Access.h"
 
 using namespace kiln;
 using namespace mlir;
@@ -46,18 +47,26 @@ updateOnce(Value result, ThreadBuilder &b,
 
 static Values atomicRMW(tt::AtomicRMWOp op, tt::AtomicRMWOp::Adaptor in,
                         ThreadBuilder &b) {
-  Fragment pointers = b.unpack(op, in.getPtr());
-  Fragment values = b.unpack(op, in.getValue());
-  Fragment masks = in.getMask() ? b.unpack(op, in.getMask()) : Fragment();
   simt::AtomicKind kind =
       simt::symbolizeAtomicKind(tt::stringifyAtomicKind(op.getKind()))
           .value_or(simt::AtomicKind::Exch);
+  auto update = [&](Value pointer, Value value, Value predicate) -> Value {
+    return simt::AtomicRMWOp::create(b, kind, convertOrdering(op.getSem()),
+                                     convertScope(op.getScope()), pointer,
+                                     value, predicate);
+  };
+  Fragment values = b.unpack(op, in.getValue());
+  if (getMaxAccessBytes(op)) {
+    writeInVectors(op, in.getPtr(), values, b, update);
+    // Nothing uses the result.
+    return {in.getValue()};
+  }
 
+  Fragment pointers = b.unpack(op, in.getPtr());
+  Fragment masks = in.getMask() ? b.unpack(op, in.getMask()) : Fragment();
   return updateOnce(op, b, [&](IndexBits index, Value isFirst) {
     Value predicate = b.both(isFirst, in.getMask() ? masks[index] : Value());
-    Value old = simt::AtomicRMWOp::create(
-        b, kind, convertOrdering(op.getSem()), convertScope(op.getScope()),
-        pointers[index], toOperand(b, values[index]), predicate);
+    Value old = update(pointers[index], toOperand(b, values[index]), predicate);
     return fromResult(b, old, values[index].getType());
   });
 }

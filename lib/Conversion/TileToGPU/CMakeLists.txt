@@ -1,5 +1,6 @@
 add_kiln_library(KilnTileToGPU
   AtomicPatterns.cpp
+  BlockPatterns.cpp
   CombiningPatterns.cpp
   ConvertLayout.cpp
   DirectLoad.cpp

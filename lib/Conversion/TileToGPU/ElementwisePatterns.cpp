@@ -22,6 +22,16 @@ static Values addPtr(tt::AddPtrOp op, tt::AddPtrOp::Adaptor in,
                               ValueRange(in.getOffset()))};
 }
 
+static Values mapShared(tile::MapSharedOp op, tile::MapSharedOp::Adaptor in,
+                        ThreadBuilder &b) {
+  Fragment pointers = b.unpack(op.getPointers(), in.getPointers()),
+           blocks = b.unpack(op.getBlocks(), in.getBlocks());
+  return {b.pack(op, Fragment::build(pointers.layout, [&](IndexBits index) {
+                   return simt::MapSharedOp::create(b, pointers[index],
+                                                    blocks[index]);
+                 }))};
+}
+
 static Values intToPtr(tt::IntToPtrOp op, tt::IntToPtrOp::Adaptor in,
                        ThreadBuilder &b) {
   return {LLVM::IntToPtrOp::create(b, b.convertType(op), in.getSrc())};
@@ -236,7 +246,7 @@ struct KeepElementwise : ConversionPattern {
 void kiln::populateElementwisePatterns(const Distribution &distribution,
                                        RewritePatternSet &patterns) {
   patterns.add<KeepElementwise>(distribution, patterns.getContext());
-  addDistributors(distribution, patterns, addPtr, intToPtr, ptrToInt, bitcast,
-                  fpToFp, clamp, mulhi, preciseSqrt, preciseDiv, externCall,
-                  mapElementwise, inlineAsm, constant);
+  addDistributors(distribution, patterns, addPtr, mapShared, intToPtr, ptrToInt,
+                  bitcast, fpToFp, clamp, mulhi, preciseSqrt, preciseDiv,
+                  externCall, mapElementwise, inlineAsm, constant);
 }

@@ -275,20 +275,28 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
   return {b.pack(op, result)};
 }
 
-static Values store(tt::StoreOp op, tt::StoreOp::Adaptor in, ThreadBuilder &b) {
-  Addresses addresses(op.getPtr(), in.getPtr(), b);
-  Fragment values = b.unpack(op.getValue(), in.getValue());
-  Slicer slicer(op.getMask(), values.layout, b);
+void kiln::writeInVectors(Operation *access, Value pointers,
+                          const Fragment &values, ThreadBuilder &b,
+                          function_ref<void(Value, Value, Value)> emit) {
+  Addresses addresses(getAccessedPointers(access), pointers, b);
+  Slicer slicer(getAccessMask(access), values.layout, b);
   slicer.requirePredicate(b.isFirstCopy(values.layout));
-  return slicer.run(slicer.getVector(addresses), &addresses,
-                    [&](ArrayRef<IndexBits> indices, Value predicate) {
-                      Value pointer = addresses[indices.front()];
-                      simt::StoreOp::create(
-                          b, pointer, gather(values, indices, b), predicate,
-                          convertHint(op.getCache()),
-                          convertHint(op.getEvict()));
-                      return Values();
-                    });
+  slicer.run(slicer.getVector(addresses), &addresses,
+             [&](ArrayRef<IndexBits> indices, Value predicate) {
+               Value pointer = addresses[indices.front()];
+               emit(pointer, gather(values, indices, b), predicate);
+               return Values();
+             });
+}
+
+static Values store(tt::StoreOp op, tt::StoreOp::Adaptor in, ThreadBuilder &b) {
+  writeInVectors(op, in.getPtr(), b.unpack(op.getValue(), in.getValue()), b,
+                 [&](Value pointer, Value value, Value predicate) {
+                   simt::StoreOp::create(b, pointer, value, predicate,
+                                         convertHint(op.getCache()),
+                                         convertHint(op.getEvict()));
+                 });
+  return {};
 }
 
 /// Copies to shared memory where `predicate` holds or is null. Elsewhere `fill`

@@ -49,12 +49,21 @@ void addDistributors(const Distribution &distribution,
    ...);
 }
 
+/// Makes a store, or an atomic without a result, in vectors as wide as can be.
+/// `emit` takes the address, the values, and a predicate or null.
+void writeInVectors(
+    mlir::Operation *access, mlir::Value pointers, const Fragment &values,
+    ThreadBuilder &builder,
+    llvm::function_ref<void(mlir::Value, mlir::Value, mlir::Value)> emit);
+
 void populateElementwisePatterns(const Distribution &distribution,
                                  mlir::RewritePatternSet &patterns);
 void populateShapePatterns(const Distribution &distribution,
                            mlir::RewritePatternSet &patterns);
 void populateMemoryPatterns(const Distribution &distribution,
                             mlir::RewritePatternSet &patterns);
+void populateBlockPatterns(const Distribution &distribution,
+                           mlir::RewritePatternSet &patterns);
 void populateSpillPatterns(const Distribution &distribution,
                            mlir::RewritePatternSet &patterns);
 void populateAtomicPatterns(const Distribution &distribution,

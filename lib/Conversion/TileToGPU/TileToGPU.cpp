@@ -60,6 +60,7 @@ void kiln::populateTileToGPUPatterns(const Distribution &distribution,
   populateElementwisePatterns(distribution, patterns);
   populateShapePatterns(distribution, patterns);
   populateMemoryPatterns(distribution, patterns);
+  populateBlockPatterns(distribution, patterns);
   populateSpillPatterns(distribution, patterns);
   populateAtomicPatterns(distribution, patterns);
   populateCombiningPatterns(distribution, patterns);
@@ -146,6 +147,9 @@ EntryBuilder::EntryBuilder(tt::FuncOp kernel, gpu::GPUModuleOp module,
   tile::Plan plan = tile::getPlan(kernel);
   if (plan.blocks)
     simt::setMinBlocks(entry, *plan.blocks);
+  if (plan.cluster)
+    entry.setKnownClusterSize(
+        ArrayRef<int32_t>{static_cast<int32_t>(*plan.cluster), 1, 1});
   if (plan.producerWarps)
     entry->setAttr(simt::consumerThreadsName,
                    b.getI32IntegerAttr(distribution.partition.threads()));

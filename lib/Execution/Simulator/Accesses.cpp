@@ -32,7 +32,8 @@ Status ThreadDecoder::Location::forEach(Frame &frame, Access access,
 ThreadDecoder::Location ThreadDecoder::getLocation(Operation *op, Value pointer,
                                                    unsigned bytes,
                                                    Value predicate) {
-  AccessSite site{op, bytes, simt::isShared(pointer.getType())};
+  AccessSite site{op, bytes, simt::isShared(pointer.getType()),
+                  simt::isPointerTo(pointer.getType(), simt::clusterSpace)};
   DeviceState &device = context.device;
   unsigned &granule =
       site.isShared ? device.sharedGranule : device.globalGranule;
@@ -141,20 +142,32 @@ static AtomicOrder getOrder(simt::Ordering ordering, simt::Scope scope) {
 
 LogicalResult ThreadDecoder::emitAtomic(const Location &location, Value result,
                                         AtomicOrder order, Update update) {
-  emit([=, slot = getSlot(result)](Frame &frame) {
+  emit([=, slot = getSlot(result), words = getWords(result.getType()),
+        lanes = getLanes()](Frame &frame) {
     bool hasPolled = false;
     auto access = [&](BlockMemory &memory, unsigned lane, unsigned thread,
-                      Word address) {
-      return memory.update(location.site, thread, address, order,
-                           [&](Word old) {
-                             Word next = update(frame, old, lane);
-                             frame[slot][lane] = old;
-                             hasPolled |= next == old;
-                             return next;
-                           });
+                      Word address) -> LogicalResult {
+      AccessSite site = location.site;
+      site.bytes /= words / lanes;
+      if (address % location.site.bytes != 0 && words > lanes)
+        return site.op->emitError("misaligned access: ")
+               << memory.describe(thread) << " updates a vector";
+      for (unsigned i = lane; i < words; i += lanes, address += site.bytes) {
+        auto replace = [&](Word old) {
+          Word next = update(frame, old, i);
+          frame[slot][i] = old;
+          hasPolled |= next == old;
+          return next;
+        };
+        if (failed(memory.update(site, thread, address, order, replace)))
+          return failure();
+      }
+      return success();
     };
-    Status status = location.forEach(
-        frame, access, [&](unsigned lane) { frame[slot][lane] = 0; });
+    Status status = location.forEach(frame, access, [&](unsigned lane) {
+      for (size_t i = lane; i < words; i += lanes)
+        frame[slot][i] = 0;
+    });
     return hasPolled && status == Status::Running
                ? location.context.block->polls.poll()
                : status;
@@ -165,7 +178,11 @@ LogicalResult ThreadDecoder::emitAtomic(const Location &location, Value result,
 LogicalResult ThreadDecoder::emitAtomic(const Location &location, Value result,
                                         AtomicOrder order, StringRef kind,
                                         Value operand) {
-  ElementFunction combine = getCombiner(kind, result.getType());
+  Type element = getElementTypeOrSelf(result);
+  unsigned &granule = context.device.globalGranule;
+  if (!location.site.isShared)
+    granule = std::min(granule, ElementType(element).getBytes());
+  ElementFunction combine = getCombiner(kind, element);
   if (!combine)
     return refuse(location.site.op);
   return emitAtomic(location, result, order,

@@ -30,6 +30,7 @@ void BlockMemory::start(Dim3 id) {
   blockId = id;
   atomics.assign(device.getThreads(), {});
   threads.assign(device.getThreads(), {});
+  remoteReads.clear();
   signals.start(llvm::divideCeil(device.getThreads(), device.lanes));
   // What earlier blocks left in the cells is older than this.
   startTime = ++device.clock;
@@ -176,7 +177,7 @@ LogicalResult BlockMemory::checkReads(const Target &target,
   for (const Access *read : {&cell.read, &cell.otherRead})
     if (isUnordered(*read, target.access))
       return reportRace(target, *read);
-  return success();
+  return checkRemoteReads(target, cell);
 }
 
 static GridOrder::Actor getActor(const ThreadCell::Access &access) {
@@ -236,6 +237,8 @@ LogicalResult BlockMemory::recordWrite(const Target &target, ThreadCell &cell,
 
 const uint8_t *BlockMemory::read(const AccessSite &site, unsigned thread,
                                  Word address, bool isVolatile) {
+  if (site.isRemote)
+    return readRemote(site, thread, address);
   auto target = resolve(site, thread, address, AccessKind::Read);
   if (!target)
     return nullptr;

@@ -13,6 +13,7 @@
 #include "Signals.h"
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace kiln::exec {
 
@@ -23,6 +24,8 @@ struct AccessSite {
   mlir::Operation *op;
   unsigned bytes;
   bool isShared;
+  /// The address says whose shared memory it is.
+  bool isRemote = false;
 };
 
 /// The history of one granule of memory. The narrowest access is one granule.
@@ -54,6 +57,8 @@ struct DeviceState {
   };
   /// The address of shared memory's first byte.
   static constexpr Word sharedBase = 0x1400;
+  /// A cluster's blocks have theirs at the further multiples of this.
+  static constexpr Word clusterStride = 1 << 24;
 
   GlobalMemory &memory;
   Dim3 grid;
@@ -155,6 +160,16 @@ public:
                              Word address, AtomicOrder order,
                              llvm::function_ref<Word(Word)> update);
 
+  // ClusterMemory.cpp
+  void joinCluster(llvm::ArrayRef<BlockMemory *> blocks) {
+    cluster.assign(blocks);
+  }
+  /// For all blocks of the cluster, once each has passed it as a barrier of its
+  /// own.
+  void onClusterBarrier();
+  /// Checks that no other block may still be reading this one's memory.
+  mlir::LogicalResult checkEnd() const;
+
   Signals signals;
 
 private:
@@ -187,6 +202,15 @@ private:
     Time fenceTime = 0;
   };
 
+  struct RemoteRead {
+    mlir::Operation *op;
+    Dim3 block;
+  };
+
+  const uint8_t *readRemote(const AccessSite &site, unsigned thread,
+                            Word address);
+  mlir::LogicalResult checkRemoteReads(const Target &target,
+                                       const ThreadCell &cell) const;
   std::optional<Target> resolve(const AccessSite &site, unsigned thread,
                                 Word address, AccessKind kind);
   StartedReads &getReads(AsyncReader reader, unsigned thread) {
@@ -229,6 +253,11 @@ private:
   Dim3 blockId = {0, 0, 0};
   Time startTime = 0;
   Time barrierTime = 0;
+
+  llvm::SmallVector<BlockMemory *, 0> cluster;
+  Time clusterBarrierTime = 0;
+  /// The cells that have been read through the cluster since then.
+  llvm::MapVector<const ThreadCell *, RemoteRead> remoteReads;
 
   std::vector<uint8_t> shared;
   std::vector<ThreadCell> sharedCells;

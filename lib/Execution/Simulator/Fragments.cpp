@@ -87,7 +87,10 @@ MatrixPlace exec::locateElement(const Chip &chip, const FragmentShape &shape,
   if (chip.vendor == Vendor::NVIDIA)
     return locateInPTX(shape, lane, element);
 
-  // The other back ends exchange the operands, to compute the transpose.
+  if (chip.vendor == Vendor::Intel && shape.m < shape.n)
+    return locateInDPAS(shape, lane, element);
+
+  // Otherwise, the back ends exchange the operands, to compute the transpose.
   FragmentShape issued = shape;
   std::swap(issued.m, issued.n);
   if (shape.role != MatrixRole::Accumulator)

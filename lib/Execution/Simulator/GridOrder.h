@@ -36,6 +36,8 @@ public:
   void onBarrier(unsigned worker, Time now);
   void acquire(Actor actor, const void *location);
   void release(Actor actor, const void *location);
+  /// Later acquires of `location` learn nothing from its releases so far.
+  void forget(const void *location) { lastReleases.erase(location); }
   /// Takes all that was done before `now` as ordered.
   void orderAll(Time now);
 

@@ -6,6 +6,7 @@
 
 #include "kiln/Execution/Simulator.h"
 
+#include "Cluster.h"
 #include "ThreadDecoder.h"
 #include "kiln/Bundle/Inspect.h"
 
@@ -101,10 +102,24 @@ static LogicalResult run(gpu::GPUModuleOp module, const Chip &chip,
           program.frameWords * sizeof(Word) +
       device.getSharedSize() / device.sharedGranule * sizeof(ThreadCell);
   unsigned workers = 0;
+  Capacity capacity = getCapacity(entry, chip, device);
+  std::optional<Dim3> size = launch.variant->cluster;
+  if (!size)
+    return runGrid(
+        launch.grid, memory, blockBytes,
+        [&] {
+          return std::make_unique<ThreadBlock>(context, workers++, frame);
+        },
+        capacity);
+
+  Dim3 clusters = launch.grid;
+  for (auto [count, blocks] : llvm::zip_equal(clusters, *size))
+    count /= blocks;
+  capacity.count /= llvm::product_of(*size);
   return runGrid(
-      launch.grid, memory, blockBytes,
-      [&] { return std::make_unique<ThreadBlock>(context, workers++, frame); },
-      getCapacity(entry, chip, device));
+      clusters, memory, blockBytes * llvm::product_of(*size),
+      [&] { return std::make_unique<Cluster>(context, *size, workers, frame); },
+      capacity);
 }
 
 LogicalResult kiln::simulate(gpu::GPUModuleOp module, const Kernel &kernel,

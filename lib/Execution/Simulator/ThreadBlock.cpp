@@ -67,7 +67,7 @@ LogicalResult ThreadBlock::passBarrier() {
     subgroup.status = Status::Running;
   }
   // Threads also meet in `gpu.all_reduce`, which promises nothing about memory.
-  if (isa<gpu::BarrierOp>(first->frame.getLastOp()))
+  if (isa<gpu::BarrierOp, simt::ClusterBarrierOp>(first->frame.getLastOp()))
     memory.onBarrier();
   return success();
 }
@@ -96,6 +96,8 @@ Status ThreadBlock::resume() {
                                                : Status::Finished;
     if (failed(passBarrier()))
       return Status::Failed;
+    if (isa<simt::ClusterBarrierOp>(getLastOp()))
+      return Status::AtBarrier;
   }
 }
 

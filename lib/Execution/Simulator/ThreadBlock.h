@@ -38,6 +38,11 @@ public:
   llvm::hash_code hash() const override;
   void reportDeadlock(llvm::StringRef cause) const override;
 
+  /// Where it waits, once `resume` has returned `AtBarrier`. It does that only
+  /// at a barrier of the cluster.
+  mlir::Operation *getLastOp() const {
+    return subgroups.front().frame.getLastOp();
+  }
   /// The scalar at `slot`, as any thread has it.
   Word peek(unsigned thread, Slot slot);
 

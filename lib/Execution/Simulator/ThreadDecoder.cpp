@@ -218,6 +218,22 @@ LogicalResult ThreadDecoder::decodeOther(Operation *op) {
         emit([](Frame &) { return Status::AtBarrier; });
         return success();
       })
+      .Case([&](simt::ClusterBarrierOp) -> LogicalResult {
+        if (!context.launch.variant->cluster)
+          return op->emitOpError(
+              "needs a kernel that declares its cluster size");
+        emit([](Frame &) { return Status::AtBarrier; });
+        return success();
+      })
+      .Case([&](simt::MapSharedOp) {
+        return emitElementwise(
+            op->getResult(0), op->getOperands(),
+            lift(ElementSignature(op->getResult(0)), [](Word own, Word block) {
+              return own + (block + 1) * DeviceState::clusterStride;
+            }));
+      })
+      .Case<simt::LoadBlockOp, simt::PrefetchBlockOp>(
+          [&](auto op) { return decode(op); })
       .Case([&](gpu::ThreadIdOp op) {
         return emitId(op, [&device, axis = getAxis(op)](unsigned thread) {
           return device.getThreadId(thread)[axis];

@@ -47,6 +47,8 @@ private:
     std::optional<Slot> privateRows = std::nullopt;
   };
 
+  struct Surface;
+
   /// Memory that each thread has for itself, which lives in the frame.
   struct PrivateBuffer {
     Slot slot;
@@ -96,6 +98,14 @@ private:
   mlir::LogicalResult decode(simt::MmaAsyncOp op);
   mlir::LogicalResult decode(simt::CommitMmaOp op);
   mlir::LogicalResult decode(simt::AwaitMmaOp op);
+
+  // BlockLoads.cpp
+  /// Runs `step` once the subgroup's surface has been checked.
+  mlir::LogicalResult
+  emitOnSurface(mlir::Operation *op,
+                std::function<Status(Frame &, const Surface &)> step);
+  mlir::LogicalResult decode(simt::LoadBlockOp op);
+  mlir::LogicalResult decode(simt::PrefetchBlockOp op);
 
   // Barriers.cpp
   static Signal *requireSignal(mlir::Operation *op, BlockMemory &memory,

@@ -88,7 +88,8 @@ enum class Opcode : uint8_t {
   Mov, Sel, Add, Add3, Addc, Subb, Mul, Mulh, Mad, Madw, Min, Max, Cmp,
   And, Or, Xor, Not, Bfn, Shl, Shr, Asr, Rol, Ror, Lzd, Fbl, Cbit, Bfrev,
   Rndd, Rndu, Rnde, Rndz, Frc, Div, Sqrt, Inv, Rsqrt, Exp, Log, Sin, Cos,
-  Setp, AddrAdd, Dpas, Load, Store, Atomic, Barrier, Goto, Jmp, Ret, Nothing,
+  Setp, AddrAdd, Dpas, Load, Store, Atomic, LoadBlock,
+  Barrier, Goto, Jmp, Ret, Nothing,
 };
 
 enum class Relation : uint8_t { Eq, Ne, Gt, Ge, Lt, Le };
@@ -115,6 +116,9 @@ struct Message {
   uint8_t count = 1;
   Update update = Update::Load;
   int64_t offset = 0;
+  /// Of each of the `count` blocks of a 2-D load.
+  uint8_t columns = 0, rows = 0;
+  bool isPacked = false;
 };
 
 struct DpasFields {

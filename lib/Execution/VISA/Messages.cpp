@@ -139,3 +139,38 @@ Status Thread::access(uint32_t channels) {
                 (current->opcode == Opcode::Load && message.isUncached);
   return isPoll && !hasChanged ? polls.poll() : Status::Running;
 }
+
+/// `LOAD_BLOCK2D` in `LSC_UNTYPED.md`, for blocks that need no padding.
+void Thread::loadBlocks() {
+  const Message &message = current->message;
+  const Operand &destination = current->operands[0];
+  auto get = [&](unsigned index) {
+    return static_cast<int32_t>(read(current->operands[index], 1)[0]);
+  };
+  Word base = read(current->operands[1], 1)[0];
+  int64_t width = get(2) + 1, height = get(3) + 1, pitch = get(4) + 1;
+  if (base % 64 != 0 || width < 64 || pitch < width || pitch % 16 != 0)
+    return fail("a surface is misaligned or too narrow");
+  if (destination.kind == Operand::Null)
+    return;
+
+  int64_t left = get(5), top = get(6);
+  unsigned run = message.isPacked ? 4 / message.bytes : 1;
+  for (unsigned y : seq<unsigned>(message.rows)) {
+    for (unsigned across : seq<unsigned>(message.count * message.columns)) {
+      unsigned x = across % message.columns;
+      unsigned place = message.isTransposed
+                           ? x * message.rows + y
+                           : (y / run * message.columns + x) * run + y % run;
+      place += (across - x) * message.rows;
+      int64_t row = top + y, byte = (left + across) * message.bytes;
+      const uint8_t *memory =
+          row >= 0 && row < height && byte >= 0 && byte < width
+              ? findMemory(base + row * pitch + byte)
+              : nullptr;
+      storeWord(locate(destination.start + place * message.bytes, message.bytes,
+                       destination.variable),
+                message.bytes, memory ? loadWord(memory, message.bytes) : 0);
+    }
+  }
+}

@@ -76,6 +76,7 @@ private:
   void channels(Statement &instruction);
   void data(Statement &instruction, unsigned position);
   void message(Statement &instruction, StringRef mnemonic);
+  void blockMessage(Statement &instruction);
   void dpas(Statement &instruction, bool isScaled);
   void elementwise(Statement &instruction, StringRef mnemonic);
   void instruction();
@@ -305,6 +306,45 @@ void Parser::message(Statement &instruction, StringRef mnemonic) {
       source = rawOperand();
 }
 
+/// Such as `.ugm (M1, 1) V1:d16.2x16x8nn flat[V2, V3, V4, V5, 0x4, V6(0,1)]`.
+void Parser::blockMessage(Statement &instruction) {
+  instruction.opcode = Opcode::LoadBlock;
+  Message &message = instruction.message;
+  expect(".ugm");
+  while (skip("."))
+    word();
+  channels(instruction);
+  instruction.operands = {rawOperand()};
+  expect(":d");
+  message.bytes = number(32) / 8;
+  expect(".");
+  message.columns = number(64);
+  expect("x");
+  message.rows = number(64);
+  if (skip("x"))
+    message.count =
+        std::exchange(message.columns, std::exchange(message.rows, number(32)));
+  StringRef order = word();
+  message.isTransposed = order == "tn";
+  message.isPacked = order == "nt";
+  if (!isPowerOf2_32(message.bytes * message.columns * message.rows) ||
+      !is_contained({"nn", "tn", "nt"}, order))
+    fail("the executor does not know such blocks");
+
+  expect("flat[");
+  for (StringRef end : {",", ",", ",", ",", ",", "]"}) {
+    rest = rest.ltrim();
+    Operand &scalar = instruction.operands.emplace_back();
+    if (rest.find_first_of("0123456789-") == 0)
+      scalar = {.kind = Operand::Immediate, .bits = uint64_t(number())};
+    else
+      scalar = rest.take_until(isPunct).size() == rest.find('(')
+                   ? directOperand()
+                   : variable();
+    expect(end);
+  }
+}
+
 void Parser::dpas(Statement &instruction, bool isScaled) {
   instruction.opcode = Opcode::Dpas;
   for (Precision *precision : {&instruction.dpas.b, &instruction.dpas.a}) {
@@ -406,6 +446,8 @@ void Parser::instruction() {
     instruction.opcode = mnemonic == "goto" ? Opcode::Goto : Opcode::Jmp;
     channels(instruction);
     jumps.emplace_back(assembly.instructions.size() - 1, word());
+  } else if (mnemonic == "lsc_load_block2d") {
+    blockMessage(instruction);
   } else if (mnemonic.consume_front("lsc_")) {
     message(instruction, mnemonic);
   } else if (mnemonic == "dpas" || mnemonic == "bdpas") {

@@ -225,6 +225,9 @@ Status Thread::run() {
     case Opcode::Atomic:
       status = access(channels);
       break;
+    case Opcode::LoadBlock:
+      loadBlocks();
+      break;
     case Opcode::Dpas:
       multiplyMatrices();
       break;

@@ -63,6 +63,7 @@ private:
   // Messages.cpp
   uint8_t *findMemory(Word address);
   Status access(uint32_t channels);
+  void loadBlocks();
 
   Machine &machine;
   llvm::MutableArrayRef<uint8_t> shared;

@@ -60,12 +60,17 @@ static unsigned getLowestPTXVersion(const Chip &chip) {
 static unsigned getPTXVersion(const Source &source) {
   // LLVM spells the run of tcgen05's scales as only the later version does.
   constexpr unsigned versionForUserAssembly = 87, versionForScales = 88;
+  constexpr unsigned versionForVectorAtomics = 81;
   unsigned version =
       std::max(getLowestPTXVersion(source.chip),
                source.hasUserAssembly ? versionForUserAssembly : 0);
   source.module->walk([&](mlir::Operation *op) {
     if (op->getName().getStringRef() == "nvvm.tcgen05.mma.block_scale")
       version = std::max(version, versionForScales);
+    if (auto text = op->getAttrOfType<mlir::StringAttr>("asm_string");
+        text && (text.strref().contains(".add.v") ||
+                 text.strref().contains(".add.noftz.v")))
+      version = std::max(version, versionForVectorAtomics);
   });
   return version;
 }

@@ -4,6 +4,7 @@ add_kiln_library(KilnTargetSPIRV NO_MLIR
   Legalize.cpp
   Lines.cpp
   Ocloc.cpp
+  Operands.cpp
   SPIRV.cpp
   Traps.cpp
 

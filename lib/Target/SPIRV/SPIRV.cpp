@@ -11,6 +11,7 @@
 
 #include "kiln/Target/SPIRV/LargeRegisters.h"
 #include "kiln/Target/SPIRV/Ocloc.h"
+#include "kiln/Target/SPIRV/Operands.h"
 #include "kiln/Target/SPIRV/Traps.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
@@ -97,6 +98,7 @@ static Expected<Translation> translate(const Source &source, OutputKind kind,
     return error;
   if (Error error = spirv::lowerTraps(generator))
     return error;
+  spirv::forwardOperands(generator.getModule());
   if (Error error = generator.runPasses({cleanUpPipeline}))
     return error;
   llvm::Module &module = generator.getModule();

@@ -20,6 +20,7 @@ static MemoryEffects getEffects(Builtin builtin) {
     return MemoryEffects::argMemOnly(ModRefInfo::Ref);
   case Builtin::Store:
     return MemoryEffects::argMemOnly(ModRefInfo::Mod);
+  case Builtin::LoadBlock:
   case Builtin::Barrier:
     return MemoryEffects::unknown();
   default:

@@ -50,6 +50,10 @@ enum class Builtin : uint8_t {
   /// (accumulator, b, a, b's scales, a's scales, [b's Precision],
   /// [a's Precision], [rows]). A scale of `unitScale` stands for any number.
   Dpas,
+  /// (address, width, height, pitch, <x, y>, [bytes], [rows], [columns],
+  /// [count], [is packed], [is transposed]), as `visa.load_block` takes them.
+  /// Without a result, a prefetch.
+  LoadBlock,
   Barrier,
 };
 

@@ -67,6 +67,25 @@ static Value *translateDpas(IRBuilderBase &b, CallInst &call, StringRef name) {
                       b.getInt32(DpasShape::maxRows)});
 }
 
+/// Translates the block reads that Kiln calls. Returns null for any other.
+static Value *translateBlockRead(IRBuilderBase &b, CallInst &call,
+                                 StringRef name) {
+  if (!name.consume_front("__builtin_IB_subgroup_block_read_"))
+    return nullptr;
+  // Such as `flat_u16_m8k16v2` and `flat_transform_u8_k32`.
+  bool isPacked = name.contains("transform"),
+       isTransposed = name.contains("transpose");
+  unsigned bytes = isTransposed ? 4 : name.contains("u8") ? 1 : 2;
+  unsigned depth = 32 / bytes;
+  unsigned rows = isPacked ? depth : isTransposed ? laneCount : 8;
+  SmallVector<Value *> args(call.arg_begin(), call.arg_begin() + 5);
+  for (unsigned field : {bytes, rows, isPacked ? laneCount : depth,
+                         isPacked || isTransposed ? 1U : 2U})
+    args.push_back(b.getInt32(field));
+  args.append({b.getInt1(isPacked), b.getInt1(isTransposed)});
+  return callBuiltin(b, Builtin::LoadBlock, call.getType(), args);
+}
+
 /// Mends the corners that libclc 22 gets wrong; null for other functions.
 static Value *correctMath(IRBuilderBase &b, CallInst &call, StringRef name) {
   if (name != "ldexp" && name != "lgamma" && name != "tgamma")
@@ -107,6 +126,8 @@ static Value *translate(IRBuilderBase &b, CallInst &call, StringRef name,
   }
   if (Value *dpas = translateDpas(b, call, name))
     return dpas;
+  if (Value *block = translateBlockRead(b, call, name))
+    return block;
   if (name == "get_sub_group_local_id")
     return readIndex(b, Builtin::LaneId, laneCount);
   if (name == "barrier")

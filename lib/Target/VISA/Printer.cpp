@@ -46,6 +46,7 @@ private:
   void print(LogicOp op);
   void print(AddrAddOp op);
   void print(DpasOp op);
+  void print(LoadBlockOp op);
   void print(BranchOp op);
   void print(Operation *op);
 
@@ -259,6 +260,21 @@ void Printer::print(DpasOp op) {
     os << getVector(op.getA()) << "\n";
 }
 
+void Printer::print(LoadBlockOp op) {
+  auto getScalar = [&](Value operand) {
+    auto region = operand.getDefiningOp<RegionOp>();
+    return region ? getOrigin(region) : getSource(operand);
+  };
+  os << formatv(
+      "{0}lsc_load_block2d.ugm{1} (M1_NM, 1) {2}:d{3}.{4}x{5}x{6}{7}{8} "
+      "flat[{9}]\n",
+      indent, op.getDestination() ? "" : ".ca.ca", getRaw(op.getDestination()),
+      8 * op.getBytes(), op.getCount(), op.getColumns(), op.getRows(),
+      op.getTransposed() ? 't' : 'n', op.getPacked() ? 't' : 'n',
+      llvm::join(llvm::map_range(op->getOperands().take_back(6), getScalar),
+                 ", "));
+}
+
 template <typename OpTy>
 void Printer::printAccess(OpTy op, const Twine &mnemonic, Value destination,
                           ValueRange sources) {
@@ -315,7 +331,7 @@ void Printer::print(BranchOp op) {
 
 void Printer::print(Operation *op) {
   TypeSwitch<Operation *>(op)
-      .Case<AluOp, CmpOp, LogicOp, AddrAddOp, DpasOp, BranchOp>(
+      .Case<AluOp, CmpOp, LogicOp, AddrAddOp, DpasOp, LoadBlockOp, BranchOp>(
           [&](auto typed) { print(typed); })
       .Case([&](LoadOp load) {
         printAccess(load, "lsc_load", load.getDestination(), {});

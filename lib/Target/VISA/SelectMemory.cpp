@@ -180,6 +180,39 @@ Cells Selector::selectAccess(Instruction &access) {
   return isStore ? Cells() : emitter.reinterpret(loaded, data.type).cells;
 }
 
+Cells Selector::selectBlockLoad(CallInst &call) {
+  // All lanes have the same, so the first one's serves.
+  SmallVector<mlir::Value> surface;
+  for (Value *argument : make_range(call.arg_begin(), call.arg_begin() + 5)) {
+    Operand operand =
+        get(argument, /*isSigned=*/argument->getType()->isVectorTy());
+    for (Cell cell : operand.cells) {
+      cell.laneStride = 0;
+      Operand scalar = emitter.duplicate({operand.type, {cell}});
+      surface.push_back(emitter.createRegion(scalar[0], operand.type));
+    }
+  }
+  Operand loaded{};
+  mlir::Value destination;
+  if (Type *type = call.getType(); !type->isVoidTy()) {
+    Packing packing =
+        Packing::getDense(getBytes(getType(type)), getLength(type),
+                          /*isVarying=*/true);
+    packing.alignment = registerBytes;
+    loaded = emitter.allocate(getType(type), getLength(type), packing);
+    destination = emitter.createRegion(loaded[0], loaded.type);
+  }
+  LoadBlockOp::create(b, destination, surface[0], surface[1], surface[2],
+                      surface[3], surface[4], surface[5],
+                      /*count=*/getConstantArgument(call, 8),
+                      /*columns=*/getConstantArgument(call, 7),
+                      /*rows=*/getConstantArgument(call, 6),
+                      /*bytes=*/getConstantArgument(call, 5),
+                      /*transposed=*/getConstantArgument<bool>(call, 10),
+                      /*packed=*/getConstantArgument<bool>(call, 9));
+  return loaded.cells;
+}
+
 //===----------------------------------------------------------------------===//
 // Synchronisation
 //===----------------------------------------------------------------------===//

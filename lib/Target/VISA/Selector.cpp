@@ -236,6 +236,8 @@ Cells Selector::selectCall(CallInst &call) {
   case Builtin::Load:
   case Builtin::Store:
     return selectAccess(call);
+  case Builtin::LoadBlock:
+    return selectBlockLoad(call);
   case Builtin::Shuffle:
     return selectShuffle(call);
   case Builtin::Reduce:

@@ -78,6 +78,7 @@ private:
   Address getAddress(llvm::Value *pointer, bool isVarying);
   void transfer(const Transfer &transfer, Cells &loaded);
   Cells selectAccess(llvm::Instruction &access);
+  Cells selectBlockLoad(llvm::CallInst &call);
   Cells selectAtomic(llvm::Instruction &atomic);
   void selectFence(llvm::FenceInst &fence);
   void selectBarrier();

@@ -30,7 +30,7 @@ struct LaneInfo final : TargetTransformInfoImplBase {
   getInstructionUniformity(const Value *value) const override {
     std::optional<Builtin> builtin = getBuiltin(value);
     if (builtin == Builtin::LocalId || builtin == Builtin::LaneId ||
-        builtin == Builtin::Dpas ||
+        builtin == Builtin::Dpas || builtin == Builtin::LoadBlock ||
         isa<AtomicRMWInst, AtomicCmpXchgInst>(value))
       return InstructionUniformity::NeverUniform;
     return builtin == Builtin::Reduce || builtin == Builtin::FirstLane

@@ -14,6 +14,7 @@
 #include "kiln/Target/LLVM/CodeGenerator.h"
 #include "kiln/Target/LLVM/ExternalTool.h"
 #include "kiln/Target/SPIRV/Ocloc.h"
+#include "kiln/Target/SPIRV/Operands.h"
 #include "kiln/Target/SPIRV/Traps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
@@ -115,6 +116,7 @@ OwningOpRef<ModuleOp> visa::selectKernels(Operation *source, const Chip &chip,
       failed(report(generator.translate(source), loc)) ||
       failed(report(spirv::lowerTraps(generator), loc)))
     return nullptr;
+  spirv::forwardOperands(generator.getModule());
   importOpenCL(generator.getModule());
   if (failed(report(linkMathLibrary(generator, options), loc)) ||
       failed(report(generator.optimize(""), loc)))

@@ -34,6 +34,7 @@ PLAN_FIELDS = [
     ["strip_above=128,strip_to=64", "strip_above=1024,strip_to=256"],
     ["widen"],
     ["split=2", "split=8"],
+    ["cluster=2", "cluster=4"],
     ["widen_dots=2", "widen_dots=4"],
     ["compact"],
 ]

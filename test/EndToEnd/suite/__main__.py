@@ -11,6 +11,7 @@ from suite.case import MAKERS, Random
 
 FAMILIES = [
     "atomics",
+    "clusters",
     "control",
     "dots",
     "edges",
@@ -24,6 +25,7 @@ FAMILIES = [
     "rows",
     "shapes",
     "spellings",
+    "surfaces",
 ]
 # These take gigabytes, or minutes in the vendors' compilers.
 GPU_FAMILIES = ["attention", "huge", "large", "matmuls", "tensor_memory"]

@@ -111,3 +111,15 @@ def column_sums(random: Random) -> Case:
 
     x = random.values("f32", 5 * 32, 16)
     return Case(kernel, 5, Buffer("f32", x), Buffer("f32", np.zeros(16), x.sum(0)))
+
+
+@cases(["f32", 1024, 1001], ["f16", 2048, 2045], ["bf16", 256, 250], ["f32", 64, 64])
+def vectors(random: Random, dtype: str, size: int, length: int) -> Case:
+    """Neighbours are added together, and the mask cuts the last of them."""
+
+    def kernel(x: Value, y: Value, n: Value) -> None:
+        places = ir.arange(size)
+        ir.atomic("fadd", y + places, ir.load(x + ir.program_id() * size + places), places < n)
+
+    x, y = random.integers(-9, 9, 3, size), random.integers(-9, 9, length)
+    return Case(kernel, 3, Buffer(dtype, x), Buffer(dtype, y, y + x.sum(0)[:length]), length)

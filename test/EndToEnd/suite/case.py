@@ -203,3 +203,9 @@ def cases(*rows: object) -> Callable[[Template], Template]:
 
 def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
+
+
+def requesting(request: str, case: Case) -> Case:
+    """`case`, with some fields of its plan fixed."""
+    case.facts["flags"] = [f"--request={request}"]
+    return case

@@ -43,9 +43,11 @@ def described(buffer: Buffer, shape: ir.Shape, pitch: int, tile: ir.Shape) -> De
     return Descriptor(buffer.dtype, buffer.initial, buffer.expected, tile, shape, (pitch, 1))
 
 
-def in_bands(rows: Value, columns: Value, band: int, turned: bool = False) -> tuple[Value, Value]:
+def in_bands(
+    rows: Value, columns: Value, band: int, turned: bool = False, program: Value | None = None
+) -> tuple[Value, Value]:
     """The row and the column of a program's tile, if programs go down bands of rows."""
-    program, width = ir.program_id(), columns * band
+    program, width = program or ir.program_id(), columns * band
     top, rest = program // width * band, program % width
     height = ir.minimum(rows - top, band)
     return top + (program if turned else rest) % height, rest // height

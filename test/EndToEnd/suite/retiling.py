@@ -3,14 +3,9 @@
 import numpy as np
 
 from suite import ir
-from suite.case import UNWRITTEN, Alias, Buffer, Case, Random, cases, ceil_div, output
+from suite.case import UNWRITTEN, Alias, Buffer, Case, Random, cases, ceil_div, output, requesting
 from suite.ir import Value
 from suite.matrix import Matrix, in_bands, small
-
-
-def _requesting(request: str, case: Case) -> Case:
-    case.facts["flags"] = [f"--request={request}"]
-    return case
 
 
 @cases(*([ids, programs] for ids in ("xy", "divided", "bands", "turned") for programs in (2, 16)))
@@ -38,7 +33,7 @@ def matmul(random: Random, ids: str, programs: int) -> Case:
     a, b = small(random, sizes[0], sizes[2]), small(random, sizes[2], sizes[1])
     grid = (*counts, 1) if ids == "xy" else counts[0] * counts[1]
     case = Case(kernel, grid, Buffer("f16", a), Buffer("f16", b), output("f32", a @ b), *sizes)
-    return _requesting(f"coarsen={programs},widen_dots=2", case)
+    return requesting(f"coarsen={programs},widen_dots=2", case)
 
 
 @cases(3, 4, 5)
@@ -57,7 +52,7 @@ def unmasked(random: Random, programs: int) -> Case:
     a, b = small(random, 16 * programs, 80), small(random, 80, 32)
     case = Case(kernel, programs, Buffer("f16", a), Buffer("f16", b), output("f32", a @ b), 80)
     case.facts["tensor_maps"] = True
-    return _requesting("coarsen=4,widen_dots=4", case)
+    return requesting("coarsen=4,widen_dots=4", case)
 
 
 @cases([16, 16], [16, 32], [32, 16])
@@ -87,7 +82,7 @@ def causal(random: Random, height: int, width: int) -> Case:
     trips = -(-(np.arange(len(q)) // height + 1) * height // width)
     result = output("f32", np.tril(q @ k.T) @ v + trips[:, None])
     inputs = (Buffer("f16", values) for values in (q, k, v))
-    return _requesting("coarsen=4", Case(kernel, programs, *inputs, result))
+    return requesting("coarsen=4", Case(kernel, programs, *inputs, result))
 
 
 @cases()
@@ -109,7 +104,7 @@ def early_return(random: Random) -> Case:
     scale = np.where(rows > 2, 60 // np.maximum(rows, 1), 1)[:, None]
     y = np.where(rows[:, None] > 0, x[np.maximum(rows - 1, 0)] * scale, UNWRITTEN)
     buffers = Buffer("i32", x), output("i32", y), Buffer("i32", rows), Buffer("i32", [0], [4])
-    return _requesting("coarsen=4", Case(kernel, len(rows), *buffers))
+    return requesting("coarsen=4", Case(kernel, len(rows), *buffers))
 
 
 @cases()
@@ -134,7 +129,7 @@ def loaded_lengths(random: Random) -> Case:
     sums = [sum(x[own, at : at + 4].sum() for at in each) for own, each in enumerate(starts)]
     y = output("i32", np.where(np.arange(9) % 3 > 0, sums, -1))
     seen = Buffer("i32", np.zeros(9), list(map(len, starts)))
-    return _requesting(
+    return requesting(
         "coarsen=4", Case(kernel, 9, Buffer("i32", x), y, Buffer("i32", lengths), seen)
     )
 
@@ -153,7 +148,7 @@ def across_programs_axis(random: Random, programs: int) -> Case:
     x = small(random, 5, 16)
     tables = np.arange(80).reshape(5, 16, 1) * x.cumsum(1)[:, None, :]
     results = output("i32", tables), output("i32", x.cumsum(1).sum(1))
-    return _requesting(f"coarsen={programs}", Case(kernel, 5, Buffer("i32", x), *results))
+    return requesting(f"coarsen={programs}", Case(kernel, 5, Buffer("i32", x), *results))
 
 
 @cases()
@@ -169,7 +164,7 @@ def cleared_through_alias(random: Random) -> Case:
 
     x = small(random, 16, 160)
     buffers = Buffer("i32", x, np.zeros_like(x)), output("i32", x), Alias(0)
-    return _requesting("coarsen=4", Case(kernel, 5, *buffers))
+    return requesting("coarsen=4", Case(kernel, 5, *buffers))
 
 
 @cases(12, 14)
@@ -183,7 +178,7 @@ def shared_heads(random: Random, programs: int) -> Case:
 
     x, w = small(random, programs, 32), small(random, 4, 32)
     y = output("i32", (x * w.repeat(4, 0)[:programs]).sum(1) + programs)
-    return _requesting("coarsen=4", Case(kernel, programs, Buffer("i32", x), Buffer("i32", w), y))
+    return requesting("coarsen=4", Case(kernel, programs, Buffer("i32", x), Buffer("i32", w), y))
 
 
 @cases(["stepped", 2], ["counted", 4], ["counted", 8])
@@ -225,7 +220,85 @@ def paged(random: Random, style: str, programs: int) -> Case:
         y = output("f32", [own @ k.T @ k for own, k in zip(q, keys, strict=True)])
     tables = (Buffer("i32", table) for table in (starts, pages, lengths))
     case = Case(kernel, 10, Buffer("f16", q), Buffer("f16", pool), y, *tables)
-    return _requesting(f"coarsen={programs}", case)
+    return requesting(f"coarsen={programs}", case)
+
+
+@cases("remainder", "branch", "loop")
+def skipped_work(random: Random, work: str) -> Case:
+    """What a program skips would divide by zero, or run for minutes."""
+
+    def kernel(x: Value, y: Value, flag: Value) -> None:
+        own = ir.program_id()
+        given = ir.load(x + own)
+
+        def compute() -> Value:
+            if work == "remainder":
+                return ir.full((), 1000, "i32") % given
+            if work == "loop":
+                return ir.loop(0, given, 1, lambda at, total: total * 3 + at, own)[0]
+            # A scalar that a branch yields chooses between tiles.
+            is_odd = ir.when(flag > 0, lambda: (ir.load(x + own) & 1) > 0, own < 0)[0]
+            return ir.reduce(ir.where(is_odd, ir.arange(32), ir.arange(32) * own), 0)
+
+        runs = (given > 0) & (given < 100)
+        if work == "loop":
+            ir.store(y + own, ir.when(runs, compute, ir.full((), UNWRITTEN, "i32"))[0])
+        else:
+            ir.when(runs, lambda: ir.store(y + own, compute()))
+
+    def result(own: int, given: int) -> int:
+        if not 0 < given < 100:
+            return UNWRITTEN
+        if work == "loop":
+            return own * 3**given + sum(at * 3 ** (given - 1 - at) for at in range(given))
+        return 1000 % given if work == "remainder" else 496 * (1 if given % 2 else own)
+
+    x = [3, 0, 2**31 - 1, 7, 0, 0, 6, 1, 0]
+    y = output("i32", np.array([result(*pair) for pair in enumerate(x)]))
+    return requesting("coarsen=4", Case(kernel, len(x), Buffer("i32", x), y, 1))
+
+
+@cases()
+def reshaped_result(random: Random) -> Case:
+    """A loop's result is the left operand of one dot and, reshaped, the right one of another."""
+
+    def kernel(x: Value, w: Value, y: Value, z: Value, n: Value) -> None:
+        own, zeros = ir.program_id(), ir.full((16, 16), 0, "f32")
+
+        def step(at: Value, total: Value) -> Value:
+            return total + ir.load(x + (own * n + at) * 512 + ir.offsets(16, 32))
+
+        total = ir.loop(0, n, 1, step, ir.full((16, 32), 0, "f16"))[0]
+        places = own * 256 + ir.offsets(16, 16)
+        ir.store(y + places, ir.dot(total, ir.load(w + ir.offsets(32, 16)), zeros))
+        pairs = ir.reduce(total.reshape(16, 16, 2), 2)
+        ir.store(z + places, ir.dot(ir.load(w + ir.offsets(16, 16)), pairs, zeros))
+
+    x, w = small(random, 5, 3, 16, 32), small(random, 32, 16)
+    y, z = x.sum(1) @ w, w[:16] @ x.sum(1).reshape(5, 16, 16, 2).sum(3)
+    buffers = Buffer("f16", x), Buffer("f16", w), output("f32", y), output("f32", z)
+    return requesting("coarsen=4", Case(kernel, 5, *buffers, 3))
+
+
+@cases()
+def squares(random: Random) -> Case:
+    """One tile is both operands of the dot. A batch's tiles are numbered in bands."""
+
+    def kernel(x: Value, y: Value, n: Value, rows: Value) -> None:
+        batch, own = ir.program_id() // (rows * 2), ir.program_id() % (rows * 2)
+        row, column = in_bands(rows, ir.full((), 2, "i32"), 2, program=own)
+        tile = (batch * rows + row) * 2 + column
+
+        def step(at: Value, total: Value) -> Value:
+            factor = ir.load(x + (tile * n + at) * 256 + ir.offsets(16, 16))
+            return ir.dot(factor, factor, total)
+
+        total = ir.loop(0, n, 1, step, ir.full((16, 16), 0, "f32"))[0]
+        ir.store(y + tile * 256 + ir.offsets(16, 16), total)
+
+    x = small(random, 12, 3, 16, 16)
+    case = Case(kernel, 12, Buffer("f16", x), output("f32", (x @ x).sum(1)), 3, 3)
+    return requesting("coarsen=4,widen_dots=2", case)
 
 
 @cases(["rows", 4], ["rows", 2], ["in-place", 4])
@@ -255,4 +328,4 @@ def split_rows(random: Random, style: str, blocks: int) -> Case:
     if style == "in-place":
         source, out = Buffer("i32", x, y), []
     case = Case(kernel, 3, source, Buffer("i32", w), length, *out)
-    return _requesting(f"split={blocks}", case)
+    return requesting(f"split={blocks}", case)

@@ -23,6 +23,10 @@ bool writesThrough(mlir::Operation *op);
 /// Whether `pointers` point into global memory.
 bool isGlobal(mlir::Value pointers);
 
+/// The most bytes that one instruction of such an op can take on its chip. Zero
+/// if it takes one element.
+unsigned getMaxAccessBytes(mlir::Operation *op);
+
 /// The mask of such an op, or null.
 mlir::Value getAccessMask(mlir::Operation *op);
 

@@ -70,7 +70,6 @@ private:
   void applyLowerBound(const Polynomial &natural);
   void placeOffset(const Polynomial::Term &term);
   void placeOffsets();
-  void requireMultiple(const Polynomial &polynomial, unsigned factor);
   void requireValid();
   void requireStorable();
   mlir::Value buildMaskedCount(mlir::ImplicitLocOpBuilder &b,

@@ -63,6 +63,7 @@ public:
 
   void require(const Expr &condition);
   void requireAtLeast(const Polynomial &polynomial, int64_t least);
+  void requireMultiple(const Polynomial &polynomial, unsigned factor);
   /// It fits a signed integer of `width` bits.
   void requireWidth(const Polynomial &polynomial, unsigned width);
   /// Gives up: no launch is to keep the promise.

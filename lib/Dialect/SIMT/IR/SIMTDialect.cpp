@@ -117,7 +117,7 @@ bool simt::isPointerTo(Type type, unsigned addressSpace) {
 bool simt::isShared(Type type) {
   auto memref = dyn_cast<MemRefType>(type);
   if (!memref)
-    return isPointerTo(type, sharedSpace);
+    return isPointerTo(type, sharedSpace) || isPointerTo(type, clusterSpace);
   auto number = dyn_cast_if_present<IntegerAttr>(memref.getMemorySpace());
   return gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(memref) ||
          (number && number.getValue() == sharedSpace);

@@ -72,6 +72,16 @@ LogicalResult LoadMatricesOp::verify() {
   return verifyMatrices(*this, getType(), getTransposed());
 }
 
+LogicalResult LoadBlockOp::verify() {
+  if (getPacked() && getTransposed())
+    return emitOpError("cannot be both packed and transposed");
+  if (getBitWidth(getType()) != 256)
+    return emitOpError("must give each lane 32 bytes");
+  if (const Chip *chip = getChip(*this); chip && !chip->hasBlockLoad)
+    return emitOpError("is not an instruction of ") << chip->name;
+  return success();
+}
+
 LogicalResult LoadColumnsOp::verify() {
   const Chip *chip = requireChip(*this);
   if (!chip)

@@ -98,6 +98,15 @@ static void getAtomicEffects(OpOperand &ptr, Ordering ordering,
 }
 
 LogicalResult AtomicRMWOp::verify() {
+  if (auto vector = dyn_cast<VectorType>(getType())) {
+    const Chip *chip = getChip(*this);
+    unsigned bytes = getBitWidth(vector) / 8;
+    if (getKind() != AtomicKind::FAdd || isShared(getPtr().getType()) ||
+        vector.getNumElements() < 2 || !llvm::isPowerOf2_32(bytes) ||
+        (chip && bytes > chip->maxAtomicBytes))
+      return emitOpError("cannot take ") << vector << " here";
+    return success();
+  }
   if (getKind() == AtomicKind::Exch ||
       isa<FloatType>(getType()) == (getKind() == AtomicKind::FAdd))
     return success();

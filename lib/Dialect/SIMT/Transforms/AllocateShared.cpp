@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Chip/Costs.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/BarrierPlacement.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
@@ -28,9 +29,6 @@ using namespace mlir;
 using Interval = std::pair<uint64_t, uint64_t>;
 
 using Accesses = llvm::SetVector<Operation *>;
-
-/// Reusing a small buffer is not worth the barrier that it would take.
-static constexpr uint64_t smallBytes = 2048;
 
 static bool overlap(Interval a, Interval b) {
   return a.first < b.second && b.first < a.second;
@@ -91,7 +89,9 @@ struct AllocateShared : simt::impl::AllocateSharedPassBase<AllocateShared> {
 } // namespace
 
 static bool isSharedPointer(Value value) {
-  return isPointerTo(getElementTypeOrSelf(value), sharedSpace);
+  Type element = getElementTypeOrSelf(value);
+  return isPointerTo(element, sharedSpace) ||
+         isPointerTo(element, clusterSpace);
 }
 
 /// The op that computes with what `user` takes: a terminator's is its parent.
@@ -154,6 +154,10 @@ static Accesses findAccesses(SharedAllocOp alloc) {
   }
   if (llvm::any_of(accesses, llvm::IsaPred<StoreBoxOp>))
     kernel.walk([&](AwaitBoxesOp wait) { accesses.insert(wait); });
+  if (llvm::any_of(pointers, [](Value pointer) {
+        return isPointerTo(getElementTypeOrSelf(pointer), clusterSpace);
+      }))
+    kernel.walk([&](ClusterBarrierOp barrier) { accesses.insert(barrier); });
   return accesses;
 }
 
@@ -176,7 +180,7 @@ static void computeLifetimes(gpu::GPUFuncOp kernel,
           buffer.alloc->getBlock()->findAncestorOpInBlock(*access);
       end = std::max(end, positions[last ? last : kernel]);
     }
-    if (buffer.size <= smallBytes)
+    if (buffer.size <= costs::smallBufferBytes)
       end = *llvm::lower_bound(barriers, end);
     // An mbarrier's bytes can hold nothing else until it is invalidated.
     if (llvm::any_of(buffer.accesses, llvm::IsaPred<MbarrierInitOp>))
@@ -229,7 +233,7 @@ bool simt::fitsSharedMemory(gpu::GPUFuncOp kernel) {
   uint64_t room = chip.maxSharedBytesPerBlock, bound = 0;
   if (kernel.walk([](gpu::AllReduceOp) { return WalkResult::interrupt(); })
           .wasInterrupted())
-    room -= smallBytes;
+    room -= costs::smallBufferBytes;
   kernel.walk([&](SharedAllocOp alloc) {
     bound += alloc.getBytes() + alloc.getAlignment();
   });

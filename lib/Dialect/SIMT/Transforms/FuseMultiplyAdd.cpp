@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Chip/Costs.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
@@ -29,8 +30,6 @@ using namespace kiln::simt;
 static constexpr double hugeAddend = 0x1p8;
 /// What may still multiply that error on its way to an exponential.
 static constexpr double largestGain = 16;
-/// So many elements must share an addend to pay for its test.
-static constexpr int64_t leastSharing = 16;
 
 static bool isSum(Operation *op) {
   return isa<arith::AddFOp, arith::SubFOp>(op);
@@ -95,7 +94,7 @@ static std::optional<SetVector<Value>> findRepeated(Value vector) {
     return std::nullopt;
   SetVector<Value> scalars(llvm::from_range, op->getOperands());
   if (cast<VectorType>(vector.getType()).getNumElements() <
-      leastSharing * static_cast<int64_t>(scalars.size()))
+      costs::fewestSharingAddend * static_cast<int64_t>(scalars.size()))
     return std::nullopt;
   return scalars;
 }

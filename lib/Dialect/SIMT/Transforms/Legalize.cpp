@@ -7,6 +7,7 @@
 #include "CarriedLoads.h"
 #include "Supported.h"
 
+#include "kiln/Chip/Costs.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
@@ -205,9 +206,9 @@ static LogicalResult convertFma(vector::FMAOp op, PatternRewriter &rewriter) {
 /// test for them about one. So a long vector flushes unless it has any. In a
 /// loop, the branch would cost more by keeping other work from overlapping.
 static void guardSubnormals(ApproximateOp op) {
-  constexpr int64_t shortestGuarded = 8;
   auto type = dyn_cast<VectorType>(op.getType());
-  if (op.getFtz() || !type || type.getNumElements() < shortestGuarded ||
+  if (op.getFtz() || !type ||
+      type.getNumElements() < costs::fewestTestedForSubnormals ||
       op->getParentOfType<LoopLikeOpInterface>())
     return;
 
@@ -287,6 +288,20 @@ static LogicalResult widenConversionToBit(OpTy op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Lanes that are masked off may divide by zero, and that must cost only their
+/// result. LLVM would conclude that no divisor is zero, and drop the tests of
+/// it.
+static void keepDivisorFromZero(Operation *op) {
+  if (!isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+           arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op) ||
+      matchPattern(op->getOperand(1), m_NonZero()))
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  Value divisor = op->getOperand(1);
+  Value one = arith::ConstantOp::create(b, b.getOneAttr(divisor.getType()));
+  op->setOperand(1, arith::MaxUIOp::create(b, divisor, one));
+}
+
 static LogicalResult splitSinCos(math::SincosOp op, PatternRewriter &rewriter) {
   Value sin = math::SinOp::create(rewriter, op.getLoc(), op.getOperand());
   Value cos = math::CosOp::create(rewriter, op.getLoc(), op.getOperand());
@@ -331,6 +346,7 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
     if (!chip || module.walk<WalkOrder::PreOrder>(check).wasInterrupted())
       return signalPassFailure();
     module.walk(guardSubnormals);
+    module.walk(keepDivisorFromZero);
     // What should fuse has by now, and a code generator must add nothing.
     module.walk(
         [](arith::ArithFastMathInterface op) { setContract(op, false); });

@@ -12,6 +12,7 @@
 
 #include "Repetition.h"
 
+#include "kiln/Chip/Costs.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -202,14 +203,14 @@ std::optional<Repetition> RepetitionFinder::match(Candidate candidate,
 
 std::optional<Repetition> RepetitionFinder::findAt(size_t start) const {
   // The bound on the period keeps the search linear in the size of the block.
-  constexpr size_t fewestIterations = 4, longestPeriod = 4096;
-  size_t longest =
-      std::min(longestPeriod, (ops.size() - start) / fewestIterations);
+  constexpr size_t longestPeriod = 4096;
+  size_t longest = std::min(longestPeriod, (ops.size() - start) /
+                                               costs::fewestRerolledIterations);
   for (size_t period = 1; period <= longest; ++period) {
     uint64_t size = sizeBefore[start + period] - sizeBefore[start];
     if (size < minBodySize)
       continue;
-    size_t count = std::max<size_t>(fewestIterations,
+    size_t count = std::max<size_t>(costs::fewestRerolledIterations,
                                     llvm::divideCeil(minTotalSize, size));
     if (std::optional<Repetition> found = match({start, period}, count))
       return found;

@@ -89,7 +89,9 @@ LogicalResult simt::checkSupported(Operation *op, const Chip &chip) {
     for (Block &block : region)
       llvm::append_range(types, block.getArgumentTypes());
   for (Type type : types)
-    if (!isSupportedType(type))
+    if (!isSupportedType(type) &&
+        !(chip.maxClusterBlocks &&
+          isPointerTo(getElementTypeOrSelf(type), clusterSpace)))
       return emitError(loc, "kernels cannot use the type ") << type;
 
   if (!isSupportedOp(op))

@@ -34,7 +34,8 @@ LogicalResult PointerType::verify(function_ref<InFlightDiagnostic()> emitError,
       !isTileOfNumbers(pointeeType))
     return emitError() << "cannot point to " << pointeeType;
   if (addressSpace != kGlobalAddressSpace &&
-      addressSpace != kSharedAddressSpace)
+      addressSpace != kSharedAddressSpace &&
+      addressSpace != kClusterAddressSpace)
     return emitError() << "address space " << addressSpace
                        << " is neither global (1) nor shared (3)";
   return success();

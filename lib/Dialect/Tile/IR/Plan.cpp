@@ -19,6 +19,7 @@ static void forEachField(const Plan &, auto visit) {
   visit("compact", &Plan::compact);
   visit("coarsen", &Plan::coarsen);
   visit("split", &Plan::split);
+  visit("cluster", &Plan::cluster);
   visit("widen_dots", &Plan::widenDots);
   visit("strip_above", &Plan::stripAbove);
   visit("strip_to", &Plan::stripTo);
@@ -186,6 +187,8 @@ LogicalResult PlanAttr::verify(ErrorEmitter emitError, Plan plan) {
   return success(
       succeeded(verifyCounts(emitError, plan)) &&
       succeeded(verifyPowerOfTwo(emitError, "split", plan.split, mostMerged)) &&
+      succeeded(
+          verifyPowerOfTwo(emitError, "cluster", plan.cluster, mostMerged)) &&
       succeeded(
           verifyPowerOfTwo(emitError, "coarsen", plan.coarsen, mostMerged)) &&
       succeeded(verifyPowerOfTwo(emitError, "widen_dots", plan.widenDots,

@@ -258,6 +258,17 @@ static unsigned getAddressSpace(Value pointers) {
       .getAddressSpace();
 }
 
+LogicalResult AllGatherOp::verify() {
+  auto isStack = [](Type part, Type stack) {
+    return getElementTypeOrSelf(part) == getElementTypeOrSelf(stack) &&
+           !tt::getShape(stack).empty() &&
+           tt::getShape(part) == tt::getShape(stack).drop_front();
+  };
+  if (!llvm::equal(getParts().getTypes(), getResultTypes(), isStack))
+    return emitOpError("must give each part a new first axis");
+  return success();
+}
+
 LogicalResult SharedAllocOp::verify() {
   if (getAddressSpace(getResult()) != tt::kSharedAddressSpace)
     return emitOpError("must give a pointer to shared memory");

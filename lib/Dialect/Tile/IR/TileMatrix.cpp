@@ -179,7 +179,7 @@ LogicalResult MmaOp::verify() {
       failed(verifyScales(*this, instruction->scaleRun)))
     return failure();
 
-  for (Value operand : {getA(), Value(getB())})
+  for (Value operand : {getA(), getB()})
     if (auto shared = dyn_cast<SharedType>(operand.getType());
         shared && instruction->isAsync &&
         !matchSwizzled(shared.getLayout(), shared.getTile().getShape(),
@@ -206,6 +206,10 @@ LogicalResult MmaOp::verify() {
     if (auto type = dyn_cast<RankedTensorType>(tile.getType());
         type && type.getEncoding() && type != withLayout(type, layout))
       return emitOpError("has a tile that is not in its instruction's layout");
+  if (auto type = dyn_cast<RankedTensorType>(getB().getType());
+      type &&
+      (!instruction->takesBlocks || type != withLayout(type, getBLayout())))
+    return emitOpError("has a right operand that no block load gives");
   return success();
 }
 

@@ -2,10 +2,12 @@ add_kiln_library(KilnTileTransforms
   Layouts/AssignLayouts.cpp
   Layouts/FitScaledDots.cpp
   Layouts/UseTensorCores.cpp
+  Memory/ExpandAllGathers.cpp
   Memory/ExpandThroughShared.cpp
   Memory/LoadThroughRegisters.cpp
   Memory/PromoteRows.cpp
   Memory/StageLoads.cpp
+  Memory/UseBlockLoads.cpp
   Memory/UseTMA.cpp
   Scheduling/DecoupleMmas.cpp
   Scheduling/Expand.cpp
@@ -18,9 +20,11 @@ add_kiln_library(KilnTileTransforms
   Synchronization/OrderAccesses.cpp
   Synchronization/WaitForTiles.cpp
   Tiling/AlignRows.cpp
+  Tiling/Cluster.cpp
   Tiling/Coarsen.cpp
   Tiling/Converge.cpp
   Tiling/Group.cpp
+  Tiling/Iterations.cpp
   Tiling/MakePersistent.cpp
   Tiling/Merge.cpp
   Tiling/PeelAlignment.cpp

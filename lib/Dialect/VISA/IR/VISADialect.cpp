@@ -148,10 +148,12 @@ ElementType visa::getElementType(Value operand) {
 }
 
 OpOperand *visa::getDestination(Operation *op) {
-  auto atomic = dyn_cast<AtomicOp>(op);
-  bool writes = atomic
-                    ? atomic.getDestination() != nullptr
-                    : isa<AluOp, CmpOp, LogicOp, AddrAddOp, DpasOp, LoadOp>(op);
+  bool writes =
+      TypeSwitch<Operation *, bool>(op)
+          .Case<AtomicOp, LoadBlockOp>(
+              [](auto op) { return op.getDestination() != nullptr; })
+          .Default(
+              llvm::IsaPred<AluOp, CmpOp, LogicOp, AddrAddOp, DpasOp, LoadOp>);
   return writes ? &op->getOpOperand(0) : nullptr;
 }
 
@@ -184,6 +186,11 @@ unsigned visa::getExtent(OpOperand &use) {
         return forChannels(address.getDefiningOp<AddressOp>().getCount());
       })
       .Case([&](DpasOp op) { return ::getExtent(op, use); })
+      .Case([&](LoadBlockOp op) {
+        return &use == getDestination(op) ? op.getCount() * op.getColumns() *
+                                                op.getRows() * op.getBytes()
+                                          : forChannels(1);
+      })
       .Case<LoadOp, StoreOp, AtomicOp>([&](auto op) {
         Message message = op.getMessage();
         return &use == &op.getAddressMutable()

@@ -71,6 +71,18 @@ static LogicalResult verifyAccess(OpTy op) {
 
 LogicalResult LoadOp::verify() { return verifyAccess(*this); }
 
+LogicalResult LoadBlockOp::verify() {
+  constexpr unsigned maxRows = 32;
+  if (!llvm::is_contained({1U, 2U, 4U}, getBytes()) ||
+      !llvm::isPowerOf2_32(getCount() * getColumns() * getRows()) ||
+      getCount() * getColumns() * getBytes() > registerBytes ||
+      getRows() > maxRows)
+    return emitOpError("needs powers of two, and at most ")
+           << maxRows << " rows of " << registerBytes << " bytes";
+  OpOperand *data = visa::getDestination(*this);
+  return data ? verifyRaw(*data, "the data", {}) : success();
+}
+
 LogicalResult StoreOp::verify() { return verifyAccess(*this); }
 
 LogicalResult AtomicOp::verify() {

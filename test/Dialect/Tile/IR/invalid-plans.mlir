@@ -20,7 +20,7 @@
 
 // -----
 
-// expected-error @+1 {{expected one of [registers, async, tma]}}
+// expected-error @+1 {{expected one of [registers, async, tma, blocks]}}
 #plan = #tile.plan<transfer = post>
 
 // -----

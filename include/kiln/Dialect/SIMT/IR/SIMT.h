@@ -24,6 +24,8 @@ namespace kiln::simt {
 inline constexpr unsigned genericSpace = 0;
 inline constexpr unsigned globalSpace = 1;
 inline constexpr unsigned sharedSpace = 3;
+/// The shared memory of all blocks of a cluster.
+inline constexpr unsigned clusterSpace = 7;
 
 /// The alignment of a block's dynamic shared memory.
 inline constexpr unsigned sharedBaseAlignment = 128;

@@ -30,6 +30,7 @@ def SIMT_Dialect : Dialect {
     | `simt.guard` | a function | when the launch plan picks this variant |
     | `simt.blocks` | a function | the blocks to launch along x, or `x; y; z`, in place of the caller's grid |
     | `simt.workers` | a function | the number of consumer threads of a warp-specialised kernel; they come first, and only they meet at a `gpu.barrier` |
+    | `simt.segment` | a `gpu.shuffle` | only the lanes of aligned groups of this size take part together |
     | `simt.param` | an argument | what the launch plan passes for it |
     | `simt.needed_bytes` | an allocation | how much of it a launch uses |
     | `simt.tensor_map` | an argument | the tensor map that it points to |

@@ -22,9 +22,13 @@ class SIMT_PointerTo<string space, string summary>
 
 def SIMT_GlobalPointer : SIMT_PointerTo<"globalSpace", "global pointer">;
 def SIMT_SharedPointer : SIMT_PointerTo<"sharedSpace", "shared pointer">;
+def SIMT_ClusterPointer : SIMT_PointerTo<"clusterSpace", "cluster pointer">;
 def SIMT_TensorMap : SIMT_PointerTo<"genericSpace", "tensor map">;
 def SIMT_Pointer : AnyTypeOf<[SIMT_GlobalPointer, SIMT_SharedPointer], "",
                              "::mlir::LLVM::LLVMPointerType">;
+def SIMT_ReadablePointer
+    : AnyTypeOf<[SIMT_Pointer, SIMT_ClusterPointer], "",
+                "::mlir::LLVM::LLVMPointerType">;
 
 class SIMT_ScalarOrVectorOf<list<Type> elements>
     : AnyTypeOf<!listconcat(elements,
@@ -35,6 +39,8 @@ def SIMT_Data : SIMT_ScalarOrVectorOf<[I8, I16, I32, I64, SIMT_Float8, F16, BF16
                                        F32, F64]>;
 def SIMT_Numbers : SIMT_ScalarOrVectorOf<[AnySignlessInteger, AnyFloat]>;
 def SIMT_AtomicData : AnyTypeOf<[I8, I16, I32, I64, F16, BF16, F32, F64]>;
+def SIMT_UpdateData : AnyTypeOf<[SIMT_AtomicData,
+                                 FixedVectorOfRankAndType<[1], [F16, BF16, F32]>]>;
 
 defvar SIMT_CacheArg =
     DefaultValuedAttr<SIMT_CacheHintAttr, "::kiln::simt::CacheHint::None">;
@@ -61,7 +67,7 @@ def SIMT_LoadOp : SIMT_Op<"load", [
         : !llvm.ptr<1> -> vector<8xbf16>
     ```
   }];
-  let arguments = (ins SIMT_Pointer:$ptr, Optional<I1>:$predicate,
+  let arguments = (ins SIMT_ReadablePointer:$ptr, Optional<I1>:$predicate,
                        Optional<SIMT_Data>:$other, SIMT_CacheArg:$cache,
                        SIMT_EvictArg:$evict, UnitAttr:$isVolatile,
                        UnitAttr:$prefetching);
@@ -110,7 +116,8 @@ def SIMT_AtomicRMWOp : SIMT_Op<"atomic_rmw", [
   let description = [{
     Combines `value` into memory, and yields what was there before. Where
     `predicate` is false nothing happens, and the result is zero. `fadd` takes
-    floats, `exch` any type, and the other kinds integers.
+    floats, `exch` any type, and the other kinds integers. On some chips, `fadd`
+    also takes an aligned vector in global memory. Each element is atomic alone.
 
     ```mlir
     %old = simt.atomic_rmw fadd relaxed device %p, %x if %first
@@ -119,8 +126,8 @@ def SIMT_AtomicRMWOp : SIMT_Op<"atomic_rmw", [
   }];
   let arguments = (ins SIMT_AtomicKindAttr:$kind, SIMT_OrderingAttr:$ordering,
                        SIMT_ScopeAttr:$scope, SIMT_Pointer:$ptr,
-                       SIMT_AtomicData:$value, Optional<I1>:$predicate);
-  let results = (outs SIMT_AtomicData:$result);
+                       SIMT_UpdateData:$value, Optional<I1>:$predicate);
+  let results = (outs SIMT_UpdateData:$result);
   let assemblyFormat = [{
     $kind $ordering $scope $ptr `,` $value (`if` $predicate^)? attr-dict
     `:` qualified(type($ptr)) `,` type($value)
@@ -328,6 +335,8 @@ def SIMT_PrintOp : SIMT_Op<"print", [MemoryEffects<[MemWrite]>]> {
   let hasVerifier = 1;
 }
 
+include "kiln/Dialect/SIMT/IR/SIMTBlockOps.td"
+include "kiln/Dialect/SIMT/IR/SIMTClusterOps.td"
 include "kiln/Dialect/SIMT/IR/SIMTBoxOps.td"
 include "kiln/Dialect/SIMT/IR/SIMTMatrixOps.td"
 include "kiln/Dialect/SIMT/IR/SIMTTensorMemoryOps.td"

@@ -23,6 +23,7 @@ namespace kiln::tt {
 
 inline constexpr unsigned kGlobalAddressSpace = 1;
 inline constexpr unsigned kSharedAddressSpace = 3;
+inline constexpr unsigned kClusterAddressSpace = 7;
 
 /// On an argument: its value, or its address in bytes, is a multiple of this.
 inline constexpr llvm::StringLiteral kDivisibilityAttrName = "tt.divisibility";

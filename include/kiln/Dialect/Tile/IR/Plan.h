@@ -23,7 +23,7 @@ struct Plan {
   std::optional<unsigned> warps, blocks;
   bool compact = false;
 
-  std::optional<unsigned> coarsen, split, widenDots;
+  std::optional<unsigned> coarsen, split, cluster, widenDots;
   std::optional<unsigned> stripAbove, stripTo;
   bool widen = false, persistent = false;
 

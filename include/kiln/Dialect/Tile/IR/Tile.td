@@ -168,6 +168,7 @@ def Tile_LoadFenceOp : Tile_Op<"load_fence",
   let assemblyFormat = "attr-dict";
 }
 
+include "kiln/Dialect/Tile/IR/TileCluster.td"
 include "kiln/Dialect/Tile/IR/TileMatrix.td"
 include "kiln/Dialect/Tile/IR/TilePipeline.td"
 include "kiln/Dialect/Tile/IR/TilePlan.td"

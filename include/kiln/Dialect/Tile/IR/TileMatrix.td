@@ -119,6 +119,40 @@ def Tile_AsyncLoadOp : Tile_Op<"async_load", [TT_AccessOpInterface,
   let hasVerifier = 1;
 }
 
+// As `simt.load_block` takes them, for the tile's first element.
+defvar Tile_SurfaceArgs = (ins Arg<TT_Ptr, "", [MemRead]>:$base,
+                               I32:$width, I32:$height, I32:$pitch,
+                               I32:$x, I32:$y);
+defvar Tile_SurfaceFormat =
+    " $base `[` $x `,` $y `]` `of` $width `by` $height `pitch` $pitch attr-dict"
+    # " `:` qualified(type($base)) ";
+
+def Tile_LoadBlocksOp : Tile_Op<"load_blocks"> {
+  let summary = "Loads an operand of an MMA from a surface";
+  let description = [{
+    The result has the layout of a left operand, or if `packed` or `transposed`
+    that of a right one. A `transposed` tile has the surface's rows as columns.
+
+    ```mlir
+    %b = tile.load_blocks packed %base[%x, %y] of %width by %height pitch %pitch
+        : !tt.ptr<f16> -> tensor<32x64xf16, #right>
+    ```
+  }];
+  let arguments = !con(Tile_SurfaceArgs,
+                       (ins UnitAttr:$packed, UnitAttr:$transposed));
+  let results = (outs TT_Tile:$result);
+  let assemblyFormat = !strconcat(
+      "(`packed` $packed^)? (`transposed` $transposed^)?", Tile_SurfaceFormat,
+      "`->` type($result)");
+}
+
+def Tile_PrefetchBlocksOp : Tile_Op<"prefetch_blocks",
+                                    [MemoryEffects<[MemWrite]>]> {
+  let summary = "Brings `rows` rows of `bytes` bytes of a surface into the cache";
+  let arguments = !con(Tile_SurfaceArgs, (ins I32Attr:$rows, I32Attr:$bytes));
+  let assemblyFormat = !strconcat("$rows `by` $bytes `,`", Tile_SurfaceFormat);
+}
+
 def Tile_CommitLoadsOp : Tile_Op<"commit_loads",
                                    [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Commits the async loads since the last commit as one group";
@@ -148,7 +182,7 @@ def Tile_MmaOp : Tile_Op<"mma", [
   let description = [{
     Computes `a * b + c` by the chip's instruction of the shape `[m, n, k]`.
     `subgroups` is that part of the result's layout; the instruction fixes the
-    rest, and the layout of `a` if that is in registers.
+    rest, and the layouts of the operands that are in registers.
 
     `scales` are none, or those of `a` and of `b` as `tt.dot_scaled` takes them,
     for runs as long as the instruction's.
@@ -164,12 +198,13 @@ def Tile_MmaOp : Tile_Op<"mma", [
   let arguments = (ins
       ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<3>]>:$shape,
       DenseI32ArrayAttr:$subgroups, AnyTypeOf<[TT_Tile, Tile_SharedType]>:$a,
-      Tile_SharedType:$b, TT_Tile:$c, Variadic<Tile_SharedType>:$scales,
+      AnyTypeOf<[TT_Tile, Tile_SharedType]>:$b, TT_Tile:$c,
+      Variadic<Tile_SharedType>:$scales,
       UnitAttr:$inFlight);
   let results = (outs TT_Tile:$result);
   let assemblyFormat = [{
     (`in_flight` $inFlight^)? $shape `subgroups` $subgroups $a `,` $b `,` $c
-    attr-dict `:` type($a) `,` qualified(type($b)) `,` type($c)
+    attr-dict `:` type($a) `,` type($b) `,` type($c)
     (`scales` $scales^ `:` qualified(type($scales)))?
   }];
   let extraClassDeclaration = [{

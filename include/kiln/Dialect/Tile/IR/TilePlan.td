@@ -30,13 +30,14 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `compact` | Few launches run this variant, so small code beats fast code |
     | `coarsen` | The programs whose work one block does together |
     | `split` | The blocks that share the work of one program |
+    | `cluster` | The blocks that share it as a cluster, and combine their reductions or dots |
     | `widen_dots` | The iterations of a matmul's loop that become one |
     | `strip_above`, `strip_to` | Tiles of more elements than the first are strip-mined, to the second |
     | `widen` | Reduction loops take tiles that give each thread a whole vector |
     | `shared_bytes` | The most shared memory for one dot's operands, or for one loop's stages |
     | `scratch_bytes` | The most that one layout conversion takes |
     | `mma` | The newest matrix instructions that dots may use: `sync`, `wgmma` (the default) or `tcgen05` |
-    | `transfer` | The best way that tiles may travel: `registers`, `async` or `tma` |
+    | `transfer` | The best way that tiles may travel: `registers`, `async` or `tma`; only the planner may choose `blocks` |
     | `stages` | The most buffers of a pipelined load |
     | `stage_loads` | Whether a loop's large loads pass through shared memory even if they are not operands |
     | `prefetch_loads` | Whether its other loads run an iteration ahead, in registers |
@@ -68,7 +69,7 @@ def Tile_OpPlanAttr : Tile_PlanOf<"OpPlan", "op_plan"> {
     | `peel` | An access | If it wins that vote, the row's head and tail are peeled |
     | `version` | An access | Its block gets a copy without masks, for interior tiles |
     | `transfer` | An access | How its tile travels |
-    | `stages` | A load | Its buffers. It runs ahead of its users by one iteration less. |
+    | `stages` | A load | Its buffers. It runs ahead of its users by one iteration less; a block load is prefetched so far. |
     | `k_steps` | A dot | It is walked along K in so many steps |
     | `left_in_registers` | A dot | Its left operand takes no shared memory |
     | `unroll` | A loop | So many iterations become one |

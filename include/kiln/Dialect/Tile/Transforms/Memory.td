@@ -71,6 +71,44 @@ def ExpandThroughSharedPass : KernelPass<"tile-expand-through-shared"> {
   }];
 }
 
+def ExpandAllGathersPass : KernelPass<"tile-expand-all-gathers"> {
+  let summary = "Exchange a cluster's values through shared memory";
+  let description = [{
+    ```mlir
+    %sums = tile.all_gather %sum through %buffer
+    ```
+
+    becomes
+
+    ```mlir
+    tt.store %buffer, %sum
+    simt.cluster_barrier
+    %sums = tt.load (tile.map_shared %buffer, %range)
+    ```
+  }];
+}
+
+def UseBlockLoadsPass : KernelPass<"tile-use-block-loads"> {
+  let summary = "Load operands straight into the registers of their MMAs";
+  let description = [{
+    Each subgroup loads its own part, and nothing passes through shared memory.
+    The kernel's guard gets what the surfaces need of a launch.
+
+    ```mlir
+    tile.async_load %p to %a {tile.plan = #tile.op_plan<transfer = blocks, stages = 3>}
+    tile.mma %a, ...
+    ```
+
+    becomes
+
+    ```mlir
+    tile.prefetch_blocks 128 by 64, %two_iterations_on[...]
+    %a = tile.load_blocks %base[%x, %y] of %width by %height pitch %pitch
+    tile.mma %a, ...
+    ```
+  }];
+}
+
 def UseTMAPass : KernelPass<"tile-use-tma"> {
   let summary = "Load and store by TMA";
   let description = [{

@@ -358,6 +358,32 @@ def VISA_LoadOp : VISA_AccessOp<"load"> {
   let assemblyFormat = head # "$destination `=`" # place # tail;
 }
 
+def VISA_LoadBlockOp : VISA_Op<"load_block"> {
+  let summary = "Reads a rectangle of a surface: `lsc_load_block2d`";
+  let description = [{
+    Reads `count` blocks side by side, each of `rows` rows of `columns` elements
+    of `bytes` bytes. The other operands are scalars. `width` and `pitch` count
+    bytes; they and `height` are less one. Without a destination, it only fills the cache.
+
+    ```mlir
+    visa.load_block 2 x 16 x 8 of 2 [%base, %w, %h, %p, %x, %y] to %rows
+    ```
+  }];
+  let arguments = (ins Optional<VISA_Operand>:$destination,
+                       VISA_Operand:$base, VISA_Operand:$width,
+                       VISA_Operand:$height, VISA_Operand:$pitch,
+                       VISA_Operand:$x, VISA_Operand:$y,
+                       I32Attr:$count, I32Attr:$columns, I32Attr:$rows,
+                       I32Attr:$bytes, UnitAttr:$transposed, UnitAttr:$packed);
+  let assemblyFormat = [{
+    (`transposed` $transposed^)? (`packed` $packed^)?
+    $count `x` $columns `x` $rows `of` $bytes
+    `[` $base `,` $width `,` $height `,` $pitch `,` $x `,` $y `]`
+    (`to` $destination^)? attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
 def VISA_StoreOp : VISA_AccessOp<"store"> {
   let summary = "Writes memory: `lsc_store`";
   let description = [{

@@ -94,7 +94,8 @@ public:
       : b(kernel.getLoc(), kernel.getContext()), lanes(lanes),
         allowsCopies(allowsCopies) {
     if (lanes == chip.subgroupSize)
-      instructions = getMatrixInstructions(chip);
+      instructions = getMatrixInstructions(chip).take_until(
+          std::mem_fn(&MatrixInstruction::takesBlocks));
   }
 
   VectorType getRegisterType(MMAMatrixType type) const;

@@ -72,7 +72,8 @@ bool ProgramOrder::isAccess(Operation *op) const {
 
 bool ProgramOrder::synchronizes(Operation *op) const {
   return llvm::TypeSwitch<Operation *, bool>(op)
-      .Case<WaitCopiesOp, WaitTilesOp>([](auto) { return true; })
+      .Case<WaitCopiesOp, WaitTilesOp, simt::ClusterBarrierOp>(
+          [](auto) { return true; })
       .Case([&](ConvertLayoutOp convert) {
         return planConversion(layoutOf(convert.getSrc()), layoutOf(convert))
                    .route == Route::SharedMemory;

@@ -87,10 +87,10 @@ void Converger::setActive(Block &block, Value isActive) {
   Variance variance(group.number, group.scope, sharing.getOps());
   for (Operation *key : sharing.keys)
     if (isa<tt::LoadOp>(key) && block.findAncestorOpInBlock(*key))
-      predicate(key, variance, [&](TileBuilder &, Value) { return isActive; });
+      predicate(key, [&](TileBuilder &, Value) { return isActive; });
   for (Operation *op : variance.getOps())
     if (block.findAncestorOpInBlock(*op))
-      predicate(op, variance, [&](TileBuilder &b, Value like) {
+      predicate(op, [&](TileBuilder &b, Value like) {
         return b.stretch(isActive, tt::getShape(like.getType()));
       });
 }
@@ -118,10 +118,22 @@ static SmallVector<Value> runIf(TileBuilder &b, Value condition, Region &side) {
     TileBuilder skipped(branch.getElseBodyBuilder(), b.getLoc());
     scf::YieldOp::create(skipped,
                          llvm::map_to_vector(types, [&](Type type) -> Value {
+                           // A mask that is made from poison would be poison.
+                           if (getElementTypeOrSelf(type).isIntOrFloat())
+                             return skipped.constant(type, 0);
                            return ub::PoisonOp::create(skipped, type);
                          }));
   }
   return branch.getResults();
+}
+
+/// Whether it does no harm to run `side` for the instances that skip it. A loop
+/// might take them for ever.
+static bool canAlwaysRun(Region &side) {
+  auto check = [](Operation *op) -> WalkResult {
+    return success(isMemoryEffectFree(op) && !isa<LoopLikeOpInterface>(op));
+  };
+  return !side.walk(check).wasInterrupted();
 }
 
 /// Each side runs if any instance takes it.
@@ -133,7 +145,7 @@ LogicalResult Converger::converge(scf::IfOp branch) {
   std::array<Value, 2> isNeeded;
   std::array<Block *, 2> masked{};
   for (auto [index, side] : llvm::enumerate(branch->getRegions())) {
-    if (llvm::all_of(side.getOps(), [](Operation &op) { return isPure(&op); }))
+    if (canAlwaysRun(side))
       continue;
     masked[index] = &side.front();
     isTaken[index] = b.both(getActive(branch), isTaken[index]);
@@ -358,13 +370,24 @@ LogicalResult Converger::runInTurn(scf::ForOp tail,
   return success();
 }
 
+static size_t countOps(Operation *scope) {
+  size_t count = 0;
+  scope->walk([&](Operation *) { ++count; });
+  return count;
+}
+
 llvm::Error Converger::run() {
   auto hasLengths = [&](Operation *op) {
     return llvm::any_of(sharing.lengths, [&](const LengthTest &test) {
       return test.loop == op;
     });
   };
+  // Each step copies the scalars that it depends on, for every instance. Along
+  // a chain of branches, the code would grow with the square of their number.
+  size_t mostOps = 2 * group.size * countOps(group.scope);
   while (true) {
+    if (countOps(group.scope) > mostOps)
+      return llvm::createStringError("their ways take too long to work out");
     Variance variance(group.number, group.scope);
     SmallVector<Operation *> ops = variance.getOps();
     Operation **op = llvm::find_if(ops, [&](Operation *each) {

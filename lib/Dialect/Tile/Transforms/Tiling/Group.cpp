@@ -39,19 +39,14 @@ Value Instance::get(Value scalar) {
   return copies.lookup(scalar);
 }
 
-void tile::predicate(Operation *op, const Variance &variance,
+void tile::predicate(Operation *op,
                      function_ref<Value(TileBuilder &, Value)> getMask) {
   TileBuilder b(op);
-  auto replaceByOne = [&](OpOperand &use) {
-    Value mask = getMask(b, use.get());
-    use.set(arith::SelectOp::create(b, mask, use.get(),
-                                    b.constant(use.get().getType(), 1)));
-  };
-  bool divides = isa<arith::ArithDialect>(op->getDialect()) && !isPure(op);
-  if (Value pointers = getAccessedPointers(op))
+  if (Value pointers = getAccessedPointers(op)) {
     restrictAccess(b, op, getMask(b, pointers));
-  else if (isa<tt::AssertOp>(op))
-    replaceByOne(op->getOpOperand(0));
-  else if (divides && variance.varies(op->getOperand(1)))
-    replaceByOne(op->getOpOperand(1));
+  } else if (auto assertion = dyn_cast<tt::AssertOp>(op)) {
+    Value holds = assertion.getCondition(), mask = getMask(b, holds);
+    assertion.getConditionMutable().set(arith::SelectOp::create(
+        b, mask, holds, b.constant(holds.getType(), 1)));
+  }
 }

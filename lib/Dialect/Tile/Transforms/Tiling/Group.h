@@ -39,10 +39,10 @@ private:
   mlir::IRMapping copies;
 };
 
-/// Makes an op that varies harmless, and without effect, where a mask is false.
+/// Makes an op do nothing where a mask is false.
 /// `getMask` gives that in the shape of its argument.
 void predicate(
-    mlir::Operation *op, const Variance &variance,
+    mlir::Operation *op,
     llvm::function_ref<mlir::Value(TileBuilder &, mlir::Value)> getMask);
 
 /// Makes all instances take the same way through branches and loops. Those that

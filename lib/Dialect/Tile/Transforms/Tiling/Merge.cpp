@@ -23,17 +23,20 @@ using namespace mlir;
 //===----------------------------------------------------------------------===//
 
 /// Masks the instances past the end of the group. Along a concatenated
-/// dimension that is a bound on the index, as a kernel's own masks are.
-static void maskMissing(const Group &group, const Variance &variance,
-                        const Placement &placement) {
+/// dimension that is a bound on the index, as a kernel's own masks are. Returns
+/// the most that an instance adds to such an index.
+static int64_t maskMissing(const Group &group, const Variance &variance,
+                           const Placement &placement) {
+  int64_t longestStep = 1;
   for (Operation *op : variance.getOps()) {
-    predicate(op, variance, [&](TileBuilder &b, Value like) {
+    predicate(op, [&](TileBuilder &b, Value like) {
       using arith::CmpIPredicate::slt;
       ArrayRef<int64_t> shape = tt::getShape(like.getType());
       auto [dimension, isNew] = placement.get(op);
       if (isNew)
         return b.stretch(b.compare(slt, group.number, group.end), shape);
       int64_t size = shape[dimension];
+      longestStep = std::max(longestStep, size);
       Value range = tt::MakeRangeOp::create(b, 0, size);
       Value indices = b.binary<arith::AddIOp>(
           range, b.binary<arith::MulIOp>(group.number, size));
@@ -41,6 +44,7 @@ static void maskMissing(const Group &group, const Variance &variance,
       return b.spread(b.compare(slt, indices, end), dimension, shape);
     });
   }
+  return longestStep;
 }
 
 /// Keeps a store after a load at its own index, where merging would give the
@@ -87,9 +91,8 @@ public:
   int64_t run(ArrayRef<Operation *> sums);
 
 private:
-  /// The shape of `value` in one instance.
-  ArrayRef<int64_t> getShape(Value value) const {
-    return tt::getShape(types.lookup_or(value, value.getType()));
+  static ArrayRef<int64_t> getShape(Value value) {
+    return tt::getShape(value.getType());
   }
   RankedTensorType getType(Value value, Stacking place) const {
     return RankedTensorType::get(place.merge(getShape(value), group.size),
@@ -113,8 +116,6 @@ private:
   Instance first;
   /// By value, dimension and whether that is new.
   DenseMap<std::tuple<Value, unsigned, unsigned>, Value> merged;
-  /// What control flow handed on before its types changed.
-  DenseMap<Value, Type> types;
   int64_t longestStep = 1;
 };
 
@@ -302,14 +303,20 @@ int64_t Merger::run(ArrayRef<Operation *> sums) {
 
   SmallVector<Channel> channels;
   SmallVector<Operation *> replaced;
+  // What control flow hands on keeps its type while the old ops are still read.
+  SmallVector<std::pair<Value, Value>> standIns;
   for (Operation *op : variance.getOps()) {
     for (Channel &channel : getChannels(op)) {
       if (!variance.varies(channel.targets.front()))
         continue;
       for (Value target : channel.targets) {
-        types[target] = target.getType();
-        target.setType(getType(target, placement.get(target)));
-        define(target, target);
+        TileBuilder after = buildAfter(target);
+        Value standIn =
+            UnrealizedConversionCastOp::create(
+                after, getType(target, placement.get(target)), ValueRange())
+                .getResult(0);
+        standIns.emplace_back(target, standIn);
+        define(target, standIn);
       }
       channels.push_back(std::move(channel));
     }
@@ -321,14 +328,21 @@ int64_t Merger::run(ArrayRef<Operation *> sums) {
           define(value, tile);
     }
   }
-  for (Operation *dot : sums)
+  for (Operation *dot : sums) {
+    unsigned last = getShape(dot->getResult(0)).size() - 1;
     for (OpOperand &use : dot->getOpOperands().take_front(2))
-      use.set(get(use.get(), placement.get(use.get())));
+      use.set(get(use.get(), {last - use.getOperandNumber(), false}));
+  }
   for (const Channel &channel : channels)
     for (OpOperand *source : channel.sources)
       source->set(get(source->get(), placement.get(channel.targets.front())));
   for (Operation *op : llvm::reverse(replaced))
     op->erase();
+  for (auto [target, standIn] : standIns) {
+    target.setType(standIn.getType());
+    standIn.replaceAllUsesWith(target);
+    standIn.getDefiningOp()->erase();
+  }
   group.number.getDefiningOp()->erase();
   return longestStep;
 }
@@ -341,11 +355,11 @@ llvm::Expected<Expr> tile::merge(const Group &group, const Expr &instances,
   if (!placement)
     return placement.takeError();
   fenceRenumbered(kernel, unmasked, *placement);
-  maskMissing(group, unmasked, *placement);
+  int64_t maskStep = maskMissing(group, unmasked, *placement);
 
   Variance variance(group.number, group.scope, sums);
   int64_t step =
       Merger(group, variance, llvm::cantFail(Placement::find(variance, sums)))
           .run(sums);
-  return instances <= INT32_MAX / step - group.size;
+  return instances <= INT32_MAX / std::max(step, maskStep) - group.size;
 }

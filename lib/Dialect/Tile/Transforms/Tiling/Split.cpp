@@ -112,28 +112,36 @@ std::optional<Expr> tile::proveFree(tt::FuncOp kernel, const Axis &axis) {
   return algebra.getCondition();
 }
 
-Expr tile::splitPrograms(tt::FuncOp kernel, Axis axis, int64_t blocks) {
-  int64_t size = axis.getSize() / blocks,
-          most = std::min(getMaxPrograms(kernel, 0), INT32_MAX / blocks);
+Share tile::shareProgram(tt::FuncOp kernel, int64_t blocks) {
+  int64_t most = std::min(getMaxPrograms(kernel, 0), INT32_MAX / blocks);
   TileBuilder b(&kernel.front().front());
   Value program = isolateId(b, kernel, tt::Axis::X);
   Value block = tt::GetProgramIdOp::create(b, tt::Axis::X);
-  Value quotient = b.binary<arith::DivUIOp>(block, blocks);
-  program.replaceAllUsesWith(quotient);
-  Value piece =
-      b.binary<arith::SubIOp>(block, b.binary<arith::MulIOp>(quotient, blocks));
-  Value start = b.binary<arith::MulIOp>(piece, size);
-
-  AxisRewriter rewriter(std::move(axis));
-  rewriter.resize(size);
-  rewriter.renumber(
-      b.binary<arith::AddIOp>(tt::MakeRangeOp::create(b, 0, size), start));
-  eraseDeadOps(kernel);
+  program.replaceAllUsesWith(b.binary<arith::DivUIOp>(block, blocks));
+  Value rank = b.binary<arith::RemUIOp>(block, blocks);
 
   Expr programs = simt::getBlocks(kernel, 0);
   simt::setBlocks(kernel, {programs * blocks, simt::getBlocks(kernel, 1),
                            simt::getBlocks(kernel, 2)});
   setMaxPrograms(kernel, {most * blocks, getMaxPrograms(kernel, 1),
                           getMaxPrograms(kernel, 2)});
-  return programs >= 2 && programs <= most;
+  return {blocks, rank, programs <= most};
+}
+
+void tile::dealAxis(Axis axis, const Share &share) {
+  int64_t size = axis.getSize() / share.blocks;
+  TileBuilder b(share.rank.getDefiningOp()->getNextNode());
+  Value start = b.binary<arith::MulIOp>(share.rank, size);
+  AxisRewriter rewriter(std::move(axis));
+  rewriter.resize(size);
+  rewriter.renumber(
+      b.binary<arith::AddIOp>(tt::MakeRangeOp::create(b, 0, size), start));
+}
+
+Expr tile::splitPrograms(tt::FuncOp kernel, Axis axis, int64_t blocks) {
+  Expr hasSeveral = simt::getBlocks(kernel, 0) >= 2;
+  Share share = shareProgram(kernel, blocks);
+  dealAxis(std::move(axis), share);
+  eraseDeadOps(kernel);
+  return hasSeveral && share.fits;
 }

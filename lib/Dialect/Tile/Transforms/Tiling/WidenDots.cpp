@@ -6,24 +6,13 @@
 
 #include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
 #include "Group.h"
-#include "kiln/Analysis/Address/Induction.h"
-#include "kiln/Analysis/Address/LaunchAlgebra.h"
+#include "Iterations.h"
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
 
 using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
-
-/// What each iteration adds to an integer that only the loop uses.
-static std::optional<SmallVector<Increment>> findSteps(scf::ForOp loop,
-                                                       BlockArgument carried) {
-  if (!carried.getType().isInteger() ||
-      !loop.getTiedLoopResult(carried).use_empty())
-    return std::nullopt;
-  return findIncrements(loop, carried,
-                        loop.getTiedLoopYieldedValue(carried)->get());
-}
 
 /// Whether `operand` is zero in an iteration whose loads are masked off.
 static bool isLoadedIn(scf::ForOp loop, Value operand) {
@@ -36,7 +25,7 @@ static bool isLoadedIn(scf::ForOp loop, Value operand) {
 SmallVector<tt::DotOp> tile::findAccumulatingDots(scf::ForOp loop) {
   SmallVector<tt::DotOp> dots;
   for (BlockArgument carried : loop.getRegionIterArgs()) {
-    if (findSteps(loop, carried))
+    if (isInduction(loop, carried))
       continue;
     tt::DotOp dot = getAccumulatingDot(loop, carried);
     if (!dot || !isLoadedIn(loop, dot.getA()) || !isLoadedIn(loop, dot.getB()))
@@ -50,48 +39,6 @@ SmallVector<tt::DotOp> tile::findAccumulatingDots(scf::ForOp loop) {
       return {};
   }
   return dots;
-}
-
-/// The iterations of `loop`, and the launches in which it has so many.
-static std::optional<std::pair<Expr, Expr>> countTrips(scf::ForOp loop) {
-  auto kernel = loop->getParentOfType<tt::FuncOp>();
-  AddressAnalysis analysis(kernel);
-  LaunchAlgebra algebra(kernel, analysis);
-  Polynomial upper = algebra.evaluate(loop.getUpperBound()),
-             length = upper - algebra.evaluate(loop.getLowerBound()),
-             step = algebra.evaluate(loop.getStep());
-  if (!hasPlainCounter(loop) || !algebra.isFixed(length) ||
-      !algebra.isFixed(step))
-    return std::nullopt;
-  algebra.requireAtLeast(length, 0);
-  algebra.requireAtLeast(step, 1);
-  algebra.requireWidth(upper + step,
-                       loop.getStep().getType().getIntOrFloatBitWidth());
-  std::optional<Expr> condition = algebra.getCondition();
-  if (!condition)
-    return std::nullopt;
-  return {{Expr::ceilDiv(algebra.getHighest(length), algebra.getHighest(step)),
-           *condition}};
-}
-
-/// Computes the counter and the carried integers from the iteration's `number`.
-static void closeInductions(TileBuilder &b, scf::ForOp loop, Value number) {
-  auto advance = [&](Value start, const Increment &increment) {
-    Value distance = b.binary<arith::MulIOp>(b.resize(number, start.getType()),
-                                             increment.amount);
-    return increment.isSubtracted ? b.binary<arith::SubIOp>(start, distance)
-                                  : b.binary<arith::AddIOp>(start, distance);
-  };
-  loop.getInductionVar().replaceAllUsesWith(
-      advance(loop.getLowerBound(), {loop.getStep(), /*isSubtracted=*/false}));
-  for (BlockArgument carried : loop.getRegionIterArgs()) {
-    std::optional<SmallVector<Increment>> increments = findSteps(loop, carried);
-    if (!increments)
-      continue;
-    carried.replaceAllUsesWith(llvm::accumulate(
-        *increments, loop.getTiedLoopInit(carried)->get(), advance));
-    loop.getTiedLoopYieldedValue(carried)->set(carried);
-  }
 }
 
 llvm::Expected<Expr> tile::widenDots(scf::ForOp loop, int64_t factor) {

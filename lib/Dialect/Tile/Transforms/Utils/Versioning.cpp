@@ -10,6 +10,7 @@
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -167,6 +168,10 @@ void tile::versionBoundary(Block &block, const AddressAnalysis &analysis) {
   edge->getOperations().splice(edge->end(), block.getOperations(),
                                firstOp->getIterator(),
                                terminator->getIterator());
+  // The blocks of a cluster may take different copies, and still share arrays.
+  for (SharedAllocOp array :
+       llvm::make_early_inc_range(edge->getOps<SharedAllocOp>()))
+    array->moveBefore(branch);
   b.setInsertionPointToEnd(edge);
   scf::YieldOp::create(b, terminator->getOperands());
   terminator->setOperands(branch.getResults());

@@ -20,6 +20,21 @@ namespace kiln::tile {
 /// accesses does. Nothing if there are none.
 std::optional<Expr> proveFree(tt::FuncOp kernel, const Axis &axis);
 
+/// A block's part in a program that several run.
+struct Share {
+  int64_t blocks;
+  /// Which of them it is, as an i32 that is computed before all tiles.
+  mlir::Value rank;
+  /// The launches whose grid can grow so much.
+  Expr fits;
+};
+
+/// Gives each program so many neighbouring `blocks`, which all do its work.
+Share shareProgram(tt::FuncOp kernel, int64_t blocks);
+
+/// Leaves each block its own run of `axis`.
+void dealAxis(Axis axis, const Share &share);
+
 /// Deals a free axis to so many `blocks`. Returns the launches that the result
 /// is right for.
 Expr splitPrograms(tt::FuncOp kernel, Axis axis, int64_t blocks);

@@ -1,0 +1,32 @@
+//===- Costs.h - When a rewrite of a thread's code pays ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// These choices are made below the plan, and are the same on every chip.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_CHIP_COSTS_H
+#define KILN_CHIP_COSTS_H
+
+#include <cstdint>
+
+namespace kiln::costs {
+
+/// Reusing a buffer of so few bytes is not worth the barrier that it takes.
+inline constexpr uint64_t smallBufferBytes = 2048;
+
+/// So many elements must share an addend to pay for a test of its size.
+inline constexpr int64_t fewestSharingAddend = 16;
+
+/// So many results pay for a test of whether any is subnormal.
+inline constexpr int64_t fewestTestedForSubnormals = 8;
+
+/// Code that repeats less often is not worth a loop.
+inline constexpr uint64_t fewestRerolledIterations = 4;
+
+} // namespace kiln::costs
+
+#endif // KILN_CHIP_COSTS_H

@@ -1,0 +1,35 @@
+//===- SIMTClusterOps.td - Blocks that work together -------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Part of SIMTOps.td.
+//
+//===----------------------------------------------------------------------===//
+
+def SIMT_ClusterBarrierOp : SIMT_Op<"cluster_barrier",
+                                    [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "A barrier for all threads of a cluster";
+  let description = [{
+    It orders their accesses to all memory. The threads of a block meet at one
+    op, but different blocks may be at different ones.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def SIMT_MapSharedOp : SIMT_Op<"map_shared", [Pure]> {
+  let summary = "The same place in another block's shared memory";
+  let description = [{
+    `block` counts within the cluster. That block must not end before a barrier
+    that follows the last load through the result.
+
+    ```mlir
+    %theirs = simt.map_shared %own, %block
+    %x = simt.load %theirs : !llvm.ptr<7> -> f32
+    ```
+  }];
+  let arguments = (ins SIMT_SharedPointer:$ptr, I32:$block);
+  let results = (outs SIMT_ClusterPointer:$result);
+  let assemblyFormat = "$ptr `,` $block attr-dict";
+}

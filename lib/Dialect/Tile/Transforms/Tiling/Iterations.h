@@ -1,0 +1,28 @@
+//===- Iterations.h - A loop in terms of its iterations ---------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_ITERATIONS_H
+#define KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_ITERATIONS_H
+
+#include "kiln/Bundle/Expr.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace kiln::tile {
+
+/// Whether `carried` is an integer that steps evenly, and only the loop uses.
+bool isInduction(mlir::scf::ForOp loop, mlir::BlockArgument carried);
+
+/// The iterations of `loop`, and the launches in which it has so many.
+std::optional<std::pair<Expr, Expr>> countTrips(mlir::scf::ForOp loop);
+
+/// Computes the counter and the inductions from the iteration's `number`.
+void closeInductions(TileBuilder &b, mlir::scf::ForOp loop, mlir::Value number);
+
+} // namespace kiln::tile
+
+#endif // KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_ITERATIONS_H

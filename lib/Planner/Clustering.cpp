@@ -1,0 +1,71 @@
+//===- Clustering.cpp - What the blocks of a cluster share ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Retiling.h"
+#include "kiln/Dialect/Tile/Transforms/Tiling/Cluster.h"
+#include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+/// Makes one op of the ranges of `size` that are equal, so that the loops that
+/// walk a row share an axis.
+static void uniteRanges(tt::FuncOp kernel, int64_t size) {
+  DenseMap<int64_t, Value> byStart;
+  kernel.walk([&](tt::MakeRangeOp range) {
+    if (range.getType().getNumElements() != size)
+      return;
+    if (auto [first, isNew] = byStart.try_emplace(range.getStart(), range);
+        !isNew) {
+      range.replaceAllUsesWith(first->second);
+      return range.erase();
+    }
+    range->moveBefore(&kernel.front(), kernel.front().begin());
+  });
+}
+
+static llvm::Expected<Expr> formCluster(tt::FuncOp kernel, int64_t blocks) {
+  const Chip &chip = *simt::getChip(kernel);
+  if (blocks > chip.maxClusterBlocks)
+    return llvm::createStringError(chip.name + " has no clusters of " +
+                                   Twine(blocks) + " blocks");
+  for (scf::ForOp loop : kernel.getOps<scf::ForOp>())
+    if (!findAccumulatingDots(loop).empty())
+      return clusterDots(loop, blocks);
+
+  int64_t longest = blocks;
+  kernel.walk([&](tt::ReduceOp reduce) {
+    longest = std::max(
+        longest,
+        tt::getShape(reduce.getSrcs().front().getType())[reduce.getAxis()]);
+  });
+  uniteRanges(kernel, longest);
+  std::optional<Axis> found;
+  forEachAxis(kernel, [&](Axis axis) {
+    if (!found && axis.getSize() == longest &&
+        llvm::any_of(axis.getOps(),
+                     [&](Operation *op) { return axis.isReducedBy(op); }))
+      found = std::move(axis);
+  });
+  if (!found)
+    return llvm::createStringError(
+        "it has no reduction or loop of dots that blocks can share");
+  return clusterAxis(kernel, std::move(*found), blocks);
+}
+
+std::optional<Variant> planner::cluster(tt::FuncOp kernel, unsigned blocks) {
+  if (blocks == 1)
+    return std::nullopt;
+  OwningOpRef<tt::FuncOp> copy = clone(kernel);
+  llvm::Expected<Expr> guard = formCluster(*copy, blocks);
+  if (guard)
+    return Variant{std::move(copy), *guard};
+  addRemark(kernel.front().getTerminator(),
+            "does not run as a cluster: " + toString(guard.takeError()));
+  return std::nullopt;
+}
