@@ -159,8 +159,8 @@ static Expected<Expr> lookupName(const Kernel &kernel, StringRef name) {
 
 static Expected<SmallVector<Expr, 0>> parseWithNames(const Kernel &kernel,
                                                      StringRef text) {
-  return parseExprs(
-      text, [&](StringRef name) { return lookupName(kernel, name); });
+  return parseExprs(text,
+                    [&](StringRef name) { return lookupName(kernel, name); });
 }
 
 static Error addGuard(Kernel &kernel, StringRef text) {

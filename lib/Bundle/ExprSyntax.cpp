@@ -217,7 +217,7 @@ Expected<Expr> Expr::parse(StringRef text) {
 }
 
 Expected<SmallVector<Expr, 0>> kiln::parseExprs(StringRef text,
-                                               NameLookup lookup) {
+                                                NameLookup lookup) {
   return Parser(text, lookup).parse();
 }
 

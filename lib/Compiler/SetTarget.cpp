@@ -59,7 +59,8 @@ LogicalResult kiln::setTarget(ModuleOp module, const Chip &chip,
       return emitError(kernel.getLoc(), "only the planner may make a kernel "
                                         "persistent or give it producer warps");
     if (plan.transfer == tile::Transfer::Blocks)
-      return emitError(kernel.getLoc(), "only the planner may choose block loads");
+      return emitError(kernel.getLoc(),
+                       "only the planner may choose block loads");
     if (plan != tile::Plan())
       tile::setPlan(kernel, plan);
     if (failed(checkThreadIds(kernel, chip)))

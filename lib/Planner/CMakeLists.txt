@@ -21,6 +21,7 @@ add_kiln_library(KilnPlanner
   TensorCores.cpp
   Variants.cpp
   WarpSpecialization.cpp
+  Widening.cpp
 
   LINK
   KilnAnalysis

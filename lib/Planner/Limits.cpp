@@ -26,6 +26,10 @@ int64_t planner::findLargestTile(tt::FuncOp kernel) {
   return elements;
 }
 
+int64_t planner::getBytes(Value tile) {
+  return countElements(tile) * getStorageBytes(getElementTypeOrSelf(tile));
+}
+
 unsigned planner::getMostWarps(tt::FuncOp kernel) {
   const Chip &chip = *simt::getChip(kernel);
   unsigned threads =

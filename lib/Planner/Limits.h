@@ -44,6 +44,9 @@ bool movesSharedTiles(mlir::scf::ForOp loop);
 /// asks for that.
 bool isPipelined(mlir::scf::ForOp loop);
 
+/// What `tile` takes in memory.
+int64_t getBytes(mlir::Value tile);
+
 } // namespace kiln::planner
 
 #endif // KILN_LIB_PLANNER_LIMITS_H

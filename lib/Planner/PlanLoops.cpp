@@ -51,10 +51,6 @@ static void planVersions(tt::FuncOp kernel, const AddressAnalysis &analysis) {
   });
 }
 
-static int64_t getBytes(Value tile) {
-  return countElements(tile) * getStorageBytes(getElementTypeOrSelf(tile));
-}
-
 /// How many iterations of `loop` should issue their loads together.
 static unsigned chooseUnrolling(scf::ForOp loop, Partition partition) {
   using namespace tuning::loops;

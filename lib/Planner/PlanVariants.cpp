@@ -54,41 +54,47 @@ static Expr assumeDefaultDescriptors(tt::FuncOp kernel) {
   return guard;
 }
 
-static void addVariants(tt::FuncOp kernel, const Chip &chip, Plan request,
-                        SymbolTable &symbols) {
-  auto add = [&](OwningOpRef<tt::FuncOp> variant, const Expr &guard) {
-    (*variant)->remove();
-    insertVariant(variant.release(), kernel, "_guarded", guard, symbols);
-  };
+namespace {
+/// Puts variants before a kernel, those that assume the most first.
+class VariantList {
+public:
+  VariantList(tt::FuncOp kernel, const Plan &request, SymbolTable &symbols)
+      : kernel(kernel), request(request), symbols(symbols) {}
 
-  bool hasDots = findFirstDot(kernel);
-  auto addForGrids = [&](tt::FuncOp variant, const Expr &guard) {
-    for (Variant &retiled : retile(variant, request))
+  void fill();
+
+private:
+  void add(OwningOpRef<tt::FuncOp> variant, const Expr &guard);
+  void addForGrids(tt::FuncOp base, const Expr &guard);
+  void addForArguments(tt::FuncOp base, const Expr &guard);
+
+  tt::FuncOp kernel;
+  Plan request;
+  SymbolTable &symbols;
+  /// Dots gain from larger tiles only under the best assumptions.
+  bool hasRetiledDots = false;
+};
+} // namespace
+
+void VariantList::add(OwningOpRef<tt::FuncOp> variant, const Expr &guard) {
+  (*variant)->remove();
+  insertVariant(variant.release(), kernel, "_guarded", guard, symbols);
+}
+
+/// Adds the forms of `base` for large and for small grids.
+void VariantList::addForGrids(tt::FuncOp base, const Expr &guard) {
+  if (!std::exchange(hasRetiledDots, findFirstDot(kernel)))
+    for (Variant &retiled : retile(base, request))
       add(std::move(retiled.kernel), guard && retiled.guard);
-    // Dots gain from larger tiles only under the best assumptions.
-    if (hasDots)
-      request.coarsen = request.widenDots = 1;
-    OwningOpRef<tt::FuncOp> copy = clone(variant);
-    if (std::optional<Expr> holds = assumeFewPrograms(*copy))
-      add(std::move(copy), guard && *holds);
-  };
+  OwningOpRef<tt::FuncOp> copy = clone(base);
+  if (std::optional<Expr> holds = assumeFewPrograms(*copy))
+    add(std::move(copy), guard && *holds);
+}
 
-  OwningOpRef<tt::FuncOp> wide = clone(kernel);
-  Expr guard = unwrapIndices(*wide);
-  guard = guard && assumeAlignment(*wide);
-  bool takesAllArguments = guard.getConstant().has_value();
-  guard = guard && assumeSmallGrid(*wide);
-  auto adopt = [&](std::optional<Variant> shared) {
-    if (!shared)
-      return;
-    wide = std::move(shared->kernel);
-    guard = guard && shared->guard;
-    takesAllArguments = false;
-  };
-  adopt(split(*wide, request.split));
-  adopt(cluster(*wide, request.cluster.value_or(1)));
+/// Adds those for short rows or for round strides, and then those for any.
+void VariantList::addForArguments(tt::FuncOp base, const Expr &guard) {
   auto refine = [&](function_ref<std::optional<Expr>(tt::FuncOp)> assume) {
-    OwningOpRef<tt::FuncOp> variant = clone(*wide);
+    OwningOpRef<tt::FuncOp> variant = clone(base);
     std::optional<Expr> holds = assume(*variant);
     if (!holds)
       return false;
@@ -97,15 +103,34 @@ static void addVariants(tt::FuncOp kernel, const Chip &chip, Plan request,
     return true;
   };
   bool keepsRows = false;
-  for (int64_t bytes : getRowClasses(*wide))
+  for (int64_t bytes : getRowClasses(base))
     keepsRows |= refine([&](tt::FuncOp f) { return assumeRowsFit(f, bytes); });
   if (!keepsRows) {
-    for (unsigned bytes : {chip.maxAccessBytes, tuning::variants::wordBytes})
+    for (unsigned bytes :
+         {simt::getChip(kernel)->maxAccessBytes, tuning::variants::wordBytes})
       refine([&](tt::FuncOp f) { return assumeEvenStrides(f, bytes); });
   }
+  addForGrids(guard.getConstant() ? kernel : base, guard);
+}
+
+void VariantList::fill() {
+  OwningOpRef<tt::FuncOp> wide = clone(kernel);
+  Expr guard = unwrapIndices(*wide);
+  guard = guard && assumeAlignment(*wide);
+  bool takesAllArguments = guard.getConstant().has_value();
+  guard = guard && assumeSmallGrid(*wide);
+
+  std::optional<Variant> shared = cluster(*wide, request.cluster.value_or(1));
+  if (!shared)
+    shared = split(*wide, request.split);
+  if (shared) {
+    addForArguments(*shared->kernel, guard && shared->guard);
+    add(std::move(shared->kernel), guard && shared->guard);
+  } else {
+    addForArguments(*wide, guard);
+  }
   if (guard.getConstant())
-    return addForGrids(kernel, guard);
-  addForGrids(*wide, guard);
+    return;
   // What is left for grids of millions of programs should compile quickly.
   if (takesAllArguments &&
       getMaxPrograms(*wide, 0) >= tuning::variants::rareGrid)
@@ -132,7 +157,7 @@ struct PlanVariants : planner::impl::PlanVariantsPassBase<PlanVariants> {
       // launches.
       if (llvm::all_of(getDescriptorOptions(kernel),
                        std::mem_fn(&Value::use_empty)))
-        addVariants(kernel, *chip, request, symbols);
+        VariantList(kernel, request, symbols).fill();
     }
     if (chip->hasBlockLoad)
       addBlockLoadVariants(module, symbols);

@@ -70,7 +70,7 @@ namespace tiles {
 /// from the cache, and from memory. On an H100, tiles of 32x32, 64x64 and
 /// 128x128 reach 22%, 48% and 94% of cuBLAS.
 inline constexpr int64_t operandCost = 68, memoryCost = 250;
-inline constexpr int64_t mostAccumulators = 16384, mostPrograms = 8;
+inline constexpr int64_t mostAccumulators = 16384, mostAlongCoordinate = 8;
 /// In a shorter loop, what comes before and after it takes the time.
 inline constexpr uint64_t fewestTrips = 8;
 /// The speed that is worth a variant, and a launch of it. Each further variant

@@ -131,7 +131,8 @@ Family::Family(std::shared_ptr<Bundle> owner, size_t index)
   parameters = nb::tuple(names);
   for (size_t member : llvm::ArrayRef(info->members, info->member_count))
     for (const Argument &argument : Kernel(bundle, member).arguments)
-      checksSizes |= argument.min_bytes != 0 || argument.max_bytes != UINT64_MAX;
+      checksSizes |=
+          argument.min_bytes != 0 || argument.max_bytes != UINT64_MAX;
 }
 
 nb::tuple Family::getSpecializations() const {

@@ -107,11 +107,10 @@ NB_MODULE(_runtime, module) {
               const nb::kwargs &kwargs) {
              family.launch(std::nullopt, args, kwargs);
            })
-      .def("__getitem__",
-           [](nb::pointer_and_handle<Family> family, nb::handle grid) {
-             return FamilyOnGrid{*family.p, nb::borrow(family.h),
-                                 readDim3(grid)};
-           });
+      .def("__getitem__", [](nb::pointer_and_handle<Family> family,
+                             nb::handle grid) {
+        return FamilyOnGrid{*family.p, nb::borrow(family.h), readDim3(grid)};
+      });
 
   module.def("describe_chip", describeChip, "name"_a);
   module.def("write_recording", writeRecording, "path"_a, "parts"_a);

@@ -10,7 +10,7 @@ from suite.matrix import Matrix, small
 
 @cases([2, 200], [8, 200], [4, 9000], [4, 0])
 def two_passes(random: Random, blocks: int, length: int) -> Case:
-    """Each tile is reduced, and the row is overwritten. One element is read first and written last."""
+    """Each tile is reduced, then overwritten. One element is read first and written last."""
     size = 256 if length < 1000 else 2048
 
     def kernel(x: Value, sums: Value, n: Value) -> None:

@@ -1,5 +1,7 @@
 """Kernels whose programs, or whose loops' iterations, are merged on request."""
 
+import functools
+
 import numpy as np
 
 from suite import ir
@@ -250,7 +252,7 @@ def skipped_work(random: Random, work: str) -> Case:
         if not 0 < given < 100:
             return UNWRITTEN
         if work == "loop":
-            return own * 3**given + sum(at * 3 ** (given - 1 - at) for at in range(given))
+            return functools.reduce(lambda total, at: total * 3 + at, range(given), own)
         return 1000 % given if work == "remainder" else 496 * (1 if given % 2 else own)
 
     x = [3, 0, 2**31 - 1, 7, 0, 0, 6, 1, 0]

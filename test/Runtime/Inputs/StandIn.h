@@ -145,8 +145,10 @@ private:
     std::fprintf(pipe, "%s %u %u %u\n", function.name.c_str(), grid[0], grid[1],
                  grid[2]);
     for (auto [index, size] : llvm::enumerate(function.paramSizes))
-      std::fprintf(pipe, "%s ",
-                   llvm::toHex(llvm::StringRef(static_cast<char *>(params[index]), size)).c_str());
+      std::fprintf(
+          pipe, "%s ",
+          llvm::toHex(llvm::StringRef(static_cast<char *>(params[index]), size))
+              .c_str());
     std::fputs("\n", pipe);
     std::vector<std::FILE *> files;
     for (auto [address, size] : memory) {

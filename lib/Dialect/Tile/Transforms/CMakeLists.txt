@@ -28,10 +28,11 @@ add_kiln_library(KilnTileTransforms
   Tiling/MakePersistent.cpp
   Tiling/Merge.cpp
   Tiling/PeelAlignment.cpp
-  Tiling/Retile.cpp
+  Tiling/ShiftLoop.cpp
   Tiling/Split.cpp
   Tiling/SplitDots.cpp
   Tiling/StripMine.cpp
+  Tiling/Turns.cpp
   Tiling/UnrollLoops.cpp
   Tiling/VersionBoundaries.cpp
   Tiling/WidenDots.cpp

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PeelAlignment.h"
-#include "Retile.h"
+#include "ShiftLoop.h"
 #include "kiln/Analysis/Address/Misalignment.h"
 #include "kiln/Analysis/Axes/Rows.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -131,7 +131,7 @@ bool RowAligner::retileAll(ArrayRef<scf::ForOp> loops) {
     axis.fenceStores(dependences, /*widens=*/width > axis.getSize());
     axis.resize(width);
     for (auto [loop, tests] : llvm::zip_equal(loops, endTests))
-      retile(loop, axis, tests, shift, width);
+      shiftLoop(loop, axis, tests, shift, width);
   }
   return true;
 }

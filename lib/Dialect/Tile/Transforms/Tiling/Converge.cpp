@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Group.h"
+#include "Turns.h"
 #include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Address/Induction.h"
 #include "kiln/Analysis/Axes/Sharing.h"
@@ -40,15 +41,6 @@ private:
   LogicalResult converge(scf::ForOp loop);
   void maskFinished(scf::ForOp tail, Value end);
 
-  /// A loop in which the instances take turns, those with equal keys together.
-  struct Turns {
-    scf::ForOp loop;
-    /// The branch for those whose turn it is, and their keys.
-    scf::IfOp branch;
-    SmallVector<Value> keys;
-  };
-  FailureOr<Turns> buildTurns(TileBuilder &b, ValueRange keys,
-                              ValueRange carried) const;
   LogicalResult agreeOn(Operation *key);
   LogicalResult runInTurn(scf::ForOp tail, ArrayRef<LengthTest> lengths,
                           IRMapping &copies);
@@ -255,63 +247,6 @@ void Converger::maskFinished(scf::ForOp tail, Value end) {
   setActive(*tail.getBody(), runs);
 }
 
-/// The one of `choices` that has the place `index`.
-static Value choose(TileBuilder &b, Value index, ArrayRef<Value> choices) {
-  Value chosen = choices.front();
-  for (auto [place, choice] : llvm::drop_begin(llvm::enumerate(choices)))
-    chosen = arith::SelectOp::create(
-        b, b.compare(arith::CmpIPredicate::eq, index, place), choice, chosen);
-  return chosen;
-}
-
-/// An instance's turn is the place of the first that has its keys. The branch
-/// lacks the end of its first side.
-FailureOr<Converger::Turns> Converger::buildTurns(TileBuilder &b,
-                                                  ValueRange keys,
-                                                  ValueRange carried) const {
-  Variance variance(group.number, group.scope);
-  SmallVector<SmallVector<Value>> known(keys.size());
-  SmallVector<Value> turns;
-  Type i32 = b.getI32Type();
-  for (auto [place, number] : llvm::enumerate(numbers)) {
-    Instance instance(variance, number);
-    for (auto [key, values] : llvm::zip(keys, known))
-      if (!key.getType().isInteger() || !values.emplace_back(instance.get(key)))
-        return failure();
-    Value turn = b.constant(i32, place);
-    for (size_t earlier : llvm::seq(place)) {
-      Value agrees;
-      for (ArrayRef<Value> values : known)
-        agrees = b.both(agrees, b.compare(arith::CmpIPredicate::eq,
-                                          values[earlier], values[place]));
-      turn = arith::SelectOp::create(b, agrees, turns[earlier], turn);
-    }
-    turns.push_back(turn);
-  }
-  Value own =
-      choose(b, b.binary<arith::SubIOp>(group.number, group.first), turns);
-
-  Value zero = b.constant(i32, 0), count = b.constant(i32, group.size),
-        one = b.constant(i32, 1);
-  Turns result{
-      scf::ForOp::create(b, zero, count, one, carried,
-                         [](OpBuilder &, Location, Value, ValueRange) {}),
-      nullptr,
-      {}};
-  b.setInsertionPointToStart(result.loop.getBody());
-  Value turn = result.loop.getInductionVar();
-  for (ArrayRef<Value> values : known)
-    result.keys.push_back(choose(b, turn, values));
-  result.branch = scf::IfOp::create(
-      b, carried.getTypes(), b.compare(arith::CmpIPredicate::eq, own, turn),
-      /*addThenBlock=*/true, /*addElseBlock=*/true);
-  scf::YieldOp::create(b, result.branch.getResults());
-  b.setInsertionPointToStart(result.branch.elseBlock());
-  scf::YieldOp::create(b, result.loop.getRegionIterArgs());
-  b.setInsertionPointToStart(result.branch.thenBlock());
-  return result;
-}
-
 /// The rest of the key's block runs once for each value of it.
 LogicalResult Converger::agreeOn(Operation *key) {
   llvm::erase(sharing.keys, key);
@@ -324,7 +259,7 @@ LogicalResult Converger::agreeOn(Operation *key) {
   auto used = llvm::filter_to_vector(ValueRange(key->getResults()),
                                      [](Value v) { return !v.use_empty(); });
   TileBuilder b(terminator);
-  FailureOr<Turns> turns = buildTurns(b, used, {});
+  FailureOr<Turns> turns = Turns::build(b, group, numbers, used, {});
   if (failed(turns))
     return failure();
   Operation *end = scf::YieldOp::create(b);
@@ -350,7 +285,7 @@ LogicalResult Converger::runInTurn(scf::ForOp tail,
     initial.push_back(tail.getTiedLoopInit(result)->get());
 
   TileBuilder b(tail);
-  FailureOr<Turns> turns = buildTurns(b, keys, initial);
+  FailureOr<Turns> turns = Turns::build(b, group, numbers, keys, initial);
   if (failed(turns))
     return failure();
   for (auto [index, result] : llvm::enumerate(used)) {

@@ -1,10 +1,10 @@
-//===- Retile.cpp - Shifting and widening a reduction loop ----------------===//
+//===- ShiftLoop.cpp - Shifting and widening a reduction loop -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Retile.h"
+#include "ShiftLoop.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -67,8 +67,8 @@ static bool restsPastEnd(scf::ForOp loop, BlockArgument carried,
          (matchPattern(term, m_Zero()) || matchPattern(term, m_AnyZeroFloat()));
 }
 
-void tile::retile(scf::ForOp loop, const AxisRewriter &axis,
-                  ArrayRef<Value> endTests, Value shift, int64_t width) {
+void tile::shiftLoop(scf::ForOp loop, const AxisRewriter &axis,
+                     ArrayRef<Value> endTests, Value shift, int64_t width) {
   // What the loop also does to the positions between its end and its last
   // tile's.
   SmallVector<Operation *> looseAccesses;
