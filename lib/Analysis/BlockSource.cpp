@@ -59,7 +59,7 @@ BlockSource::find(AsyncLoadOp load, const AddressAnalysis &addresses,
   if (!dependences
            .findSuccessors(load, {load, load->getBlock()->getTerminator()})
            .empty())
-    return createStringError("its loop may overwrite it");
+    return createStringError("a write beside its dot may overwrite it");
   BlockSource found{Surface::find(load, addresses)};
   if (!found.surface)
     return createStringError("its addresses and mask are not a rectangle of a "

@@ -4,7 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Limits.h"
 #include "Retiling.h"
+#include "Tuning.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Tiling/Cluster.h"
 #include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
 
@@ -58,14 +61,25 @@ static llvm::Expected<Expr> formCluster(tt::FuncOp kernel, int64_t blocks) {
   return clusterAxis(kernel, std::move(*found), blocks);
 }
 
-std::optional<Variant> planner::cluster(tt::FuncOp kernel, unsigned blocks) {
-  if (blocks == 1)
-    return std::nullopt;
+/// Every block gathers the parts of all, in its registers.
+static bool fitsExchanges(tt::FuncOp kernel) {
+  int64_t largest = 0, bytes = 0;
+  kernel.walk([&](AllGatherOp gather) {
+    largest = std::max(largest, countElements(gather.getStacks().front()));
+    bytes += llvm::sum_of(llvm::map_range(gather.getParts(), getBytes));
+  });
+  return largest <= tuning::clusters::mostGathered &&
+         bytes <= getSharedBudget(kernel, /*blocks=*/1) /
+                      tuning::clusters::sharedShare;
+}
+
+llvm::Expected<Variant> planner::cluster(tt::FuncOp kernel, unsigned blocks) {
   OwningOpRef<tt::FuncOp> copy = clone(kernel);
   llvm::Expected<Expr> guard = formCluster(*copy, blocks);
-  if (guard)
-    return Variant{std::move(copy), *guard};
-  addRemark(kernel.front().getTerminator(),
-            "does not run as a cluster: " + toString(guard.takeError()));
-  return std::nullopt;
+  if (!guard)
+    return guard.takeError();
+  if (!fitsExchanges(*copy))
+    return llvm::createStringError(
+        "its partial results are too large to gather");
+  return Variant{std::move(copy), *guard};
 }

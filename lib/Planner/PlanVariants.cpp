@@ -67,6 +67,7 @@ private:
   void add(OwningOpRef<tt::FuncOp> variant, const Expr &guard);
   void addForGrids(tt::FuncOp base, const Expr &guard);
   void addForArguments(tt::FuncOp base, const Expr &guard);
+  std::optional<Variant> shareAmongBlocks(tt::FuncOp base);
 
   tt::FuncOp kernel;
   Plan request;
@@ -113,6 +114,17 @@ void VariantList::addForArguments(tt::FuncOp base, const Expr &guard) {
   addForGrids(guard.getConstant() ? kernel : base, guard);
 }
 
+std::optional<Variant> VariantList::shareAmongBlocks(tt::FuncOp base) {
+  if (request.cluster > 1U) {
+    llvm::Expected<Variant> clustered = cluster(base, *request.cluster);
+    if (clustered)
+      return std::move(*clustered);
+    addRemark(kernel.front().getTerminator(),
+              "does not run as a cluster: " + toString(clustered.takeError()));
+  }
+  return split(base, request.split);
+}
+
 void VariantList::fill() {
   OwningOpRef<tt::FuncOp> wide = clone(kernel);
   Expr guard = unwrapIndices(*wide);
@@ -120,10 +132,7 @@ void VariantList::fill() {
   bool takesAllArguments = guard.getConstant().has_value();
   guard = guard && assumeSmallGrid(*wide);
 
-  std::optional<Variant> shared = cluster(*wide, request.cluster.value_or(1));
-  if (!shared)
-    shared = split(*wide, request.split);
-  if (shared) {
+  if (std::optional<Variant> shared = shareAmongBlocks(*wide)) {
     addForArguments(*shared->kernel, guard && shared->guard);
     add(std::move(shared->kernel), guard && shared->guard);
   } else {

@@ -23,7 +23,7 @@ llvm::SmallVector<Variant> retile(tt::FuncOp kernel, const tile::Plan &request);
 std::optional<Variant> split(tt::FuncOp kernel, std::optional<unsigned> blocks);
 
 /// The variant in which a cluster of so many `blocks` runs each program.
-std::optional<Variant> cluster(tt::FuncOp kernel, unsigned blocks);
+llvm::Expected<Variant> cluster(tt::FuncOp kernel, unsigned blocks);
 
 /// A coordinate along which programs can be merged.
 struct Direction {

@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// All were fitted on an H100, with the commands of docs/benchmarks.md. What is
-// true of a chip, and needs no timing, is in its row of lib/Chip.
+// Unless it says otherwise, each was fitted on an H100, with the commands of
+// docs/benchmarks.md. What is true of a chip, and needs no timing, is in its
+// row of lib/Chip.
 //
 //===----------------------------------------------------------------------===//
 
@@ -63,6 +64,13 @@ namespace splitting {
 /// A block is busy enough with one row, if it takes so much in each iteration.
 inline constexpr int64_t rowElements = 512, mostRows = 8;
 } // namespace splitting
+
+/// These were chosen, and not fitted.
+namespace clusters {
+inline constexpr int64_t mostGathered = 16384;
+/// Partial results get one part in so many of a block's shared memory.
+inline constexpr int64_t sharedShare = 4;
+} // namespace clusters
 
 /// The tiles of dots, where they are not the source's.
 namespace tiles {

@@ -26,6 +26,10 @@ void Surface::addLimit(const Polynomial &negative,
     if (Polynomial end = coordinates[axis] - negative;
         !LaunchAlgebra::hasCoordinates(end))
       return add(axis, end);
+  // A lower bound is worth a guard, but a diagonal would fail every launch.
+  for (const Polynomial::Term &term : negative.getTerms())
+    if (term.isPositive() && LaunchAlgebra::hasCoordinates(Polynomial(term)))
+      algebra.fail();
   algebra.requireAtLeast(Polynomial(-1) - negative, 0);
 }
 

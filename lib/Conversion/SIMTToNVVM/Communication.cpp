@@ -160,7 +160,8 @@ private:
 void nvvm::populateCommunicationPatterns(const LLVMTypeConverter &converter,
                                          RewritePatternSet &patterns,
                                          const Chip &chip) {
-  patterns.add<BarrierLowering, BroadcastLowering, ClusterBarrierLowering,
-               MapSharedLowering, ShuffleLowering, SubgroupReduceLowering>(
-      converter, chip);
+  patterns.add<BarrierLowering, BroadcastLowering, ShuffleLowering,
+               SubgroupReduceLowering>(converter, chip);
+  if (chip.maxClusterBlocks)
+    patterns.add<ClusterBarrierLowering, MapSharedLowering>(converter, chip);
 }

@@ -175,6 +175,7 @@ struct PrefetchBlockLowering : VendorPattern<simt::PrefetchBlockOp> {
 void kiln::spirv::populateMatrixPatterns(const LLVMTypeConverter &converter,
                                          RewritePatternSet &patterns,
                                          const Chip &chip) {
-  patterns.add<LoadBlockLowering, MmaLowering, PrefetchBlockLowering>(converter,
-                                                                      chip);
+  patterns.add<MmaLowering>(converter, chip);
+  if (chip.hasBlockLoad)
+    patterns.add<LoadBlockLowering, PrefetchBlockLowering>(converter, chip);
 }

@@ -281,8 +281,9 @@ void kiln::writeInVectors(Operation *access, Value pointers,
   Addresses addresses(getAccessedPointers(access), pointers, b);
   Slicer slicer(getAccessMask(access), values.layout, b);
   slicer.requirePredicate(b.isFirstCopy(values.layout));
-  slicer.run(slicer.getVector(addresses), &addresses,
-             [&](ArrayRef<IndexBits> indices, Value predicate) {
+  slicer.run(addresses.access.getVector(getMaxAccessBytes(access),
+                                        values.layout.span(Level::Register)),
+             &addresses, [&](ArrayRef<IndexBits> indices, Value predicate) {
                Value pointer = addresses[indices.front()];
                emit(pointer, gather(values, indices, b), predicate);
                return Values();

@@ -25,50 +25,67 @@ using namespace mlir;
 
 using llvm::createStringError;
 
+static bool isDealt(Operation *access, const Axis *axis) {
+  return axis && axis->contains(getAccessedPointers(access));
+}
+
 namespace {
 /// Finds the accesses whose order goes from one block to another.
 class ClusterOrder : public simt::BarrierPolicy {
 public:
   /// `axis` is null if none is dealt.
-  ClusterOrder(tt::FuncOp kernel, const Axis *axis)
-      : axis(axis), addresses(kernel), dependences(kernel, addresses) {}
+  ClusterOrder(const DependenceAnalysis &dependences, const Axis *axis)
+      : dependences(dependences), axis(axis) {}
 
   bool isAccess(Operation *op) const override {
     return isa<tt::AccessOpInterface>(op);
   }
   bool onlyReads(Operation *op) const override { return !writesThrough(op); }
-  bool synchronizes(Operation *op) const override {
-    return fences && llvm::is_contained(*fences, op);
-  }
-  bool conflicts(Operation *earlier, Operation *later,
-                 Operation *loop) const override;
 
-  /// If set, the order of loads before writes is sought, which these ops keep.
-  /// Otherwise, the order of writes before any access.
-  std::optional<ArrayRef<Operation *>> fences;
+protected:
+  bool crossesBlocks(Operation *earlier, Operation *later,
+                     Operation *loop) const {
+    auto isByFirstBlock = [&](Operation *op) {
+      return writesThrough(op) && !isDealt(op, axis);
+    };
+    if (isByFirstBlock(earlier) && isByFirstBlock(later) && !isFence(later))
+      return false;
+    std::optional<Dependence> pair = dependences.find(earlier, later, loop);
+    return pair && !(axis && axis->keepsPlace(*pair));
+  }
 
 private:
+  const DependenceAnalysis &dependences;
   const Axis *axis;
-  AddressAnalysis addresses;
-  DependenceAnalysis dependences;
+};
+
+/// What follows a write needs a barrier.
+struct AfterWrites : ClusterOrder {
+  using ClusterOrder::ClusterOrder;
+
+  bool conflicts(Operation *earlier, Operation *later,
+                 Operation *loop) const override {
+    return !onlyReads(earlier) && crossesBlocks(earlier, later, loop);
+  }
+};
+
+/// What follows a load needs only a fence, and an all-gather is one.
+struct AfterLoads : ClusterOrder {
+  AfterLoads(const DependenceAnalysis &dependences, const Axis *axis,
+             ArrayRef<Operation *> exchanges)
+      : ClusterOrder(dependences, axis), exchanges(exchanges) {}
+
+  bool synchronizes(Operation *op) const override {
+    return llvm::is_contained(exchanges, op);
+  }
+  bool conflicts(Operation *earlier, Operation *later,
+                 Operation *loop) const override {
+    return onlyReads(earlier) && crossesBlocks(earlier, later, loop);
+  }
+
+  ArrayRef<Operation *> exchanges;
 };
 } // namespace
-
-static bool isDealt(Operation *access, const Axis *axis) {
-  return axis && axis->contains(getAccessedPointers(access));
-}
-
-bool ClusterOrder::conflicts(Operation *earlier, Operation *later,
-                             Operation *loop) const {
-  auto isByFirstBlock = [&](Operation *op) {
-    return writesThrough(op) && !isDealt(op, axis);
-  };
-  if (onlyReads(earlier) != fences.has_value() ||
-      (isByFirstBlock(earlier) && isByFirstBlock(later) && !isFence(later)))
-    return false;
-  std::optional<Dependence> pair = dependences.find(earlier, later, loop);
-  return pair && !(axis && axis->keepsPlace(*pair));
-}
 
 template <typename Op>
 static void replaceBarriers(tt::FuncOp kernel,
@@ -86,12 +103,13 @@ static void replaceBarriers(tt::FuncOp kernel,
 /// by an all-gather.
 static void orderBlocks(tt::FuncOp kernel, const Axis *axis,
                         ArrayRef<Operation *> exchanges) {
-  ClusterOrder order(kernel, axis);
-  simt::placeBarriers(kernel.getBody(), order);
+  AddressAnalysis addresses(kernel);
+  DependenceAnalysis dependences(kernel, addresses);
+  simt::placeBarriers(kernel.getBody(), AfterWrites(dependences, axis));
   DenseSet<Operation *> barriers;
   kernel.walk([&](gpu::BarrierOp barrier) { barriers.insert(barrier); });
-  order.fences = exchanges;
-  simt::placeBarriers(kernel.getBody(), order);
+  simt::placeBarriers(kernel.getBody(),
+                      AfterLoads(dependences, axis, exchanges));
   replaceBarriers<ClusterFenceOp>(kernel, barriers);
   replaceBarriers<simt::ClusterBarrierOp>(kernel, {});
 }
