@@ -49,8 +49,10 @@ static auto getKernels(llvm::Module &module) {
   });
 }
 
+/// The functions of `origin`, if there is one, give the kernels their places.
 static OwningOpRef<ModuleOp> select(CodeGenerator &generator,
-                                    const SelectorOptions &options) {
+                                    SelectorOptions options,
+                                    Operation *origin = nullptr) {
   Location loc = options.loc;
   llvm::Module &source = generator.getModule();
   if (failed(report(generator.runPasses({flatteningPipeline, shapingPipeline}),
@@ -73,6 +75,10 @@ static OwningOpRef<ModuleOp> select(CodeGenerator &generator,
   for (llvm::Function &function : getKernels(source)) {
     if (options.lanes > 1)
       relievePressure(function);
+    if (origin)
+      if (Operation *entry =
+              SymbolTable::lookupSymbolIn(origin, function.getName()))
+        options.loc = entry->getLoc();
     OwningOpRef<KernelOp> kernel = Selector(function, options).run();
     if (!kernel)
       return nullptr;
@@ -122,7 +128,7 @@ OwningOpRef<ModuleOp> visa::selectKernels(Operation *source, const Chip &chip,
       failed(report(generator.optimize(""), loc)))
     return nullptr;
   llvm::for_each(getKernels(generator.getModule()), recognizeReductions);
-  return select(generator, {chip.name, laneCount, loc});
+  return select(generator, {chip.name, laneCount, loc}, source);
 }
 
 OwningOpRef<ModuleOp> visa::selectGenXKernels(llvm::MemoryBufferRef file,
