@@ -107,3 +107,35 @@ tt.func @through_memory(%buffer: !tt.ptr<f32>, %i: i32, %j: i32, %x: f32, %max: 
   %3 = math.exp2 %2 : f32
   tt.return %3 : f32
 }
+
+// The maximum and the exponential may both be in other kernels.
+// CHECK-LABEL: @stored_difference
+// CHECK: arith.subf %{{[^ ]+}}, %{{[^ ]+}} : f32
+tt.func @stored_difference(%p: !tt.ptr<f32>, %x: f32, %s: f32) {
+  %max = tt.load %p : !tt.ptr<f32>
+  %0 = arith.mulf %x, %s : f32
+  %1 = arith.subf %0, %max : f32
+  tt.store %p, %1 : !tt.ptr<f32>
+  tt.return
+}
+
+// CHECK-LABEL: @stored_sum
+// CHECK: arith.addf {{.*}} fastmath<contract>
+tt.func @stored_sum(%p: !tt.ptr<f32>, %x: f32, %s: f32) {
+  %y = tt.load %p : !tt.ptr<f32>
+  %0 = arith.mulf %x, %s : f32
+  %1 = arith.addf %0, %y : f32
+  tt.store %p, %1 : !tt.ptr<f32>
+  tt.return
+}
+
+// CHECK-LABEL: @stored_rotation
+// CHECK: arith.subf {{.*}} fastmath<contract>
+tt.func @stored_rotation(%p: tensor<8x!tt.ptr<f32>>, %cos: tensor<8xf32>, %sin: tensor<8xf32>) {
+  %x = tt.load %p : tensor<8x!tt.ptr<f32>>
+  %0 = arith.mulf %x, %cos : tensor<8xf32>
+  %1 = arith.mulf %x, %sin : tensor<8xf32>
+  %2 = arith.subf %0, %1 : tensor<8xf32>
+  tt.store %p, %2 : tensor<8x!tt.ptr<f32>>
+  tt.return
+}

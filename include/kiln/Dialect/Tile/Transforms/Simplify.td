@@ -149,10 +149,11 @@ def AllowFusionPass : Pass<"tile-allow-fusion"> {
   let description = [{
     A softmax needs `x * s - max(x * s)` to be exactly zero at the maximum. Fused,
     it is the product's rounding error, which is huge if a mask has made `x` so.
-    So a sum that leads to an exponential or comes from a maximum does not get
-    the flag, unless its addend is a constant or a choice of constants. Nor does
-    a sum that leads to one of those, or to a maximum: another pass over the row,
-    or another kernel, must find the same bits. All other sums get it.
+    So a sum does not get the flag if it leads to an exponential, comes from a
+    maximum, or takes an input away and is stored, unless its addend is a constant
+    or a choice of constants. Nor does a sum that leads to one of those, or to a
+    maximum: another pass over the row, or another kernel, must find the same
+    bits. All other sums get it.
 
     ```mlir
     %t = arith.subf %scaled, %max : tensor<64x64xf32>

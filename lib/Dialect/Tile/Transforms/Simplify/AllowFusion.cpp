@@ -14,6 +14,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace kiln::tile {
@@ -75,17 +76,54 @@ static bool isPointer(Value value) {
       getElementTypeOrSelf(value));
 }
 
+static bool onlySpreads(Operation *op) {
+  return isa_and_present<tt::SplatOp, tt::ExpandDimsOp, tt::BroadcastOp,
+                         ConvertLayoutOp>(op);
+}
+
 /// Whether `value` is known here, but for a choice between a few.
 static bool isChosenConstant(Value value, unsigned depth = 8) {
   Operation *op = value.getDefiningOp();
   if (matchPattern(value, m_Constant()))
     return true;
-  if (!depth || !isa_and_present<arith::SelectOp, tt::SplatOp, tt::ExpandDimsOp,
-                                 tt::BroadcastOp, ConvertLayoutOp>(op))
+  if (!depth || !(onlySpreads(op) || isa_and_present<arith::SelectOp>(op)))
     return false;
   return llvm::all_of(
       op->getOperands().drop_front(isa<arith::SelectOp>(op)),
       [&](Value operand) { return isChosenConstant(operand, depth - 1); });
+}
+
+static bool isOneNumber(Value value) {
+  return !isa<RankedTensorType>(value.getType()) ||
+         isa_and_present<tt::SplatOp, arith::ConstantOp>(value.getDefiningOp());
+}
+
+/// Whether adding `term`, or subtracting it if `isSubtracted`, takes away what
+/// could be another kernel's maximum: an argument or a load, perhaps scaled.
+static bool takesAwayInput(Value term, bool isSubtracted, unsigned depth = 8) {
+  auto follow = [&](Value operand, bool negates = false) {
+    return depth && takesAwayInput(operand, isSubtracted != negates, depth - 1);
+  };
+  if (auto argument = dyn_cast<BlockArgument>(term)) {
+    Operation *parent = argument.getOwner()->getParentOp();
+    // A load may have run an iteration ahead.
+    if (auto loop = dyn_cast<LoopLikeOpInterface>(parent))
+      if (OpOperand *init = loop.getTiedLoopInit(argument))
+        return follow(init->get());
+    return isSubtracted && isa<FunctionOpInterface>(parent);
+  }
+  Operation *op = term.getDefiningOp();
+  if (onlySpreads(op) || isa<arith::ExtFOp, arith::NegFOp>(op))
+    return follow(op->getOperand(0), isa<arith::NegFOp>(op));
+  if (auto difference = dyn_cast<arith::SubFOp>(op))
+    return matchPattern(difference.getLhs(), m_AnyZeroFloat()) &&
+           follow(difference.getRhs(), /*negates=*/true);
+  if (auto choice = dyn_cast<arith::SelectOp>(op))
+    return follow(choice.getTrueValue()) || follow(choice.getFalseValue());
+  if (auto product = dyn_cast<arith::MulFOp>(op))
+    return (isOneNumber(product.getRhs()) && follow(product.getLhs())) ||
+           (isOneNumber(product.getLhs()) && follow(product.getRhs()));
+  return isSubtracted && hasEffect<MemoryEffects::Read>(op);
 }
 
 namespace {
@@ -171,10 +209,14 @@ DenseSet<Value> RoundingFlow::findReachable(ArrayRef<Value> starts,
 
 void AllowFusion::runOnOperation() {
   RoundingFlow flow;
-  SmallVector<Value> exponents, extremes;
+  SmallVector<Value> exponents, extremes, outputs;
   SmallVector<arith::ArithFastMathInterface> sums;
   getOperation()->walk([&](Operation *op) {
     flow.addEdges(op);
+    for (Value operand : op->getOperands())
+      if (isa<MemRefType>(operand.getType()) || isPointer(operand))
+        if (hasEffect<MemoryEffects::Write>(op, operand))
+          outputs.push_back(operand);
     if (isExponential(op))
       llvm::append_range(exponents, op->getOperands());
     else if (picksExtreme(op))
@@ -186,16 +228,27 @@ void AllowFusion::runOnOperation() {
   });
 
   DenseSet<Value> beforeExponent = flow.findSources(exponents),
-                  afterExtreme = flow.findTargets(extremes);
-  // A constant cannot cancel a maximum. But both sides of a sum that can, and
-  // the maximum's operands, must round alike wherever they are computed.
+                  afterExtreme = flow.findTargets(extremes),
+                  beforeOutput = flow.findSources(outputs);
+  auto mayCancelExtreme = [&](Operation *sum) {
+    // A constant cannot cancel a maximum.
+    if (llvm::any_of(sum->getOperands(),
+                     [](Value operand) { return isChosenConstant(operand); }))
+      return false;
+    Value result = sum->getResult(0);
+    if (beforeExponent.contains(result) || afterExtreme.contains(result))
+      return true;
+    // The maximum and the exponential may both be in other kernels.
+    return beforeOutput.contains(result) &&
+           (takesAwayInput(sum->getOperand(0), /*isSubtracted=*/false) ||
+            takesAwayInput(sum->getOperand(1), isa<arith::SubFOp>(sum)));
+  };
+  // Both sides of such a sum, and the maximum's operands, must round alike
+  // wherever they are computed.
   SmallVector<Value> exact = extremes;
   for (Operation *sum : sums)
-    if (Value result = sum->getResult(0);
-        (beforeExponent.contains(result) || afterExtreme.contains(result)) &&
-        llvm::none_of(sum->getOperands(),
-                      [](Value operand) { return isChosenConstant(operand); }))
-      exact.push_back(result);
+    if (mayCancelExtreme(sum))
+      exact.push_back(sum->getResult(0));
   DenseSet<Value> rounded = flow.findSources(exact);
   for (arith::ArithFastMathInterface sum : sums)
     simt::setContract(sum, !rounded.contains(sum->getResult(0)));
