@@ -50,7 +50,8 @@ def project_inputs(build: Path) -> dict[Path, list[Path]]:
     inputs = {}
     for record in log.split("\n\n"):
         paths = [os.path.normpath(os.path.join(build, s.strip())) for s in record.splitlines()[1:]]
-        ours = [Path(p) for p in paths if p.startswith(f"{ROOT}/") and not p.endswith(".pch")]
+        # What CMake makes for a precompiled header holds the checkout's path.
+        ours = [Path(p) for p in paths if p.startswith(f"{ROOT}/") and "/cmake_pch." not in p]
         for source in ours:
             if source.suffix in (".c", ".cpp"):
                 inputs[source] = sorted(set(ours))
