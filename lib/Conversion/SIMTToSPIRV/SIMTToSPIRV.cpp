@@ -185,16 +185,16 @@ struct ConvertSIMTToSPIRVPass
     const Chip *chip = requireChipOf(module, Vendor::Intel);
     if (!chip)
       return signalPassFailure();
-    SmallVector<StringAttr> roomy;
+    SmallVector<StringAttr> mayUseLargeGRF;
     for (gpu::GPUFuncOp kernel : module.getOps<gpu::GPUFuncOp>())
       if (fitsLargeRegisters(kernel, *chip))
-        roomy.push_back(kernel.getNameAttr());
+        mayUseLargeGRF.push_back(kernel.getNameAttr());
     if (failed(spirv::prepareKernels(module, keepPredicates)) ||
         failed(convertSIMTToLLVM(module, SPIRVHooks(&getContext(), *chip))))
       return signalPassFailure();
     module.walk(describeCall);
     SymbolTable symbols(module);
-    for (StringAttr name : roomy)
+    for (StringAttr name : mayUseLargeGRF)
       symbols.lookup<LLVM::LLVMFuncOp>(name).setPassthroughAttr(
           Builder(module).getStrArrayAttr({spirv::largeRegistersName}));
   }

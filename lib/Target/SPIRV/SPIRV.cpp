@@ -86,7 +86,7 @@ struct Translation {
   std::string code;
   StringMap<unsigned> plannedSharedBytes = {};
   /// The kernels that may have the large register file.
-  StringSet<> roomy = {};
+  StringSet<> mayUseLargeGRF = {};
 };
 } // namespace
 
@@ -110,15 +110,16 @@ static Expected<Translation> translate(const Source &source, OutputKind kind,
   if (kind == OutputKind::LLVM)
     return Translation{generator.printModule()};
 
-  StringSet<> roomy;
+  StringSet<> mayUseLargeGRF;
   for (const Function &function : module)
     if (function.hasFnAttribute(spirv::largeRegistersName))
-      roomy.insert(function.getName());
+      mayUseLargeGRF.insert(function.getName());
   requestLargeRegisters(module, large);
   Expected<std::string> code = generator.generateBinary();
   if (!code)
     return code.takeError();
-  return Translation{std::move(*code), std::move(sizes), std::move(roomy)};
+  return Translation{std::move(*code), std::move(sizes),
+                     std::move(mayUseLargeGRF)};
 }
 
 /// Compiles `module`, and then again if kernels spill that could have the large
@@ -131,7 +132,7 @@ static Expected<TargetOutput> makeZebin(StringRef ocloc, const Source &source,
     return zebin;
   StringSet<> large;
   for (const EntryResources &entry : zebin->resources)
-    if (entry.spillBytes && module.roomy.contains(entry.entry) &&
+    if (entry.spillBytes && module.mayUseLargeGRF.contains(entry.entry) &&
         entry.registers < source.chip.largeRegistersPerThread)
       large.insert(entry.entry);
   if (large.empty())
