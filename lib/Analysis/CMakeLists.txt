@@ -39,7 +39,9 @@ add_kiln_library(KilnAnalysis
   DirectLoads.cpp
   Dots.cpp
   Layouts/LayoutChoice.cpp
+  Layouts/Rematerialization.cpp
   Parameters.cpp
+  ProducerSlice.cpp
   Resources/Liveness.cpp
   Resources/Registers.cpp
   Resources/SharedMemory.cpp

@@ -209,10 +209,13 @@ std::optional<MmaChoice> MmaSelector::select(Operation *dot) const {
   if (types.accumulator.isFloat(16))
     types.accumulator = builder.getF32Type();
   std::optional<MmaChoice> choice = select(dot, types);
-  if (choice || !types.a.isFloat(8) || !types.b.isFloat(8))
+  if (!types.a.isFloat(8) || !types.b.isFloat(8) ||
+      (choice && choice->instruction->isAsync))
     return choice;
   types.a = types.b = builder.getF16Type();
-  return select(dot, types);
+  std::optional<MmaChoice> widened = select(dot, types);
+  return choice && !(widened && widened->instruction->isAsync) ? choice
+                                                               : widened;
 }
 
 MmaSelector::MmaSelector(tt::FuncOp kernel, unsigned warps)

@@ -6,6 +6,7 @@
 
 #include "kiln/Analysis/TMA.h"
 #include "kiln/Analysis/Channel.h"
+#include "kiln/Analysis/ProducerSlice.h"
 #include "kiln/Analysis/SharedTiles.h"
 #include "kiln/Analysis/Tiles.h"
 
@@ -14,6 +15,12 @@ using namespace kiln::tile;
 using namespace mlir;
 
 using llvm::createStringError;
+
+bool kiln::isForProducer(Operation *op) {
+  std::optional<Transfer> transfer = getOpPlan(op).transfer;
+  return isa<AsyncLoadOp>(op) &&
+         (transfer == Transfer::TMA || transfer == Transfer::Producer);
+}
 
 scf::ForOp kiln::getInnermostLoop(Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
@@ -30,59 +37,6 @@ SmallVector<AsyncLoadOp> kiln::getAsyncLoads(tt::FuncOp kernel) {
 }
 
 //===----------------------------------------------------------------------===//
-// The producer's program
-//===----------------------------------------------------------------------===//
-
-void ProducerSlice::add(Operation *op) {
-  if (isa<tt::FuncOp>(op) || !ops.insert(op))
-    return;
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    values.insert_range(
-        op->getOperands().take_front(loop.getNumControlOperands()));
-  else
-    values.insert_range(op->getOperands());
-  if (isa<scf::WhileOp>(op))
-    op->walk([&](Operation *inner) { add(inner); });
-  add(op->getParentOp());
-}
-
-std::optional<ProducerSlice> ProducerSlice::find(ArrayRef<Operation *> roots) {
-  ProducerSlice slice;
-  for (Operation *root : roots)
-    slice.add(root);
-  for (size_t next = 0; next < slice.values.size(); ++next) {
-    Value value = slice.values[next];
-    Operation *owner = value.getDefiningOp()
-                           ? value.getDefiningOp()
-                           : value.getParentBlock()->getParentOp();
-    if (isa<SharedType, PipelineType, HandoffType>(value.getType()) ||
-        isa<TmemAllocOp>(owner))
-      continue;
-    slice.add(owner);
-    for (const Channel &channel : getChannels(owner))
-      if (llvm::is_contained(channel.targets, value))
-        slice.values.insert_range(channel.getValues());
-  }
-
-  // Tiles of indices leave only their scalars in a box's coordinates. A `while`
-  // loop is copied whole.
-  auto canRun = [&](Operation *op) {
-    bool hasTiles = llvm::any_of(op->getResults(), isTile);
-    if (op->getParentOfType<scf::WhileOp>() &&
-        (hasTiles || llvm::is_contained(roots, op)))
-      return false;
-    if (auto load = dyn_cast<tt::LoadOp>(op))
-      return !hasTiles && !load.isPoll() && isGlobal(load.getPtr());
-    return llvm::is_contained(roots, op) || isControlFlow(op) ||
-           (!op->getNumRegions() && isMemoryEffectFree(op) &&
-            (hasTiles || llvm::none_of(op->getOperands(), isTile)));
-  };
-  if (!llvm::all_of(slice.ops, canRun))
-    return std::nullopt;
-  return slice;
-}
-
-//===----------------------------------------------------------------------===//
 // Loads
 //===----------------------------------------------------------------------===//
 
@@ -93,36 +47,25 @@ TMAAnalysis::TMAAnalysis(tt::FuncOp kernel)
 llvm::SetVector<Operation *>
 TMAAnalysis::findWritesAfterAddresses(ArrayRef<AsyncLoadOp> loads) const {
   llvm::SetVector<Operation *> writes;
-  std::optional<ProducerSlice> slice =
-      ProducerSlice::find(llvm::to_vector_of<Operation *>(loads));
+  ProducerSlice slice(llvm::to_vector_of<Operation *>(loads));
   Operation *scope = kernel;
-  for (Operation *op : slice->getOps())
+  for (Operation *op : slice.getOps())
     if (isa<tt::LoadOp>(op))
       for (const Dependence &next : dependences.findSuccessors(op, scope))
         writes.insert(next.later);
   return writes;
 }
 
-llvm::Expected<TMAAnalysis::Load>
-TMAAnalysis::findLoad(AsyncLoadOp load) const {
-  SharedType type = load.getDestination().getType();
-  std::optional<Swizzle> swizzle = matchSwizzled(
-      type.getLayout(), type.getTile().getShape(), type.getElementBytes());
+llvm::Error TMAAnalysis::checkProducer(AsyncLoadOp load,
+                                       bool holdsTiles) const {
   if (!getReaders(load.getDestination(), *load->getBlock()).first)
     return createStringError("nothing reads it");
-  if (!swizzle)
-    return createStringError("its rows are too short");
-  // No launch would give the other axis a stride of one element as well.
-  SmallVector<IndexBits> run = Access(load.getSource(), addresses).getRun();
-  if (!run.empty() && run.front() != type.getOffsets().front())
-    return createStringError("the tile must be transposed on its way");
-
-  std::optional<ProducerSlice> slice = ProducerSlice::find({load});
-  if (!slice)
+  ProducerSlice slice({load});
+  if (!slice.canRun(holdsTiles))
     return createStringError("its addresses depend on a loaded tile, or on the "
                              "program's own results");
   Operation *scope = kernel;
-  for (Operation *op : slice->getOps())
+  for (Operation *op : slice.getOps())
     if (getAccessedPointers(op) &&
         !dependences.findPredecessors(op, scope).empty())
       return createStringError("it must follow a write, a barrier or an "
@@ -134,6 +77,39 @@ TMAAnalysis::findLoad(AsyncLoadOp load) const {
                         !loop->getRegion(0).getOps<AsyncLoadOp>().empty());
       }))
     return createStringError("an address comes from memory that a loop writes");
+  return llvm::Error::success();
+}
+
+llvm::Error TMAAnalysis::checkCopy(AsyncLoadOp load) const {
+  // An mbarrier waits only for asynchronous copies, which take whole words.
+  Access access(load.getSource(), addresses);
+  IndexBits cuts = access.address.seams;
+  if (load.getMask())
+    cuts |= addresses.getForm(load.getMask()).getVaryingBits();
+  Layout layout = getLayout(load.getSource().getType(), partition);
+  SmallVector<IndexBits> vector = access.getVector(
+      simt::getChip(kernel)->maxAccessBytes, layout.span(Level::Register));
+  if (access.elementBytes < simt::smallestAsyncCopy &&
+      (!canCopyAsync(load, addresses) || (llvm::sum_of(vector) & cuts) ||
+       access.elementBytes << vector.size() < simt::smallestAsyncCopy))
+    return createStringError("it may come in pieces of less than a word");
+  return checkProducer(load, /*holdsTiles=*/true);
+}
+
+llvm::Expected<TMAAnalysis::Load>
+TMAAnalysis::findLoad(AsyncLoadOp load) const {
+  SharedType type = load.getDestination().getType();
+  std::optional<Swizzle> swizzle = matchSwizzled(
+      type.getLayout(), type.getTile().getShape(), type.getElementBytes());
+  if (!swizzle)
+    return createStringError("its rows are too short");
+  // No launch would give the other axis a stride of one element as well.
+  SmallVector<IndexBits> run = Access(load.getSource(), addresses).getRun();
+  if (!run.empty() && run.front() != type.getOffsets().front())
+    return createStringError("the tile must be transposed on its way");
+
+  if (llvm::Error obstacle = checkProducer(load, /*holdsTiles=*/false))
+    return obstacle;
 
   std::unique_ptr<Box> box =
       Box::find(load, swizzle->inner, swizzle->outer, addresses);
@@ -169,6 +145,8 @@ TMAAnalysis::groupLoads(ArrayRef<AsyncLoadOp> loads) const {
     int64_t bytes = load.getDestination().getType().getBytes();
     Pipeline *pipeline = llvm::find_if(pipelines, [&](const Pipeline &other) {
       return other.bytes == bytes &&
+             getOpPlan(other.loads.front()).transfer ==
+                 getOpPlan(load).transfer &&
              llvm::all_of(llvm::map_range(other.loads, getSpan), [&](Span its) {
                return its.second < span.first || span.second < its.first;
              });
@@ -197,10 +175,8 @@ TMAAnalysis::findOrder(tt::StoreOp store, const Layout &layout) const {
   for (const Dependence &dependence :
        dependences.findPredecessors(store, scope)) {
     Operation *earlier = dependence.earlier;
-    // Every thread has waited for a tile from TMA by now.
-    if (dependence.kind == Dependence::Kind::Control ||
-        (isa<AsyncLoadOp>(earlier) &&
-         getOpPlan(earlier).transfer == Transfer::TMA))
+    // Every thread has waited for a tile from the producers by now.
+    if (dependence.kind == Dependence::Kind::Control || isForProducer(earlier))
       continue;
     if (earlier == store)
       order = Store::Order::OwnStores;

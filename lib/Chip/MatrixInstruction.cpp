@@ -121,8 +121,9 @@ static std::vector<MatrixInstruction> listNVIDIA(const Chip &chip) {
       addTcgen05(list, make(8), chip, /*runs=*/types.isFloat8());
     if (types.isFloat8() && chip.hasScaledMMA)
       list.push_back(scaleInQuads(make(8), /*runs=*/1));
-    // Other chips widen 8-bit floats to f16 for `mma`, as Kiln can itself.
-    else if (!types.isFloat8() || chip.generation == 89 ||
+    // Hopper's `mma` widens 8-bit floats to f16 itself, in registers.
+    else if (!types.isFloat8() ||
+             llvm::is_contained({89U, 90U}, chip.generation) ||
              chip.generation >= 120)
       list.push_back(make(8));
   }

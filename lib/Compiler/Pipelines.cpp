@@ -35,6 +35,8 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
     pm.addPass(planner::createPlanVariantsPass());
 
   OpPassManager &variants = pm.nest<tt::FuncOp>();
+  variants.addPass(tile::createScalarizePagesPass());
+  variants.addPass(createLoopInvariantCodeMotionPass());
   variants.addPass(tile::createIsolateAxesPass());
   variants.addPass(planner::createPlanBlockPass());
   variants.addPass(tile::createSplitDotsPass());
@@ -54,6 +56,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   addCleanup(variants);
   variants.addPass(tile::createUnrollLoopsPass());
   variants.addPass(tile::createAssignLayoutsPass());
+  variants.addPass(tile::createRematerializeTilesPass());
   variants.addPass(createCSEPass());
 
   pm.addPass(planner::createPlanSchedulePass({.plainABI = plainABI}));
@@ -61,12 +64,14 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   scheduled.addPass(tile::createUseTMAPass());
   scheduled.addPass(tile::createUseBlockLoadsPass());
   scheduled.addPass(tile::createLoadThroughRegistersPass());
+  scheduled.addPass(tile::createOrderProgramsPass());
   scheduled.addPass(tile::createMakePersistentPass());
   scheduled.addPass(tile::createDecoupleMmasPass());
   scheduled.addPass(tile::createSpecializeWarpsPass());
   scheduled.addPass(tile::createPipelineLoopsPass());
   scheduled.addPass(tile::createWaitForTilesPass());
   scheduled.addPass(tile::createOrderAccessesPass());
+  scheduled.addPass(tile::createDetachMmasPass());
   scheduled.addPass(tile::createUseTensorMemoryPass());
   scheduled.addPass(planner::createReportPass());
   pm.addPass(tile::createAllowFusionPass());

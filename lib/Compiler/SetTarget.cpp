@@ -55,9 +55,13 @@ LogicalResult kiln::setTarget(ModuleOp module, const Chip &chip,
   for (tt::FuncOp kernel : module.getOps<tt::FuncOp>()) {
     tile::Plan plan = overlay(tile::getPlan(kernel), request);
     if (plan.persistent || plan.producerWarps || plan.producerRegisters ||
-        plan.consumerRegisters || plan.accumulatorStages)
+        plan.consumerRegisters || plan.accumulatorStages ||
+        plan.transfer == tile::Transfer::Producer)
       return emitError(kernel.getLoc(), "only the planner may make a kernel "
                                         "persistent or give it producer warps");
+    if (plan.window || plan.descending || plan.rotate)
+      return emitError(kernel.getLoc(),
+                       "only the planner may reorder programs");
     if (plan.transfer == tile::Transfer::Blocks)
       return emitError(kernel.getLoc(),
                        "only the planner may choose block loads");

@@ -6,13 +6,16 @@
 
 #include "Assumptions.h"
 #include "Tuning.h"
+#include "kiln/Analysis/Address/LaunchAlgebra.h"
 #include "kiln/Analysis/Address/Misalignment.h"
 #include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Axes/Rereads.h"
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Parameters.h"
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
+#include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
 using namespace kiln;
 using namespace kiln::planner;
@@ -147,6 +150,83 @@ std::optional<Expr> planner::assumeEvenStrides(tt::FuncOp kernel,
   return countWide() > before ? std::optional(guard) : std::nullopt;
 }
 
+/// Whether each of `indices` picks one float that a loop loads.
+static bool picksScales(Value indices, unsigned depth = 8) {
+  return depth && llvm::any_of(indices.getUsers(), [&](Operation *user) {
+           if (auto load = dyn_cast<tt::LoadOp>(user))
+             return isa<scf::ForOp>(load->getParentOp()) &&
+                    isa<FloatType>(getElementTypeOrSelf(load.getType()));
+           return (isPointwise(user) || isa<tt::ExpandDimsOp>(user)) &&
+                  user->getNumResults() == 1 &&
+                  picksScales(user->getResult(0), depth - 1);
+         });
+}
+
+/// Makes `division` unsigned, and its divisor a multiple of the dividend's
+/// length. Returns the condition for that.
+static Expr assumeWholeGroup(tt::FuncOp kernel, arith::DivSIOp division) {
+  AddressAnalysis analysis(kernel);
+  int64_t length = countElements(division);
+  Value indices = division.getLhs(), size = division.getRhs();
+  auto splat = size.getDefiningOp<tt::SplatOp>();
+  bool isArgument =
+      splat && llvm::is_contained(kernel.getArguments(), splat.getSrc());
+  if (tt::getShape(division.getType()).size() != 1 ||
+      !analysis.getForm(division).getVaryingBits() ||
+      analysis.getForm(indices).getQuotientBits(llvm::Log2_64(length)) ||
+      (!isArgument &&
+       analysis.getForm(size).getConstant().value_or(1) % length))
+    return 1;
+  LaunchAlgebra algebra(kernel, analysis);
+  Polynomial place = algebra.makeCoordinate(length);
+  algebra.requireAtLeast(algebra.evaluate(indices, place), 0);
+  algebra.requireAtLeast(algebra.evaluate(size, place), 1);
+  std::optional<Expr> arePositive = algebra.getCondition();
+  if (!arePositive)
+    return 1;
+  OpBuilder builder(division);
+  division->replaceAllUsesWith(
+      arith::DivUIOp::create(builder, division.getLoc(), indices, size));
+  division.erase();
+  return *arePositive &&
+         (isArgument ? assumeMultiple(
+                           kernel, cast<BlockArgument>(splat.getSrc()), length)
+                     : 1);
+}
+
+/// If all of `load` is at one address, makes the first element's bound serve
+/// all.
+static void widenBound(tt::LoadOp load, const AddressAnalysis &analysis) {
+  auto bound = load.getMask().getDefiningOp<arith::CmpIOp>();
+  int64_t length = countElements(load);
+  if (analysis.getForm(load.getPtr()).getVaryingBits() ||
+      analysis.getForm(bound.getLhs()).getQuotientBits(llvm::Log2_64(length)))
+    return;
+  TileBuilder b(bound);
+  Value first = b.binary<arith::MulIOp>(
+      b.binary<arith::DivUIOp>(bound.getLhs(), length), length);
+  load.getMaskMutable().assign(
+      b.compare(bound.getPredicate(), first, bound.getRhs()));
+}
+
+Expr planner::assumeWholeGroups(tt::FuncOp kernel, ArrayRef<Value> bounds) {
+  Expr guard = 1;
+  if (!findFirstDot(kernel))
+    return guard;
+  kernel.walk([&](arith::DivSIOp division) {
+    if (isTile(division) && picksScales(division))
+      guard = guard && assumeWholeGroup(kernel, division);
+  });
+  if (bounds.empty())
+    return guard;
+  AddressAnalysis analysis(kernel);
+  kernel.walk([&](tt::LoadOp load) {
+    if (llvm::is_contained(bounds, load.getMask()))
+      widenBound(load, analysis);
+  });
+  return guard;
+}
+
 std::optional<Expr> planner::assumeRowsFit(tt::FuncOp kernel, int64_t bytes) {
   BlockArgument length;
   int64_t bytesPerPosition = 0, step = 1;
@@ -172,7 +252,35 @@ std::optional<Expr> planner::assumeRowsFit(tt::FuncOp kernel, int64_t bytes) {
   return value > shortest && value <= longest;
 }
 
+/// Whether the usual plan for `dot` counts on further blocks to hide its loads.
+static bool needsCompany(tt::DotOp dot) {
+  auto loop = dyn_cast<scf::ForOp>(dot->getParentOp());
+  if (!loop || loop.getStaticTripCount())
+    return false;
+  if (!llvm::hasSingleElement(loop.getOps<tt::DotOp>()))
+    return !loop.getOps<tt::StoreOp>().empty();
+  return countElements(dot) < tuning::variants::smallDotElements &&
+         dot.getType().getShape().drop_back().back() <
+             tuning::tiles::fewestRowsForTMA;
+}
+
+/// Lets each block of `kernel` take a whole compute unit, if its dots gain.
+static LogicalResult planAlone(tt::FuncOp kernel) {
+  Plan plan = getPlan(kernel);
+  if (!simt::getChip(kernel)->hasAsyncCopy || plan.blocks || plan.stages ||
+      plan.transfer || getRequiredBlocks(kernel) > 1)
+    return failure();
+  WalkResult search = kernel.walk(
+      [](tt::DotOp dot) -> WalkResult { return failure(needsCompany(dot)); });
+  if (!search.wasInterrupted())
+    return failure();
+  setInPlan(kernel, &Plan::alone, true);
+  return success();
+}
+
 std::optional<Expr> planner::assumeFewPrograms(tt::FuncOp kernel) {
+  if (succeeded(planAlone(kernel)))
+    return simt::countBlocks(kernel) <= Expr::units();
   const Chip &chip = *simt::getChip(kernel);
   constexpr int64_t elementsPerThread =
       tuning::variants::smallGridElementsPerThread;
@@ -195,6 +303,9 @@ std::optional<Expr> planner::assumeFewPrograms(tt::FuncOp kernel) {
   if (!search.wasInterrupted())
     return std::nullopt;
   setInPlan(kernel, &Plan::warps, warps);
+  // The assembler would save registers for a second block that never comes.
+  if (!getPlan(kernel).blocks)
+    setInPlan(kernel, &Plan::blocks, 1U);
   return simt::getBlocks(kernel, 0) <= Expr::units() &&
          Expr::eq(Expr::grid(1), 1) && Expr::eq(Expr::grid(2), 1);
 }

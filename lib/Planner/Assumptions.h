@@ -29,11 +29,17 @@ Expr assumeSmallGrid(tt::FuncOp kernel);
 /// shifting its row.
 std::optional<Expr> assumeEvenStrides(tt::FuncOp kernel, unsigned bytes);
 
+/// Where a dot's kernel divides a run of indices to look up their scales, the
+/// groups are multiples of the run, so that all have the same. `bounds` are
+/// those of `unwrapIndices`.
+Expr assumeWholeGroups(tt::FuncOp kernel, llvm::ArrayRef<mlir::Value> bounds);
+
 /// The rows that the kernel reads again fit in `bytes`.
 std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, int64_t bytes);
 
 /// Each program has a compute unit. A kernel that walks down a few columns then
-/// gets the largest block, if that makes no load narrower.
+/// gets the largest block, if that makes no load narrower. One whose loop has
+/// small dots, or is a recurrence, gets a deep pipeline.
 std::optional<Expr> assumeFewPrograms(tt::FuncOp kernel);
 
 } // namespace kiln::planner

@@ -10,6 +10,7 @@ add_kiln_library(KilnPlanner
   PlanLoops.cpp
   PlanSchedule.cpp
   PlanVariants.cpp
+  ProgramOrder.cpp
   Promotion.cpp
   Report.cpp
   ReportVariant.cpp

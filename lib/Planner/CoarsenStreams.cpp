@@ -9,6 +9,7 @@
 #include "Tuning.h"
 #include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Address/AddressAnalysis.h"
+#include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Tiles.h"
 
 using namespace kiln;
@@ -115,13 +116,52 @@ static std::optional<Variant> fillBlock(Coarsener &coarsener,
   return variant;
 }
 
+/// A loop down narrow columns uses only a part of each cache line that it
+/// loads.
+static std::optional<Variant> widenColumns(Coarsener &coarsener,
+                                           const Direction &direction) {
+  tt::FuncOp probe = coarsener.getProbe();
+  AddressAnalysis analysis(probe);
+  Placement placement = llvm::cantFail(Placement::find(direction.variance));
+  int64_t factor = 1;
+  for (scf::ForOp loop : probe.getOps<scf::ForOp>()) {
+    if (!onlyReads(*loop.getBody()) || direction.variance.diverges(loop))
+      return std::nullopt;
+    for (tt::LoadOp load : loop.getOps<tt::LoadOp>()) {
+      if (!direction.variance.varies(load.getPtr()) || !isTile(load))
+        continue;
+      auto [dimension, isNew] = placement.get(load.getPtr());
+      Access access(load.getPtr(), analysis);
+      ArrayRef<int64_t> shape = tt::getShape(load.getType());
+      SmallVector<IndexBits> run = access.getRun();
+      if (!isNew && !run.empty() &&
+          (run.front() & axisBits(shape, dimension)) &&
+          shape[dimension] < countElements(load))
+        factor = std::max(factor, columnBytes /
+                                      (shape[dimension] * access.elementBytes));
+    }
+  }
+  factor = std::min({factor, mostColumnPrograms, direction.most,
+                     mostColumnElements / findLargestTile(probe)});
+  if (factor < 2 || getPlan(probe).warps)
+    return std::nullopt;
+  Factors factors = coarsener.getFactors(&direction, factor);
+  std::optional<Variant> variant = coarsener.apply(factors);
+  if (variant)
+    variant->guard =
+        coarsener.countBlocks(factors) >= Expr::units() * columnBlocksPerCU &&
+        variant->guard;
+  return variant;
+}
+
 SmallVector<Variant> planner::coarsenStreams(Coarsener &coarsener) {
   SmallVector<Variant> variants;
-  if (coarsener.getProbe()
+  bool hasLoops =
+      coarsener.getProbe()
           .walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); })
-          .wasInterrupted())
-    return variants;
-  for (auto coarsen : {lengthenRows, fillBlock}) {
+          .wasInterrupted();
+  for (auto coarsen : hasLoops ? SmallVector{widenColumns}
+                               : SmallVector{lengthenRows, fillBlock}) {
     for (const Direction &direction : coarsener.getDirections()) {
       if (std::optional<Variant> variant = coarsen(coarsener, direction)) {
         variants.push_back(std::move(*variant));

@@ -46,11 +46,30 @@ int64_t planner::getSharedBudget(tt::FuncOp kernel, unsigned blocks) {
                            getPlan(kernel).sharedBytes.value_or(UINT_MAX));
 }
 
+unsigned planner::countUsefulBlocks(tt::FuncOp kernel) {
+  unsigned warps = *getPlan(kernel).warps,
+           registers = estimateRegisters(kernel, warps), blocks = 1;
+  while (blocks * warps < tuning::pipelines::enoughWarps &&
+         registers <=
+             getRegisterLimit(*simt::getChip(kernel), (blocks + 1) * warps))
+    ++blocks;
+  return blocks;
+}
+
 void planner::limitScratch(tt::FuncOp kernel, int64_t bytes) {
   unsigned usual =
       getPlan(kernel).scratchBytes.value_or(tuning::streaming::scratchBytes);
   setInPlan(kernel, &Plan::scratchBytes,
             llvm::bit_floor<unsigned>(std::clamp<int64_t>(bytes, 1, usual)));
+}
+
+bool planner::mayTellBlocksApart(tt::FuncOp kernel) {
+  WalkResult search = kernel.walk([](Operation *op) -> WalkResult {
+    auto assembly = dyn_cast<tt::ElementwiseInlineAsmOp>(op);
+    return failure(isa<tt::PrintOp>(op) ||
+                   (assembly && assembly.getAsmString().contains('%')));
+  });
+  return search.wasInterrupted();
 }
 
 std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
@@ -69,12 +88,17 @@ unsigned planner::countFragmentRegisters(MmaOp mma) {
 }
 
 bool planner::movesSharedTiles(scf::ForOp loop) {
-  return llvm::any_of(loop.getOps(), llvm::IsaPred<ReadOp, WriteOp>);
+  int64_t oneEach =
+      int64_t{simt::getChip(loop)->maxAccessBytes} *
+      getPartition(loop->getParentOfType<tt::FuncOp>())->threads();
+  return !loop.getOps<WriteOp>().empty() ||
+         llvm::any_of(loop.getOps<ReadOp>(),
+                      [&](ReadOp read) { return getBytes(read) >= oneEach; });
 }
 
 bool planner::isPipelined(scf::ForOp loop) {
   return (!loop.getOps<MmaOp>().empty() || loop->hasAttr(stagesHintName) ||
-          getPlan(loop).prefetchLoads == true) &&
+          getOpPlan(loop).pipeline || getPlan(loop).prefetchLoads == true) &&
          getRequestedStages(loop) != 1U;
 }
 

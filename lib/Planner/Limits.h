@@ -24,6 +24,9 @@ unsigned getMostWarps(tt::FuncOp kernel);
 /// `blocks` share a compute unit.
 int64_t getSharedBudget(tt::FuncOp kernel, unsigned blocks);
 
+/// The blocks that the registers leave room for, up to enough of them.
+unsigned countUsefulBlocks(tt::FuncOp kernel);
+
 /// Lets a layout conversion of `kernel` take no more than `bytes`.
 void limitScratch(tt::FuncOp kernel, int64_t bytes);
 
@@ -31,13 +34,17 @@ void limitScratch(tt::FuncOp kernel, int64_t bytes);
 /// then holds what every program reads.
 bool isSameInAllPrograms(const Access &access);
 
+/// Whether `kernel` has a print, or inline assembly that may read a block's id.
+bool mayTellBlocksApart(tt::FuncOp kernel);
+
 /// The most stages that the user wants `loop` to have, if there is a wish.
 std::optional<unsigned> getRequestedStages(mlir::Operation *loop);
 
 /// The registers that hold the operands of one step of `mma` along K.
 unsigned countFragmentRegisters(tile::MmaOp mma);
 
-/// Whether the threads of `loop` compute an operand, or read a staged tile.
+/// Whether the threads of `loop` compute an operand, or read a large staged
+/// tile.
 bool movesSharedTiles(mlir::scf::ForOp loop);
 
 /// Whether loads should run ahead in `loop`: it has MMAs, or it or the plan

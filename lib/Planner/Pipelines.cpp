@@ -39,8 +39,6 @@ private:
   int64_t fit(unsigned blocks) const {
     return (getSharedBudget(kernel, blocks) - otherBytes) / stageBytes;
   }
-  /// The blocks that the registers leave room for, up to enough of them.
-  unsigned countUsefulBlocks() const;
 
   scf::ForOp loop;
   tt::FuncOp kernel;
@@ -63,19 +61,12 @@ StageBudget::StageBudget(scf::ForOp loop, ArrayRef<AsyncLoadOp> loads)
     stageBytes += load.getDestination().getType().getBytes();
 }
 
-unsigned StageBudget::countUsefulBlocks() const {
-  unsigned registers = estimateRegisters(kernel, warps), blocks = 1;
-  while (blocks * warps < enoughWarps &&
-         registers <= getRegisterLimit(chip, (blocks + 1) * warps))
-    ++blocks;
-  return blocks;
-}
-
 bool StageBudget::wantsSecondBlock() const {
   unsigned limit = getRegisterLimit(chip, 2 * warps);
   return hasOwnWork && getRequiredBlocks(kernel) == 1 &&
-         !getPlan(kernel).blocks && !getRequestedStages(loop) &&
-         limit < getRegisterLimit(chip, warps) && warps < enoughWarps &&
+         !getPlan(kernel).blocks && !getPlan(kernel).alone &&
+         !getRequestedStages(loop) && limit < getRegisterLimit(chip, warps) &&
+         warps < enoughWarps &&
          estimateRegisters(kernel, warps) <= limit + squeezedRegisters &&
          fit(2) >= 2 &&
          estimateSharedBytes(kernel) <= getSharedBudget(kernel, 2);
@@ -83,7 +74,8 @@ bool StageBudget::wantsSecondBlock() const {
 
 bool StageBudget::isHiddenByOccupancy() const {
   return llvm::any_of(loop->getRegion(0).getOps(), llvm::IsaPred<WriteOp>) &&
-         stageBytes <= tinyStageBytes && !getRequestedStages(loop) &&
+         stageBytes <= tinyStageBytes && !getPlan(kernel).alone &&
+         !getRequestedStages(loop) &&
          estimateRegisters(kernel, warps) <= getRegisterLimit(chip, manyWarps);
 }
 
@@ -94,9 +86,17 @@ unsigned StageBudget::chooseStages() {
     most = std::min<int64_t>(most, chip.directLoad.stages);
   if (std::optional<unsigned> requested = getRequestedStages(loop))
     return std::min<int64_t>(*requested, most);
-  if (std::optional<APInt> trips = loop.getStaticTripCount())
-    most = std::min<uint64_t>(most,
-                              std::max<uint64_t>(trips->getLimitedValue(), 1));
+  // Beside other work, the stages of a short loop mostly keep blocks out.
+  if (std::optional<APInt> trips = loop.getStaticTripCount()) {
+    uint64_t count = std::max<uint64_t>(trips->getLimitedValue(), 1);
+    most = std::min<uint64_t>(
+        {uint64_t(most), count,
+         std::max<uint64_t>(count >> hasOwnWork, fewestStages)});
+  }
+
+  if (getPlan(kernel).alone)
+    return std::min(most, std::clamp(bytesInFlight / stageBytes + 1,
+                                     enoughStages, mostStages));
 
   // Only an MMA that stays in flight holds on to a stage.
   bool holdsStage = llvm::any_of(loop.getOps<MmaOp>(), [](MmaOp mma) {
@@ -107,7 +107,7 @@ unsigned StageBudget::chooseStages() {
     wanted = std::min(
         fit(2) >= enoughStages ? fit(2) : most,
         std::clamp(bytesInFlight / stageBytes, usualStages, mostStages));
-  for (unsigned blocks = hasOwnWork ? countUsefulBlocks() : 1; blocks > 1;
+  for (unsigned blocks = hasOwnWork ? countUsefulBlocks(kernel) : 1; blocks > 1;
        --blocks)
     if (fit(blocks) >= 2)
       return std::min({wanted, most, fit(blocks)});
@@ -179,9 +179,7 @@ static void planPrefetches(scf::ForOp loop,
   if (!plan.prefetchLoads.value_or(true))
     return;
   if (!mmas.empty()) {
-    int64_t limit = plan.consumerRegisters.value_or(getRegisterLimit(
-        chip, getRequiredBlocks(kernel) *
-                  (partition.subgroups + plan.producerWarps.value_or(0))));
+    int64_t limit = getRegisterLimit(kernel);
     int64_t free = limit - estimateRegisters(loop, partition.subgroups);
     // The estimate may be short by about as much as these loads could take.
     if (!chip.hasAsyncCopy)

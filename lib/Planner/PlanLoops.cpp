@@ -69,7 +69,61 @@ static unsigned chooseUnrolling(scf::ForOp loop, Partition partition) {
   return llvm::bit_floor(factor);
 }
 
-/// Sends the large loads of a pipelined loop through shared memory, where they
+/// Whether the next iteration of `loop` goes on along the rows that `access`
+/// reads. Such a loop often has one iteration.
+static bool walksAlongRows(scf::ForOp loop, const Access &access) {
+  return getConstantIntValue(loop.getStep()) == int64_t{1}
+                                                    << access.getRun().size();
+}
+
+/// Whether a loop without MMAs should load its tiles some iterations ahead:
+/// it has many of them, and leaves memory idle while it computes or stores.
+static bool wantsPipeline(scf::ForOp loop, Partition partition,
+                          const AddressAnalysis &analysis) {
+  using namespace tuning::loops;
+  const Chip &chip = *simt::getChip(loop);
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  if (!chip.hasAsyncCopy || getPlan(loop).prefetchLoads == false ||
+      getPlan(loop).compact || (trips && trips->ult(fewestTripsToPipeline)) ||
+      !loop.getOps<LoopLikeOpInterface>().empty())
+    return false;
+  bool hasStream = false;
+  for (Operation &op : loop.getOps()) {
+    Value pointers = getAccessedPointers(&op);
+    if (!pointers)
+      continue;
+    // The rows that it keeps need the shared memory more.
+    if (!isa<tt::LoadOp, tt::StoreOp>(op) || !isGlobal(pointers))
+      return false;
+    Access access(pointers, analysis);
+    hasStream |=
+        isa<tt::LoadOp>(op) && (trips || !walksAlongRows(loop, access)) &&
+        access.elementBytes << access.getVector(chip.maxAccessBytes).size() ==
+            chip.maxAccessBytes &&
+        getBytes(op.getResult(0)) >= chip.maxAccessBytes * partition.threads();
+  }
+  return hasStream;
+}
+
+/// Whether `loop` only adds up tiles so large that its block runs alone, and
+/// leaves memory idle at each reduction unless it loads ahead into registers.
+static bool reducesAlone(scf::ForOp loop, Partition partition) {
+  using namespace tuning::streaming;
+  auto isHuge = [&](tt::LoadOp load) {
+    return countElements(load) >= int64_t(mostPerThread * partition.threads());
+  };
+  return partition.threads() == usualBlock &&
+         simt::getChip(loop)->hasAsyncCopy &&
+         getPlan(loop).prefetchLoads != false &&
+         !loop.getOps<tt::ReduceOp>().empty() &&
+         llvm::any_of(loop.getOps<tt::LoadOp>(), isHuge) &&
+         llvm::all_of(loop.getOps(), [](Operation &op) {
+           return isa<tt::LoadOp>(op) ? isGlobal(op.getOperand(0))
+                                      : isMemoryEffectFree(&op);
+         });
+}
+
+/// Sends the loads of a pipelined loop through shared memory, where they
 /// can run several iterations ahead and take no registers meanwhile.
 static void planStaging(scf::ForOp loop, Partition partition,
                         const AddressAnalysis &analysis,
@@ -80,16 +134,20 @@ static void planStaging(scf::ForOp loop, Partition partition,
   Plan plan = getPlan(kernel);
   std::optional<APInt> trips = loop.getStaticTripCount();
   if (!chip.hasAsyncCopy || plan.transfer == Transfer::Registers ||
-      !plan.stageLoads.value_or(!trips || trips->uge(fewestTripsToStage)))
+      !plan.stageLoads.value_or(!trips || trips->uge(fewestStages)))
     return;
 
   DenseSet<Operation *> addressing;
   SmallVector<tt::LoadOp> candidates;
+  bool hasMmas = !loop.getOps<MmaOp>().empty();
+  // A short loop gains less by buffers than by the blocks that they keep out.
+  unsigned blocks = getRequiredBlocks(kernel);
+  if (trips && trips->ult(usualStages * fewestStages) && !plan.stageLoads)
+    blocks = std::max(blocks, countUsefulBlocks(kernel));
   int64_t room =
-      (getSharedBudget(kernel, getRequiredBlocks(kernel)) -
-       getScratchBytes(kernel)) /
+      (getSharedBudget(kernel, blocks) - getScratchBytes(kernel) / blocks) /
       std::min<int64_t>(getRequestedStages(loop).value_or(enoughStages),
-                        enoughStages);
+                        hasMmas ? fewestStages : enoughStages);
   for (Operation &op : loop.getOps()) {
     if (auto alloc = dyn_cast<AllocOp>(op))
       room -= alloc.getType().getBytes();
@@ -108,10 +166,13 @@ static void planStaging(scf::ForOp loop, Partition partition,
     unsigned vectorBytes = access.elementBytes
                            << access.getVector(chip.maxAccessBytes).size();
     int64_t bytes = getBytes(load);
-    if (addressing.contains(load) || !isGlobal(load.getPtr()) ||
+    // A small load would hold up a loop's MMAs, and maybe need a conversion.
+    bool isSmall = bytes < chip.maxAccessBytes * partition.threads();
+    bool isWorthIt = isSmall ? hasMmas && vectorBytes >= simt::smallestAsyncCopy
+                             : vectorBytes == chip.maxAccessBytes;
+    if (!isWorthIt || addressing.contains(load) || !isGlobal(load.getPtr()) ||
         !element.isIntOrFloat() || element.getIntOrFloatBitWidth() < 8 ||
-        vectorBytes < chip.maxAccessBytes ||
-        bytes < vectorBytes * partition.threads() || bytes > room)
+        bytes > room)
       continue;
     room -= bytes;
     setInPlan(load, &OpPlan::transfer, Transfer::Async);
@@ -142,19 +203,22 @@ struct PlanLoops : planner::impl::PlanLoopsPassBase<PlanLoops> {
       return signalPassFailure();
 
     AddressAnalysis analysis(kernel);
-    if (!getPlan(kernel).compact)
-      planVersions(kernel, analysis);
     std::optional<DependenceAnalysis> dependences;
     kernel.walk([&](scf::ForOp loop) {
-      if (isPipelined(loop)) {
-        if (!dependences)
-          dependences.emplace(kernel, analysis);
-        planStaging(loop, *partition, analysis, *dependences);
-      } else if (unsigned factor = chooseUnrolling(loop, *partition);
-                 factor > 1) {
-        setInPlan(loop, &OpPlan::unroll, factor);
-      }
+      if (unsigned factor = chooseUnrolling(loop, *partition);
+          factor > 1 && !isPipelined(loop))
+        return setInPlan(loop, &OpPlan::unroll, factor);
+      if (!isPipelined(loop) && wantsPipeline(loop, *partition, analysis))
+        setInPlan(loop, &OpPlan::pipeline, true);
+      if (!isPipelined(loop))
+        return setInPlan(loop, &OpPlan::pipeline,
+                         reducesAlone(loop, *partition));
+      if (!dependences)
+        dependences.emplace(kernel, analysis);
+      planStaging(loop, *partition, analysis, *dependences);
     });
+    if (!getPlan(kernel).compact)
+      planVersions(kernel, analysis);
   }
 };
 } // namespace

@@ -83,12 +83,14 @@ struct PlanSchedule : planner::impl::PlanSchedulePassBase<PlanSchedule> {
       // TMA builds on the variants that assume the most: the coarsened ones,
       // and the first after them.
       bool assumesMost = getPlan(kernel).coarsen ||
-                         seen.insert(simt::getKernelOf(kernel)).second;
+                         (!getPlan(kernel).alone &&
+                          seen.insert(simt::getKernelOf(kernel)).second);
       if (assumesMost && !plainABI && mayUseTMA(kernel))
         planWithTMA(kernel, symbols);
       else
         planPipelines(kernel);
     }
+    llvm::for_each(module.getOps<tt::FuncOp>(), planProgramOrder);
   }
 };
 } // namespace

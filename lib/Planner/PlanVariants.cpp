@@ -127,7 +127,9 @@ std::optional<Variant> VariantList::shareAmongBlocks(tt::FuncOp base) {
 
 void VariantList::fill() {
   OwningOpRef<tt::FuncOp> wide = clone(kernel);
-  Expr guard = unwrapIndices(*wide);
+  SmallVector<Value> bounds;
+  Expr guard = unwrapIndices(*wide, bounds);
+  guard = guard && assumeWholeGroups(*wide, bounds);
   guard = guard && assumeAlignment(*wide);
   bool takesAllArguments = guard.getConstant().has_value();
   guard = guard && assumeSmallGrid(*wide);

@@ -149,7 +149,12 @@ static StringRef explainSingleBuffer(AsyncLoadOp load) {
 
 static void describeStages(AsyncLoadOp load) {
   auto buffers = getViewed(load.getDestination()).getDefiningOp<AllocOp>();
-  if (buffers && buffers.getStages() > 1)
+  if (auto stage = load.getDestination().getDefiningOp<ProducerAcquireOp>())
+    addRemark(
+        load,
+        formatv("is copied by the producer warps, through {0} stages",
+                stage.getPipeline().getDefiningOp<PipelineOp>().getStages()));
+  else if (buffers && buffers.getStages() > 1)
     addRemark(load,
               formatv("is pipelined through {0} stages", buffers.getStages()));
   else if (load->getParentOfType<LoopLikeOpInterface>())

@@ -20,6 +20,10 @@ mlir::LogicalResult planWarpSpecialization(tt::FuncOp variant,
 /// Gives a transfer and stages to the loads that have none yet.
 void planPipelines(tt::FuncOp kernel);
 
+/// Evens out the blocks' work, if the lengths of the loops with MMAs differ
+/// between programs.
+void planProgramOrder(tt::FuncOp kernel);
+
 } // namespace kiln::planner
 
 #endif // KILN_LIB_PLANNER_SCHEDULE_H

@@ -146,12 +146,13 @@ unsigned Workload::chooseWarps() const {
   bool needsWarpgroup =
       fastest.subgroups > 1 && rows >= fastest.subgroups * warpRows;
   int64_t fewest =
-      needsWarpgroup || registers * chip.subgroupSize >= smallTileWords
+      needsWarpgroup || largestAccumulator >= smallTileWords ||
+              (loadsElements && registers * chip.subgroupSize >= smallTileWords)
           ? usualWarps
           : fewestWarps;
-  bool isRoomy = fastest.isAsync && !areChained && !loadsElements;
-  int64_t warps =
-      std::clamp(registers / (accumulatorRegisters << isRoomy), fewest, most);
+  bool holdsOnlySums = fastest.isAsync && !areChained && !loadsElements;
+  int64_t warps = std::clamp(
+      registers / (accumulatorRegisters << holdsOnlySums), fewest, most);
   if (areChained)
     warps = std::min(warps, std::max(rows / warpRows, fewest));
   if (areChained && needsWarpgroup && registers > most * accumulatorRegisters &&
@@ -209,8 +210,12 @@ BlockSize planner::chooseTensorCoreBlock(tt::FuncOp kernel,
     return estimateRegisters(kernel, warps) + passing > getLimit(warps);
   };
   unsigned warps = std::min(workload.chooseWarps(), most);
+  auto idles = [&](unsigned warps) {
+    return getPlan(kernel).alone && warps < workload.chip.schedulers &&
+           isEachBusy(2 * warps);
+  };
   while (warps < most && getLimit(2 * warps) == getLimit(warps) &&
-         spills(warps))
+         (spills(warps) || idles(warps)))
     warps *= 2;
   return {warps, workload.chooseBlocks(warps)};
 }

@@ -36,6 +36,8 @@ inline constexpr unsigned wordBytes = 4;
 inline constexpr int64_t smallGridElementsPerThread = 4;
 /// Each thread combines all warps' parts of a reduction.
 inline constexpr int64_t smallGridMostWarps = 32;
+/// A matmul with fewer sums gets a small block and few stages otherwise.
+inline constexpr int64_t smallDotElements = 2048;
 } // namespace variants
 
 /// Several programs to a block.
@@ -53,6 +55,11 @@ inline constexpr int64_t fewestBlocks = 256;
 /// An H100 starts a block in about the time that its memory moves so much.
 inline constexpr int64_t tinyProgramBytes = 2 * KiB;
 inline constexpr int64_t fullBlockBytes = 8 * KiB, fullBlocksPerCU = 8;
+
+/// A loop down columns loads rows of up to so many bytes, as far as the other
+/// limits allow.
+inline constexpr int64_t columnBytes = 128, mostColumnPrograms = 2,
+                         mostColumnElements = 4096, columnBlocksPerCU = 4;
 
 /// Where programs diverge, a block works out each one's way in turn.
 inline constexpr int64_t mostPrograms = 64, mostDivergent = 8;
@@ -175,6 +182,8 @@ inline constexpr unsigned manyElements = 2048, smallElementBytes = 2;
 inline constexpr uint64_t bytesInFlight = 128, mostUnrolled = 4;
 /// A longer body hides its own loads' latency.
 inline constexpr unsigned longestUnrolledBody = 40;
+/// A shorter loop does not make up for filling a pipeline.
+inline constexpr uint64_t fewestTripsToPipeline = 12;
 } // namespace loops
 
 /// The block of a kernel with dots.
@@ -200,7 +209,8 @@ inline constexpr int64_t otherRegisters = 48;
 
 /// Software pipelines.
 namespace pipelines {
-inline constexpr int64_t enoughStages = 3, usualStages = 4, mostStages = 8;
+inline constexpr int64_t fewestStages = 2, enoughStages = 3, usualStages = 4,
+                         mostStages = 8;
 /// Small tiles take more stages, to keep this much in flight.
 inline constexpr int64_t bytesInFlight = 48 * KiB;
 /// Where threads work between the MMAs, further blocks hide more than further
@@ -208,8 +218,6 @@ inline constexpr int64_t bytesInFlight = 48 * KiB;
 inline constexpr unsigned enoughWarps = 12;
 /// A second block is worth it if the estimate passes its registers by no more.
 inline constexpr unsigned squeezedRegisters = 8;
-/// A loop with fewer iterations is not worth buffers for further loads.
-inline constexpr uint64_t fewestTripsToStage = 3;
 /// The registers for loads that run ahead and are not operands.
 inline constexpr int64_t prefetchRegisters = 16;
 /// So many warps on a compute unit hide the wait for so little.
@@ -220,8 +228,10 @@ inline constexpr int64_t tinyStageBytes = 2 * KiB;
 /// Warp specialisation.
 namespace producers {
 /// A producer needs few registers, and gets more only if consumers have enough.
-inline constexpr unsigned leanRegisters = 24, roomyRegisters = 40,
-                          roomyConsumerRegisters = 208;
+inline constexpr unsigned fewestRegisters = 24, usualRegisters = 40,
+                          ampleConsumerRegisters = 208;
+/// For the address and the mask of each further piece that it copies of a tile.
+inline constexpr unsigned registersPerCopy = 3;
 /// A consumer's registers beside the tiles of its MMAs.
 inline constexpr unsigned otherRegisters = 40;
 /// A consumer computes few addresses, and a second block outweighs a few
@@ -242,6 +252,11 @@ inline constexpr int64_t crowdingBytes = 128 * KiB;
 /// producer, once the launch has so many rounds of programs.
 inline constexpr int64_t fewBytes = 8 * KiB, fewRounds = 2;
 } // namespace producers
+
+namespace order {
+/// A few waves of blocks, whose operands still fit the cache.
+inline constexpr unsigned window = 512;
+} // namespace order
 
 /// The plans that `--tune` tries.
 namespace search {

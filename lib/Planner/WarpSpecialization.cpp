@@ -9,6 +9,7 @@
 #include "Tuning.h"
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Parameters.h"
+#include "kiln/Analysis/ProducerSlice.h"
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/SharedTiles.h"
@@ -48,8 +49,9 @@ struct Demand {
 /// How the blocks of a kernel share a compute unit, and each block's warps its
 /// registers.
 struct Share {
+  /// If a producer `needs` no registers for copies, that is zero.
   Share(const Chip &chip, unsigned blocks, unsigned consumers,
-        unsigned producers);
+        unsigned producers, unsigned needs);
 
   unsigned blocks, producerWarps;
   /// For each thread.
@@ -70,6 +72,7 @@ public:
 private:
   /// Returns the shared memory through which TMA then stores.
   int64_t planStores(bool mayUseTMA) const;
+  unsigned countCopies(AsyncLoadOp load) const;
   bool isOverwrittenInLoop(AsyncLoadOp load) const;
   bool canDecoupleMmas() const;
   SmallVector<Share> getShares() const;
@@ -93,6 +96,8 @@ private:
   /// One stage of the tiles that loops go through, and of all others.
   int64_t streamedBytes = 0, keptBytes = 0;
   std::optional<unsigned> requestedStages;
+  /// What a producer thread needs for its copies; zero if it makes none.
+  unsigned copyRegisters = 0;
   /// A second producer warp issues the MMAs.
   bool isDecoupled = false;
 };
@@ -121,28 +126,40 @@ Demand::Demand(tt::FuncOp kernel) {
 }
 
 Share::Share(const Chip &chip, unsigned blocks, unsigned consumers,
-             unsigned producers)
+             unsigned producers, unsigned needs)
     : blocks(blocks), producerWarps(producers),
       atEntry(getRegisterLimit(chip, blocks * (consumers + producers))),
       producer(atEntry), consumer(atEntry) {
   // Only a whole warpgroup can give registers away.
-  if (producers < chip.warpgroupSize || atEntry <= roomyRegisters)
+  unsigned usual = std::max(needs, usualRegisters);
+  if (!chip.hasRegisterReallocation || producers < chip.warpgroupSize ||
+      atEntry <= usual)
     return;
-  for (unsigned kept : {roomyRegisters, leanRegisters}) {
+  for (unsigned kept : {usual, std::max(needs, fewestRegisters)}) {
     producer = kept;
     consumer = llvm::alignDown(
         std::min(atEntry + (atEntry - kept) * producers / consumers,
                  chip.maxRegistersPerThread),
         chip.registerStep);
-    if (consumer >= roomyConsumerRegisters)
+    if (consumer >= ampleConsumerRegisters)
       return;
   }
+}
+
+/// The instructions with which a producer thread copies its part of a tile.
+unsigned Specializer::countCopies(AsyncLoadOp load) const {
+  Layout layout = getProducerLayout(load.getSource().getType(), kernel);
+  Access access(load.getSource(), tma.getAddresses());
+  return layout.size(Level::Register) >>
+         access.getVector(chip.maxAccessBytes, layout.span(Level::Register))
+             .size();
 }
 
 llvm::Error
 Specializer::planLoads(function_ref<void(size_t, const Twine &)> explain) {
   SmallVector<AsyncLoadOp> loads;
   int64_t otherBytes = 0;
+  DenseMap<Operation *, unsigned> furtherCopies;
   for (auto [index, load] : llvm::enumerate(getAsyncLoads(kernel))) {
     scf::ForOp loop = getInnermostLoop(load);
     if (loop && loads.empty())
@@ -156,18 +173,29 @@ Specializer::planLoads(function_ref<void(size_t, const Twine &)> explain) {
     explain(index, toString(std::move(obstacle)));
     if (!loop)
       continue;
+    if (isPipelined(loop) && !llvm::errorToBool(tma.checkCopy(load))) {
+      setInPlan(load, &OpPlan::transfer, Transfer::Producer);
+      loads.push_back(load);
+      furtherCopies[loop] += countCopies(load) - 1;
+      copyRegisters =
+          std::max(copyRegisters,
+                   usualRegisters + registersPerCopy * furtherCopies[loop]);
+      continue;
+    }
     otherBytes += load.getDestination().getType().getBytes();
     if (isPipelined(loop) && canCopyAsync(load, tma.getAddresses()))
       copies.push_back(load);
   }
 
+  copyRegisters = llvm::alignTo(copyRegisters, chip.registerStep);
   pipelines = tma.groupLoads(loads);
   for (const TMAAnalysis::Pipeline &pipeline : pipelines)
     (pipeline.isStreaming ? streamedBytes : keptBytes) += pipeline.bytes;
   if (!streamedBytes)
-    return createStringError("no loop has a load for TMA");
+    return createStringError("no loop has a load for a producer");
   if (streamedBytes < otherBytes && request.transfer != Transfer::TMA)
-    return createStringError("TMA would load less than the threads do");
+    return createStringError(
+        "the producers would load less than the consumers do");
   // Consumers would meet at barriers, which further blocks hide better.
   auto isBesideThreads = [](AsyncLoadOp load) {
     scf::ForOp loop = getInnermostLoop(load);
@@ -231,7 +259,8 @@ bool Specializer::canDecoupleMmas() const {
                    tiles.contains(getViewed(mma.getA())) &&
                    tiles.contains(getViewed(mma.getB())));
   });
-  return !mmas.wasInterrupted() && demand.columns <= chip.tensorMemoryColumns &&
+  return !mmas.wasInterrupted() && !copyRegisters &&
+         demand.columns <= chip.tensorMemoryColumns &&
          tma.findWritesAfterAddresses(loads).empty();
 }
 
@@ -246,26 +275,30 @@ SmallVector<Share> Specializer::getShares() const {
                   : demand.hasSeveralMmas ? mostChainedBlocks
                                           : mostBlocks;
   for (unsigned blocks = request.blocks.value_or(most); blocks > 0; --blocks) {
-    if (canReallocate)
-      shares.emplace_back(chip, blocks, *request.warps, chip.warpgroupSize);
-    if (!canReallocate || blocks == mostBlocks)
-      shares.emplace_back(chip, blocks, *request.warps, isDecoupled ? 2 : 1);
+    if (canReallocate || copyRegisters)
+      shares.emplace_back(chip, blocks, *request.warps,
+                          countCopyingWarps(kernel), copyRegisters);
+    if (!copyRegisters && (!canReallocate || blocks == mostBlocks))
+      shares.emplace_back(chip, blocks, *request.warps, isDecoupled ? 2 : 1,
+                          /*needs=*/0);
   }
   return shares;
 }
 
 bool Specializer::hasRegisters(const Share &share) const {
-  if (share.atEntry < demand.atEntry)
+  if (share.atEntry < demand.atEntry || share.producer < copyRegisters)
     return false;
   unsigned estimate = estimateRegisters(kernel, *request.warps);
   // Without a producer, a block of synchronous MMAs has registers to spare.
   if (demand.fragments)
     return estimate + demand.fragments <= share.consumer ||
            (share.blocks == 1 && request.transfer == Transfer::TMA);
-  bool isRoomy = demand.accumulators + otherRegisters <= share.consumer;
+  bool holdsAccumulators =
+      demand.accumulators + otherRegisters <= share.consumer;
   if (share.blocks == 1)
-    return isRoomy || share.consumer >= chip.maxRegistersPerThread / 2;
-  return isRoomy && estimate <= share.consumer + toleratedRegisters;
+    return holdsAccumulators ||
+           share.consumer >= chip.maxRegistersPerThread / 2;
+  return holdsAccumulators && estimate <= share.consumer + toleratedRegisters;
 }
 
 LogicalResult Specializer::tryShare(const Share &share, bool isLean) {
@@ -359,19 +392,17 @@ static llvm::Error checkKernel(tt::FuncOp kernel) {
   bool hasWgmma = fastest.isAsync && !fastest.usesTensorMemory;
   bool isRequested = getPlan(kernel).transfer == Transfer::TMA;
   StringRef obstacle;
-  kernel.walk([&](Operation *op) {
-    if (auto mma = dyn_cast<MmaOp>(op); mma && !mma.getInstruction().isAsync) {
-      if (hasWgmma)
-        obstacle = "not every dot uses wgmma";
-      else if (!isRequested && mma.getType().getShape().drop_back().back() <
-                                   tuning::tiles::fewestRowsForTMA)
-        obstacle = "a dot has few rows, and gains more from further blocks";
-    }
-    auto assembly = dyn_cast<tt::ElementwiseInlineAsmOp>(op);
-    if (isa<tt::PrintOp>(op) ||
-        (assembly && assembly.getAsmString().contains('%')))
-      obstacle = "a print or inline assembly may ask which block it is in";
+  kernel.walk([&](MmaOp mma) {
+    if (isRequested || mma.getInstruction().isAsync)
+      return;
+    if (hasWgmma)
+      obstacle = "not every dot uses wgmma";
+    else if (mma.getType().getShape().drop_back().back() <
+             tuning::tiles::fewestRowsForTMA)
+      obstacle = "a dot has few rows, and gains more from further blocks";
   });
+  if (mayTellBlocksApart(kernel))
+    obstacle = "a print or inline assembly may ask which block it is in";
   return obstacle.empty() ? llvm::Error::success()
                           : createStringError(obstacle);
 }

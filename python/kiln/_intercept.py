@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from kiln import _switch
 from kiln._dtypes import is_descriptor, is_tensor, reinterpret, view_bytes
 from kiln._patches import Patches
 
@@ -104,6 +105,7 @@ interceptors: list[Interceptor] = []
 @contextlib.contextmanager
 def intercept(handle: Callable[[Call], None]) -> Iterator[None]:
     """Gives `handle` each launch on any thread, but autotuners' trials. It must call `run`."""
+    _switch.import_triton()
     from kiln import _inductor
     from kiln._triton import launches
 

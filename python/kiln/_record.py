@@ -15,6 +15,7 @@ class Recording:
     """Ends with its `with` block, or else when the process does."""
 
     def __init__(self, path: str, chips: Sequence[str], generalize: bool, dry_run: bool) -> None:
+        _switch.import_triton()
         from kiln import _inductor
         from kiln._triton import frontend, recorder, watching
 

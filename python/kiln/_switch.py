@@ -47,6 +47,11 @@ def is_on() -> bool:
     return _patches is not None
 
 
+def import_triton() -> None:
+    """Comes before any adapter is imported: this may turn the switch on, which needs them whole."""
+    import triton  # noqa: F401
+
+
 def _turn_on() -> None:
     global _patches
     from kiln import _inductor, _triton
@@ -63,8 +68,7 @@ def enable() -> None:
     This holds for all threads, and for processes that start later. What torch.compile has compiled
     is compiled again at its next call.
     """
-    import triton  # noqa: F401
-
+    import_triton()
     with _lock:
         _check_releases()
         if _patches is None and not os.environ.get("KILN_COMPARE"):

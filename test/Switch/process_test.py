@@ -35,6 +35,12 @@ class Test(unittest.TestCase):
         self.check(run("-c", f"import triton; {REPORT}", KILN="0"), "True False")
         self.check(run("-c", f"import triton; {REPORT}", KILN="1"), "True True")
 
+    def test_kiln_may_be_called_before_triton_is_imported(self):
+        path = str(self.folder / "out")
+        for call in f"record({path!r}, targets=['sm_90a'])", f"capture({path!r}).__enter__()", "enable()":
+            program = f"import kiln, os; held = kiln.{call}; import triton; {REPORT}; os._exit(0)"
+            self.check(run("-uc", program, KILN="1"), "True True")
+
     def test_a_triton_without_plugins_is_named(self):
         (self.folder / "triton.py").write_text("__version__ = '3.1.0'")
         package = Path(run("-c", "import kiln; print(kiln.__path__[0])").stdout.strip())

@@ -28,6 +28,9 @@ public:
   /// The error says why a producer warp cannot start `load`.
   llvm::Expected<Load> findLoad(tile::AsyncLoadOp load) const;
 
+  /// Why the producer warps cannot copy the tile of `load`, if they cannot.
+  llvm::Error checkCopy(tile::AsyncLoadOp load) const;
+
   struct Store {
     /// What must be complete before it starts.
     enum class Order : uint8_t { Nothing, Loads, OwnStores };
@@ -44,7 +47,7 @@ public:
   /// The loads that TMA makes must have that in their plans.
   std::optional<Store> findStore(tt::StoreOp store) const;
 
-  /// The writes that must follow the scalar loads that the addresses of `loads`
+  /// The writes that must follow the loads that the addresses of `loads`
   /// depend on. The producer makes its own copies of those.
   llvm::SetVector<mlir::Operation *>
   findWritesAfterAddresses(llvm::ArrayRef<tile::AsyncLoadOp> loads) const;
@@ -63,6 +66,7 @@ public:
   const DependenceAnalysis &getDependences() const { return dependences; }
 
 private:
+  llvm::Error checkProducer(tile::AsyncLoadOp load, bool holdsTiles) const;
   std::optional<Store::Order> findOrder(tt::StoreOp store,
                                         const Layout &layout) const;
 
@@ -72,30 +76,14 @@ private:
   DependenceAnalysis dependences;
 };
 
+/// Whether `op` is a load that its plan gives to TMA or to the producer warps.
+bool isForProducer(mlir::Operation *op);
+
 /// The loop that has `op` in its body, if it holds no other.
 mlir::scf::ForOp getInnermostLoop(mlir::Operation *op);
 
 /// The asynchronous loads of `kernel`, those of innermost loops first.
 llvm::SmallVector<tile::AsyncLoadOp> getAsyncLoads(tt::FuncOp kernel);
-
-/// The scalar ops and the control flow that some ops depend on, for the
-/// producer warp to run on its own.
-class ProducerSlice {
-public:
-  /// Fails if they depend on more, such as a reduction or an atomic.
-  static std::optional<ProducerSlice>
-  find(llvm::ArrayRef<mlir::Operation *> roots);
-
-  bool contains(mlir::Operation *op) const { return ops.contains(op); }
-  bool contains(mlir::Value value) const { return values.contains(value); }
-  llvm::ArrayRef<mlir::Operation *> getOps() const { return ops.getArrayRef(); }
-
-private:
-  void add(mlir::Operation *op);
-
-  llvm::SetVector<mlir::Operation *> ops;
-  llvm::SetVector<mlir::Value> values;
-};
 
 } // namespace kiln
 

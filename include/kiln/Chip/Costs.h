@@ -24,6 +24,13 @@ inline constexpr int64_t fewestSharingAddend = 16;
 /// So many results pay for a test of whether any is subnormal.
 inline constexpr int64_t fewestTestedForSubnormals = 8;
 
+/// So many elements pay for a branch round them, and so many for each test.
+inline constexpr unsigned fewestSkipped = 16, skippedPerTest = 2;
+
+/// Fewer programs in a row of the grid differ too little to be worth
+/// reordering.
+inline constexpr int64_t fewestReordered = 8;
+
 /// Code that repeats less often is not worth a loop.
 inline constexpr uint64_t fewestRerolledIterations = 4;
 

@@ -38,14 +38,16 @@ struct SharedMemoryShape {
   unsigned maxAccessBytes;
   /// A larger tile passes through the buffer in several rounds.
   unsigned maxBufferBytes;
+  /// Whether it has `ldmatrix` and `stmatrix`.
+  bool loadsMatrices = false, storesMatrices = false;
 };
 
 /// How a tile passes through shared memory.
 struct Exchange {
   /// From offsets to indices; it leaves out `roundBits`.
   Layout buffer;
-  /// The bits of the first offsets. They are registers on both sides, so one
-  /// access moves the elements that differ in them.
+  /// The bits of the first offsets. The elements that differ in them move
+  /// together: as a thread's vector, or as a row of a matrix.
   IndexBits vectorBits;
   /// One round moves the elements that agree in these bits.
   IndexBits roundBits;

@@ -18,6 +18,11 @@ inline constexpr unsigned swizzleLineBytes = 128;
 /// Its pattern repeats after at most this many.
 inline constexpr unsigned swizzlePeriodBytes = 1024;
 
+/// The alignment that a swizzled tile of so many `bytes` needs.
+inline int64_t getSwizzleAlignment(int64_t bytes) {
+  return std::clamp<int64_t>(bytes, swizzleChunkBytes, swizzlePeriodBytes);
+}
+
 /// Lays out a stack of matrices so that a chunk from each of eight consecutive
 /// rows, like eight chunks of one row, meets no bank twice.
 ///

@@ -12,6 +12,7 @@
 #include "kiln/Analysis/Layouts/LayoutChoice.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/DirectLoads.h"
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/SharedTiles.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Layout/Conversion.h"
@@ -122,11 +123,13 @@ static uint64_t getWeight(Operation *op) {
 // Groups and links
 //===----------------------------------------------------------------------===//
 
-/// The pointers and masks of all accesses, and what they are computed from.
-static llvm::SetVector<Value> findAddressing(tt::FuncOp kernel) {
+/// The pointers and masks of the accesses that `write`, or of the others, and
+/// what they are computed from.
+static llvm::SetVector<Value> findAddressing(tt::FuncOp kernel, bool write) {
   llvm::SetVector<Value> values;
   kernel.walk([&](Operation *op) {
-    if (Value pointers = getAccessedPointers(op))
+    if (Value pointers = getAccessedPointers(op);
+        pointers && writesThrough(op) == write)
       for (Value operand : op->getOperands())
         if (operand == pointers || getElementTypeOrSelf(operand).isInteger(1))
           values.insert(operand);
@@ -148,21 +151,30 @@ void LayoutChoice::findRematerializable(tt::FuncOp kernel) {
   // A longer chain, such as a random number generator's, costs more than a
   // conversion. That of an address mostly folds into offsets.
   constexpr unsigned longestChain = 16;
-  llvm::SetVector<Value> addressing = findAddressing(kernel);
+  llvm::SetVector<Value> loading = findAddressing(kernel, /*write=*/false),
+                         storing = findAddressing(kernel, /*write=*/true);
+  bool hasMmas = findFirstDot(kernel);
   llvm::DenseMap<Value, unsigned> chains;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (!isRecomputable(op) || op->getNumResults() != 1 ||
         !isTile(op->getResult(0)))
       return;
+    Value tile = op->getResult(0);
+    // Scattering a dot's rows takes only a conversion of their indices.
+    if (isa<tt::BroadcastOp>(op) && storing.contains(tile) &&
+        !loading.contains(tile) && hasMmas &&
+        !op->getParentOfType<LoopLikeOpInterface>()) {
+      rematerialized.insert(tile);
+      return;
+    }
     unsigned chain = 0;
     for (Value operand : llvm::make_filter_range(op->getOperands(), isTile)) {
       if (!isRematerialized(operand))
         return;
       chain = std::max(chain, chains.lookup(operand));
     }
-    Value tile = op->getResult(0);
     if (op->hasTrait<OpTrait::Elementwise>() && ++chain > longestChain &&
-        !addressing.contains(tile))
+        !loading.contains(tile) && !storing.contains(tile))
       return;
     chains[tile] = chain;
     rematerialized.insert(tile);
@@ -243,30 +255,20 @@ const Layout *LayoutChoice::findLayout(ValueRange values) const {
   return nullptr;
 }
 
-static bool loadsScales(AsyncLoadOp load) {
-  return llvm::any_of(findReaders(load.getDestination()), [&](Operation *op) {
-    auto mma = dyn_cast<MmaOp>(op);
-    return mma &&
-           llvm::is_contained(llvm::map_range(mma.getScales(), getViewed),
-                              load.getDestination());
-  });
-}
-
-/// Leaves subgroups without bytes of their own, if otherwise a thread would
+/// Leaves threads without bytes of their own, if otherwise each would
 /// have too few for a copy in the background.
 static Layout makeBlockedInWords(const Access &access, unsigned vectorBits,
                                  Partition partition) {
   SmallVector<IndexBits> order = access.getOrder();
-  Partition busy = partition;
-  busy.subgroups =
-      std::clamp<unsigned>((access.elementBytes << order.size()) /
-                               simt::smallestAsyncCopy / busy.lanes,
-                           1, partition.subgroups);
+  unsigned words =
+      (access.elementBytes << order.size()) / simt::smallestAsyncCopy;
+  Partition busy{std::min(words, partition.lanes),
+                 std::clamp(words / partition.lanes, 1U, partition.subgroups)};
   Layout layout = makeBlocked(order, vectorBits, busy);
-  Layout::Bases subgroups(layout[Level::Subgroup]);
+  Layout::Bases lanes(layout[Level::Lane]), subgroups(layout[Level::Subgroup]);
+  lanes.resize(llvm::Log2_32(partition.lanes));
   subgroups.resize(llvm::Log2_32(partition.subgroups));
-  return Layout::distributed(layout[Level::Register], layout[Level::Lane],
-                             subgroups);
+  return Layout::distributed(layout[Level::Register], lanes, subgroups);
 }
 
 /// The layout in which `load` suits both global and shared memory.
@@ -278,11 +280,14 @@ static Layout chooseCopyLayout(AsyncLoadOp load, const Access &access,
   SmallVector<IndexBits> run = access.getRun(),
                          vector = access.getVector(chip.maxAccessBytes);
   if (run.empty() || run.front() == offsets.front()) {
+    bool canCopyAsync =
+        chip.hasAsyncCopy && access.elementBytes < simt::smallestAsyncCopy &&
+        access.elementBytes << vector.size() >= simt::smallestAsyncCopy;
     // Even elements that are loaded one by one are written a word at a time.
     size_t bits =
         std::max(vector.size(), access.getUnalignedVector(wordBytes).size());
-    return loadsScales(load) ? makeBlockedInWords(access, bits, partition)
-                             : makeBlocked(access.getOrder(), bits, partition);
+    return canCopyAsync ? makeBlockedInWords(access, bits, partition)
+                        : makeBlocked(access.getOrder(), bits, partition);
   }
 
   // The copy transposes. A thread takes a block that is a word wide in shared
@@ -396,6 +401,8 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
         results ? stallFactor * planConversion(accumulator, *results).cost : 0;
     if (const Layout *left = findLayout(mma.getA()))
       cost += planConversion(*left, mma.getALayout()).cost;
+    if (const Layout *right = findLayout(mma.getB()))
+      cost += planConversion(*right, mma.getBLayout()).cost;
     return {{accumulator, accumulator}, cost * link.weight};
   }
 

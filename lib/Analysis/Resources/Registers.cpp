@@ -27,6 +27,27 @@ unsigned kiln::getRegisterLimit(const Chip &chip, unsigned warps) {
                          chip.registerStep);
 }
 
+unsigned kiln::getRegisterLimit(tt::FuncOp kernel) {
+  Plan plan = getPlan(kernel);
+  return plan.consumerRegisters.value_or(
+      getRegisterLimit(*simt::getChip(kernel),
+                       getRequiredBlocks(kernel) *
+                           (*plan.warps + plan.producerWarps.value_or(0))));
+}
+
+unsigned kiln::getRegisterAllowance(tt::FuncOp kernel) {
+  const Chip &chip = *simt::getChip(kernel);
+  Plan plan = getPlan(kernel);
+  unsigned estimate = estimateRegisters(kernel, *plan.warps),
+           limit = getRegisterLimit(kernel);
+  // Without launch bounds, as many blocks run as the registers allow.
+  for (unsigned warps = *plan.warps;
+       !plan.blocks && estimate <= getRegisterLimit(chip, warps);
+       warps += *plan.warps)
+    limit = std::min(limit, getRegisterLimit(chip, warps));
+  return std::max(limit, estimate);
+}
+
 /// Whether a dot's plan takes `operand` from registers.
 static bool isKeptInRegisters(Value operand) {
   return llvm::any_of(operand.getUses(), [](OpOperand &use) {

@@ -7,6 +7,7 @@
 #include "PTXStatement.h"
 #include "Patterns.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace kiln;
@@ -25,6 +26,9 @@ static Value mbarrierInit(MbarrierInitOp op, MbarrierInitOp::Adaptor in,
 static Value mbarrierArrive(MbarrierArriveOp op, MbarrierArriveOp::Adaptor in,
                             PTXStatement &ptx) {
   std::string barrier = ptx.address(in.getBarrier());
+  if (op.getAfterCopies())
+    return ptx.emit("cp.async.mbarrier.arrive.noinc.shared::cta.b64 " + barrier,
+                    in.getPredicate());
   if (op.getBytes() == 0)
     return ptx.emit("mbarrier.arrive.shared::cta.b64 _, " + barrier,
                     in.getPredicate());
@@ -53,6 +57,11 @@ static Value barrier(simt::BarrierOp op, simt::BarrierOp::Adaptor,
 static Value subgroupBarrier(SubgroupBarrierOp, SubgroupBarrierOp::Adaptor,
                              PTXStatement &ptx) {
   return ptx.emit("bar.warp.sync -1");
+}
+
+static Value elect(ElectOp, ElectOp::Adaptor, PTXStatement &ptx) {
+  ImplicitLocOpBuilder &b = ptx.getBuilder();
+  return NVVM::ElectSyncOp::create(b, b.getI1Type(), /*membermask=*/nullptr);
 }
 
 static Value setRegisters(SetRegistersOp op, SetRegistersOp::Adaptor,
@@ -128,8 +137,9 @@ void nvvm::populateBoxPatterns(const LLVMTypeConverter &converter,
                                RewritePatternSet &patterns, const Chip &chip) {
   addStatements(converter, patterns, chip, barrier, subgroupBarrier);
   if (chip.hasTMA)
-    addStatements(converter, patterns, chip, mbarrierInit, mbarrierArrive,
-                  mbarrierWait, loadBox, loadTiled, storeBox, awaitBoxes);
+    addStatements(converter, patterns, chip, elect, mbarrierInit,
+                  mbarrierArrive, mbarrierWait, loadBox, loadTiled, storeBox,
+                  awaitBoxes);
   if (chip.hasRegisterReallocation)
     addStatements(converter, patterns, chip, setRegisters);
 }

@@ -97,8 +97,11 @@ static Value mma(MmaOp op, MmaOp::Adaptor in, PTXStatement &ptx) {
               isScaled ? ".ue8m0" : "", llvm::join(operands, ", ")));
 }
 
-/// The "matrix descriptor" of the PTX manual for each step.
+/// The "matrix descriptor" of the PTX manual for each step, in registers of
+/// this `name` that are added to `text`. LLVM would hoist them all out of a
+/// loop, and use up the uniform registers.
 static SmallVector<std::string> describe(Value pointer, SharedMatrixAttr matrix,
+                                         StringRef name, std::string &text,
                                          PTXStatement &ptx) {
   constexpr unsigned unitBits = 4, fieldMask = 0x3FFF, modeShift = 30;
   ImplicitLocOpBuilder &b = ptx.getBuilder();
@@ -109,17 +112,20 @@ static SmallVector<std::string> describe(Value pointer, SharedMatrixAttr matrix,
   uint32_t leading = matrix.getTransposed()
                          ? matrix.getPanelStride() >> unitBits & fieldMask
                          : 1;
-  Value high = i32(matrix.getGroupStride() >> unitBits | mode << modeShift);
+  uint32_t high = matrix.getGroupStride() >> unitBits | mode << modeShift;
   Value base = LLVM::AndOp::create(
       b, LLVM::LShrOp::create(b, castToBits(b, pointer, 32), i32(unitBits)),
       i32(fieldMask));
 
   // Only the low word changes, so that a step takes one addition.
+  std::string first = ptx.data(base);
+  text += formatv(".reg .b64 {0}<{1}>;\n\t", name, matrix.getStarts().size());
   SmallVector<std::string> descriptors;
-  for (unsigned start : matrix.getStarts()) {
-    Value low =
-        LLVM::AddOp::create(b, base, i32(leading << 16 | start >> unitBits));
-    descriptors.push_back(ptx.data(packWords(b, low, high)));
+  for (auto [step, start] : llvm::enumerate(matrix.getStarts())) {
+    descriptors.push_back(formatv("{0}{1}", name, step));
+    text += formatv("add.u32 low, {0}, {1};\n\tmov.b64 {2}, {{low, {3}};\n\t",
+                    first, leading << 16 | start >> unitBits,
+                    descriptors.back(), high);
   }
   return descriptors;
 }
@@ -130,16 +136,19 @@ static Value mmaAsync(MmaAsyncOp op, MmaAsyncOp::Adaptor in,
   SharedMatrixAttr aMatrix = op.getAMatrixAttr(), bMatrix = op.getBMatrix();
   Type element = op.getType().getElementType();
   std::string accumulator = ptx.result(op.getType(), in.getC());
-  SmallVector<std::string> rights = describe(in.getB(), bMatrix, ptx);
-  SmallVector<std::string> lefts = aMatrix ? describe(in.getA(), aMatrix, ptx)
-                                           : ptx.data(in.getA(), rights.size());
+  std::string text = "{\n\t.reg .b32 low;\n\t";
+  SmallVector<std::string> rights =
+      describe(in.getB(), bMatrix, "right", text, ptx);
+  SmallVector<std::string> lefts =
+      aMatrix ? describe(in.getA(), aMatrix, "left", text, ptx)
+              : ptx.data(in.getA(), rights.size());
 
   std::string modifiers = element.isInteger() ? "" : ", 1, 1";
   for (SharedMatrixAttr matrix : {aMatrix, bMatrix})
     if (matrix && matrix.getElement().isFloat(16))
       modifiers += matrix.getTransposed() ? ", 1" : ", 0";
 
-  std::string text = "wgmma.fence.sync.aligned";
+  text += "wgmma.fence.sync.aligned";
   for (auto [step, left, right] : llvm::enumerate(lefts, rights))
     text +=
         formatv(";\n\twgmma.mma_async.sync.aligned.{0}.{1}.{2}.{3} {4}, "
@@ -148,7 +157,7 @@ static Value mmaAsync(MmaAsyncOp op, MmaAsyncOp::Adaptor in,
                 getOperandTypeName(op.getAElement()),
                 getOperandTypeName(bMatrix.getElement()), accumulator, left,
                 right, step != 0 || op.getC() ? 1 : 0, modifiers);
-  return ptx.emit(text);
+  return ptx.emit(text + ";\n\t}");
 }
 
 static Value commitMma(CommitMmaOp, CommitMmaOp::Adaptor, PTXStatement &ptx) {

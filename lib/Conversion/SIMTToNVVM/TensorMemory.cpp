@@ -37,11 +37,6 @@ static Value relocate(uint64_t descriptor, Value pointer,
   return packWords(b, LLVM::AddOp::create(b, start, getWord(0)), getWord(32));
 }
 
-static Value elect(ElectOp, ElectOp::Adaptor, PTXStatement &ptx) {
-  ImplicitLocOpBuilder &b = ptx.getBuilder();
-  return NVVM::ElectSyncOp::create(b, b.getI1Type(), /*membermask=*/nullptr);
-}
-
 static Value alloc(TmemAllocOp op, TmemAllocOp::Adaptor in, PTXStatement &ptx) {
   ImplicitLocOpBuilder &b = ptx.getBuilder();
   NVVM::Tcgen05AllocOp::create(b, in.getSlot(),
@@ -142,6 +137,6 @@ void nvvm::populateTensorMemoryPatterns(const LLVMTypeConverter &converter,
                                         RewritePatternSet &patterns,
                                         const Chip &chip) {
   if (chip.tensorMemoryColumns)
-    addStatements(converter, patterns, chip, elect, alloc, dealloc, load, store,
+    addStatements(converter, patterns, chip, alloc, dealloc, load, store,
                   release, acquire, mma, copy, commit);
 }

@@ -4,13 +4,16 @@ add_kiln_library(KilnTileToGPU
   CombiningPatterns.cpp
   ConvertLayout.cpp
   DirectLoad.cpp
+  DivisionPatterns.cpp
   ElementwisePatterns.cpp
   Mask.cpp
   MatrixPatterns.cpp
   Mbarriers.cpp
   MemoryPatterns.cpp
-  ProgramPatterns.cpp
+  PipelineOrder.cpp
   PipelinePatterns.cpp
+  ProgramPatterns.cpp
+  SelectPatterns.cpp
   ShapePatterns.cpp
   SharedTile.cpp
   SpillPatterns.cpp

@@ -51,36 +51,27 @@ class SharedBuffer {
 public:
   SharedBuffer(ThreadBuilder &b, Type element, const Exchange &exchange)
       : b(b), element(element), exchange(exchange),
-        elementBytes(simt::getBitWidth(b.getStorageType(element)) / 8),
         base(simt::SharedAllocOp::create(
-            b, uint64_t{elementBytes} * exchange.buffer.size(Level::Offset))) {}
+            b, uint64_t{simt::getBitWidth(b.getStorageType(element))} / 8 *
+                   exchange.buffer.size(Level::Offset))) {}
 
   void store(const Fragment &source, IndexBits round) {
-    Value predicate =
-        b.both(takesPart(source.layout, round), b.isFirstCopy(source.layout));
-    forEachVector(source.layout, round, [&](IndexBits index, Value pointer) {
-      SmallVector<Value> elements;
-      for (IndexBits lane : eachIndex(exchange.vectorBits))
-        elements.push_back(b.toStorage(source[index | lane]));
-      simt::StoreOp::create(b, pointer, b.join(elements), predicate);
-    });
+    open(source.layout, round)
+        .write(Fragment::build(getPart(source.layout), [&](IndexBits index) {
+          return b.toStorage(source[index | round]);
+        }));
   }
 
   void load(Fragment &result, IndexBits round) {
-    Value predicate = takesPart(result.layout, round);
-    SmallVector<IndexBits> lanes = eachIndex(exchange.vectorBits);
-    Type type = b.getJoinedType(lanes.size(), b.getStorageType(element));
-
-    forEachVector(result.layout, round, [&](IndexBits index, Value pointer) {
-      Value loaded = simt::LoadOp::create(b, type, pointer, predicate,
-                                          predicate ? b.zero(type) : Value());
-      for (auto [lane, stored] :
-           llvm::zip_equal(lanes, b.getElements(loaded))) {
-        Value &target = result[index | lane];
-        Value scalar = b.fromStorage(stored, element);
-        target = target ? b.select(predicate, scalar, target) : scalar;
-      }
-    });
+    SharedTile tile = open(result.layout, round);
+    for (IndexBits index :
+         eachIndex(getPart(result.layout).span(Level::Register))) {
+      Value &target = result[index | round];
+      Value scalar = b.fromStorage(tile.read(index), element);
+      target = target
+                   ? b.select(takesPart(result.layout, round), scalar, target)
+                   : scalar;
+    }
   }
 
 private:
@@ -90,20 +81,23 @@ private:
     return bits ? b.hasIndex(layout, bits, round) : Value();
   }
 
-  void forEachVector(const Layout &layout, IndexBits round,
-                     function_ref<void(IndexBits, Value)> access) {
-    SharedAddresses addresses(b, base, layout,
-                              getByteOffsets(exchange.buffer, elementBytes));
-    IndexBits registers = layout.span(Level::Register);
-    for (IndexBits index :
-         eachIndex(registers & ~exchange.vectorBits & ~exchange.roundBits))
-      access(index | (round & registers), addresses[index]);
+  /// `layout` with the registers of one round.
+  Layout getPart(const Layout &layout) const {
+    return Layout::distributed(
+        eachBit(layout.span(Level::Register) & ~exchange.roundBits),
+        layout[Level::Lane], layout[Level::Subgroup]);
+  }
+
+  SharedTile open(const Layout &layout, IndexBits round) {
+    SharedTile tile(b, base, exchange.buffer, b.getStorageType(element),
+                    getPart(layout));
+    tile.requirePredicate(takesPart(layout, round));
+    return tile;
   }
 
   ThreadBuilder &b;
   Type element;
   const Exchange &exchange;
-  unsigned elementBytes;
   Value base;
 };
 
@@ -125,7 +119,8 @@ static SmallVector<Fragment, 1> convertThroughShared(ThreadBuilder &b,
   unsigned share = llvm::bit_floor<unsigned>(bufferBytes / sources.size());
   Exchange exchange = planExchange(
       sources.front().layout, layout, widest,
-      {b.chip.sharedBanks, b.chip.maxAccessBytes, std::max(share, 1024U)});
+      {b.chip.sharedBanks, b.chip.maxAccessBytes, std::max(share, 1024U),
+       b.chip.hasMatrixLoad && sources.size() == 1, b.chip.hasMatrixStore});
 
   SmallVector<SharedBuffer, 1> buffers;
   for (const Fragment &source : sources)

@@ -57,12 +57,14 @@ static Value either(ThreadBuilder &b, Value x, Value y) {
   return x ? arith::OrIOp::create(b, x, y) : y;
 }
 
-/// Whether the indices count up along `vector`, but for wrapping around.
-static bool countsUp(const IndexForm &indices, ArrayRef<IndexBits> vector) {
-  return llvm::all_of(llvm::enumerate(vector), [&](auto bit) {
-    return !(indices.irregular & bit.value()) &&
-           indices.getStep(bit.value()).getConstant() == 1 << bit.index();
-  });
+/// How far the indices rise along `bit`, but for wrapping around. Zero if they
+/// may not.
+static int64_t getRise(const IndexForm &indices, IndexBits bit) {
+  if (!bit || (indices.irregular & bit))
+    return 0;
+  // The sum of a vector's steps must not wrap around itself.
+  int64_t step = indices.getStep(bit).getConstant().value_or(0);
+  return step > 0 && llvm::Log2_64(step) < indices.getWidth() / 2 ? step : 0;
 }
 
 Mask::Coverage Mask::cover(const Factor &factor, IndexBits first,
@@ -74,7 +76,9 @@ Mask::Coverage Mask::cover(const Factor &factor, IndexBits first,
     bool isSigned = comparison.getPredicate() < CmpIPredicate::ult;
     IndexForm form =
         analysis.getForm(comparison->getOperand(side)).unwrap(isSigned);
-    if (llvm::is_contained(vector, 0) || !countsUp(form, vector) ||
+    auto rises = llvm::map_to_vector(
+        vector, [&](IndexBits bit) { return getRise(form, bit); });
+    if (llvm::is_contained(rises, 0) ||
         (analysis.getForm(comparison->getOperand(1 - side)).getVaryingBits() &
          bits))
       continue;
@@ -85,7 +89,7 @@ Mask::Coverage Mask::cover(const Factor &factor, IndexBits first,
       return ends;
     Value low = indices[first], high = indices[first | bits];
     Value length = arith::ConstantOp::create(
-        b, b.getIntegerAttr(low.getType(), (1 << vector.size()) - 1));
+        b, b.getIntegerAttr(low.getType(), llvm::sum_of(rises)));
     Value isUnbroken = b.both(
         arith::CmpIOp::create(
             b, isSigned ? CmpIPredicate::slt : CmpIPredicate::ult, low, high),
@@ -118,4 +122,37 @@ Mask::Coverage Mask::cover(IndexBits first, ArrayRef<IndexBits> vector) const {
     whole = {b.both(whole.all, part.all), b.both(whole.some, part.some)};
   }
   return whole;
+}
+
+Value Mask::coverThread(unsigned mostTests) const {
+  const AddressAnalysis &analysis = b.distribution.analysis;
+  SmallVector<std::pair<IndexBits, IndexBits>> tests;
+  unsigned count = 0;
+  for (const Factor &factor : factors) {
+    IndexBits own = analysis.getForm(factor.tile).getVaryingBits() &
+                    factor.elements.layout.span(Level::Register),
+              best = 0;
+    for (unsigned side = 0; side < factor.sides.size(); ++side) {
+      Operation *comparison = factor.tile.getDefiningOp();
+      const IndexForm &form = analysis.getForm(comparison->getOperand(side));
+      IndexBits rising = 0;
+      for (IndexBits bit :
+           eachBit(own & ~analysis.getForm(comparison->getOperand(1 - side))
+                              .getVaryingBits()))
+        rising |= getRise(form, bit) ? bit : 0;
+      if (llvm::popcount(rising) > llvm::popcount(best))
+        best = rising;
+    }
+    tests.emplace_back(own & ~best, best);
+    count += 1U << llvm::popcount(own & ~best);
+  }
+  if (count > mostTests)
+    return nullptr;
+  Value all;
+  for (auto [factor, test] : llvm::zip_equal(factors, tests))
+    for (IndexBits first : eachIndex(test.first))
+      all = b.both(all, test.second
+                            ? cover(factor, first, eachBit(test.second)).all
+                            : factor.elements[first]);
+  return all;
 }

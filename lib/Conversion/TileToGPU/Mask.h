@@ -31,6 +31,10 @@ public:
   /// are one value if the elements are known to agree.
   Coverage cover(IndexBits first, llvm::ArrayRef<IndexBits> vector) const;
 
+  /// Implies that all of the thread's elements are on. Null if that takes more
+  /// than `mostTests`.
+  mlir::Value coverThread(unsigned mostTests) const;
+
 private:
   /// One of the tiles whose conjunction is the mask.
   struct Factor {

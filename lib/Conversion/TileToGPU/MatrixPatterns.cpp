@@ -21,9 +21,9 @@ using namespace mlir;
 static Values alloc(tile::AllocOp op, tile::AllocOp::Adaptor,
                     ThreadBuilder &b) {
   int64_t bytes = op.getType().getBytes();
-  return {simt::SharedAllocOp::create(
-      b, op.getStages() * bytes, /*offset=*/nullptr,
-      std::clamp<int64_t>(bytes, swizzleChunkBytes, swizzlePeriodBytes))};
+  return {simt::SharedAllocOp::create(b, op.getStages() * bytes,
+                                      /*offset=*/nullptr,
+                                      getSwizzleAlignment(bytes))};
 }
 
 static Values view(tile::ViewOp op, tile::ViewOp::Adaptor in,

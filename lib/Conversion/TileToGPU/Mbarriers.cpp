@@ -23,6 +23,14 @@ Value kiln::isFirstLane(ThreadBuilder &b) {
       b);
 }
 
+Value kiln::isInSubgroup(unsigned number, ThreadBuilder &b) {
+  // No pass would hoist the shuffle out of a loop.
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(&b.distribution.kernel->getRegion(0).front());
+  return isEqual(b.shuffleFrom(b.getThread(), b.i32(0)),
+                 int64_t{number} * b.partition.lanes, b);
+}
+
 Value kiln::getElementAt(Value array, Value index, int64_t bytes,
                          ThreadBuilder &b) {
   return b.advance(array, arith::MulIOp::create(b, index, b.i32(bytes)));
@@ -67,9 +75,12 @@ Value Cursor::create(ThreadBuilder &b, Value parity) {
   return variable;
 }
 
-Cursor::Cursor(Value variable, unsigned stages, ThreadBuilder &b)
+Cursor::Cursor(Value variable, ThreadBuilder &b)
     : stage(memref::LoadOp::create(b, variable, getField(0, b))),
-      parity(memref::LoadOp::create(b, variable, getField(1, b))) {
+      parity(memref::LoadOp::create(b, variable, getField(1, b))) {}
+
+Cursor::Cursor(Value variable, unsigned stages, ThreadBuilder &b)
+    : Cursor(variable, b) {
   Value wraps = isEqual(stage, stages - 1, b);
   Value next = arith::AddIOp::create(b, stage, b.i32(1));
   Value flip = arith::ExtUIOp::create(b, b.getI32Type(), wraps);
@@ -77,6 +88,10 @@ Cursor::Cursor(Value variable, unsigned stages, ThreadBuilder &b)
                           getField(0, b));
   memref::StoreOp::create(b, arith::XOrIOp::create(b, parity, flip), variable,
                           getField(1, b));
+}
+
+void Cursor::copyTo(Value variable, ThreadBuilder &b) const {
+  memref::StoreOp::create(b, stage, variable, getField(0, b));
 }
 
 Values kiln::bundle(Value handle, ValueRange fields, ThreadBuilder &b) {

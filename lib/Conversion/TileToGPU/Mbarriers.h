@@ -15,6 +15,8 @@ inline constexpr int64_t mbarrierBytes = 8;
 
 mlir::Value isEqual(mlir::Value value, int64_t constant, ThreadBuilder &b);
 mlir::Value isFirstLane(ThreadBuilder &b);
+/// A branch on this is known to keep the subgroup together.
+mlir::Value isInSubgroup(unsigned number, ThreadBuilder &b);
 mlir::Value getElementAt(mlir::Value array, mlir::Value index, int64_t bytes,
                          ThreadBuilder &b);
 
@@ -25,7 +27,7 @@ mlir::Value createBarriers(llvm::ArrayRef<unsigned> arrivals, ThreadBuilder &b);
 void arriveTogether(mlir::Value barrier, ThreadBuilder &b);
 
 /// Goes on building for the one lane of the subgroup that issues its tcgen05
-/// instructions.
+/// instructions, or its TMA loads.
 void enterElectedLane(ThreadBuilder &b);
 
 /// Arrives once the MMAs that this lane has issued have finished.
@@ -36,8 +38,12 @@ void arriveAfterMmas(mlir::Value barrier, ThreadBuilder &b);
 struct Cursor {
   static mlir::Value create(ThreadBuilder &b, mlir::Value parity);
 
+  Cursor(mlir::Value variable, ThreadBuilder &b);
   /// Reads `variable`, and moves it on.
   Cursor(mlir::Value variable, unsigned stages, ThreadBuilder &b);
+
+  /// Sets another `variable` to this stage.
+  void copyTo(mlir::Value variable, ThreadBuilder &b) const;
 
   mlir::Value stage, parity;
 };

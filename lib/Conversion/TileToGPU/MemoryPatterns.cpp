@@ -80,9 +80,11 @@ public:
   /// not be tried on a vector that fails.
   void avoidRepeats() { mayRepeat = false; }
 
-  /// The widest vector that `addresses` allow.
-  SmallVector<IndexBits> getVector(const Addresses &addresses) const {
-    return addresses.access.getVector(b.chip.maxAccessBytes, registerBits);
+  /// The widest vector that `addresses` allow, without the bits `excluded`.
+  SmallVector<IndexBits> getVector(const Addresses &addresses,
+                                   IndexBits excluded = 0) const {
+    return addresses.access.getVector(b.chip.maxAccessBytes,
+                                      registerBits & ~excluded);
   }
 
   /// Returns what was read, in ascending order of index.
@@ -219,6 +221,18 @@ static Value loadByWords(VectorType type, Value first, ThreadBuilder &b,
   return vector::BitCastOp::create(b, type, b.join(shifted));
 }
 
+/// The bits along which the mask of `op` cuts the same vectors in each
+/// iteration of a loop, in the copy of the code for the edge. The branch for a
+/// broken vector would wait for memory every time, and hold up the launch.
+static IndexBits findLastingCuts(tt::LoadOp op, ThreadBuilder &b) {
+  auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+  auto branch = loop ? dyn_cast<scf::IfOp>(loop->getParentOp()) : nullptr;
+  if (!branch || loop->getBlock() != branch.elseBlock() || !op.getMask() ||
+      !loop.isDefinedOutsideOfLoop(op.getMask()))
+    return 0;
+  return b.distribution.analysis.getForm(op.getMask()).getVaryingBits();
+}
+
 static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
   Layout layout = b.getLayout(op);
   Type element = getElementTypeOrSelf(b.convertType(op));
@@ -247,7 +261,7 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
   SmallVector<IndexBits> vector =
       isPieced
           ? addresses.access.getUnalignedVector(b.chip.maxAccessBytes, distinct)
-          : slicer.getVector(addresses);
+          : slicer.getVector(addresses, findLastingCuts(op, b));
   Values read = slicer.run(
       vector, &addresses, [&](ArrayRef<IndexBits> indices, Value predicate) {
         Type type = b.getJoinedType(indices.size(), b.getStorageType(element));

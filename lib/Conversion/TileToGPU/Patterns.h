@@ -56,6 +56,14 @@ void writeInVectors(
     ThreadBuilder &builder,
     llvm::function_ref<void(mlir::Value, mlir::Value, mlir::Value)> emit);
 
+/// Takes the costly part of each division by an invariant out of its innermost
+/// loop in a converted `kernel`, which no code generator does.
+void hoistReciprocals(mlir::Operation *kernel);
+
+void populateDivisionPatterns(const Distribution &distribution,
+                              mlir::RewritePatternSet &patterns);
+void populateSelectPatterns(const Distribution &distribution,
+                            mlir::RewritePatternSet &patterns);
 void populateElementwisePatterns(const Distribution &distribution,
                                  mlir::RewritePatternSet &patterns);
 void populateShapePatterns(const Distribution &distribution,

@@ -6,7 +6,9 @@
 
 #include "Mbarriers.h"
 #include "Patterns.h"
+#include "PipelineOrder.h"
 #include "SharedTile.h"
+#include "kiln/Analysis/SharedTiles.h"
 #include "kiln/Layout/Swizzle.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -17,13 +19,30 @@ using namespace mlir;
 namespace {
 /// The values that stand for an mbarrier pipeline. A cast bundles them.
 struct Pipeline {
-  enum Field : uint8_t { Tiles, Full, Empty, Produced, Consumed, Released };
+  enum Field : uint8_t {
+    Tiles,
+    Full,
+    Empty,
+    Produced,
+    Acquired,
+    Consumed,
+    Released
+  };
 
   Pipeline(Value pipeline, Value converted, ThreadBuilder &b)
       : op(pipeline.getDefiningOp<tile::PipelineOp>()),
         fields(unbundle(converted)), b(b) {}
 
   Cursor advance(Field cursor) { return {fields[cursor], op.getStages(), b}; }
+  /// The stage that `wait` is for. Pipelines that are in step share a cursor.
+  Cursor next(Operation *wait, Side side) {
+    Field cursor = side == Side::Consumers ? Consumed : Produced;
+    return endsStep(wait, op, side) ? advance(cursor)
+                                    : Cursor(fields[cursor], b);
+  }
+  void waitFor(Field barriers, const Cursor &cursor) {
+    simt::MbarrierWaitOp::create(b, get(barriers, cursor), cursor.parity);
+  }
   Value get(Field array, const Cursor &cursor) {
     return getElementAt(fields[array], cursor.stage,
                         array == Tiles ? op.getBytes() : mbarrierBytes, b);
@@ -59,17 +78,29 @@ static bool isDecoupled(Operation *op) {
 
 static Values createPipeline(tile::PipelineOp op, tile::PipelineOp::Adaptor,
                              ThreadBuilder &b) {
-  Value tiles =
-      simt::SharedAllocOp::create(b, uint64_t{op.getStages()} * op.getBytes(),
-                                  /*offset=*/nullptr, swizzlePeriodBytes);
-  Value full = createBarriers(SmallVector<unsigned>(op.getStages(), 1), b);
+  Value tiles = simt::SharedAllocOp::create(
+      b, uint64_t{op.getStages()} * op.getBytes(), /*offset=*/nullptr,
+      getSwizzleAlignment(op.getBytes()));
+  unsigned producers =
+      op.getCopied() ? b.distribution.getBlockThreads() - b.partition.threads()
+                     : 1;
+  Value full =
+      createBarriers(SmallVector<unsigned>(op.getStages(), producers), b);
   unsigned consumers = isDecoupled(op) ? 1 : b.partition.subgroups;
   Value empty =
       createBarriers(SmallVector<unsigned>(op.getStages(), consumers), b);
+  auto start = [&](Side side, Pipeline::Field cursor, int64_t parity) {
+    tile::PipelineOp leader = findLeader(op, side);
+    return leader == op ? Cursor::create(b, b.i32(parity))
+                        : unbundle(b.getConverted(leader))[cursor];
+  };
   // In the first round a stage is free, as if the phase before had ended.
   return bundle(op,
-                {tiles, full, empty, Cursor::create(b, b.i32(1)),
-                 Cursor::create(b, b.i32(0)), Cursor::create(b, b.i32(0))},
+                {tiles, full, empty,
+                 start(Side::Producers, Pipeline::Produced, 1),
+                 Cursor::create(b, b.i32(0)),
+                 start(Side::Consumers, Pipeline::Consumed, 0),
+                 Cursor::create(b, b.i32(0))},
                 b);
 }
 
@@ -85,11 +116,22 @@ static Values shift(ValueRange coordinates, Value columns, Value rows,
 static Values tmaLoad(tile::TMALoadOp op, tile::TMALoadOp::Adaptor in,
                       ThreadBuilder &b) {
   Pipeline pipeline(op.getPipeline(), in.getPipeline(), b);
-  Cursor cursor = pipeline.advance(Pipeline::Produced);
+  Cursor cursor = pipeline.next(op, Side::Producers);
+  // Beside copies all producers come here, and one lane of the first goes on.
+  bool isCrowded =
+      llvm::any_of(pipeline.op->getBlock()->getOps<tile::PipelineOp>(),
+                   std::mem_fn(&tile::PipelineOp::getCopied));
+  OpBuilder::InsertionGuard guard(b);
+  if (isCrowded)
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, isInSubgroup(b.partition.subgroups, b))
+            .thenBlock());
+  pipeline.waitFor(Pipeline::Empty, cursor);
   Value full = pipeline.get(Pipeline::Full, cursor),
         tile = pipeline.get(Pipeline::Tiles, cursor);
-  simt::MbarrierWaitOp::create(b, pipeline.get(Pipeline::Empty, cursor),
-                               cursor.parity);
+  if (isCrowded)
+    enterElectedLane(b);
+
   simt::TensorMapAttr map = simt::getTensorMap(op.getMap());
   simt::MbarrierArriveOp::create(
       b, full, llvm::product_of(op.getExtent()) * map.getElementBytes(),
@@ -108,12 +150,37 @@ static Values tmaLoad(tile::TMALoadOp op, tile::TMALoadOp::Adaptor in,
   return {};
 }
 
+static Values producerAcquire(tile::ProducerAcquireOp op,
+                              tile::ProducerAcquireOp::Adaptor in,
+                              ThreadBuilder &b) {
+  Pipeline pipeline(op.getPipeline(), in.getPipeline(), b);
+  Cursor cursor = pipeline.next(op, Side::Producers);
+  pipeline.waitFor(Pipeline::Empty, cursor);
+  cursor.copyTo(pipeline.fields[Pipeline::Acquired], b);
+  return {pipeline.get(Pipeline::Tiles, cursor)};
+}
+
+static Values producerCommit(tile::ProducerCommitOp op,
+                             tile::ProducerCommitOp::Adaptor in,
+                             ThreadBuilder &b) {
+  Pipeline pipeline(op.getPipeline(), in.getPipeline(), b);
+  Value full =
+      pipeline.get(Pipeline::Full, pipeline.advance(Pipeline::Acquired));
+  simt::MbarrierArriveOp::create(b, full, /*bytes=*/0, /*predicate=*/nullptr,
+                                 /*afterCopies=*/true);
+  return {};
+}
+
 static Values consumerWait(tile::ConsumerWaitOp op,
                            tile::ConsumerWaitOp::Adaptor in, ThreadBuilder &b) {
   Pipeline pipeline(op.getPipeline(), in.getPipeline(), b);
-  Cursor cursor = pipeline.advance(Pipeline::Consumed);
-  simt::MbarrierWaitOp::create(b, pipeline.get(Pipeline::Full, cursor),
-                               cursor.parity);
+  Cursor cursor = pipeline.next(op, Side::Consumers);
+  if (releasesAtOnce(pipeline.op))
+    cursor.copyTo(pipeline.fields[Pipeline::Released], b);
+  pipeline.waitFor(Pipeline::Full, cursor);
+  if (pipeline.op.getCopied() && b.distribution.hasAsyncMma &&
+      !llvm::all_of(findReaders(op), llvm::IsaPred<tile::ReadOp>))
+    simt::FenceSharedOp::create(b);
   return {pipeline.get(Pipeline::Tiles, cursor)};
 }
 
@@ -226,6 +293,7 @@ static Values tmaStore(tile::TMAStoreOp op, tile::TMAStoreOp::Adaptor in,
 void kiln::populatePipelinePatterns(const Distribution &distribution,
                                     RewritePatternSet &patterns) {
   addDistributors(distribution, patterns, specializeWarps, createPipeline,
-                  tmaLoad, consumerWait, consumerRelease, createPingPong,
-                  pingPongWait, pingPongArrive, tmaStore);
+                  tmaLoad, producerAcquire, producerCommit, consumerWait,
+                  consumerRelease, createPingPong, pingPongWait, pingPongArrive,
+                  tmaStore);
 }

@@ -150,10 +150,10 @@ void SharedTile::plan(bool hasMatrices, bool hasColumns) {
     if (other && other->bits.size() > transfer.bits.size())
       transfer = *other;
   };
-  if (hasMatrices)
+  if (hasMatrices && !predicate)
     for (bool isTransposed : {false, true})
       offer(planMatrices(isTransposed));
-  if (hasColumns)
+  if (hasColumns && !predicate)
     offer(planColumns());
   addresses.emplace(b, base, transfer.pointed, getOffset);
 }
@@ -167,8 +167,11 @@ Value SharedTile::load(Value pointer) {
   unsigned count = 1U << transfer.bits.size();
   Type vector = VectorType::get(count, element);
   switch (transfer.kind) {
-  case Transfer::Vectors:
-    return simt::LoadOp::create(b, b.getJoinedType(count, element), pointer);
+  case Transfer::Vectors: {
+    Type type = b.getJoinedType(count, element);
+    return simt::LoadOp::create(b, type, pointer, predicate,
+                                predicate ? b.zero(type) : Value());
+  }
   case Transfer::Matrices:
     return simt::LoadMatricesOp::create(b, vector, pointer,
                                         transfer.isTransposed);
@@ -193,7 +196,7 @@ Value SharedTile::read(IndexBits index) {
 
 void SharedTile::write(const Fragment &source) {
   plan(b.chip.hasMatrixStore && !layout.hasCopies(), /*hasColumns=*/false);
-  Value predicate = b.isFirstCopy(layout);
+  Value writes = b.both(predicate, b.isFirstCopy(layout));
   for (IndexBits first :
        eachIndex(layout.span(Level::Register) & ~llvm::sum_of(transfer.bits))) {
     auto elements = llvm::map_to_vector(
@@ -203,7 +206,6 @@ void SharedTile::write(const Fragment &source) {
                                     b.makeVector(elements),
                                     transfer.isTransposed);
     else
-      simt::StoreOp::create(b, (*addresses)[first], b.join(elements),
-                            predicate);
+      simt::StoreOp::create(b, (*addresses)[first], b.join(elements), writes);
   }
 }

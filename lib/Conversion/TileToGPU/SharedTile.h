@@ -45,6 +45,10 @@ public:
              mlir::Type element, const Layout &layout,
              llvm::ArrayRef<IndexBits> preferred = {});
 
+  /// Lets only the threads where `condition` holds take part, if it is not
+  /// null. The others read zeros.
+  void requirePredicate(mlir::Value condition) { predicate = condition; }
+
   /// The register for `index`. It is loaded, with others, when first asked for.
   mlir::Value read(IndexBits index);
   void write(const Fragment &source);
@@ -79,6 +83,7 @@ private:
   Layout layout;
   Layout::Bases registers;
 
+  mlir::Value predicate;
   Transfer transfer;
   std::optional<SharedAddresses> addresses;
   llvm::DenseMap<IndexBits, mlir::Value> loaded;

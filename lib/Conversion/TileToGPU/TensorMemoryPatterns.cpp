@@ -25,12 +25,6 @@ static Value add(Value address, uint32_t offset, ThreadBuilder &b) {
 // Allocation
 //===----------------------------------------------------------------------===//
 
-/// A branch on a shuffled value is known to keep the subgroup together.
-static Value isInSubgroup(unsigned number, ThreadBuilder &b) {
-  return isEqual(b.shuffleFrom(b.getThread(), b.i32(0)),
-                 int64_t{number} * b.partition.lanes, b);
-}
-
 static Values isSubgroup(tile::IsSubgroupOp op, tile::IsSubgroupOp::Adaptor,
                          ThreadBuilder &b) {
   return {isInSubgroup(op.getNumber(), b)};

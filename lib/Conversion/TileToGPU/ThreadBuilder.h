@@ -59,8 +59,9 @@ public:
   /// The fragment of `tile`, whose per-thread value is `converted`.
   Fragment unpack(mlir::Value tile, mlir::Value converted);
   /// The fragment of a `tile` that has been converted already.
-  Fragment unpack(mlir::Value tile) {
-    return unpack(tile, rewriter.getRemappedValue(tile));
+  Fragment unpack(mlir::Value tile) { return unpack(tile, getConverted(tile)); }
+  mlir::Value getConverted(mlir::Value value) {
+    return rewriter.getRemappedValue(value);
   }
   llvm::SmallVector<mlir::Value> getElements(mlir::Value scalarOrVector);
   /// The per-thread value of `tile`.

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Patterns.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -57,6 +58,8 @@ Distribution::Distribution(tt::FuncOp kernel, const Chip &chip,
 
 void kiln::populateTileToGPUPatterns(const Distribution &distribution,
                                      RewritePatternSet &patterns) {
+  populateDivisionPatterns(distribution, patterns);
+  populateSelectPatterns(distribution, patterns);
   populateElementwisePatterns(distribution, patterns);
   populateShapePatterns(distribution, patterns);
   populateMemoryPatterns(distribution, patterns);
@@ -199,7 +202,8 @@ void EntryBuilder::virtualizeGrid(unsigned axis) {
       cast.getResult().replaceAllUsesExcept(sum, sum);
     } else if (auto count = cast.getIn().getDefiningOp<gpu::GridDimOp>();
                count && count.getDimension() == dimension) {
-      size = size ? size : addParameter(i32, "grid(" + Twine(axis) + ")");
+      size =
+          size ? size : addParameter(i32, simt::getBlocks(entry, axis).str());
       cast.replaceAllUsesWith(size);
     }
   });
@@ -224,6 +228,8 @@ void ConvertTileToGPU::runOnOperation() {
     Distribution distribution(kernel, *chip, *partition);
     if (failed(distributeBody(kernel, distribution)))
       return signalPassFailure();
+
+    hoistReciprocals(kernel);
 
     EntryBuilder entry(kernel, gpuModule, distribution);
     for (unsigned axis = 0; axis < 3; ++axis)

@@ -56,9 +56,12 @@ LogicalResult ThreadDecoder::decode(simt::MbarrierInitOp op) {
 
 LogicalResult ThreadDecoder::decode(simt::MbarrierArriveOp op) {
   return emitWhere(op.getPredicate(), [op, bytes = op.getBytes(),
+                                       afterCopies = op.getAfterCopies(),
                                        barrier = getSlot(op.getBarrier())](
                                           Frame &frame, BlockMemory &memory,
                                           unsigned lane, unsigned thread) {
+    if (afterCopies)
+      memory.waitForWrites(thread, /*pending=*/std::nullopt);
     Signal *signal = requireSignal(op, memory, thread, frame[barrier][lane]);
     return signal ? arrive(op, memory, *signal, thread, 1, bytes) : failure();
   });

@@ -329,6 +329,10 @@ LogicalResult BlockMemory::checkFenced(const Target &target) {
     if (isByTMA(cell.write) ||
         cell.write.time < threads[cell.write.thread].fenceTime)
       continue;
+    // Whoever starts a copy need not see it land, and its reader then fences.
+    if (isa<simt::CopyAsyncOp>(cell.write.op) &&
+        cell.write.time < threads[target.access.thread].fenceTime)
+      continue;
     report(target, "missing fence").attachNote(cell.write.op->getLoc())
         << describeThread(cell.write.thread)
         << " writes there, with no 'simt.fence_shared' after it";

@@ -188,6 +188,13 @@ LogicalResult ThreadDecoder::decodeAsyncOp(Operation *op) {
                  << simt::tensorMapName << "'";
         return emitBoxLoad(op, op.getPredicate());
       })
+      .Case([&](simt::ElectOp op) {
+        emitConvergenceCheck(op);
+        // Nothing promises that it is the first lane.
+        return emitId(op, [lanes = getLanes()](unsigned thread) {
+          return thread % lanes == lanes - 1;
+        });
+      })
       .Case([&](simt::AwaitBoxesOp op) {
         return emitWhere(
             nullptr, [pending = op.getPending()](Frame &, BlockMemory &memory,

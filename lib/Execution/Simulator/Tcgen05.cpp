@@ -446,7 +446,7 @@ LogicalResult ThreadDecoder::decodeTensorMemoryOp(Operation *op) {
   bool isByOneThread =
       isa<simt::TmemMmaOp, simt::TmemCopyOp, simt::TmemCommitOp>(op);
   if (!isByOneThread &&
-      !isa<simt::ElectOp, simt::TmemAllocOp, simt::TmemFreeOp, simt::TmemLoadOp,
+      !isa<simt::TmemAllocOp, simt::TmemFreeOp, simt::TmemLoadOp,
            simt::TmemStoreOp, simt::TmemReleaseOp, simt::TmemAcquireOp>(op))
     return refuse(op);
   if (!chip.tensorMemoryColumns)
@@ -465,12 +465,6 @@ LogicalResult ThreadDecoder::decodeTensorMemoryOp(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<simt::TmemAllocOp, simt::TmemMmaOp, simt::TmemCopyOp,
             simt::TmemCommitOp>([&](auto op) { return decode(op); })
-      .Case([&](simt::ElectOp op) {
-        // Nothing promises that it is the first lane.
-        return emitId(op, [lanes = getLanes()](unsigned thread) {
-          return thread % lanes == lanes - 1;
-        });
-      })
       .Case([&](simt::TmemLoadOp op) {
         return emitTmemMove(op, op.getAddress(), op, op.getRun());
       })

@@ -60,17 +60,21 @@ static unsigned getLowestPTXVersion(const Chip &chip) {
 static unsigned getPTXVersion(const Source &source) {
   // LLVM spells the run of tcgen05's scales as only the later version does.
   constexpr unsigned versionForUserAssembly = 87, versionForScales = 88;
-  constexpr unsigned versionForVectorAtomics = 81;
+  constexpr unsigned versionForVectorAtomics = 81, versionForFloat8 = 84;
   unsigned version =
       std::max(getLowestPTXVersion(source.chip),
                source.hasUserAssembly ? versionForUserAssembly : 0);
   source.module->walk([&](mlir::Operation *op) {
     if (op->getName().getStringRef() == "nvvm.tcgen05.mma.block_scale")
       version = std::max(version, versionForScales);
-    if (auto text = op->getAttrOfType<mlir::StringAttr>("asm_string");
-        text && (text.strref().contains(".add.v") ||
-                 text.strref().contains(".add.noftz.v")))
+    auto text = op->getAttrOfType<mlir::StringAttr>("asm_string");
+    if (!text)
+      return;
+    if (text.strref().contains(".add.v") ||
+        text.strref().contains(".add.noftz.v"))
       version = std::max(version, versionForVectorAtomics);
+    if (text.strref().contains("m16n8k32.row.col.f32"))
+      version = std::max(version, versionForFloat8);
   });
   return version;
 }

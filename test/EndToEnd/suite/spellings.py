@@ -398,8 +398,8 @@ def backwards(random: Random) -> Case:
     return Case(kernel, 1, *buffers, k, tensor_maps=True)
 
 
-@cases()
-def block_scales(random: Random) -> Case:
+@cases(12, N, 2 * N)
+def block_scales(random: Random, group: int) -> Case:
     """The wrapped columns also pick a scale, by a division. A loaded mask picks the rows."""
 
     def kernel(a: Value, b: Value, c: Value, s: Value, keep: Value, *sizes: Value) -> None:
@@ -416,12 +416,12 @@ def block_scales(random: Random) -> Case:
         kept = (ir.load(keep + ir.arange(M)) > 0).expand(1)
         ir.store(pointers, ir.loop(0, k, K, step, _zero())[0], inside & kept)
 
-    n, k, group = 48, 2 * K, 12
-    a, b, s = small(random, M, k), small(random, n, k), small(random, n // group)
+    n, k = 80, 2 * K
+    a, b, s = small(random, M, k), small(random, n, k), small(random, ceil_div(n, group))
     keep = small(random, M, 1)
-    c = output("f32", np.where(keep > 0, a @ b.T * s.repeat(group), UNWRITTEN))
+    c = output("f32", np.where(keep > 0, a @ b.T * s.repeat(group)[:n], UNWRITTEN))
     buffers = Buffer("f16", a), Buffer("f16", b), c, Buffer("f32", s), Buffer("i32", keep)
-    return Case(kernel, ceil_div(n, N), *buffers, n, k, group, tensor_maps=True)
+    return Case(kernel, ceil_div(n, N), *buffers, n, k, group, tensor_maps=group % N == 0)
 
 
 @cases(["f16", (40, 1)], ["f16", (37, 1)], ["f16", (1, 16)], ["i8", (48, 1)], ["i8", (72, 2)])

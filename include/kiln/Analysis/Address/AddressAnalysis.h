@@ -25,6 +25,8 @@ public:
   AddressAnalysis(const AddressAnalysis &) = delete;
   AddressAnalysis &operator=(const AddressAnalysis &) = delete;
 
+  /// False for a value that was made after the analysis.
+  bool knows(mlir::Value value) const { return forms.contains(value); }
   const IndexForm &getForm(mlir::Value value) const { return forms.at(value); }
 
 private:

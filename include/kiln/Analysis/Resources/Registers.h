@@ -26,6 +26,13 @@ unsigned getRequiredBlocks(tt::FuncOp kernel);
 /// The registers that a thread has if `warps` in all share a compute unit.
 unsigned getRegisterLimit(const Chip &chip, unsigned warps);
 
+/// The same for a consumer of `kernel`, by its plan.
+unsigned getRegisterLimit(tt::FuncOp kernel);
+
+/// The most that the estimate for `kernel` may grow to, with no further spill
+/// and no fewer blocks on a compute unit.
+unsigned getRegisterAllowance(tt::FuncOp kernel);
+
 /// The registers that a thread needs to run `scope` without spilling, if the
 /// kernel has so many `warps`. Tiles that have no layout yet are taken to be
 /// spread evenly.

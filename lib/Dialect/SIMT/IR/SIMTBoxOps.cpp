@@ -101,3 +101,9 @@ LogicalResult LoadBoxOp::verify() {
 LogicalResult StoreBoxOp::verify() {
   return verifyCoordinates(*this, getMap(), getCoordinates());
 }
+
+LogicalResult MbarrierArriveOp::verify() {
+  if (getAfterCopies() && getBytes())
+    return emitOpError("cannot expect bytes if it comes after copies");
+  return success();
+}

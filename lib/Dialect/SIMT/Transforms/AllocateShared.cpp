@@ -4,9 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Bundle/Inspect.h"
 #include "kiln/Chip/Costs.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Dialect/SIMT/Transforms/BarrierPlacement.h"
+#include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 #include "kiln/Dialect/SIMT/Transforms/SharedMemory.h"
@@ -161,8 +163,11 @@ static Accesses findAccesses(SharedAllocOp alloc) {
   return accesses;
 }
 
-static void computeLifetimes(gpu::GPUFuncOp kernel,
-                             MutableArrayRef<Buffer> buffers) {
+/// A buffer of up to `lingeringBytes` lives on to the next barrier, so that it
+/// needs none of its own before its bytes are reused.
+static void
+computeLifetimes(gpu::GPUFuncOp kernel, MutableArrayRef<Buffer> buffers,
+                 uint64_t lingeringBytes = costs::smallBufferBytes) {
   // In post-order, a region op stands for the end of all that it holds.
   DenseMap<Operation *, uint64_t> positions;
   SmallVector<uint64_t> barriers;
@@ -180,7 +185,7 @@ static void computeLifetimes(gpu::GPUFuncOp kernel,
           buffer.alloc->getBlock()->findAncestorOpInBlock(*access);
       end = std::max(end, positions[last ? last : kernel]);
     }
-    if (buffer.size <= costs::smallBufferBytes)
+    if (buffer.size <= lingeringBytes)
       end = *llvm::lower_bound(barriers, end);
     // An mbarrier's bytes can hold nothing else until it is invalidated.
     if (llvm::any_of(buffer.accesses, llvm::IsaPred<MbarrierInitOp>))
@@ -255,6 +260,30 @@ static uint64_t getUserBytes(gpu::GPUFuncOp kernel, ArrayRef<Buffer> buffers) {
   return bytes;
 }
 
+/// Lets all `buffers` linger, unless the `total` bytes that they take from
+/// `start` on would then leave a compute unit fewer blocks. Returns the new
+/// total.
+static uint64_t spread(gpu::GPUFuncOp kernel, SmallVectorImpl<Buffer> &buffers,
+                       uint64_t start, uint64_t total) {
+  const Chip &chip = *getChip(kernel);
+  ArrayRef<int32_t> block = getKnownBlockSize(kernel);
+  if (block.empty() || llvm::any_of(buffers, std::mem_fn(&Buffer::isOpenEnded)))
+    return total;
+  auto countBlocks = [&](uint64_t bytes) {
+    return estimateOccupancy(chip, llvm::product_of(block), /*registers=*/0,
+                             bytes)
+        .blocksPerCU;
+  };
+  SmallVector<Buffer, 0> apart(buffers.begin(), buffers.end());
+  computeLifetimes(kernel, apart, UINT64_MAX);
+  uint64_t more = start + place(apart);
+  if (more > chip.maxSharedBytesPerBlock ||
+      countBlocks(more) < countBlocks(total))
+    return total;
+  buffers = std::move(apart);
+  return more;
+}
+
 LogicalResult AllocateShared::allocate(gpu::GPUFuncOp kernel) {
   SmallVector<Buffer, 0> buffers = findBuffers(kernel);
   if (llvm::all_of(buffers, [](Buffer &b) { return b.alloc.getOffset(); }))
@@ -279,6 +308,7 @@ LogicalResult AllocateShared::allocate(gpu::GPUFuncOp kernel) {
            << chip->name << " has " << chip->maxSharedBytesPerBlock
            << "; use smaller tiles";
   }
+  total = spread(kernel, buffers, start, total);
   for (Buffer &buffer : buffers)
     buffer.alloc.setOffset(start + buffer.bytes.first);
   setSharedBytes(kernel, total);

@@ -62,6 +62,8 @@ static bool worksOnPairs(Operation *op) {
     return getElementTypeOrSelf(op->getOperand(0)).isFloat(8);
   if (isa<arith::TruncFOp>(op))
     return getElementTypeOrSelf(op->getOperand(0)).isF32();
+  if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op))
+    return result.isInteger(16);
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return result.isFloat(16) &&
            !isa<VectorType>(select.getCondition().getType());

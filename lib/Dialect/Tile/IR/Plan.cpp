@@ -17,6 +17,7 @@ static void forEachField(const Plan &, auto visit) {
   visit("warps", &Plan::warps);
   visit("blocks", &Plan::blocks);
   visit("compact", &Plan::compact);
+  visit("alone", &Plan::alone);
   visit("coarsen", &Plan::coarsen);
   visit("split", &Plan::split);
   visit("cluster", &Plan::cluster);
@@ -24,7 +25,10 @@ static void forEachField(const Plan &, auto visit) {
   visit("strip_above", &Plan::stripAbove);
   visit("strip_to", &Plan::stripTo);
   visit("widen", &Plan::widen);
+  visit("window", &Plan::window);
+  visit("descending", &Plan::descending);
   visit("persistent", &Plan::persistent);
+  visit("rotate", &Plan::rotate);
   visit("shared_bytes", &Plan::sharedBytes);
   visit("scratch_bytes", &Plan::scratchBytes);
   visit("mma", &Plan::mma);
@@ -48,6 +52,7 @@ static void forEachField(const OpPlan &, auto visit) {
   visit("k_steps", &OpPlan::kSteps);
   visit("left_in_registers", &OpPlan::leftInRegisters);
   visit("unroll", &OpPlan::unroll);
+  visit("pipeline", &OpPlan::pipeline);
   visit("overlap", &OpPlan::overlap);
 }
 

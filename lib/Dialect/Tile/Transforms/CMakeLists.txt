@@ -1,6 +1,7 @@
 add_kiln_library(KilnTileTransforms
   Layouts/AssignLayouts.cpp
   Layouts/FitScaledDots.cpp
+  Layouts/RematerializeTiles.cpp
   Layouts/UseTensorCores.cpp
   Memory/ExpandAllGathers.cpp
   Memory/ExpandThroughShared.cpp
@@ -10,6 +11,7 @@ add_kiln_library(KilnTileTransforms
   Memory/UseBlockLoads.cpp
   Memory/UseTMA.cpp
   Scheduling/DecoupleMmas.cpp
+  Scheduling/DetachMmas.cpp
   Scheduling/Expand.cpp
   Scheduling/Overlap.cpp
   Scheduling/PipelineLoops.cpp
@@ -27,6 +29,7 @@ add_kiln_library(KilnTileTransforms
   Tiling/Iterations.cpp
   Tiling/MakePersistent.cpp
   Tiling/Merge.cpp
+  Tiling/OrderPrograms.cpp
   Tiling/PeelAlignment.cpp
   Tiling/ShiftLoop.cpp
   Tiling/Split.cpp

@@ -20,7 +20,7 @@
 
 // -----
 
-// expected-error @+1 {{expected one of [registers, async, tma, blocks]}}
+// expected-error @+1 {{expected one of [registers, async, tma, blocks, producer]}}
 #plan = #tile.plan<transfer = post>
 
 // -----

@@ -29,19 +29,24 @@ def SIMT_MbarrierArriveOp : SIMT_Op<"mbarrier_arrive",
                                     [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Arrives at a barrier without waiting";
   let description = [{
-    The phase then also waits for copies of `bytes`.
+    The phase then also waits for TMA's copies of `bytes`. With `after_copies`,
+    the arrival comes only once the thread's own asynchronous copies have landed.
 
     ```mlir
     simt.mbarrier_arrive %full expecting 16384
+    simt.mbarrier_arrive %full after_copies
     ```
   }];
   let arguments = (ins SIMT_SharedPointer:$barrier,
                        DefaultValuedAttr<ConfinedAttr<I32Attr,
                                                       [IntNonNegative]>,
                                          "0">:$bytes,
-                       Optional<I1>:$predicate);
-  let assemblyFormat =
-      "$barrier (`expecting` $bytes^)? (`if` $predicate^)? attr-dict";
+                       Optional<I1>:$predicate, UnitAttr:$afterCopies);
+  let assemblyFormat = [{
+    $barrier (`expecting` $bytes^)? (`after_copies` $afterCopies^)?
+    (`if` $predicate^)? attr-dict
+  }];
+  let hasVerifier = 1;
 }
 
 def SIMT_MbarrierWaitOp : SIMT_Op<"mbarrier_wait",

@@ -21,11 +21,14 @@ namespace kiln::tile {
 /// The choices for a whole kernel. `#tile.plan` describes the fields.
 struct Plan {
   std::optional<unsigned> warps, blocks;
-  bool compact = false;
+  bool compact = false, alone = false;
 
   std::optional<unsigned> coarsen, split, cluster, widenDots;
   std::optional<unsigned> stripAbove, stripTo;
-  bool widen = false, persistent = false;
+  bool widen = false;
+
+  std::optional<unsigned> window;
+  bool descending = false, persistent = false, rotate = false;
 
   std::optional<unsigned> sharedBytes, scratchBytes;
   std::optional<MmaFamily> mma;
@@ -50,7 +53,7 @@ struct OpPlan {
   bool leftInRegisters = false;
 
   std::optional<unsigned> unroll;
-  bool overlap = false;
+  bool pipeline = false, overlap = false;
 
   bool operator==(const OpPlan &) const = default;
 };

@@ -8,7 +8,8 @@ include "mlir/IR/EnumAttr.td"
 
 def Tile_Transfer : I32Enum<"Transfer", "how a tile travels", [
     I32EnumCase<"Registers", 0, "registers">, I32EnumCase<"Async", 1, "async">,
-    I32EnumCase<"TMA", 2, "tma">, I32EnumCase<"Blocks", 3, "blocks">]> {
+    I32EnumCase<"TMA", 2, "tma">, I32EnumCase<"Blocks", 3, "blocks">,
+    I32EnumCase<"Producer", 4, "producer">]> {
   let cppNamespace = "::kiln::tile";
 }
 

@@ -23,8 +23,8 @@ def Tile_SharedType : TypeDef<Tile_Dialect, "Shared"> {
     ```
   }];
   let parameters = (ins "::mlir::RankedTensorType":$tile,
-                        ArrayRefParameter<"::kiln::IndexBits">:$offsets);
-  let assemblyFormat = "`<` $tile `,` `[` $offsets `]` `>`";
+                        OptionalArrayRefParameter<"::kiln::IndexBits">:$offsets);
+  let assemblyFormat = "`<` $tile (`,` `[` $offsets^ `]`)? `>`";
   let extraClassDeclaration = [{
     Layout getLayout() const { return Layout::shared(getOffsets()); }
     unsigned getElementBytes() const {

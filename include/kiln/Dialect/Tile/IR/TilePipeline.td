@@ -5,8 +5,9 @@
 //===----------------------------------------------------------------------===//
 //
 // Part of Tile.td. A warp-specialised kernel has producer subgroups after the
-// consumer subgroups, which hold its tiles. One producer thread runs ahead of
-// the consumers, and fills mbarrier pipelines of shared tiles by TMA.
+// consumer subgroups, which hold its tiles. The producers run ahead of the
+// consumers, and fill mbarrier pipelines of shared tiles: one thread by TMA, or
+// all together by asynchronous copies.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,14 +32,18 @@ class Tile_OrderedOp<string mnemonic>
 def Tile_PipelineOp : Tile_OrderedOp<"pipeline"> {
   let summary = "An empty mbarrier pipeline of `stages` tiles of `bytes` each";
   let description = [{
+    TMA fills it, or if it is `copied`, all producer threads do.
+
     ```mlir
     %pipeline = tile.pipeline 4 of 16384
+    %scales = tile.pipeline copied 4 of 256
     ```
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$stages,
-                       ConfinedAttr<I32Attr, [IntPositive]>:$bytes);
+                       ConfinedAttr<I32Attr, [IntPositive]>:$bytes,
+                       UnitAttr:$copied);
   let results = (outs Tile_PipelineType:$result);
-  let assemblyFormat = "$stages `of` $bytes attr-dict";
+  let assemblyFormat = "(`copied` $copied^)? $stages `of` $bytes attr-dict";
 }
 
 def Tile_PingPongOp : Tile_OrderedOp<"ping_pong"> {
@@ -57,7 +62,7 @@ def Tile_PingPongOp : Tile_OrderedOp<"ping_pong"> {
 }
 
 def Tile_SpecializeWarpsOp : Tile_OrderedOp<"specialize_warps"> {
-  let summary = "Tells each thread whether it is a consumer or the producer";
+  let summary = "Tells each thread whether it is a consumer or the first producer";
   let description = [{
     All threads of the block meet here, after the mbarriers of the pipelines and
     of the ping-pong schedule have been initialised.
@@ -89,6 +94,26 @@ def Tile_TMALoadOp : Tile_OrderedOp<"tma_load"> {
     $map `[` $coordinates `]` `extent` $extent `to` $pipeline attr-dict
   }];
   let hasVerifier = 1;
+}
+
+def Tile_ProducerAcquireOp : Tile_OrderedOp<"producer_acquire"> {
+  let summary = "Waits until the next stage of a copied pipeline is empty";
+  let description = [{
+    ```mlir
+    %stage = tile.producer_acquire %pipeline : !shared
+    tile.async_load %rows to %stage : tensor<64x64x!tt.ptr<f16>, #layout>, !shared
+    tile.producer_commit %pipeline
+    ```
+  }];
+  let arguments = (ins Tile_PipelineType:$pipeline);
+  let results = (outs Tile_SharedType:$result);
+  let assemblyFormat = "$pipeline attr-dict `:` qualified(type($result))";
+}
+
+def Tile_ProducerCommitOp : Tile_OrderedOp<"producer_commit"> {
+  let summary = "Makes the acquired stage full once the copies so far have landed";
+  let arguments = (ins Tile_PipelineType:$pipeline);
+  let assemblyFormat = "$pipeline attr-dict";
 }
 
 def Tile_ConsumerWaitOp : Tile_OrderedOp<"consumer_wait"> {

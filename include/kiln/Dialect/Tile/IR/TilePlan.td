@@ -28,6 +28,7 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `warps` | The subgroups that hold a program's tiles |
     | `blocks` | Launch bounds: so many blocks must fit on a compute unit |
     | `compact` | Few launches run this variant, so small code beats fast code |
+    | `alone` | Each block has a compute unit to itself, so only its own stages hide latency |
     | `coarsen` | The programs whose work one block does together |
     | `split` | The blocks that share the work of one program |
     | `cluster` | The blocks that share it as a cluster, and combine their reductions or dots |
@@ -37,17 +38,19 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `shared_bytes` | The most shared memory for one dot's operands, or for one loop's stages |
     | `scratch_bytes` | The most that one layout conversion takes |
     | `mma` | The newest matrix instructions that dots may use: `sync`, `wgmma` (the default) or `tcgen05` |
-    | `transfer` | The best way that tiles may travel: `registers`, `async` or `tma`; only the planner may choose `blocks` |
+    | `transfer` | The best way that tiles may travel: `registers`, `async` or `tma`; only the planner may choose `blocks` and `producer` |
     | `stages` | The most buffers of a pipelined load |
-    | `stage_loads` | Whether a loop's large loads pass through shared memory even if they are not operands |
+    | `stage_loads` | Whether a loop's loads pass through shared memory even if they are not operands |
     | `prefetch_loads` | Whether its other loads run an iteration ahead, in registers |
 
     Only the planner may set these:
 
     | Field | Meaning |
     | --- | --- |
+    | `window`, `descending` | Among so many programs, those of least x start first, or those of most |
     | `persistent` | Each block runs one program after another |
-    | `producer_warps` | Further subgroups, one of whose threads starts the TMA loads |
+    | `rotate` | Those blocks change places between rounds |
+    | `producer_warps` | Further subgroups, which start the TMA loads and make the `producer` copies |
     | `producer_registers`, `consumer_registers` | A thread's registers once the producers have given theirs away |
     | `accumulator_stages` | The second producer warp issues the MMAs, into so many buffers of tensor memory for each accumulator |
 
@@ -70,6 +73,7 @@ def Tile_OpPlanAttr : Tile_PlanOf<"OpPlan", "op_plan"> {
     | `version` | An access | Its block gets a copy without masks, for interior tiles |
     | `transfer` | An access | How its tile travels |
     | `stages` | A load | Its buffers. It runs ahead of its users by one iteration less; a block load is prefetched so far. |
+    | `pipeline` | A loop without MMAs | Its loads run ahead all the same |
     | `k_steps` | A dot | It is walked along K in so many steps |
     | `left_in_registers` | A dot | Its left operand takes no shared memory |
     | `unroll` | A loop | So many iterations become one |

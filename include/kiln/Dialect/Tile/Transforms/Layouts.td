@@ -73,3 +73,24 @@ def AssignLayoutsPass : KernelPass<"tile-assign-layouts"> {
     ```
   }];
 }
+
+def RematerializeTilesPass : KernelPass<"tile-rematerialize-tiles"> {
+  let summary = "Make a tile again where that is cheaper than converting it";
+  let description = [{
+    A shared tile can be read in any layout, a small one loaded twice, and
+    arithmetic repeated on operands that are converted anyway.
+
+    ```mlir
+    %g = tile.read %gates : !shared -> tensor<64xf32, #one_each>
+    %e = math.exp2 %g
+    %rows = tile.convert_layout %e : ... -> tensor<64xf32, #by_rows>
+    ```
+
+    becomes
+
+    ```mlir
+    %g = tile.read %gates : !shared -> tensor<64xf32, #by_rows>
+    %rows = math.exp2 %g
+    ```
+  }];
+}

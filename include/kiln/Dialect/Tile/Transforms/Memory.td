@@ -131,6 +131,9 @@ def UseTMAPass : KernelPass<"tile-use-tma"> {
     tile.mma %a, ...
     tile.consumer_release %pipeline
     ```
+
+    A load with `transfer = producer` gets a pipeline too. It stays a
+    `tile.async_load`, between `tile.producer_acquire` and `tile.producer_commit`.
   }];
 }
 

@@ -60,10 +60,10 @@ def UseTensorMemoryPass : KernelPass<"tile-use-tensor-memory"> {
 }
 
 def SpecializeWarpsPass : KernelPass<"tile-specialize-warps"> {
-  let summary = "Give the TMA loads to a producer warp";
+  let summary = "Give the pipelines' loads to the producer warps";
   let description = [{
-    One of its threads runs a copy of the control flow and the scalars that they
-    need. With `producer_warps`,
+    They run a copy of the control flow and the addresses that the loads need. If
+    all are TMA's, one thread does. With `producer_warps`,
 
     ```mlir
     scf.for %k ... { tile.tma_load ...; tile.consumer_wait ...; tile.mma ... }
@@ -113,6 +113,34 @@ def PipelineLoopsPass : KernelPass<"tile-pipeline-loops"> {
       tile.async_load %p[%k + 2] to %buffers[(%k + 2) % 3]
       tile.mma %buffers[%k % 3], ...
     }
+    ```
+  }];
+}
+
+def DetachMmasPass : KernelPass<"tile-detach-mmas"> {
+  let summary = "Start each wgmma early, and wait for it late";
+  let description = [{
+    One that needs nothing from registers starts right after the block's first,
+    if its accumulator fits meanwhile. A wait sinks to the first use of its
+    result, and the releases of the operands go with it.
+
+    ```mlir
+    %s = tile.mma %k, %q
+    %p = math.exp2 %s
+    %dv = tile.mma %p, %do, %dv0
+    %dp = tile.mma %v, %do
+    %ds = arith.mulf %p, %dp
+    ```
+
+    becomes
+
+    ```mlir
+    %s = tile.mma in_flight %k, %q
+    %dp = tile.mma in_flight %v, %do
+    %p = math.exp2 (tile.wait_mma 1, %s)
+    %dv = tile.mma in_flight %p, %do, %dv0
+    %ds = arith.mulf %p, (tile.wait_mma 1, %dp)
+    tile.wait_mma 0, %dv
     ```
   }];
 }

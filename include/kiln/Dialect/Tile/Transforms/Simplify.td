@@ -100,7 +100,7 @@ def StepCountedLoopsPass : KernelPass<"tile-step-counted-loops"> {
 }
 
 def ScalarizePagesPass : KernelPass<"tile-scalarize-pages"> {
-  let summary = "Load a page's number once where a tile lies in one page";
+  let summary = "Load a page's number or scale once where a tile lies in one page";
   let description = [{
     Paged attention looks up a page for each row of a tile. If they all get the
     same, the tile is a box at a loaded place. With `%rows` being 64 rows from a
@@ -203,5 +203,46 @@ def SimplifyIndicesPass : KernelPass<"tile-simplify-indices"> {
   let description = [{
     Applies to the offsets of pointers, and to tests for equality. The pass also
     turns a mask that is converted to floats into a select of one or zero.
+  }];
+}
+
+def FoldBoundsPass : KernelPass<"tile-fold-bounds"> {
+  let summary = "Fold the comparisons that the ranges of indices decide";
+  let description = [{
+    A loop whose body branches on being the first iteration has that one peeled,
+    so the rest is straight-line code.
+
+    ```mlir
+    scf.for %i = 0 to 1024 step 32 {
+      %x = tt.load %p, (%i + range(32) < 1024)
+      %mean = scf.if (%i == 0) { first(%x) } else { next(%x) }
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    first(tt.load %p)
+    scf.for %i = 32 to 1024 step 32 { next(tt.load %p) }
+    ```
+  }];
+}
+
+def ConvertSmallIntegersPass : KernelPass<"tile-convert-small-integers"> {
+  let summary = "Convert quantised integers to floats through their bits";
+  let description = [{
+    Conversion instructions are slow, and take one element at a time. An integer
+    that is known to fit the significand can be put there instead. With `%x` and
+    `%zero` from 0 to 15,
+
+    ```mlir
+    %w = arith.sitofp (arith.subi %x, %zero) : tensor<32xi32> to tensor<32xf16>
+    ```
+
+    becomes, as 0x6400 is 1024.0,
+
+    ```mlir
+    %w = arith.subf (bitcast (%x + 0x6400)), (bitcast (%zero + 0x6400))
+    ```
   }];
 }

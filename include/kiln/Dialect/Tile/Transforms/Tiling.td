@@ -136,5 +136,28 @@ def MakePersistentPass : KernelPass<"tile-make-persistent"> {
     ```mlir
     scf.for %round = 0 to %rounds { body(%round * %blocks + %block) }
     ```
+
+    In odd rounds the blocks count from the other end, which evens out work that
+    grows with a program's number. With `rotate` they also move round after each
+    two, so that none keeps meeting the long programs of a pattern that repeats.
+  }];
+}
+
+def OrderProgramsPass : KernelPass<"tile-order-programs"> {
+  let summary = "Start the longest programs first";
+  let description = [{
+    A chip starts blocks in order, and the last long one keeps it waiting. So
+    within each `window` of programs, the rows of the grid take turns. With a
+    grid of 3x2, a window of 6 and `descending`, the programs
+
+    ```
+    (0, 0) (1, 0) (2, 0) (0, 1) (1, 1) (2, 1)
+    ```
+
+    start as
+
+    ```
+    (2, 0) (2, 1) (1, 0) (1, 1) (0, 0) (0, 1)
+    ```
   }];
 }

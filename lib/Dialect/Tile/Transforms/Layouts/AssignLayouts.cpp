@@ -8,6 +8,7 @@
 #include "kiln/Analysis/Layouts/LayoutChoice.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -119,9 +120,10 @@ void LayoutRewriter::decide(Operation *op) {
   auto mma = dyn_cast<MmaOp>(op);
   for (OpOperand &operand : op->getOpOperands())
     if (isTile(operand.get()))
-      uses.emplace_back(&operand, mma && operand == mma.getAMutable()
-                                      ? mma.getALayout()
-                                      : layouts.operands);
+      uses.emplace_back(
+          &operand, mma && operand == mma.getAMutable()   ? mma.getALayout()
+                    : mma && operand == mma.getBMutable() ? mma.getBLayout()
+                                                          : layouts.operands);
   for (Value result : llvm::make_filter_range(op->getResults(), isTile))
     definitions.emplace_back(result, layouts.results);
 }
@@ -144,9 +146,7 @@ Value LayoutRewriter::materialize(Value tile, const Layout &layout) {
   builder.setInsertionPoint(op);
   Operation *copy = builder.clone(*op);
   copy->getResult(0).setType(type);
-  if (auto constant = dyn_cast<arith::ConstantOp>(copy))
-    constant.setValueAttr(
-        cast<DenseElementsAttr>(constant.getValue()).reshape(type));
+  fitConstant(copy);
   Layout operandLayout = LayoutChoice::getOperandLayout(op, layout);
   for (OpOperand &operand : copy->getOpOperands())
     if (isTile(operand.get()))

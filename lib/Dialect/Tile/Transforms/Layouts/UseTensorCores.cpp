@@ -31,21 +31,57 @@ static Value
 multiplyInParts(TileBuilder &b, Value lhs, Value rhs, Value accumulator,
                 function_ref<Value(Value, Value, Value)> multiply) {
   constexpr int64_t tf32Bits = -(1 << 13);
-  auto split = [&](Value whole) {
+  // The instruction itself leaves out the rest of a whole operand.
+  auto getRest = [&](Value whole) {
     Value bits =
         b.binary<arith::AndIOp>(b.bitcast(whole, b.getI32Type()), tf32Bits);
-    Value high = b.bitcast(bits, b.getF32Type());
-    return std::pair(high, b.binary<arith::SubFOp>(whole, high));
+    return b.binary<arith::SubFOp>(whole, b.bitcast(bits, b.getF32Type()));
   };
-  auto [lhsHigh, lhsLow] = split(lhs);
-  auto [rhsHigh, rhsLow] = split(rhs);
+  Value lhsRest = getRest(lhs), rhsRest = getRest(rhs);
   Value zero = b.constant(accumulator.getType(), 0);
-  Value correction = multiply(lhsHigh, rhsLow, multiply(lhsLow, rhsHigh, zero));
+  Value correction = multiply(lhs, rhsRest, multiply(lhsRest, rhs, zero));
   // The rest of an infinity is NaN.
   Value isNaN = arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, correction,
                                       correction);
   correction = arith::SelectOp::create(b, isNaN, zero, correction);
   return b.binary<arith::AddFOp>(multiply(lhs, rhs, correction), accumulator);
+}
+
+/// For each bit of an index along k within one `instruction`, the bit of an
+/// accumulator's column that the same place in a subgroup holds. Empty if they
+/// are the same, or cannot be matched.
+static SmallVector<int32_t> matchColumns(const MatrixInstruction &instruction) {
+  const MatrixFragment &left = instruction.a, &sums = instruction.accumulator;
+  SmallVector<int32_t> order(llvm::Log2_32(instruction.k), -1);
+  for (auto [depth, column] : llvm::zip_equal(left.lanes, sums.lanes)) {
+    if (depth / left.columns != column / sums.columns || !depth != !column ||
+        column % sums.columns >= instruction.k)
+      return {};
+    if (depth % left.columns)
+      order[llvm::Log2_32(depth)] = llvm::Log2_32(column);
+  }
+  // Registers take the other bits, in any order.
+  for (int32_t bit = 0; llvm::is_contained(order, -1); ++bit)
+    if (!llvm::is_contained(order, bit))
+      *llvm::find(order, -1) = bit;
+  return llvm::is_sorted(order) ? SmallVector<int32_t>() : order;
+}
+
+/// Renumbers `tile` along `axis`, so that bit b of an index is what bit
+/// `order[b]` was.
+static Value permuteBits(TileBuilder &b, Value tile, unsigned axis,
+                         ArrayRef<int32_t> order) {
+  ArrayRef<int64_t> shape = tt::getShape(tile.getType());
+  int64_t after = llvm::product_of(shape.drop_front(axis + 1));
+  auto count = static_cast<int32_t>(order.size());
+  SmallVector<int64_t> bits(count + 2, 2);
+  bits.front() = llvm::product_of(shape) / after >> count;
+  bits.back() = after;
+  SmallVector<int32_t> axes{0};
+  for (int32_t bit : llvm::reverse(order))
+    axes.push_back(count - bit);
+  axes.push_back(count + 1);
+  return b.reshape(tt::TransOp::create(b, b.reshape(tile, bits), axes), shape);
 }
 
 /// Whether `fragment` can be read in vectors only from rows that run along k.
@@ -194,10 +230,16 @@ void DotRewriter::rewrite(tt::DotOp dot, const MmaChoice &choice) {
   unsigned columns = dot.getType().getRank() - 1, rows = columns - 1;
   bool staysInRegisters =
       !findSourceDots(dot.getA()).empty() || getOpPlan(dot).leftInRegisters;
+  bool isInParts = instruction.aType == "tf32" &&
+                   dot.getInputPrecision() != tt::InputPrecision::TF32;
+  // A lone subgroup has the whole right operand anyway, and splits it there.
+  bool holdsRight = isInParts && choice.subgroups.empty() &&
+                    !findSourceDots(dot.getB()).empty();
   auto multiply = [&](Value lhs, Value rhs, Value accumulator) -> Value {
     if (!staysInRegisters)
       lhs = share(b, lhs, columns, rows, instruction);
-    rhs = share(b, rhs, rows, columns, instruction);
+    if (!holdsRight)
+      rhs = share(b, rhs, rows, columns, instruction);
     return MmaOp::create(b, accumulator.getType(), instruction.getShape(),
                          choice.subgroups, lhs, rhs, accumulator,
                          /*scales=*/ValueRange());
@@ -205,9 +247,16 @@ void DotRewriter::rewrite(tt::DotOp dot, const MmaChoice &choice) {
 
   Value lhs = b.convert(dot.getA(), choice.types.a),
         rhs = b.convert(dot.getB(), choice.types.b);
+  // The order along k is free. If threads write the right operand anyway, one
+  // dot's result can be the next one's left operand where it lies.
+  if (SmallVector<int32_t> order = matchColumns(instruction);
+      !order.empty() && !findSourceDots(lhs).empty() &&
+      !findSourceDots(rhs).empty()) {
+    lhs = permuteBits(b, lhs, columns, order);
+    rhs = permuteBits(b, rhs, rows, order);
+  }
   Value accumulator = b.convert(dot.getC(), choice.types.accumulator);
-  if (instruction.aType == "tf32" &&
-      dot.getInputPrecision() != tt::InputPrecision::TF32)
+  if (isInParts)
     accumulator = multiplyInParts(b, lhs, rhs, accumulator, multiply);
   else if (instruction.isImprecise &&
            dot.getMaxNumImpreciseAcc() ==

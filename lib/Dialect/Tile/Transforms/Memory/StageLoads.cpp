@@ -6,6 +6,7 @@
 
 #include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Address/AddressAnalysis.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Layout/Swizzle.h"
@@ -39,9 +40,15 @@ static SharedType getSharedType(RankedTensorType tile, const Access &access) {
 
 static void stage(tt::LoadOp load, const Access &access) {
   TileBuilder b(load);
-  auto tile = cast<RankedTensorType>(load.getType());
+  // A scalar goes as a tile of one.
+  bool isScalar = !isTile(load);
+  auto tile = isScalar ? RankedTensorType::get(1, load.getType())
+                       : cast<RankedTensorType>(load.getType());
+  Value mask = load.getMask();
   Value shared = AllocOp::create(b, getSharedType(tile, access), /*stages=*/1);
-  AsyncLoadOp::create(b, load.getPtr(), shared, load.getMask());
+  Value pointers = b.stretch(load.getPtr(), tile.getShape());
+  AsyncLoadOp::create(b, pointers, shared,
+                      mask ? b.stretch(mask, tile.getShape()) : mask);
 
   // The registers are needed only from the first use on.
   Operation *first = load->getBlock()->getTerminator();
@@ -51,6 +58,8 @@ static void stage(tt::LoadOp load, const Access &access) {
       first = user;
   b.setInsertionPoint(first);
   Value result = ReadOp::create(b, tile, shared);
+  if (isScalar)
+    result = tt::UnsplatOp::create(b, load.getType(), result);
   if (Value other = load.getOther(); load.getMask() && other &&
                                      !matchPattern(other, m_Zero()) &&
                                      !matchPattern(other, m_PosZeroFloat()))

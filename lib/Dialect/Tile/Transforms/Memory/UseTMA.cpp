@@ -38,12 +38,13 @@ public:
 private:
   Value addMap(const Box &box, unsigned columns, unsigned rows,
                unsigned swizzle, const Expr &roundsToTF32 = 0);
-  Value addPipeline(unsigned stages, int64_t bytes);
+  Value addPipeline(unsigned stages, int64_t bytes, bool isCopied);
   Expr getRounding(AsyncLoadOp load);
   void admitRounding();
-  void rewrite(AsyncLoadOp load, const TMAAnalysis::Load &found,
-               Operation *deadline, Value pipeline);
-  void waitForProducer(ArrayRef<Operation *> writes, SharedType type);
+  void produce(AsyncLoadOp load, const TMAAnalysis::Load &found,
+               Value pipeline);
+  void waitForProducer(ArrayRef<Operation *> writes, SharedType type,
+                       bool hasCopies);
   void rewrite(tt::StoreOp store, const TMAAnalysis::Store &found);
 
   tt::FuncOp kernel;
@@ -76,9 +77,10 @@ Value TMARewriter::addMap(const Box &box, unsigned columns, unsigned rows,
   return parameter;
 }
 
-Value TMARewriter::addPipeline(unsigned stages, int64_t bytes) {
+Value TMARewriter::addPipeline(unsigned stages, int64_t bytes, bool isCopied) {
   TileBuilder b(start);
-  return PipelineOp::create(b, b.getType<PipelineType>(), stages, bytes);
+  return PipelineOp::create(b, b.getType<PipelineType>(), stages, bytes,
+                            isCopied);
 }
 
 /// Whether a launch asks for the descriptor of `load` to be rounded to tf32.
@@ -125,9 +127,37 @@ static void finishReads(TileBuilder &b) {
   simt::SubgroupBarrierOp::create(b);
 }
 
-void TMARewriter::rewrite(AsyncLoadOp load, const TMAAnalysis::Load &found,
-                          Operation *deadline, Value pipeline) {
+static bool isCopied(Operation *load) {
+  return getOpPlan(load).transfer == Transfer::Producer;
+}
+
+/// Makes the readers of what `load` fills take their tile from `pipeline`.
+static void consume(AsyncLoadOp load, Operation *deadline, Value pipeline) {
   Value tile = load.getDestination();
+  Operation *last = getReaders(tile, *load->getBlock()).second;
+  TileBuilder b(load);
+  b.setInsertionPointAfter(last);
+  bool isSynchronous = llvm::any_of(findReaders(tile), isSynchronousMma);
+  if (isSynchronous && !isCopied(load))
+    finishReads(b);
+  else if (isSynchronous || isa<ReadOp>(last))
+    simt::SubgroupBarrierOp::create(b);
+  ConsumerReleaseOp::create(b, pipeline);
+  b.setInsertionPoint(deadline);
+  tile.replaceAllUsesExcept(ConsumerWaitOp::create(b, tile.getType(), pipeline),
+                            load);
+}
+
+static void produceByCopies(AsyncLoadOp load, Value pipeline) {
+  TileBuilder b(load);
+  load.getDestinationMutable().assign(
+      ProducerAcquireOp::create(b, load.getDestination().getType(), pipeline));
+  b.setInsertionPointAfter(load);
+  ProducerCommitOp::create(b, pipeline);
+}
+
+void TMARewriter::produce(AsyncLoadOp load, const TMAAnalysis::Load &found,
+                          Value pipeline) {
   SharedType type = load.getDestination().getType();
   ArrayRef<int64_t> shape = type.getTile().getShape();
   auto columns = static_cast<int32_t>(shape[found.swizzle.inner]),
@@ -138,32 +168,27 @@ void TMARewriter::rewrite(AsyncLoadOp load, const TMAAnalysis::Load &found,
   TileBuilder b(load);
   TMALoadOp::create(b, map, found.box->buildCoordinates(b),
                     ArrayRef{columns, rows}, pipeline);
-
-  Operation *last = getReaders(tile, *load->getBlock()).second;
-  b.setInsertionPointAfter(last);
-  if (llvm::any_of(findReaders(tile), isSynchronousMma))
-    finishReads(b);
-  else if (isa<ReadOp>(last))
-    simt::SubgroupBarrierOp::create(b);
-  ConsumerReleaseOp::create(b, pipeline);
-  b.setInsertionPoint(deadline);
-  tile.replaceAllUsesExcept(ConsumerWaitOp::create(b, type, pipeline), load);
 }
 
 /// The producer may run ahead of the consumers, or lag if it has nothing to
-/// load. So a write that must follow one of its scalar loads first waits for an
-/// empty tile from it.
-void TMARewriter::waitForProducer(ArrayRef<Operation *> writes,
-                                  SharedType type) {
+/// load. So a write that must follow one of its loads of indices first waits
+/// for an empty tile from it.
+void TMARewriter::waitForProducer(ArrayRef<Operation *> writes, SharedType type,
+                                  bool hasCopies) {
   if (writes.empty())
     return;
-  Value pipeline = addPipeline(/*stages=*/1, /*bytes=*/1);
-  Value map = maps.front().second;
+  Value pipeline = addPipeline(/*stages=*/1, /*bytes=*/1, hasCopies);
   for (Operation *write : writes) {
     TileBuilder b(write);
-    SmallVector<Value> origin(simt::getTensorMap(map).getBox().size(),
-                              b.constant(b.getI32Type(), 0));
-    TMALoadOp::create(b, map, origin, ArrayRef{0, 0}, pipeline);
+    if (hasCopies) {
+      ProducerAcquireOp::create(b, type, pipeline);
+      ProducerCommitOp::create(b, pipeline);
+    } else {
+      Value map = maps.front().second;
+      SmallVector<Value> origin(simt::getTensorMap(map).getBox().size(),
+                                b.constant(b.getI32Type(), 0));
+      TMALoadOp::create(b, map, origin, ArrayRef{0, 0}, pipeline);
+    }
     ConsumerWaitOp::create(b, type, pipeline);
     gpu::BarrierOp::create(b);
     ConsumerReleaseOp::create(b, pipeline);
@@ -196,14 +221,15 @@ void TMARewriter::rewrite(tt::StoreOp store, const TMAAnalysis::Store &found) {
 LogicalResult TMARewriter::run(ArrayRef<AsyncLoadOp> loads,
                                ArrayRef<tt::StoreOp> stores) {
   // All is asked first, while the analyses know every op.
-  SmallVector<std::pair<TMAAnalysis::Load, Operation *>> foundLoads;
+  DenseMap<Operation *, TMAAnalysis::Load> boxes;
+  DenseMap<Operation *, Operation *> deadlines;
   for (AsyncLoadOp load : loads) {
-    llvm::Expected<TMAAnalysis::Load> found = tma.findLoad(load);
-    if (!found)
-      return load.emitError("TMA cannot make this load: ")
-             << toString(found.takeError());
-    foundLoads.emplace_back(std::move(*found),
-                            findDeadline(load, tma.getDependences()));
+    if (llvm::Error obstacle = isCopied(load)
+                                   ? tma.checkCopy(load)
+                                   : tma.findLoad(load).moveInto(boxes[load]))
+      return load.emitError(isCopied(load) ? "the producers" : "TMA")
+             << " cannot make this load: " << toString(std::move(obstacle));
+    deadlines[load] = findDeadline(load, tma.getDependences());
   }
   SmallVector<TMAAnalysis::Store> foundStores;
   for (tt::StoreOp store : stores) {
@@ -216,22 +242,31 @@ LogicalResult TMARewriter::run(ArrayRef<AsyncLoadOp> loads,
 
   DenseMap<Operation *, Value> pipelines;
   for (TMAAnalysis::Pipeline &group : tma.groupLoads(loads)) {
-    Value pipeline = addPipeline(
-        getOpPlan(group.loads.front()).stages.value_or(1), group.bytes);
+    Value pipeline =
+        addPipeline(getOpPlan(group.loads.front()).stages.value_or(1),
+                    group.bytes, isCopied(group.loads.front()));
     for (AsyncLoadOp load : group.loads)
       pipelines[load] = pipeline;
   }
-  for (auto [load, found] : llvm::zip_equal(loads, foundLoads))
-    rewrite(load, found.first, found.second, pipelines[load]);
+  for (AsyncLoadOp load : loads) {
+    consume(load, deadlines[load], pipelines[load]);
+    if (isCopied(load))
+      produceByCopies(load, pipelines[load]);
+    else
+      produce(load, boxes[load], pipelines[load]);
+  }
   waitForProducer(writes.getArrayRef(),
-                  AsyncLoadOp(loads.front()).getDestination().getType());
+                  AsyncLoadOp(loads.front()).getDestination().getType(),
+                  llvm::any_of(loads, isCopied));
   for (auto [store, found] : llvm::zip_equal(stores, foundStores))
     rewrite(store, found);
   // Shared memory must outlast the stores that read it.
   if (TileBuilder b(kernel.front().getTerminator()); !stores.empty())
     simt::AwaitBoxesOp::create(b, /*pending=*/0, /*landed=*/false);
 
-  llvm::for_each(loads, [](AsyncLoadOp load) { load.erase(); });
+  for (AsyncLoadOp load : loads)
+    if (!isCopied(load))
+      load.erase();
   llvm::for_each(stores, [](tt::StoreOp store) { store.erase(); });
   admitRounding();
   simt::setGuard(kernel, guard);
@@ -243,15 +278,12 @@ namespace {
 struct UseTMA : tile::impl::UseTMAPassBase<UseTMA> {
   void runOnOperation() override {
     tt::FuncOp kernel = getOperation();
-    auto usesTMA = [](Operation *op) {
-      return getOpPlan(op).transfer == Transfer::TMA;
-    };
-    auto loads = llvm::filter_to_vector(getAsyncLoads(kernel), usesTMA);
+    auto loads = llvm::filter_to_vector(getAsyncLoads(kernel), isForProducer);
     if (loads.empty())
       return markAllAnalysesPreserved();
     SmallVector<tt::StoreOp> stores;
     kernel.walk([&](tt::StoreOp store) {
-      if (usesTMA(store))
+      if (getOpPlan(store).transfer == Transfer::TMA)
         stores.push_back(store);
     });
     if (failed(requireLayouts(kernel)) ||

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Analysis/ProducerSlice.h"
 #include "kiln/Analysis/TMA.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
@@ -110,17 +111,33 @@ static bool isForIssuer(Operation *op) {
       .Default(false);
 }
 
+/// Gives the tiles of `program` the layouts in which producer warps hold them.
+static void spreadOverProducers(Block &program, tt::FuncOp kernel) {
+  auto retype = [&](Value tile) {
+    if (isTile(tile))
+      tile.setType(withLayout(tile.getType(),
+                              getProducerLayout(tile.getType(), kernel)));
+  };
+  program.walk([&](Operation *op) {
+    llvm::for_each(op->getResults(), retype);
+    for (Region &region : op->getRegions())
+      llvm::for_each(region.getArguments(), retype);
+    fitConstant(op);
+  });
+}
+
 static LogicalResult specialize(tt::FuncOp kernel, const Plan &plan) {
   SmallVector<Operation *> loads, issued;
   kernel.walk([&](Operation *op) {
-    if (isa<TMALoadOp>(op))
+    if (isa<TMALoadOp, ProducerAcquireOp, ProducerCommitOp>(op) ||
+        isForProducer(op))
       loads.push_back(op);
     else if (plan.accumulatorStages && isForIssuer(op))
       issued.push_back(op);
   });
-  std::optional<ProducerSlice> loading = ProducerSlice::find(loads),
-                               issuing = ProducerSlice::find(issued);
-  if (!loading || !issuing)
+  bool hasCopies = !llvm::all_of(loads, llvm::IsaPred<TMALoadOp>);
+  ProducerSlice loading(loads), issuing(issued);
+  if (!loading.canRun(hasCopies) || !issuing.canRun(/*holdsTiles=*/false))
     return kernel.emitError("a producer warp cannot compute the coordinates");
 
   // All warps run what comes before the first effect of a program.
@@ -139,21 +156,28 @@ static LogicalResult specialize(tt::FuncOp kernel, const Plan &plan) {
   if (plan.producerRegisters)
     simt::SetRegistersOp::create(b, *plan.producerRegisters, /*more=*/false);
   auto runWhere = [&](Value condition, const ProducerSlice &slice) {
-    OpBuilder nested = scf::IfOp::create(b, condition).getThenBodyBuilder();
+    auto role = scf::IfOp::create(b, condition);
+    OpBuilder nested = role.getThenBodyBuilder();
     SliceCopier copier(slice);
     for (Operation &op : program)
       copier.copy(&op, nested);
+    return role.thenBlock();
   };
   if (!issued.empty())
-    runWhere(IsSubgroupOp::create(b, b.getI1Type(), *plan.warps + 1), *issuing);
-  runWhere(roles.getIsProducer(), *loading);
+    runWhere(IsSubgroupOp::create(b, b.getI1Type(), *plan.warps + 1), issuing);
+  if (hasCopies)
+    spreadOverProducers(*runWhere(b.constant(b.getI1Type(), -1), loading),
+                        kernel);
+  else
+    runWhere(roles.getIsProducer(), loading);
 
   b.setInsertionPointToStart(branch.thenBlock());
   if (plan.consumerRegisters)
     simt::SetRegistersOp::create(b, *plan.consumerRegisters, /*more=*/true);
   for (Operation &op : llvm::make_early_inc_range(program))
     op.moveBefore(branch.thenYield());
-  for (Operation *op : llvm::concat<Operation *>(loads, llvm::reverse(issued)))
+  for (Operation *op :
+       llvm::concat<Operation *>(llvm::reverse(loads), llvm::reverse(issued)))
     op->erase();
   eraseDeadOps(kernel);
   return success();

@@ -250,6 +250,9 @@ void AllowFusion::runOnOperation() {
     if (mayCancelExtreme(sum))
       exact.push_back(sum->getResult(0));
   DenseSet<Value> rounded = flow.findSources(exact);
+  // With zero for its addend, a fused product rounds as it does alone.
   for (arith::ArithFastMathInterface sum : sums)
-    simt::setContract(sum, !rounded.contains(sum->getResult(0)));
+    simt::setContract(sum,
+                      !rounded.contains(sum->getResult(0)) ||
+                          matchPattern(sum->getOperand(1), m_AnyZeroFloat()));
 }

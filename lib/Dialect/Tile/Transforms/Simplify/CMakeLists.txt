@@ -1,5 +1,7 @@
 target_sources(KilnTileTransforms PRIVATE
   AllowFusion.cpp
+  ConvertSmallIntegers.cpp
+  FoldBounds.cpp
   IsolateAxes.cpp
   NestFlattenedLoops.cpp
   RecognizeExtremes.cpp

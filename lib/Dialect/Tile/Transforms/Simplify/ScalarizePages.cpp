@@ -91,8 +91,7 @@ struct ScalarizePages : tile::impl::ScalarizePagesPassBase<ScalarizePages> {
       for (Operation &op : *loop.getBody())
         if ((isUniformLoad(&op, analysis) ||
              isUniformRemainder(&op, analysis)) &&
-            isTile(op.getResult(0)) &&
-            getElementTypeOrSelf(op.getResult(0)).isInteger())
+            isTile(op.getResult(0)))
           found.push_back(&op);
     });
     llvm::for_each(found, scalarize);

@@ -15,6 +15,8 @@ void kiln::tile::buildSimplifyPipeline(OpPassManager &kernels) {
   kernels.addPass(createUpliftWhileLoopsPass());
   kernels.addPass(createNestFlattenedLoopsPass());
   kernels.addPass(createStepCountedLoopsPass());
+  kernels.addPass(createFoldBoundsPass());
+  kernels.addPass(createConvertSmallIntegersPass());
   kernels.addPass(createScalarizePagesPass());
   kernels.addPass(createRecognizeExtremesPass());
   kernels.addPass(createWidenAccumulatorsPass());

@@ -38,7 +38,8 @@ public:
   LogicalResult trace();
   /// The condition under which the stores leave those elements out.
   std::optional<Expr> proveUnseen(const AddressAnalysis &analysis) const;
-  void replaceByMasks();
+  /// Returns where the indices are in range.
+  Value replaceByMasks();
 
 private:
   bool add(Value tile, unsigned axis) {
@@ -141,7 +142,7 @@ std::optional<Expr> Wrap::proveUnseen(const AddressAnalysis &analysis) const {
   return algebra.getCondition();
 }
 
-void Wrap::replaceByMasks() {
+Value Wrap::replaceByMasks() {
   TileBuilder b(op);
   Value inRange = isa<arith::SelectOp>(op)
                       ? op->getOperand(0)
@@ -159,6 +160,7 @@ void Wrap::replaceByMasks() {
   }
   op->getResult(0).replaceAllUsesWith(getIndices());
   op->erase();
+  return inRange;
 }
 
 /// The one axis along which `op` may wrap indices.
@@ -174,7 +176,7 @@ static std::optional<unsigned> getWrappedAxis(Operation *op) {
   return longest - shape.begin();
 }
 
-Expr tile::unwrapIndices(tt::FuncOp kernel) {
+Expr tile::unwrapIndices(tt::FuncOp kernel, SmallVectorImpl<Value> &bounds) {
   Expr guard = 1;
   if (!kernel.walk([](tt::DotOp) { return WalkResult::interrupt(); })
            .wasInterrupted())
@@ -187,7 +189,10 @@ Expr tile::unwrapIndices(tt::FuncOp kernel) {
     if (failed(wrap.trace()))
       return;
     if (std::optional<Expr> holds = wrap.proveUnseen(AddressAnalysis(kernel))) {
-      wrap.replaceByMasks();
+      bool isNew = !isa<arith::SelectOp>(op);
+      Value inRange = wrap.replaceByMasks();
+      if (isNew)
+        bounds.push_back(inRange);
       guard = guard && *holds;
     }
   });

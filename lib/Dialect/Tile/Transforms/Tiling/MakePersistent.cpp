@@ -22,8 +22,20 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// In each round the blocks take the next programs, in odd rounds from the
-/// other end. That evens out work that grows with the program's number.
+/// The place of `block` in a `round`. Steps of the golden ratio, made odd,
+/// spread evenly over any period.
+static Value rotate(TileBuilder &b, Value block, Value blocks, Value round) {
+  constexpr int64_t ratioBits = 7, goldenRatio = 79;
+  Value step = b.binary<arith::OrIOp>(
+      b.binary<arith::ShRUIOp>(b.binary<arith::MulIOp>(blocks, goldenRatio),
+                               ratioBits),
+      1);
+  Value moved =
+      b.binary<arith::MulIOp>(b.binary<arith::ShRUIOp>(round, 1), step);
+  return b.binary<arith::RemUIOp>(b.binary<arith::AddIOp>(block, moved),
+                                  blocks);
+}
+
 static void loopOverPrograms(tt::FuncOp kernel) {
   SmallVector<Operation *> body(
       llvm::make_pointer_range(kernel.front().without_terminator()));
@@ -36,11 +48,13 @@ static void loopOverPrograms(tt::FuncOp kernel) {
       b.binary<arith::MulIOp>(sizes[0], sizes[1]), sizes[2]);
   Value block = tt::GetProgramIdOp::create(b, tt::Axis::X);
   Value blocks = tt::GetNumProgramsOp::create(b, tt::Axis::X);
-  Value mirrored =
-      b.binary<arith::SubIOp>(b.binary<arith::SubIOp>(blocks, 1), block);
+  Value last = b.binary<arith::SubIOp>(blocks, 1);
   auto getProgram = [&](Value round) {
+    Value own =
+        getPlan(kernel).rotate ? rotate(b, block, blocks, round) : block;
     Value isOdd = arith::TruncIOp::create(b, b.getI1Type(), round);
-    Value place = arith::SelectOp::create(b, isOdd, mirrored, block);
+    Value place = arith::SelectOp::create(
+        b, isOdd, b.binary<arith::SubIOp>(last, own), own);
     return b.binary<arith::AddIOp>(b.binary<arith::MulIOp>(round, blocks),
                                    place);
   };
@@ -56,25 +70,21 @@ static void loopOverPrograms(tt::FuncOp kernel) {
   b.setInsertionPointToStart(loop.getBody());
   SmallVector<Value, 3> ids;
   Value rest = getProgram(loop.getInductionVar());
-  for (auto [axis, size] : llvm::enumerate(sizes)) {
-    // The bounds change nothing, but keep what the address analysis knew.
-    Value id =
-        b.binary<arith::MaxSIOp>(b.binary<arith::RemUIOp>(rest, size), 0);
-    ids.push_back(
-        b.binary<arith::MinSIOp>(id, getMaxPrograms(kernel, axis) - 1));
+  for (Value size : sizes) {
+    ids.push_back(b.binary<arith::RemUIOp>(rest, size));
     rest = b.binary<arith::DivUIOp>(rest, size);
   }
+  Operation *lastId = loop.getBody()->getTerminator()->getPrevNode();
   for (Operation *op : body) {
     if (!isBlockWide(op))
       op->moveBefore(loop.getBody()->getTerminator());
     else if (op->getNumResults())
       op->moveBefore(loop);
   }
-  loop.walk([&](Operation *op) {
-    if (auto id = dyn_cast<tt::GetProgramIdOp>(op))
-      id.replaceAllUsesWith(ids[unsigned(id.getAxis())]);
-    if (auto size = dyn_cast<tt::GetNumProgramsOp>(op))
-      size.replaceAllUsesWith(sizes[unsigned(size.getAxis())]);
+  b.setInsertionPointAfter(lastId);
+  replaceIds(b, kernel, ids);
+  loop.walk([&](tt::GetNumProgramsOp size) {
+    size.replaceAllUsesWith(sizes[unsigned(size.getAxis())]);
   });
 }
 
@@ -91,10 +101,11 @@ struct MakePersistent : tile::impl::MakePersistentPassBase<MakePersistent> {
     eraseDeadOps(kernel);
     setMaxPrograms(kernel, {INT32_MAX, 1, 1});
 
-    // The fewest blocks that need no more rounds.
-    Expr total = simt::countBlocks(kernel);
-    Expr rounds = Expr::ceilDiv(total, Expr::units() * plan.blocks.value_or(1));
-    simt::setBlocks(kernel, Expr::ceilDiv(total, rounds));
+    // If all get the same work, the fewest blocks that need no more rounds.
+    Expr total = simt::countBlocks(kernel),
+         resident = Expr::units() * plan.blocks.value_or(1);
+    simt::setBlocks(kernel,
+                    Expr::ceilDiv(total, Expr::ceilDiv(total, resident)));
     simt::narrowGuard(kernel, total <= mostPrograms);
   }
 };

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/Versioning.h"
 
@@ -26,8 +27,12 @@ struct VersionBoundaries
   void runOnOperation() override {
     llvm::SetVector<Block *> blocks;
     getOperation().walk([&](tt::AccessOpInterface access) {
-      if (takeFromPlan(access, &OpPlan::version))
-        blocks.insert(access->getBlock());
+      if (!takeFromPlan(access, &OpPlan::version))
+        return;
+      // A loop that leaves its mask as it is goes into both copies.
+      Block *block = getAccessMask(access).getParentBlock();
+      blocks.insert(block == &getOperation().front() ? block
+                                                     : access->getBlock());
     });
     if (blocks.empty())
       return markAllAnalysesPreserved();

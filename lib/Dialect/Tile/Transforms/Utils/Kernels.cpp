@@ -57,6 +57,21 @@ Value tile::isolateId(TileBuilder &builder, tt::FuncOp kernel, tt::Axis axis) {
   return id;
 }
 
+void tile::replaceIds(TileBuilder &builder, tt::FuncOp kernel,
+                      ArrayRef<Value> ids) {
+  // The bounds change nothing, but keep what the address analysis knew.
+  SmallVector<Value, 3> bounded;
+  for (auto [axis, id] : llvm::enumerate(ids))
+    bounded.push_back(
+        builder.binary<arith::MinSIOp>(builder.binary<arith::MaxSIOp>(id, 0),
+                                       getMaxPrograms(kernel, axis) - 1));
+  for (Operation &op :
+       llvm::make_range(builder.getInsertionPoint(), builder.getBlock()->end()))
+    op.walk([&](tt::GetProgramIdOp id) {
+      id.replaceAllUsesWith(bounded[unsigned(id.getAxis())]);
+    });
+}
+
 Value tile::createPlaceholder(TileBuilder &builder) {
   return UnrealizedConversionCastOp::create(builder, builder.getI32Type(),
                                             ValueRange())
@@ -118,6 +133,13 @@ bool tile::isBlockWide(Operation *op) {
   return isa<PipelineOp, HandoffOp, TmemAllocOp>(op) ||
          (isa<AllocOp>(op) &&
           llvm::any_of(op->getUsers(), llvm::IsaPred<TMAStoreOp>));
+}
+
+void tile::fitConstant(Operation *op) {
+  if (auto constant = dyn_cast<arith::ConstantOp>(op))
+    if (auto type = dyn_cast<RankedTensorType>(constant.getType()))
+      constant.setValueAttr(
+          cast<DenseElementsAttr>(constant.getValue()).reshape(type));
 }
 
 void tile::eraseDeadOps(Operation *root) {

@@ -6,6 +6,7 @@
 
 #include "kiln/Dialect/Tile/Transforms/Utils/Versioning.h"
 #include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Tiles.h"
@@ -113,8 +114,9 @@ static llvm::SetVector<Operation *> findBounds(Block &block) {
         op && op->getBlock() == &block)
       bounds.insert(op);
   };
-  for (Operation &op : block)
-    add(isa<arith::SelectOp>(op) ? op.getOperand(0) : getAccessMask(&op));
+  block.walk([&](Operation *op) {
+    add(isa<arith::SelectOp>(op) ? op->getOperand(0) : getAccessMask(op));
+  });
   for (size_t next = 0; next < bounds.size(); ++next)
     if (isa<arith::AndIOp, tt::BroadcastOp, tt::ExpandDimsOp>(bounds[next]))
       llvm::for_each(bounds[next]->getOperands(), add);
@@ -143,7 +145,9 @@ static bool boundsExactSum(arith::CmpIOp comparison,
 
 void tile::versionBoundary(Block &block, const AddressAnalysis &analysis) {
   if (llvm::any_of(block.without_terminator(), [](Operation &op) {
-        return isControlFlow(&op) || isDot(&op);
+        auto loop = dyn_cast<scf::ForOp>(op);
+        return loop ? !onlyReads(*loop.getBody())
+                    : isControlFlow(&op) || isDot(&op);
       }))
     return;
   Operation *firstOp = &block.front(), *terminator = block.getTerminator();

@@ -14,8 +14,10 @@ namespace kiln::tile {
 
 /// Where `kernel` brings the rows or columns of a dot back into range, and
 /// later drops their results, makes it mask their loads instead. Returns the
-/// condition under which that changes no result.
-Expr unwrapIndices(tt::FuncOp kernel);
+/// condition under which that changes no result. `bounds` gets the new masks:
+/// nothing that a load gives where they are false is ever seen.
+Expr unwrapIndices(tt::FuncOp kernel,
+                   llvm::SmallVectorImpl<mlir::Value> &bounds);
 
 } // namespace kiln::tile
 

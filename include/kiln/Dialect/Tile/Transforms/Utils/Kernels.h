@@ -30,6 +30,11 @@ mlir::Value buildLaunchValue(TileBuilder &builder, tt::FuncOp kernel,
 /// becomes a parameter, and their id the one value that is returned.
 mlir::Value isolateId(TileBuilder &builder, tt::FuncOp kernel, tt::Axis axis);
 
+/// Makes the ops that follow `builder` take their program's `ids` from those
+/// values, which must be within the grid.
+void replaceIds(TileBuilder &builder, tt::FuncOp kernel,
+                llvm::ArrayRef<mlir::Value> ids);
+
 /// An i32 that stands for one that is built later.
 mlir::Value createPlaceholder(TileBuilder &builder);
 
@@ -50,6 +55,9 @@ mlir::Value isInRange(mlir::OpBuilder &builder, mlir::scf::ForOp loop,
 /// up a pipeline, tensor memory or a buffer that TMA stores from, or waits for
 /// the last store.
 bool isBlockWide(mlir::Operation *op);
+
+/// If `op` is a constant tile, gives its value the layout that its result has.
+void fitConstant(mlir::Operation *op);
 
 /// Erases what is left without a use in `root`.
 void eraseDeadOps(mlir::Operation *root);
