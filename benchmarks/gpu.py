@@ -70,8 +70,8 @@ def copy_ms(traffic: int) -> float:
 
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
     """A place for the buffers that go to and from kiln-launch: in memory, if there is room."""
-    roomy = Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 8 << 30
-    return tempfile.TemporaryDirectory(prefix="kiln-", dir="/dev/shm" if roomy else None)
+    has_room = Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 8 << 30
+    return tempfile.TemporaryDirectory(prefix="kiln-", dir="/dev/shm" if has_room else None)
 
 
 def save(path: Path, tensor: torch.Tensor, dtype: str) -> None:

@@ -266,14 +266,23 @@ bool Specializer::canDecoupleMmas() const {
 
 /// The best first. One producer warp, in place of a producer warpgroup, leaves
 /// a block more registers at entry.
+/// Whether the programs of `kernel` deal out its tiles among themselves. Its
+/// launches then have about one for each compute unit.
+static bool isPersistentByHand(tt::FuncOp kernel) {
+  return llvm::any_of(kernel.getOps<scf::ForOp>(), [](scf::ForOp loop) {
+    return loop.getLowerBound().getDefiningOp<tt::GetProgramIdOp>() &&
+           findFirstDot(loop);
+  });
+}
+
 SmallVector<Share> Specializer::getShares() const {
   SmallVector<Share> shares;
   bool canReallocate =
       chip.hasRegisterReallocation && *request.warps >= chip.warpgroupSize;
   // A decoupled block overlaps its own epilogues.
-  unsigned most = isDecoupled             ? 1
-                  : demand.hasSeveralMmas ? mostChainedBlocks
-                                          : mostBlocks;
+  unsigned most = isDecoupled || isPersistentByHand(kernel) ? 1
+                  : demand.hasSeveralMmas                   ? mostChainedBlocks
+                                                            : mostBlocks;
   for (unsigned blocks = request.blocks.value_or(most); blocks > 0; --blocks) {
     if (canReallocate || copyRegisters)
       shares.emplace_back(chip, blocks, *request.warps,
