@@ -23,6 +23,7 @@ FAMILIES = [
     "retiling",
     "rewrites",
     "rows",
+    "schedules",
     "shapes",
     "spellings",
     "surfaces",

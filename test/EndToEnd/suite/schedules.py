@@ -1,0 +1,172 @@
+"""Kernels whose programs, MMAs, loads or divisions run in another order than they are written."""
+
+import numpy as np
+
+from suite import ir
+from suite.case import Buffer, Case, Random, cases, ceil_div, output
+from suite.ir import Value
+from suite.matrix import small
+
+MOST, LEAST = 2**31 - 1, -(2**31)
+
+
+def _tile(base: Value, number: Value | int, *shape: int) -> Value:
+    return base + number * int(np.prod(shape)) + ir.offsets(*shape)
+
+
+@cases(
+    [16, (7, 2, 1), "rising"],
+    [16, (9, 5, 3), "rising"],
+    [16, (200, 2, 2), "falling"],
+    [16, (11, 3, 1), "loaded"],
+    [128, (9, 2, 1), "loaded"],
+    [128, (10, 1, 2), "rising"],
+)
+def uneven_programs(random: Random, rows: int, grid: ir.Shape, trend: str) -> Case:
+    """Each program adds to its own tile, so one that runs twice or never shows."""
+
+    def kernel(a: Value, b: Value, c: Value, lengths: Value, fall: Value) -> None:
+        x = ir.program_id()
+        row = ir.program_id("z") * ir.num_programs("y") + ir.program_id("y")
+        trips = {"rising": lambda: x, "falling": lambda: (fall - x) // 64}.get(
+            trend, lambda: ir.load(lengths + x)
+        )()
+
+        def step(at: Value, total: Value) -> Value:
+            left = ir.load(_tile(a, at, rows, 16))
+            return ir.dot(left, ir.load(_tile(b, row * 16 + at, 16, 16)), total)
+
+        own = _tile(c, row * ir.num_programs() + x, rows, 16)
+        (total,) = ir.loop(0, trips, 1, step, ir.full((rows, 16), 0, "f32"))
+        ir.store(own, ir.load(own) + total)
+
+    width, height = grid[0], grid[1] * grid[2]
+    lengths = random.integers(0, 5, width)
+    x = np.arange(width)
+    trips = {"rising": x, "falling": (width - x) // 64, "loaded": lengths}[trend]
+    a, b = small(random, 16, rows, 16), small(random, height, 16, 16, 16)
+    sums = np.stack([(a[:n] @ b[:, :n]).sum(1) for n in trips], 1)
+    c = Buffer("f32", np.ones_like(sums), sums + 1)
+    buffers = Buffer("f16", a), Buffer("f16", b), c, Buffer("i32", lengths)
+    case = Case(kernel, grid, *buffers, width)
+    if rows > 16:  # Only a block that is alone stays persistent.
+        case.facts["flags"] = ["--request=blocks=1"]
+    return case
+
+
+@cases(0, 1, 5)
+def attention_backward(random: Random, trips: int) -> Case:
+    """Of four dots, two need nothing of the others. Only the last iteration meets the mask."""
+    side, depth = 64, 32
+    length = trips * side - 9
+
+    def kernel(keys: Value, streams: Value, out: Value, count: Value, bound: Value) -> None:
+        k, v = (ir.load(_tile(keys, i, side, depth)) for i in range(2))
+        zero = ir.full((side, side), 0, "f32")
+
+        def step(at: Value, dk: Value, dv: Value) -> list[Value]:
+            q, do = (ir.load(_tile(streams, at * 2 + i, side, depth)) for i in range(2))
+            inside = (at * side + ir.arange(side) < bound).expand(0).broadcast_to((side, side))
+            p = ir.where(inside, ir.dot(k, q.permute(1, 0), zero), 0.0)
+            p = ir.minimum(ir.maximum(p, -2.0), 2.0)
+            dv = ir.dot(p.to("f16"), do, dv)
+            ds = p * ir.dot(v, do.permute(1, 0), zero)
+            return [ir.dot(ds.to("f16"), q, dk), dv]
+
+        start = ir.full((side, depth), 0, "f32")
+        for i, result in enumerate(ir.loop(0, count, 1, step, start, start)):
+            ir.store(_tile(out, i, side, depth), result)
+
+    (k, v), streams = (keys := small(random, 2, side, depth)), small(random, 5, 2, side, depth)
+    q, do = (streams[:trips, i].reshape(-1, depth) for i in range(2))
+    p = np.clip(k @ q.T, -2, 2) * (np.arange(len(q)) < length)
+    out = output("f32", np.stack([(p * (v @ do.T)) @ q, p @ do]))
+    return Case(kernel, 1, Buffer("f16", keys), Buffer("f16", streams), out, trips, length)
+
+
+@cases(["f16", 15, 0], ["bf16", 15, 0], ["f16", 1023, 0], ["bf16", 255, 0], ["f16", 255, 128])
+def small_integers(random: Random, dtype: str, mask: int, zero: int) -> Case:
+    """The significand of a bf16 holds 127, and that of an f16 1,023."""
+
+    def kernel(words: Value, out: Value) -> None:
+        at = ir.arange(512)
+        packed = ir.load(words + at)
+        ir.store(out + at, ((packed & mask) - (zero or (packed >> 16) & mask)).to(dtype))
+
+    words = random.values("i32", 512)
+    words[:3] = mask, mask << 16, -1
+    values = (words & mask) - (zero or (words >> 16) & mask)
+    return Case(kernel, 1, Buffer("i32", words), output(dtype, values))
+
+
+@cases(1, -2, 3, -7, 65537, MOST, LEAST)
+def invariant_divisor(random: Random, divisor: int) -> Case:
+    def kernel(dividends: Value, out: Value, by: Value, count: Value) -> None:
+        def step(at: Value) -> None:
+            dividend = ir.load(dividends + at)
+            ir.store(out + at * 2, dividend // by)
+            ir.store(out + at * 2 + 1, dividend % by)
+
+        ir.loop(0, count, 1, step)
+
+    near = np.clip([s * divisor + d for s in (1, -1, 3) for d in (-1, 0, 1)], LEAST + 1, MOST)
+    dividends = np.array([0, MOST, LEAST, *near, *random.integers(LEAST, MOST, 20)])
+    rests = np.fmod(dividends, divisor)
+    out = output("i32", np.stack([(dividends - rests) // divisor, rests], 1))
+    return Case(kernel, 1, Buffer("i32", dividends), out, divisor, len(dividends))
+
+
+@cases(1, 2, 7)
+def first_iteration(random: Random, trips: int) -> Case:
+    def kernel(x: Value, out: Value) -> None:
+        def step(at: Value, total: Value) -> list[Value]:
+            places = at + ir.arange(64)
+            tile = ir.load(x + places, places < trips * 64, 0)
+            is_first = ir.compare("eq", at, 0)
+            return ir.branch(is_first, lambda: tile * 5, lambda: total * 2 + tile, total)
+
+        (total,) = ir.loop(0, trips * 64, 64, step, ir.full((64,), 9, "i32"))
+        ir.store(out + ir.arange(64), total)
+
+    x = small(random, trips, 64)
+    weights = 2 ** np.arange(trips)[::-1] * np.where(np.arange(trips), 1, 5)
+    return Case(kernel, 1, Buffer("i32", x), output("i32", weights @ x))
+
+
+@cases(0, 1, 2, 5)
+def stream_in_place(random: Random, distance: int) -> Case:
+    """An iteration reads what the one `distance` before it wrote."""
+    trips, size = 16, 1024
+
+    def kernel(x: Value) -> None:
+        def step(at: Value) -> None:
+            ir.store(_tile(x, at + distance, size), ir.load(_tile(x, at, size)) * 3 + 1)
+
+        ir.loop(0, trips, 1, step)
+
+    before = small(random, trips + distance, size).astype(np.int64)
+    after = before.copy()
+    for at in range(trips):
+        after[at + distance] = after[at] * 3 + 1
+    return Case(kernel, 1, Buffer("i32", before, after))
+
+
+@cases(70, 67)
+def column_edge(random: Random, width: int) -> Case:
+    """The last program's mask cuts the same vector in each iteration."""
+    height, pitch = 256, 128
+
+    def kernel(x: Value, out: Value) -> None:
+        columns = ir.program_id() * 64 + ir.arange(64)
+        inside = (columns < width).expand(0).broadcast_to((64, 64))
+
+        def step(at: Value, total: Value) -> Value:
+            rows = (at + ir.arange(64)).expand(1)
+            return total + ir.load(x + rows * pitch + columns, inside, 0).to("f32")
+
+        (total,) = ir.loop(0, height, 64, step, ir.full((64, 64), 0, "f32"))
+        ir.store(out + columns, ir.reduce(total, 0), columns < width)
+
+    x = small(random, height, pitch)
+    tight = Buffer("f16", x.ravel()[: x.size - pitch + width])
+    return Case(kernel, ceil_div(width, 64), tight, output("f32", x.sum(0)[:width]))
