@@ -58,6 +58,11 @@ class Switch(machine.TestCase):
         self.set_environment(TRITON_DISABLE_LINE_INFO="1")
         self.assertNotIn("samples.py", self.scale(samples.make_scale()).asm["ptx"])
 
+    def test_only_debugging_tests_for_overflow(self):
+        kiln.enable()
+        self.assertIn("overflow detected", self.scale(samples.make_scale(), debug=True).asm["ttir"])
+        self.assertNotIn("2147483647", self.scale(samples.make_scale()).asm["source"])
+
     def test_descriptors_on_every_chip(self):
         kiln.enable()
         x = torch.randn(6, 16)

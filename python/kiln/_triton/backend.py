@@ -17,6 +17,7 @@ import triton
 from triton import knobs
 from triton.backends.compiler import GPUTarget, Language
 from triton.compiler import ASTSource, CompiledKernel, make_backend
+from triton.language.semantic import TritonSemantic
 from triton.runtime.cache import get_cache_key
 
 import kiln
@@ -226,3 +227,9 @@ def switch(patches: Patches) -> None:
     patches.set(sys.modules[__name__], "_is_on", True)
     # Triton's Redis back end looks for its settings there, and without this fails to start.
     patches.set(type(knobs.cache), "redis", knobs.redis)
+
+    # Without `debug` nothing reads these tests, and making them is a quarter of the front end.
+    @patches.wrap(TritonSemantic, "binary_op_sanitize_overflow_impl")
+    def check_overflow(original: Any, semantic: Any, /, *operands: Any) -> None:
+        if semantic.builder.options.debug:
+            original(semantic, *operands)
