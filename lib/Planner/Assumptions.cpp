@@ -199,8 +199,13 @@ static Expr assumeWholeGroup(tt::FuncOp kernel, arith::DivSIOp division) {
 static void widenBound(tt::LoadOp load, const AddressAnalysis &analysis) {
   auto bound = load.getMask().getDefiningOp<arith::CmpIOp>();
   int64_t length = countElements(load);
+  const IndexForm &indices = analysis.getForm(bound.getLhs());
+  // Only an aligned range is sure to start at a multiple of its length.
   if (analysis.getForm(load.getPtr()).getVaryingBits() ||
-      analysis.getForm(bound.getLhs()).getQuotientBits(llvm::Log2_64(length)))
+      indices.getQuotientBits(llvm::Log2_64(length)) ||
+      llvm::any_of(eachBit(length - 1), [&](IndexBits bit) {
+        return indices.getStep(bit).getConstant() != int64_t{bit};
+      }))
     return;
   TileBuilder b(bound);
   Value first = b.binary<arith::MulIOp>(

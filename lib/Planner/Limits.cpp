@@ -83,7 +83,9 @@ std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
 unsigned planner::countFragmentRegisters(MmaOp mma) {
   int64_t elements = mma.getALayout().size(Level::Register) +
                      mma.getBLayout().size(Level::Register);
-  return elements * cast<SharedType>(mma.getB().getType()).getElementBytes() /
+  auto shared = dyn_cast<SharedType>(mma.getB().getType());
+  Type right = shared ? shared.getTile() : mma.getB().getType();
+  return elements * getStorageBytes(getElementTypeOrSelf(right)) /
          (mma.getDepth() / mma.getInstruction().k) / 4;
 }
 

@@ -264,8 +264,6 @@ bool Specializer::canDecoupleMmas() const {
          tma.findWritesAfterAddresses(loads).empty();
 }
 
-/// The best first. One producer warp, in place of a producer warpgroup, leaves
-/// a block more registers at entry.
 /// Whether the programs of `kernel` deal out its tiles among themselves. Its
 /// launches then have about one for each compute unit.
 static bool isPersistentByHand(tt::FuncOp kernel) {
@@ -275,6 +273,8 @@ static bool isPersistentByHand(tt::FuncOp kernel) {
   });
 }
 
+/// The best first. One producer warp, in place of a producer warpgroup, leaves
+/// a block more registers at entry.
 SmallVector<Share> Specializer::getShares() const {
   SmallVector<Share> shares;
   bool canReallocate =

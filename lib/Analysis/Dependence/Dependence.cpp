@@ -144,7 +144,8 @@ DependenceAnalysis::findBetween(Dependence pair, const Effect &first,
     return std::nullopt;
 
   std::optional<IndexMap> elements = data.find(pair.earlier, pair.later);
-  if (!first.writes && liesBetween(loadFences, pair)) {
+  if (!first.writes && (pair.earlier->hasAttr(repeatedLoadName) ||
+                        liesBetween(loadFences, pair))) {
     elements = IndexMap();
   } else if (!first.writes && first.access.tileBits == second.access.tileBits) {
     IndexMap same = IndexMap::identity(first.access.tileBits);

@@ -3,7 +3,7 @@
 import numpy as np
 
 from suite import ir
-from suite.case import Buffer, Case, Random, cases, ceil_div, output
+from suite.case import Alias, Buffer, Case, Random, cases, ceil_div, output
 from suite.ir import Value
 from suite.matrix import small
 
@@ -170,3 +170,46 @@ def column_edge(random: Random, width: int) -> Case:
     x = small(random, height, pitch)
     tight = Buffer("f16", x.ravel()[: x.size - pitch + width])
     return Case(kernel, ceil_div(width, 64), tight, output("f32", x.sum(0)[:width]))
+
+
+@cases(1, 3)
+def chained_parts(random: Random, trips: int) -> Case:
+    """One warp holds both operands of a tf32x3 dot, as they come from other dots."""
+
+    def kernel(x: Value, out: Value, count: Value) -> None:
+        zero = ir.full((16, 16), 0, "f32")
+
+        def step(at: Value, total: Value) -> Value:
+            tile = ir.load(_tile(x, at, 16, 16))
+            square = ir.dot(tile, tile, zero, "tf32x3")
+            return ir.dot(square, square, total, "tf32x3")
+
+        ir.store(_tile(out, 0, 16, 16), ir.loop(0, count, 1, step, zero)[0])
+
+    x = small(random, trips, 16, 16)
+    case = Case(kernel, 1, Buffer("f32", x), output("f32", (x @ x @ x @ x).sum(0)), trips)
+    case.facts["num_warps"] = 1
+    return case
+
+
+@cases()
+def overwritten_rows(random: Random) -> Case:
+    """The producers load the rows' numbers again, which a store through an alias overwrites."""
+    side, depth = 128, 64
+
+    def kernel(a: Value, b: Value, table: Value, alias: Value, c: Value, count: Value) -> None:
+        rows = ir.load(table + ir.arange(side) * 2).expand(1)
+        ir.store(alias + ir.offsets(side, 2), rows * 1000 + ir.arange(2) + 1000)
+
+        def step(at: Value, total: Value) -> Value:
+            left = ir.load(a + rows * (2 * depth) + ir.arange(depth) + at * depth)
+            return ir.dot(left, ir.load(_tile(b, at, depth, side)), total)
+
+        (total,) = ir.loop(0, count, 1, step, ir.full((side, side), 0, "f32"))
+        ir.store(c + ir.offsets(side, side), total)
+
+    a, b = small(random, side, 2 * depth), small(random, 2 * depth, side)
+    rows = random.permutation(side)[:, None]
+    table = Buffer("i32", rows.repeat(2, 1), rows * 1000 + np.arange(2) + 1000)
+    c = output("f32", a[rows[:, 0]] @ b)
+    return Case(kernel, 1, Buffer("f16", a), Buffer("f16", b), table, Alias(2), c, 2)

@@ -28,6 +28,10 @@
 namespace kiln {
 class Layout;
 
+/// Marks the loads that repeat one load of the source. A store that depends on
+/// any of them must follow all, so they precede every later store.
+inline constexpr llvm::StringLiteral repeatedLoadName = "kiln.repeated";
+
 /// Whether `op` is an atomic that acquires or releases.
 bool isFence(mlir::Operation *op);
 

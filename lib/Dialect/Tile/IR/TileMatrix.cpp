@@ -200,16 +200,16 @@ LogicalResult MmaOp::verify() {
       !getAccumulatorLayout().distributes(getType().getNumElements()))
     return emitOpError("has subgroups that do not fit its instruction");
 
-  for (const auto &[tile, layout] :
-       {std::pair<Value, Layout>(getA(), getALayout()),
-        {getC(), getAccumulatorLayout()}})
-    if (auto type = dyn_cast<RankedTensorType>(tile.getType());
-        type && type.getEncoding() && type != withLayout(type, layout))
-      return emitOpError("has a tile that is not in its instruction's layout");
-  if (auto type = dyn_cast<RankedTensorType>(getB().getType());
-      type &&
-      (!instruction->takesBlocks || type != withLayout(type, getBLayout())))
-    return emitOpError("has a right operand that no block load gives");
+  if (instruction->isAsync && !isa<SharedType>(getB().getType()))
+    return emitOpError("has a right operand that is not in shared memory");
+  auto isMisplaced = [](Value tile, function_ref<Layout()> getLayout) {
+    auto type = dyn_cast<RankedTensorType>(tile.getType());
+    return type && type.getEncoding() && type != withLayout(type, getLayout());
+  };
+  if (isMisplaced(getA(), [&] { return getALayout(); }) ||
+      isMisplaced(getB(), [&] { return getBLayout(); }) ||
+      isMisplaced(getC(), [&] { return getAccumulatorLayout(); }))
+    return emitOpError("has a tile that is not in its instruction's layout");
   return success();
 }
 

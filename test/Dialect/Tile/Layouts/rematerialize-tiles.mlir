@@ -27,6 +27,18 @@ tt.func @small_load(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>) {
   tt.return
 }
 
+// CHECK-LABEL: @both_layouts
+// CHECK-COUNT-2: tt.load {{.*}}kiln.repeated
+tt.func @both_layouts(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>) {
+  %p = tt.splat %x : !tt.ptr<f32> -> !places
+  %q = tt.splat %y : !tt.ptr<f32> -> !out
+  %g = tt.load %p : !places
+  %c = tile.convert_layout %g : !loaded -> !wanted
+  tt.store %p, %g : !places
+  tt.store %q, %c : !out
+  tt.return
+}
+
 // CHECK-LABEL: @volatile_load
 // CHECK: tile.convert_layout
 tt.func @volatile_load(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>) {

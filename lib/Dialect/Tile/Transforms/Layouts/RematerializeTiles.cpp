@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Analysis/Dependence/Dependence.h"
 #include "kiln/Analysis/Layouts/Rematerialization.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -19,14 +20,20 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-static Value build(Rematerialization &recipe, Partition partition) {
+/// For each load that has been copied, and each copy, the load of the source.
+using Originals = DenseMap<Operation *, Operation *>;
+
+static Value build(Rematerialization &recipe, Partition partition,
+                   Originals &originals) {
   for (auto &[version, value] : recipe.versions) {
     if (value)
       continue;
     auto [tile, type] = version;
-    // Beside the original, a copy reads the same memory.
-    Operation *copy =
-        OpBuilder(tile.getDefiningOp()).clone(*tile.getDefiningOp());
+    Operation *op = tile.getDefiningOp(), *copy = OpBuilder(op).clone(*op);
+    if (isa<tt::LoadOp>(op)) {
+      Operation *original = originals.try_emplace(op, op).first->second;
+      originals[copy] = original;
+    }
     for (OpOperand &operand : copy->getOpOperands())
       if (isTile(operand.get()))
         operand.set(recipe.versions.lookup(
@@ -63,6 +70,18 @@ static Value readOperand(ConvertLayoutOp conversion, Partition partition) {
   return nullptr;
 }
 
+static void markRepeatedLoads(tt::FuncOp kernel, const Originals &originals) {
+  DenseMap<Operation *, SmallVector<Operation *>> versions;
+  kernel.walk([&](tt::LoadOp load) {
+    if (Operation *original = originals.lookup(load))
+      versions[original].push_back(load);
+  });
+  for (const auto &[original, loads] : versions)
+    if (loads.size() > 1)
+      for (Operation *load : loads)
+        load->setAttr(repeatedLoadName, UnitAttr::get(load->getContext()));
+}
+
 namespace {
 struct RematerializeTiles
     : tile::impl::RematerializeTilesPassBase<RematerializeTiles> {
@@ -71,15 +90,17 @@ struct RematerializeTiles
     if (failed(partition))
       return signalPassFailure();
     auto &dominance = getAnalysis<DominanceInfo>();
+    Originals originals;
     getOperation().walk([&](ConvertLayoutOp conversion) {
       auto recipe = Rematerialization::find(conversion, *partition, dominance);
-      if (Value tile = recipe ? build(*recipe, *partition)
+      if (Value tile = recipe ? build(*recipe, *partition, originals)
                               : readOperand(conversion, *partition)) {
         conversion.replaceAllUsesWith(tile);
         conversion.erase();
       }
     });
     eraseDeadOps(getOperation());
+    markRepeatedLoads(getOperation(), originals);
   }
 };
 } // namespace

@@ -28,7 +28,8 @@ static bool isWgmma(Operation *op) {
 /// Whether `op` leaves alone the shared memory that a running MMA reads, and
 /// needs none of its own.
 static bool mayRunBeside(Operation *op) {
-  // Elsewhere the producer may need a stage back to fill the one waited for.
+  // Each load of a loop has a pipeline of its own. Elsewhere the producer may
+  // need a stage back to fill the one waited for.
   if (isa<ConsumerWaitOp>(op))
     return getInnermostLoop(op);
   return isWgmma(op) ||

@@ -1,4 +1,4 @@
-//===- FoldBounds.cpp - Comparisons that are known ------------------------===//
+//===- FoldBounds.cpp - Known comparisons, and first iterations -----------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

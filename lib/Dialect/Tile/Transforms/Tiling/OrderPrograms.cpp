@@ -24,18 +24,13 @@ static void reorder(tt::FuncOp kernel, unsigned window, bool isDescending) {
   // With no more along y and along z, the rows can be counted in an i32.
   constexpr int64_t mostAlongAxis = 1 << 15;
   TileBuilder b(&kernel.front().front());
-  auto ids =
-      llvm::map_to_vector(ArrayRef{tt::Axis::X, tt::Axis::Y, tt::Axis::Z},
-                          [&](tt::Axis axis) -> Value {
-                            return tt::GetProgramIdOp::create(b, axis);
-                          });
-  auto sizes =
-      llvm::map_to_vector(ArrayRef{tt::Axis::X, tt::Axis::Y, tt::Axis::Z},
-                          [&](tt::Axis axis) -> Value {
-                            return tt::GetNumProgramsOp::create(b, axis);
-                          });
-  auto multiplyAdd = [&](Value x, Value y, Value z) {
-    return b.binary<arith::AddIOp>(b.binary<arith::MulIOp>(x, y), z);
+  SmallVector<Value> ids, sizes;
+  for (tt::Axis axis : {tt::Axis::X, tt::Axis::Y, tt::Axis::Z}) {
+    ids.push_back(tt::GetProgramIdOp::create(b, axis));
+    sizes.push_back(tt::GetNumProgramsOp::create(b, axis));
+  }
+  auto linearize = [&](Value outer, Value size, Value inner) {
+    return b.binary<arith::AddIOp>(b.binary<arith::MulIOp>(outer, size), inner);
   };
 
   Value reorders = b.both(
@@ -48,7 +43,7 @@ static void reorder(tt::FuncOp kernel, unsigned window, bool isDescending) {
   scf::YieldOp::create(b, ids);
 
   b.setInsertionPointToStart(branch.thenBlock());
-  Value row = multiplyAdd(ids[2], sizes[1], ids[1]),
+  Value row = linearize(ids[2], sizes[1], ids[1]),
         rows = b.binary<arith::MulIOp>(sizes[1], sizes[2]);
   Value height = b.binary<arith::AddIOp>(
       b.binary<arith::DivUIOp>(b.constant(b.getI32Type(), window - 1),
@@ -60,7 +55,7 @@ static void reorder(tt::FuncOp kernel, unsigned window, bool isDescending) {
   height = b.binary<arith::MaxUIOp>(
       b.binary<arith::MinUIOp>(height, b.binary<arith::SubIOp>(rows, first)),
       1);
-  Value place = multiplyAdd(within, sizes[0], ids[0]);
+  Value place = linearize(within, sizes[0], ids[0]);
   Value x = b.binary<arith::DivUIOp>(place, height);
   if (isDescending)
     x = b.binary<arith::SubIOp>(b.binary<arith::SubIOp>(sizes[0], 1), x);
