@@ -59,7 +59,7 @@ LogicalResult kiln::setTarget(ModuleOp module, const Chip &chip,
         plan.transfer == tile::Transfer::Producer)
       return emitError(kernel.getLoc(), "only the planner may make a kernel "
                                         "persistent or give it producer warps");
-    if (plan.window || plan.descending || plan.rotate)
+    if (plan.window || plan.descending)
       return emitError(kernel.getLoc(),
                        "only the planner may reorder programs");
     if (plan.transfer == tile::Transfer::Blocks)

@@ -76,6 +76,14 @@ static bool walksAlongRows(scf::ForOp loop, const Access &access) {
                                                     << access.getRun().size();
 }
 
+/// Whether a loop of `kernel` waits at atomics, which only many blocks hide.
+static bool hasFencedLoop(tt::FuncOp kernel) {
+  WalkResult search = kernel.walk([](Operation *op) -> WalkResult {
+    return failure(isFence(op) && op->getParentOfType<LoopLikeOpInterface>());
+  });
+  return search.wasInterrupted();
+}
+
 /// Whether a loop without MMAs should load its tiles some iterations ahead:
 /// it has many of them, and leaves memory idle while it computes or stores.
 static bool wantsPipeline(scf::ForOp loop, Partition partition,
@@ -102,7 +110,7 @@ static bool wantsPipeline(scf::ForOp loop, Partition partition,
             chip.maxAccessBytes &&
         getBytes(op.getResult(0)) >= chip.maxAccessBytes * partition.threads();
   }
-  return hasStream;
+  return hasStream && !hasFencedLoop(loop->getParentOfType<tt::FuncOp>());
 }
 
 /// Whether `loop` only adds up tiles so large that its block runs alone, and

@@ -72,22 +72,27 @@ void planner::planProgramOrder(tt::FuncOp kernel) {
     return;
   TrendFinder finder;
   Trend work;
+  SmallVector<scf::ForOp> loops;
   kernel.walk([&](scf::ForOp loop) {
-    if (!loop.getOps<MmaOp>().empty())
-      work = work + (finder.find(loop.getUpperBound()) +
-                     -finder.find(loop.getLowerBound()));
+    if (loop.getOps<MmaOp>().empty())
+      return;
+    loops.push_back(loop);
+    work = work + (finder.find(loop.getUpperBound()) +
+                   -finder.find(loop.getLowerBound()));
   });
-  if (!work.varies())
+  // Persistent blocks even out only a known trend. Further blocks hide a
+  // program's start as well as persistence would. Without it, the chip deals
+  // out the programs by the time that they take.
+  if (!work.varies() ||
+      (plan.persistent && plan.blocks == 1U && !work.isLoaded))
     return;
-  // Further blocks hide a program's start as well as persistence would, and the
-  // chip then deals out the programs by the time that they take.
-  if (plan.persistent && plan.blocks == 1U) {
-    plan.rotate = work.isLoaded;
-  } else {
-    plan.persistent = false;
-    plan.window = tuning::order::window;
-    // Lengths that are looked up mostly rise, as causal attention's do.
-    plan.descending = work.direction >= 0;
-  }
+  plan.persistent = false;
+  plan.window = tuning::order::window;
+  // Lengths that are looked up mostly rise, as causal attention's do. Programs
+  // of several roles keep their author's order.
+  plan.descending =
+      work.direction
+          ? work.direction > 0
+          : !insideMutuallyExclusiveRegions(loops.front(), loops.back());
   setPlan(kernel, plan);
 }

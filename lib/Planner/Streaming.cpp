@@ -12,6 +12,7 @@
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Tiles.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Dominance.h"
 
 using namespace kiln;
@@ -97,12 +98,16 @@ struct Workload {
   bool combinesColumns = false;
   /// Whether a scan's running values would crowd a thread of few registers.
   bool isCrowded = false;
+  /// Each sine or cosine branches on its argument's size, so a thread's
+  /// elements do not overlap, and only further warps hide their latency.
+  bool isSerial = false;
   std::optional<BlockSize> lean;
 };
 } // namespace
 
 Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
     : kernel(kernel), chip(*simt::getChip(kernel)), analysis(analysis) {
+  int64_t largest = findLargestTile(kernel);
   kernel.walk([&](Operation *op) {
     if (isa<tt::LoadOp, tt::StoreOp>(op))
       vectorLengths[op] = 1U << Access(getAccessedPointers(op), analysis)
@@ -123,6 +128,8 @@ Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
           shape[axis] > chip.subgroupSize &&
           llvm::product_of(shape.drop_front(axis + 1)) >= chip.subgroupSize;
     }
+    isSerial |= isa<math::SinOp, math::CosOp>(op) &&
+                countElements(op->getResult(0)) == largest;
     isCrowded |= isa<tt::ScanOp>(op) && op->getNumResults() > 1 &&
                  chip.maxRegistersPerThread <= tuning::streaming::fewRegisters;
   });
@@ -164,6 +171,7 @@ uint64_t Workload::chooseThreads() const {
   uint64_t small = combines && !isCrowded ? smallCombiningBlock : smallBlock,
            usual = combines ? usualCombiningBlock : usualBlock;
   uint64_t perThread = combinesColumns                  ? columnsPerThread
+                       : isSerial                       ? fewestPerThread
                        : combines                       ? combiningPerThread
                        : vectorLength < fewestPerThread ? narrowPerThread
                                                         : vectorLength;

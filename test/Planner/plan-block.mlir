@@ -106,3 +106,16 @@ tt.func @common_row(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}) {
   }
   tt.return
 }
+
+// Sines run one after another in a thread, so each gets few.
+// CHECK: @sines{{.*}}warps = [[#SINES:]],
+// CHECK: @exponentials{{.*}}warps = [[#div(SINES,2)]],
+tt.func @sines(%x: tensor<1024xf32>) {
+  %0 = math.sin %x : tensor<1024xf32>
+  tt.return
+}
+
+tt.func @exponentials(%x: tensor<1024xf32>) {
+  %0 = math.exp %x : tensor<1024xf32>
+  tt.return
+}

@@ -28,7 +28,6 @@ static void forEachField(const Plan &, auto visit) {
   visit("window", &Plan::window);
   visit("descending", &Plan::descending);
   visit("persistent", &Plan::persistent);
-  visit("rotate", &Plan::rotate);
   visit("shared_bytes", &Plan::sharedBytes);
   visit("scratch_bytes", &Plan::scratchBytes);
   visit("mma", &Plan::mma);

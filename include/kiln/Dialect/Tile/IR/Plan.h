@@ -28,7 +28,7 @@ struct Plan {
   bool widen = false;
 
   std::optional<unsigned> window;
-  bool descending = false, persistent = false, rotate = false;
+  bool descending = false, persistent = false;
 
   std::optional<unsigned> sharedBytes, scratchBytes;
   std::optional<MmaFamily> mma;

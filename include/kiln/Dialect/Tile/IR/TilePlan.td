@@ -49,7 +49,6 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | --- | --- |
     | `window`, `descending` | Among so many programs, those of least x start first, or those of most |
     | `persistent` | Each block runs one program after another |
-    | `rotate` | Those blocks change places between rounds |
     | `producer_warps` | Further subgroups, which start the TMA loads and make the `producer` copies |
     | `producer_registers`, `consumer_registers` | A thread's registers once the producers have given theirs away |
     | `accumulator_stages` | The second producer warp issues the MMAs, into so many buffers of tensor memory for each accumulator |

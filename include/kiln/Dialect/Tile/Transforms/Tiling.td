@@ -138,8 +138,7 @@ def MakePersistentPass : KernelPass<"tile-make-persistent"> {
     ```
 
     In odd rounds the blocks count from the other end, which evens out work that
-    grows with a program's number. With `rotate` they also move round after each
-    two, so that none keeps meeting the long programs of a pattern that repeats.
+    grows with a program's number.
   }];
 }
 

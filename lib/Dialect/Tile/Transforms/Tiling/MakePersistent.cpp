@@ -22,20 +22,6 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// The place of `block` in a `round`. Steps of the golden ratio, made odd,
-/// spread evenly over any period.
-static Value rotate(TileBuilder &b, Value block, Value blocks, Value round) {
-  constexpr int64_t ratioBits = 7, goldenRatio = 79;
-  Value step = b.binary<arith::OrIOp>(
-      b.binary<arith::ShRUIOp>(b.binary<arith::MulIOp>(blocks, goldenRatio),
-                               ratioBits),
-      1);
-  Value moved =
-      b.binary<arith::MulIOp>(b.binary<arith::ShRUIOp>(round, 1), step);
-  return b.binary<arith::RemUIOp>(b.binary<arith::AddIOp>(block, moved),
-                                  blocks);
-}
-
 static void loopOverPrograms(tt::FuncOp kernel) {
   SmallVector<Operation *> body(
       llvm::make_pointer_range(kernel.front().without_terminator()));
@@ -50,11 +36,9 @@ static void loopOverPrograms(tt::FuncOp kernel) {
   Value blocks = tt::GetNumProgramsOp::create(b, tt::Axis::X);
   Value last = b.binary<arith::SubIOp>(blocks, 1);
   auto getProgram = [&](Value round) {
-    Value own =
-        getPlan(kernel).rotate ? rotate(b, block, blocks, round) : block;
     Value isOdd = arith::TruncIOp::create(b, b.getI1Type(), round);
     Value place = arith::SelectOp::create(
-        b, isOdd, b.binary<arith::SubIOp>(last, own), own);
+        b, isOdd, b.binary<arith::SubIOp>(last, block), block);
     return b.binary<arith::AddIOp>(b.binary<arith::MulIOp>(round, blocks),
                                    place);
   };
