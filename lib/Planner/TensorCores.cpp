@@ -197,22 +197,23 @@ BlockSize planner::chooseTensorCoreBlock(tt::FuncOp kernel,
   auto getLimit = [&](unsigned warps) {
     return getRegisterLimit(workload.chip, blocks * warps);
   };
-  auto isEachBusy = [&](unsigned warps) {
+  // The dots in which none of so many warps repeats another's work.
+  auto countDealt = [&](unsigned warps) -> size_t {
     MmaSelector selector(kernel, warps);
-    return llvm::none_of(selector.getDots(), [&](Operation *dot) {
-      return llvm::is_contained(selector.select(dot)->subgroups, 0);
+    return llvm::count_if(selector.getDots(), [&](Operation *dot) {
+      return !llvm::is_contained(selector.select(dot)->subgroups, 0);
     });
   };
   auto spills = [&](unsigned warps) {
     planDotOperands(kernel, warps);
     // Warps that would repeat the work of others take no operands off them.
-    int64_t passing = isEachBusy(2 * warps) ? workload.countPassing(warps) : 0;
+    int64_t passing = countDealt(2 * warps) ? workload.countPassing(warps) : 0;
     return estimateRegisters(kernel, warps) + passing > getLimit(warps);
   };
   unsigned warps = std::min(workload.chooseWarps(), most);
   auto idles = [&](unsigned warps) {
     return getPlan(kernel).alone && warps < workload.chip.schedulers &&
-           isEachBusy(2 * warps);
+           countDealt(2 * warps) == dots.getDots().size();
   };
   while (warps < most && getLimit(2 * warps) == getLimit(warps) &&
          (spills(warps) || idles(warps)))

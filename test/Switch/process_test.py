@@ -37,7 +37,11 @@ class Test(unittest.TestCase):
 
     def test_kiln_may_be_called_before_triton_is_imported(self):
         path = str(self.folder / "out")
-        for call in f"record({path!r}, targets=['sm_90a'])", f"capture({path!r}).__enter__()", "enable()":
+        for call in (
+            f"record({path!r}, targets=['sm_90a'])",
+            f"capture({path!r}).__enter__()",
+            "enable()",
+        ):
             program = f"import kiln, os; held = kiln.{call}; import triton; {REPORT}; os._exit(0)"
             self.check(run("-uc", program, KILN="1"), "True True")
 

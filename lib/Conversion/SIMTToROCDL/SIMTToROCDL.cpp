@@ -52,6 +52,26 @@ static void moveToStack(LLVM::AllocaOp alloca) {
   alloca.getResult().replaceAllUsesExcept(cast, cast);
 }
 
+/// LLVM sinks a chain of WMMAs to the block of its use. Their operands cannot
+/// follow past a barrier, and would all spill. So an empty statement reads the
+/// chain's result where it is.
+static void keepInPlace(simt::MmaOp mma) {
+  if (llvm::any_of(mma->getUsers(), llvm::IsaPred<simt::MmaOp, scf::YieldOp>))
+    return;
+  Operation *next = mma->getNextNode();
+  while (next->getNextNode() && !next->getNumRegions() &&
+         !isa<gpu::BarrierOp>(next) &&
+         !llvm::is_contained(next->getOperands(), mma.getResult()))
+    next = next->getNextNode();
+  OpBuilder builder(next);
+  LLVM::InlineAsmOp::create(builder, mma.getLoc(), TypeRange(),
+                            ValueRange{mma.getResult()},
+                            /*asm_string=*/"", /*constraints=*/"v",
+                            /*has_side_effects=*/true, /*is_align_stack=*/false,
+                            LLVM::TailCallKind::None, /*asm_dialect=*/nullptr,
+                            /*operand_attrs=*/nullptr);
+}
+
 namespace {
 class ROCDLHooks : public VendorHooks {
 public:
@@ -153,6 +173,8 @@ struct ConvertSIMTToROCDLPass
     for (auto function : module.getOps<gpu::GPUFuncOp>())
       if (!function.getOps<simt::MmaOp>().empty())
         unpredicateLoads(function);
+    if (chip->subgroupSize == 32)
+      module.walk(keepInPlace);
     if (failed(convertSIMTToLLVM(module, ROCDLHooks(*chip))))
       return signalPassFailure();
     module.walk(moveToStack);

@@ -22,7 +22,7 @@ def _tile(base: Value, number: Value | int, *shape: int) -> Value:
     [128, (9, 2, 1), "loaded"],
     [128, (10, 1, 2), "rising"],
 )
-def uneven_programs(random: Random, rows: int, grid: ir.Shape, trend: str) -> Case:
+def uneven_programs(random: Random, rows: int, grid: tuple[int, int, int], trend: str) -> Case:
     """Each program adds to its own tile, so one that runs twice or never shows."""
 
     def kernel(a: Value, b: Value, c: Value, lengths: Value, fall: Value) -> None:
