@@ -37,10 +37,10 @@ class Recording:
     def __enter__(self) -> None:
         pass
 
-    def __exit__(self, error: object, *_: object) -> None:
+    def __exit__(self, _kind: object, error: object, _traceback: object) -> None:
         try:
             self._patches.close()
-            if error is None:
+            if error is None or (isinstance(error, SystemExit) and not error.code):
                 self._recorder.write(self._path)
         finally:
             self._recorder.close()

@@ -284,6 +284,13 @@ class Test(machine.TestCase):
         self.assertEqual(kernel["grid"], ["ceildiv(arg(3), 64)", "1", "1"])
 
     @unittest.skipUnless(triton.__version__ < "3.7", "one release is enough for two processes")
+    def test_only_a_clean_exit_writes(self):
+        for status in 1, 0:
+            with self.assertRaises(SystemExit), kiln.record(self.path):
+                scale(samples.make_tuned(), 100)
+                sys.exit(status)
+            self.assertEqual(self.path.exists(), status == 0)
+
     def test_whole_processes(self):
         program = f"{samples.__file__.removesuffix('samples.py')}program.py"
         start = (

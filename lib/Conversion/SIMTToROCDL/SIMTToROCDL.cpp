@@ -56,13 +56,13 @@ static void moveToStack(LLVM::AllocaOp alloca) {
 /// follow past a barrier, and would all spill. So an empty statement reads the
 /// chain's result where it is.
 static void keepInPlace(simt::MmaOp mma) {
-  if (llvm::any_of(mma->getUsers(), llvm::IsaPred<simt::MmaOp, scf::YieldOp>))
-    return;
   Operation *next = mma->getNextNode();
   while (next->getNextNode() && !next->getNumRegions() &&
          !isa<gpu::BarrierOp>(next) &&
          !llvm::is_contained(next->getOperands(), mma.getResult()))
     next = next->getNextNode();
+  if (isa<simt::MmaOp, scf::YieldOp>(next))
+    return;
   OpBuilder builder(next);
   LLVM::InlineAsmOp::create(builder, mma.getLoc(), TypeRange(),
                             ValueRange{mma.getResult()},
