@@ -136,7 +136,8 @@ Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
 }
 
 unsigned Workload::chooseWarps() const {
-  if (areChained && largestAccumulator <= oneWarpElements)
+  if (areChained &&
+      largestAccumulator <= oneWarpElementsPerThread * chip.subgroupSize)
     return 1;
   int64_t warpRows = fastest.accumulator.countRows();
   // So many can each have all the registers that a thread can name.
@@ -194,6 +195,10 @@ BlockSize planner::chooseTensorCoreBlock(tt::FuncOp kernel,
   // A plan that would spill gives way to the next, while that has more
   // registers in all.
   unsigned most = getMostWarps(kernel), blocks = getRequiredBlocks(kernel);
+  // No larger block can fall back on a chip's large register file.
+  if (const Chip &chip = workload.chip; chip.largeRegistersPerThread)
+    most = std::min(most, chip.registersPerCU / (chip.largeRegistersPerThread *
+                                                 chip.subgroupSize));
   auto getLimit = [&](unsigned warps) {
     return getRegisterLimit(workload.chip, blocks * warps);
   };

@@ -190,7 +190,7 @@ inline constexpr uint64_t fewestTripsToPipeline = 12;
 namespace dots {
 inline constexpr int64_t usualWarps = 4, fewestWarps = 2;
 /// One warp chains dots of so few elements with no trip through shared memory.
-inline constexpr int64_t oneWarpElements = 256;
+inline constexpr int64_t oneWarpElementsPerThread = 8;
 /// Accumulators of fewer words do not fill the usual block.
 inline constexpr int64_t smallTileWords = 4096;
 /// A thread's registers for accumulators. Operands that wgmma reads in the

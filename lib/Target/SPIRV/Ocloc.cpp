@@ -130,11 +130,14 @@ static StringRef getDeviceName(const Chip &chip) {
 
 Expected<TargetOutput> spirv::compileToZebin(StringRef ocloc, StringRef source,
                                              const Chip &chip,
-                                             Language language) {
+                                             Language language,
+                                             bool hasLargeRegisters) {
   if (ocloc.empty())
     return createStringError(
         "cannot find ocloc on the PATH; name it with --ocloc");
   std::string buildOptions = getIntelBuildOptions();
+  if (hasLargeRegisters)
+    buildOptions += " -ze-opt-large-register-file";
   SmallVector<StringRef> arguments = {
       "compile",  "-device",    getDeviceName(chip),
       "--format", "zebin",      "-exclude_ir",

@@ -140,7 +140,11 @@ static Expected<TargetOutput> makeZebin(StringRef ocloc, const Source &source,
   Expected<Translation> annotated = translate(source, OutputKind::SPIRV, large);
   if (!annotated)
     return annotated.takeError();
-  return spirv::compileToZebin(ocloc, annotated->code, source.chip);
+  // Old releases may pass over an annotation, but not an option for all
+  // kernels.
+  return spirv::compileToZebin(
+      ocloc, annotated->code, source.chip, spirv::Language::SPIRV,
+      /*hasLargeRegisters=*/large.size() == zebin->resources.size());
 }
 
 Expected<SmallVector<TargetOutput>>

@@ -19,9 +19,11 @@ llvm::Expected<std::string> findOcloc(const TargetOptions &options);
 enum class Language : uint8_t { SPIRV, OpenCL };
 
 /// The zebin's resources count all shared memory as static.
-llvm::Expected<TargetOutput>
-compileToZebin(llvm::StringRef ocloc, llvm::StringRef source, const Chip &chip,
-               Language language = Language::SPIRV);
+llvm::Expected<TargetOutput> compileToZebin(llvm::StringRef ocloc,
+                                            llvm::StringRef source,
+                                            const Chip &chip,
+                                            Language language = Language::SPIRV,
+                                            bool hasLargeRegisters = false);
 
 } // namespace kiln::spirv
 

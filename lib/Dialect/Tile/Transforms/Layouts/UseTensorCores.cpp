@@ -84,15 +84,14 @@ static Value permuteBits(TileBuilder &b, Value tile, unsigned axis,
   return b.reshape(tt::TransOp::create(b, b.reshape(tile, bits), axes), shape);
 }
 
-/// Whether `fragment` can be read in vectors only from rows that run along k.
-/// A step of one along k adds `depthStep` to the fragment's index.
-static bool needsRowsAlongDepth(const Chip &chip,
-                                const MatrixFragment &fragment,
-                                IndexBits depthStep, unsigned elementBytes) {
+/// Whether `fragment` can be read in vectors only from rows that run along the
+/// axis in which a step of one adds `step` to its index.
+static bool needsRowsAlong(const Chip &chip, const MatrixFragment &fragment,
+                           IndexBits step, unsigned elementBytes) {
   if (chip.hasMatrixLoad || chip.transposedLoadColumns)
     return false;
   return elementBytes <= 2 && ArrayRef(fragment.registers).take_front(2) ==
-                                  ArrayRef({depthStep, 2 * depthStep});
+                                  ArrayRef({step, 2 * step});
 }
 
 /// Whether an instruction that reads shared memory itself takes rows that run
@@ -211,15 +210,19 @@ Value DotRewriter::share(TileBuilder &b, Value operand, unsigned depth,
   unsigned bytes = type.getElementTypeBitWidth() / 8;
   IndexBits inner = axisBits(shape, depth), outer = axisBits(shape, width);
   bool isLeft = depth > width;
-  bool readsAcross =
-      instruction.isAsync
-          ? canTranspose(instruction, bytes) &&
-                shape[width] * bytes > swizzleChunkBytes
-          : !needsRowsAlongDepth(*simt::getChip(&*b.getInsertionPoint()),
-                                 isLeft ? instruction.a : instruction.b,
-                                 isLeft ? 1 : instruction.n, bytes);
-  if (Origin origin(operand); readsAcross && origin.getIndex(outer & -outer) ==
-                                                 getNearestBit(origin.tile))
+  auto needsRows = [&](bool alongDepth) {
+    const MatrixFragment &fragment = isLeft ? instruction.a : instruction.b;
+    return !instruction.isAsync &&
+           needsRowsAlong(*simt::getChip(&*b.getInsertionPoint()), fragment,
+                          alongDepth == isLeft ? 1 : fragment.columns, bytes);
+  };
+  bool readsAcross = instruction.isAsync
+                         ? canTranspose(instruction, bytes) &&
+                               shape[width] * bytes > swizzleChunkBytes
+                         : !needsRows(/*alongDepth=*/true);
+  if (Origin origin(operand); needsRows(/*alongDepth=*/false) ||
+                              (readsAcross && origin.getIndex(outer & -outer) ==
+                                                  getNearestBit(origin.tile)))
     std::swap(inner, outer);
   return share(b, operand, makeSwizzled(allBits(shape), inner, outer, bytes));
 }
