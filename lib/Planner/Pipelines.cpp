@@ -61,13 +61,23 @@ StageBudget::StageBudget(scf::ForOp loop, ArrayRef<AsyncLoadOp> loads)
     stageBytes += load.getDestination().getType().getBytes();
 }
 
+/// The most that a synchronous MMA of `loop` holds of its operands.
+static unsigned countFragmentRegisters(scf::ForOp loop) {
+  unsigned most = 0;
+  for (MmaOp mma : loop.getOps<MmaOp>())
+    if (!mma.getInstruction().isAsync)
+      most = std::max(most, planner::countFragmentRegisters(mma));
+  return most;
+}
+
 bool StageBudget::wantsSecondBlock() const {
-  unsigned limit = getRegisterLimit(chip, 2 * warps);
+  unsigned limit = getRegisterLimit(chip, 2 * warps),
+           registers =
+               estimateRegisters(kernel, warps) + countFragmentRegisters(loop);
   return hasOwnWork && getRequiredBlocks(kernel) == 1 &&
          !getPlan(kernel).blocks && !getPlan(kernel).alone &&
          !getRequestedStages(loop) && limit < getRegisterLimit(chip, warps) &&
-         warps < enoughWarps &&
-         estimateRegisters(kernel, warps) <= limit + squeezedRegisters &&
+         warps < enoughWarps && registers <= limit + squeezedRegisters &&
          fit(2) >= 2 &&
          estimateSharedBytes(kernel) <= getSharedBudget(kernel, 2);
 }
@@ -129,13 +139,11 @@ static std::optional<int64_t> getHeldBits(Operation *load,
 /// operands of one step of an MMA along K.
 static int64_t countSpareRegisters(scf::ForOp loop, const Chip &chip,
                                    Partition partition) {
-  unsigned fragments = 0;
-  for (MmaOp mma : loop.getOps<MmaOp>())
-    fragments = std::max(fragments, countFragmentRegisters(mma));
   int64_t limit = std::min(
       chip.registersPerCU / partition.threads(),
       std::max(chip.maxRegistersPerThread, chip.largeRegistersPerThread));
-  return limit - estimateRegisters(loop, partition.subgroups) - fragments;
+  return limit - estimateRegisters(loop, partition.subgroups) -
+         countFragmentRegisters(loop);
 }
 
 /// Loads into registers run one iteration ahead, as far as there is room.

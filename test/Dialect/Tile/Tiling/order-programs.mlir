@@ -3,8 +3,8 @@
 // CHECK-LABEL: @descending
 // CHECK: %[[WIDTH:.*]] = tt.get_num_programs x
 // CHECK: %[[IDS:.*]]:3 = scf.if
-// CHECK: %[[LAST:.*]] = arith.subi %[[WIDTH]]
-// CHECK: %[[X:.*]] = arith.subi %[[LAST]]
+// CHECK: %[[LAST:.*]] = arith.subi %[[WIDTH]],
+// CHECK: %[[X:.*]] = arith.subi %[[LAST]],
 // CHECK: scf.yield %[[X]],
 // CHECK: %[[BOUNDED:.*]] = arith.maxsi %[[IDS]]#0
 // CHECK: %[[ID:.*]] = arith.minsi %[[BOUNDED]]
