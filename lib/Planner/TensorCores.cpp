@@ -195,10 +195,6 @@ BlockSize planner::chooseTensorCoreBlock(tt::FuncOp kernel,
   // A plan that would spill gives way to the next, while that has more
   // registers in all.
   unsigned most = getMostWarps(kernel), blocks = getRequiredBlocks(kernel);
-  // No larger block can fall back on a chip's large register file.
-  if (const Chip &chip = workload.chip; chip.largeRegistersPerThread)
-    most = std::min(most, chip.registersPerCU / (chip.largeRegistersPerThread *
-                                                 chip.subgroupSize));
   auto getLimit = [&](unsigned warps) {
     return getRegisterLimit(workload.chip, blocks * warps);
   };
