@@ -7,6 +7,7 @@
 #include "kiln/Target/LLVM/CodeGenerator.h"
 
 #include "HugeFunctions.h"
+#include "ShortBranches.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -33,7 +34,8 @@ using kiln::CodeGenerator;
 /// generator has address optimisations of its own. That leaves little of -O3
 /// worth its time. Library functions are simplified before they are copied.
 static constexpr StringLiteral optimizationPipeline =
-    "function(sroa,simplifycfg),always-inline,globaldce,"
+    "function(sroa,simplifycfg,flatten-short-branches,simplifycfg),always-"
+    "inline,globaldce,"
     "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
     "simplifycfg,rotate-many-loops,"
     "loop-mssa(loop-rotate,licm<allowspeculation>),"
@@ -173,9 +175,12 @@ Error CodeGenerator::runPasses(ArrayRef<StringRef> pipelines) {
   PassBuilder builder(machine.get());
   builder.registerPipelineParsingCallback(
       [](StringRef name, FunctionPassManager &passes, auto) {
-        if (name != "rotate-many-loops")
+        if (name == "rotate-many-loops")
+          passes.addPass(RotateManyLoopsPass());
+        else if (name == "flatten-short-branches")
+          passes.addPass(FlattenShortBranchesPass());
+        else
           return false;
-        passes.addPass(RotateManyLoopsPass());
         return true;
       });
   builder.registerLoopAnalyses(loops);
