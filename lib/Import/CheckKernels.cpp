@@ -40,6 +40,10 @@ static bool isKnown(NamedAttribute attribute) {
                                              tt::kParamAttrName,
                                              tt::kPointerRangeAttrName};
   StringRef name = attribute.getName();
+  // A hint on what a loop carries has the argument's number.
+  if (auto [hint, number] = name.rsplit("_arg");
+      !number.empty() && llvm::all_of(number, llvm::isDigit))
+    name = hint;
   return llvm::is_contained(kNames, name) || name.starts_with("simt.");
 }
 
