@@ -11,6 +11,7 @@
 #include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Tiles.h"
+#include "kiln/Support/Walk.h"
 
 using namespace kiln;
 using namespace kiln::planner;
@@ -156,10 +157,7 @@ static std::optional<Variant> widenColumns(Coarsener &coarsener,
 
 SmallVector<Variant> planner::coarsenStreams(Coarsener &coarsener) {
   SmallVector<Variant> variants;
-  bool hasLoops =
-      coarsener.getProbe()
-          .walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); })
-          .wasInterrupted();
+  bool hasLoops = containsOp<LoopLikeOpInterface>(coarsener.getProbe());
   for (auto coarsen : hasLoops ? SmallVector{widenColumns}
                                : SmallVector{lengthenRows, fillBlock}) {
     for (const Direction &direction : coarsener.getDirections()) {

@@ -229,6 +229,12 @@ DependenceAnalysis::findPredecessors(Operation *op, Scope scope) const {
   return found;
 }
 
+bool DependenceAnalysis::mayHoist(Operation *op, Operation *place) const {
+  // A fence also orders `op` after the stores that come before `place`.
+  return llvm::none_of(getOps({place, op}), isFence) &&
+         findPredecessors(op, {place, op}).empty();
+}
+
 SmallVector<Dependence, 0>
 DependenceAnalysis::findSuccessors(Operation *op, Scope scope) const {
   SmallVector<Dependence, 0> found;

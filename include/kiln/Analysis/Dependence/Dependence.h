@@ -79,7 +79,9 @@ public:
                                  mlir::Operation *later,
                                  mlir::Operation *loop = nullptr) const;
 
-  /// What in `scope` must run before `op`. If nothing must, `op` may run first.
+  /// Whether `op` may move before `place`, an earlier op of its block.
+  bool mayHoist(mlir::Operation *op, mlir::Operation *place) const;
+  /// What in `scope` must run before `op`.
   llvm::SmallVector<Dependence, 0> findPredecessors(mlir::Operation *op,
                                                     Scope scope) const;
   /// What in `scope` must run after `op`.

@@ -12,6 +12,7 @@
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 #include "kiln/Dialect/SIMT/Transforms/SharedMemory.h"
+#include "kiln/Support/Walk.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -236,8 +237,7 @@ static SmallVector<Buffer, 0> findBuffers(gpu::GPUFuncOp kernel) {
 bool simt::fitsSharedMemory(gpu::GPUFuncOp kernel) {
   const Chip &chip = *getChip(kernel);
   uint64_t room = chip.maxSharedBytesPerBlock, bound = 0;
-  if (kernel.walk([](gpu::AllReduceOp) { return WalkResult::interrupt(); })
-          .wasInterrupted())
+  if (containsOp<gpu::AllReduceOp>(kernel))
     room -= costs::smallBufferBytes;
   kernel.walk([&](SharedAllocOp alloc) {
     bound += alloc.getBytes() + alloc.getAlignment();

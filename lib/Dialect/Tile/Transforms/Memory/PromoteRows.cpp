@@ -11,6 +11,7 @@
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/AxisRewriter.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
+#include "kiln/Support/Walk.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -81,19 +82,50 @@ Value RowPool::allocate(tt::LoadOp load, BlockArgument length, int64_t extent,
   return array;
 }
 
-/// Leaves `load` only the elements where `isKept` holds, and the rest to a
-/// copy.
-static void splitLoad(TileBuilder &b, tt::LoadOp load, Value isKept,
-                      bool isLast) {
-  Value isRest = b.binary<arith::XOrIOp>(isKept, -1);
-  auto rest = cast<tt::LoadOp>(b.clone(*load));
-  // The cache should hold the rest for as long as it is needed.
+static bool awaitsPromotion(Operation *scope) {
+  return containsOp<tt::LoadOp>(scope, [](tt::LoadOp load) {
+    return getOpPlan(load).promote.has_value();
+  });
+}
+
+/// Makes `rest` the load of the part of a row that shared memory does not hold.
+static void markRest(tt::LoadOp rest, bool isLast) {
+  // The cache should hold it for as long as it is needed.
   if (rest.getEvict() == tt::EvictionPolicy::Normal &&
       rest.getCache() == tt::CacheModifier::None)
     rest.setEvict(isLast ? tt::EvictionPolicy::First
                          : tt::EvictionPolicy::Last);
   addRemark(rest, "reads the row's end from global memory again: it is too "
                   "long for shared memory");
+}
+
+/// Ends the loop of `load` after `kept` positions, and leaves the rest to a
+/// copy. The stores of the first then wait for no load. Fails for a loop that
+/// carries values, which later passes would no longer see as one reduction, and
+/// for one whose bounds another row's copy still needs.
+static LogicalResult splitLoop(tt::LoadOp load, int64_t kept, bool isLast) {
+  scf::ForOp loop = getLoop(load);
+  if (loop.getNumResults() || !isZeroInteger(loop.getLowerBound()) ||
+      kept % tt::getShape(load.getType()).back() || awaitsPromotion(loop))
+    return failure();
+  TileBuilder b(loop);
+  Value middle = b.constant(loop.getStep().getType(), kept);
+  Value end = b.binary<arith::MinSIOp>(loop.getUpperBound(), middle);
+  IRMapping copies;
+  b.setInsertionPointAfter(loop);
+  cast<scf::ForOp>(b.clone(*loop, copies)).setLowerBound(middle);
+  loop.setUpperBound(end);
+  markRest(copies.lookup(load.getResult()).getDefiningOp<tt::LoadOp>(), isLast);
+  return success();
+}
+
+/// Leaves `load` only the elements where `isKept` holds, and the rest to a
+/// copy.
+static void splitLoad(TileBuilder &b, tt::LoadOp load, Value isKept,
+                      bool isLast) {
+  Value isRest = b.binary<arith::XOrIOp>(isKept, -1);
+  auto rest = cast<tt::LoadOp>(b.clone(*load));
+  markRest(rest, isLast);
   TileBuilder before(rest);
   restrictAccess(before, rest, isRest);
   restrictAccess(b, load, isKept);
@@ -157,12 +189,14 @@ static void promote(const Rereads &loads, int64_t extent, int64_t kept,
       getOpPlan(first));
 
   for (tt::LoadOp load : loads) {
+    bool isLast = load == loads.back(),
+         isWhole = kept == extent || succeeded(splitLoop(load, kept, isLast));
     b.setInsertionPoint(load);
     Value slots = getSlots(getLoop(load));
     // Unlike a bound on positions, one on slots cuts no vector.
-    if (kept < extent)
+    if (!isWhole)
       splitLoad(b, load, b.compare(arith::CmpIPredicate::ult, slots, kept),
-                load == loads.back());
+                isLast);
     addRemark(load, "reads a copy of the row that is kept in shared memory");
     load.getPtrMutable().assign(b.addPointer(array, slots));
     load.setCache(tt::CacheModifier::None);
@@ -189,9 +223,9 @@ static void hoistScalarLoads(WaitCopiesOp wait) {
   };
   for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
            std::next(wait->getIterator()), wait->getBlock()->end())))
-    if (auto load = dyn_cast<tt::LoadOp>(op);
-        load && !isTile(load) && !load.isPoll() &&
-        dependences.findPredecessors(load, {wait, load}).empty())
+    if (auto load = dyn_cast<tt::LoadOp>(op); load && !isTile(load) &&
+                                              !load.isPoll() &&
+                                              dependences.mayHoist(load, wait))
       hoist(hoist, load);
 }
 
@@ -202,10 +236,7 @@ struct PromoteRows : tile::impl::PromoteRowsPassBase<PromoteRows> {
     const Chip *chip = simt::requireChip(kernel);
     if (!chip)
       return signalPassFailure();
-    auto stopAtPromoted = [](tt::LoadOp load) -> WalkResult {
-      return success(!getOpPlan(load).promote);
-    };
-    if (!kernel.walk(stopAtPromoted).wasInterrupted())
+    if (!awaitsPromotion(kernel))
       return markAllAnalysesPreserved();
 
     AddressAnalysis analysis(kernel);

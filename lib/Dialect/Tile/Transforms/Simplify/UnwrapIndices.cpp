@@ -18,6 +18,7 @@
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+#include "kiln/Support/Walk.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -178,8 +179,7 @@ static std::optional<unsigned> getWrappedAxis(Operation *op) {
 
 Expr tile::unwrapIndices(tt::FuncOp kernel, SmallVectorImpl<Value> &bounds) {
   Expr guard = 1;
-  if (!kernel.walk([](tt::DotOp) { return WalkResult::interrupt(); })
-           .wasInterrupted())
+  if (!containsOp<tt::DotOp>(kernel))
     return guard;
   kernel.walk([&](Operation *op) {
     std::optional<unsigned> axis = getWrappedAxis(op);

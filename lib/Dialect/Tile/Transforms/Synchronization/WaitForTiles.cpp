@@ -7,6 +7,7 @@
 #include "kiln/Analysis/SharedTiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
+#include "kiln/Support/Walk.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -44,9 +45,7 @@ static void addWaits(tt::FuncOp kernel) {
     // the wait. What a TMA store overwrites is no longer known.
     while (place != deadline && !isa<WaitTilesOp, PingPongWaitOp>(place) &&
            !place->hasTrait<OpTrait::IsTerminator>() &&
-           !(load &&
-             place->walk([](TMAStoreOp) { return WalkResult::interrupt(); })
-                 .wasInterrupted()))
+           !(load && containsOp<TMAStoreOp>(place)))
       place = place->getNextNode();
     auto wait = dyn_cast<WaitTilesOp>(place);
     // The wait's fence would also wait for the loads of the next iteration.
