@@ -50,10 +50,9 @@ ProducerSlice::ProducerSlice(ArrayRef<Operation *> roots) : roots(roots) {
 /// Producers have no barrier of their own.
 static bool needsBarrier(ConvertLayoutOp conversion) {
   auto kernel = conversion->getParentOfType<tt::FuncOp>();
-  return planConversion(
-             getProducerLayout(conversion.getSrc().getType(), kernel),
-             getProducerLayout(conversion.getType(), kernel))
-             .route == Route::SharedMemory;
+  return needsSharedMemory(
+      getProducerLayout(conversion.getSrc().getType(), kernel),
+      getProducerLayout(conversion.getType(), kernel));
 }
 
 bool ProducerSlice::canRun(bool holdsTiles) const {

@@ -32,6 +32,10 @@ struct Conversion {
 /// The cheapest way from `source` to `result`.
 Conversion planConversion(const Layout &source, const Layout &result);
 
+inline bool needsSharedMemory(const Layout &source, const Layout &result) {
+  return planConversion(source, result).route == Route::SharedMemory;
+}
+
 /// What shared memory offers a conversion.
 struct SharedMemoryShape {
   unsigned banks;

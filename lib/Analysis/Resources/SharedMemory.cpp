@@ -68,9 +68,8 @@ public:
       return smallBufferBytes;
     auto convert = dyn_cast<ConvertLayoutOp>(op);
     if (!convert || llvm::all_of(op->getUsers(), isStoredByTMA) ||
-        planConversion(getLayout(convert.getSrc().getType(), partition),
-                       getLayout(convert.getType(), partition))
-                .route != Route::SharedMemory)
+        !needsSharedMemory(getLayout(convert.getSrc().getType(), partition),
+                           getLayout(convert.getType(), partition)))
       return 0;
     return std::min<int64_t>(
         countElements(convert) *

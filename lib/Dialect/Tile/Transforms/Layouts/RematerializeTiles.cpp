@@ -49,9 +49,8 @@ static Value build(Rematerialization &recipe, Partition partition,
 /// source in, if it would pass through shared memory anyway. Null otherwise.
 static Value readOperand(ConvertLayoutOp conversion, Partition partition) {
   Layout layout = getLayout(conversion.getType(), partition);
-  if (planConversion(getLayout(conversion.getSrc().getType(), partition),
-                     layout)
-          .route != Route::SharedMemory)
+  if (!needsSharedMemory(getLayout(conversion.getSrc().getType(), partition),
+                         layout))
     return nullptr;
   for (Operation *user : conversion.getSrc().getUsers()) {
     auto write = dyn_cast<WriteOp>(user);

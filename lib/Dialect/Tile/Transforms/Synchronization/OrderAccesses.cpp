@@ -75,8 +75,7 @@ bool ProgramOrder::synchronizes(Operation *op) const {
       .Case<WaitCopiesOp, WaitTilesOp, simt::ClusterBarrierOp>(
           [](auto) { return true; })
       .Case([&](ConvertLayoutOp convert) {
-        return planConversion(layoutOf(convert.getSrc()), layoutOf(convert))
-                   .route == Route::SharedMemory;
+        return needsSharedMemory(layoutOf(convert.getSrc()), layoutOf(convert));
       })
       .Case<tt::ReduceOp, tt::ScanOp>([&](auto combining) {
         Value tile = combining.getSrcs().front();
