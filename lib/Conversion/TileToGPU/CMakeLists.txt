@@ -6,6 +6,7 @@ add_kiln_library(KilnTileToGPU
   DirectLoad.cpp
   DivisionPatterns.cpp
   ElementwisePatterns.cpp
+  IndexPatterns.cpp
   Mask.cpp
   MatrixPatterns.cpp
   Mbarriers.cpp

@@ -62,6 +62,8 @@ void hoistReciprocals(mlir::Operation *kernel);
 
 void populateDivisionPatterns(const Distribution &distribution,
                               mlir::RewritePatternSet &patterns);
+void populateIndexPatterns(const Distribution &distribution,
+                           mlir::RewritePatternSet &patterns);
 void populateSelectPatterns(const Distribution &distribution,
                             mlir::RewritePatternSet &patterns);
 void populateElementwisePatterns(const Distribution &distribution,

@@ -59,6 +59,7 @@ Distribution::Distribution(tt::FuncOp kernel, const Chip &chip,
 void kiln::populateTileToGPUPatterns(const Distribution &distribution,
                                      RewritePatternSet &patterns) {
   populateDivisionPatterns(distribution, patterns);
+  populateIndexPatterns(distribution, patterns);
   populateSelectPatterns(distribution, patterns);
   populateElementwisePatterns(distribution, patterns);
   populateShapePatterns(distribution, patterns);

@@ -37,6 +37,17 @@ tt.func @equality(%label: i64, %i: !ints) -> tensor<64xi1> {
   tt.return %same : tensor<64xi1>
 }
 
+// CHECK-LABEL: @inequality
+// CHECK-DAG: arith.cmpi ne, {{.*}} : i64
+// CHECK-DAG: arith.cmpi ne, {{.*}} : tensor<64xi32>
+// CHECK: arith.ori
+tt.func @inequality(%label: i64, %i: !ints) -> tensor<64xi1> {
+  %labels = tt.splat %label : i64 -> !longs
+  %wide = arith.extsi %i : !ints to !longs
+  %other = arith.cmpi ne, %wide, %labels : !longs
+  tt.return %other : tensor<64xi1>
+}
+
 // CHECK-LABEL: @mask_to_floats
 // CHECK: arith.select %arg0
 tt.func @mask_to_floats(%mask: tensor<64xi1>) -> tensor<64xf32> {

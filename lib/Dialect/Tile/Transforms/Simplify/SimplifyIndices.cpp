@@ -42,18 +42,21 @@ static void hoistOffsets(tt::AddPtrOp op) {
   hoistOffsets(op);
 }
 
-/// extsi(x) == splat(a) -> x == splat(trunci(a)) && extsi(trunci(a)) == a
+/// extsi(x) == splat(a) -> x == splat(trunci(a)) && extsi(trunci(a)) == a,
+/// and the same for its negation.
 static void narrowEquality(arith::CmpIOp op) {
   auto [wide, other] = separateSplat(op);
   auto extension = wide ? other.getDefiningOp<arith::ExtSIOp>() : nullptr;
-  if (!extension || op.getPredicate() != arith::CmpIPredicate::eq)
+  bool isEqual = op.getPredicate() == arith::CmpIPredicate::eq;
+  if (!extension || !(isEqual || op.getPredicate() == arith::CmpIPredicate::ne))
     return;
   TileBuilder b(op);
   Value narrow = b.resize(wide, getElementTypeOrSelf(extension.getIn()));
-  Value fits =
+  Value low = b.compare(op.getPredicate(), extension.getIn(), narrow);
+  Value high =
       b.compare(op.getPredicate(), b.resize(narrow, wide.getType()), wide);
-  op.replaceAllUsesWith(
-      b.both(b.compare(op.getPredicate(), extension.getIn(), narrow), fits));
+  op.replaceAllUsesWith(isEqual ? b.both(low, high)
+                                : b.binary<arith::OrIOp>(low, high));
   op.erase();
 }
 
