@@ -8,9 +8,17 @@ gpu.module @m attributes {simt.chip = "sm_90a"} {
     gpu.return %0 : f32
   }
 
-  // The sum cannot tell a subnormal number from zero.
+  // CHECK-LABEL: @may_flush(
+  // CHECK: simt.approximate exp2 ftz
+  gpu.func @may_flush(%x: f32) -> f32 {
+    %0 = math.exp %x fastmath<afn> : f32
+    gpu.return %0 : f32
+  }
+
+  // The sum cannot tell a subnormal number from zero, and needs no test of its size.
   // CHECK-LABEL: @sigmoid(
   // CHECK: simt.approximate exp2 ftz
+  // CHECK-NOT: arith.cmpf
   // CHECK: simt.approximate rcp ftz
   gpu.func @sigmoid(%x: f32) -> f32 {
     %one = arith.constant 1.0 : f32

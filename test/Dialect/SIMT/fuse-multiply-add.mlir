@@ -55,4 +55,20 @@ gpu.module @m {
     %3 = simt.approximate exp2 ftz %2 : vector<16xf32>
     gpu.return %3 : vector<16xf32>
   }
+
+  // CHECK-LABEL: @two_scales(
+  // CHECK: %[[FACTORS:.*]]:2 = scf.if
+  // CHECK-NEXT: arith.mulf %arg0, %[[A:.*]] :
+  // CHECK: } else {
+  // CHECK-NEXT: %[[BOTH:.*]] = arith.mulf %[[A]],
+  // CHECK-NEXT: scf.yield %arg0, %[[BOTH]]
+  // CHECK: math.fma %[[FACTORS]]#0, %[[FACTORS]]#1, %arg3
+  gpu.func @two_scales(%x: vector<16xf32>, %a: f32, %b: f32, %sum: vector<16xf32>) -> vector<16xf32> {
+    %as = vector.broadcast %a : f32 to vector<16xf32>
+    %bs = vector.broadcast %b : f32 to vector<16xf32>
+    %0 = arith.mulf %x, %as : vector<16xf32>
+    %1 = arith.mulf %0, %bs : vector<16xf32>
+    %2 = arith.addf %1, %sum fastmath<contract> : vector<16xf32>
+    gpu.return %2 : vector<16xf32>
+  }
 }

@@ -42,6 +42,18 @@ static bool showsSubnormals(Value value) {
          !llvm::all_of(value.getUsers(), hides);
 }
 
+/// For `exp(...) + c` with a `c` of at least one, gives that sum.
+static arith::AddFOp matchAtLeastOne(Value value) {
+  auto sum = value.getDefiningOp<arith::AddFOp>();
+  auto power = sum ? sum.getLhs().getDefiningOp<ApproximateOp>() : nullptr;
+  APFloat addend(0.0F);
+  return power && power.getFunction() == SpecialFunction::Exp2 &&
+                 matchPattern(sum.getRhs(), m_ConstantFloat(&addend)) &&
+                 addend.convertToFloat() >= 1
+             ? sum
+             : nullptr;
+}
+
 /// Both operands are scaled if the reciprocal would not be a normal number.
 /// Divisions by one value then share all but two multiplications.
 ///   x / y   becomes   (x * s) * rcp(y * s)
@@ -51,6 +63,18 @@ static Value divide(ImplicitLocOpBuilder &b, Value x, Value y) {
     if (float inverse = 1 / divisor.convertToFloat(); std::isnormal(inverse))
       return arith::MulFOp::create(b, x, createFloat(b, type, inverse));
 
+  // In a sigmoid, scaling by a quarter is exact whether it is needed or not.
+  arith::AddFOp sum = matchAtLeastOne(y);
+  if (sum && matchPattern(x, m_OneFloat())) {
+    Value quarter = createFloat(b, type, 0x1p-2F);
+    Value scaled = math::FmaOp::create(
+        b, sum.getLhs(), quarter,
+        b.createOrFold<arith::MulFOp>(sum.getRhs(), quarter));
+    return arith::MulFOp::create(
+        b, ApproximateOp::create(b, SpecialFunction::Rcp, /*ftz=*/true, scaled),
+        quarter);
+  }
+
   Value size = math::AbsFOp::create(b, y), scale = createFloat(b, type, 1);
   auto scaleIf = [&](arith::CmpFPredicate compare, float limit, float factor) {
     Value isBeyond =
@@ -59,7 +83,8 @@ static Value divide(ImplicitLocOpBuilder &b, Value x, Value y) {
                                     scale);
   };
   scaleIf(arith::CmpFPredicate::OGT, 0x1p126F, 0x1p-2F);
-  scaleIf(arith::CmpFPredicate::OLT, 0x1p-126F, 0x1p24F);
+  if (!sum)
+    scaleIf(arith::CmpFPredicate::OLT, 0x1p-126F, 0x1p24F);
   Value reciprocal =
       ApproximateOp::create(b, SpecialFunction::Rcp, /*ftz=*/true,
                             arith::MulFOp::create(b, y, scale));
@@ -90,9 +115,16 @@ static Value approximate(ImplicitLocOpBuilder &b, Operation *op,
   if (isa<arith::DivFOp>(op))
     return divide(b, x, operands.back());
   if (isa<math::ExpOp>(op)) {
+    // No exponential tells the zeros apart.
+    auto negation = x.getDefiningOp<arith::SubFOp>();
+    if (negation && matchPattern(negation.getLhs(), m_AnyZeroFloat()))
+      x = arith::NegFOp::create(b, negation.getRhs());
+    bool mayFlush = !showsSubnormals(op->getResult(0)) ||
+                    bitEnumContainsAll(cast<math::ExpOp>(op).getFastmath(),
+                                       arith::FastMathFlags::afn);
     Value log2e = createFloat(b, x.getType(), std::numbers::log2e_v<float>);
     return ApproximateOp::create(b, SpecialFunction::Exp2,
-                                 /*ftz=*/!showsSubnormals(op->getResult(0)),
+                                 /*ftz=*/mayFlush,
                                  arith::MulFOp::create(b, x, log2e));
   }
   SpecialFunction function = isa<math::Exp2Op>(op)   ? SpecialFunction::Exp2

@@ -142,6 +142,57 @@ static LogicalResult fuseUnlessHuge(Operation *sum, unsigned side) {
   return success();
 }
 
+//===----------------------------------------------------------------------===//
+// Scales
+//===----------------------------------------------------------------------===//
+
+/// Makes `(x * a) * b` into `x * (a * b)`, if the elements share few such
+/// scales. Where their product leaves the normal range, a branch that is seldom
+/// taken keeps the order.
+static void joinScales(arith::MulFOp outer) {
+  auto inner = outer.getLhs().getDefiningOp<arith::MulFOp>();
+  if (!inner || !inner->hasOneUse() || !getElementTypeOrSelf(inner).isF32())
+    return;
+  Value x = inner.getLhs(), first = inner.getRhs(), second = outer.getRhs();
+  std::optional<SetVector<Value>> firsts = findRepeated(first),
+                                  seconds = findRepeated(second);
+  if (!firsts || !seconds || std::min(firsts->size(), seconds->size()) > 1)
+    return;
+
+  ImplicitLocOpBuilder b(outer.getLoc(), outer);
+  Value leavesRange;
+  for (Value a : *firsts) {
+    for (Value c : *seconds) {
+      auto compare = [&](arith::CmpFPredicate how, Value value, double limit) {
+        return arith::CmpFOp::create(b, how, value,
+                                     createFloat(b, b.getF32Type(), limit));
+      };
+      using enum arith::CmpFPredicate;
+      Value size = math::AbsFOp::create(b, arith::MulFOp::create(b, a, c));
+      // The scales of masked rows are zero, which either order keeps.
+      Value isTiny = compare(OLT, size, 0x1p-126);
+      isTiny = arith::AndIOp::create(b, isTiny, compare(UNE, a, 0));
+      Value leaves =
+          arith::OrIOp::create(b, isTiny, compare(OGT, size, 0x1p127));
+      leavesRange =
+          leavesRange ? arith::OrIOp::create(b, leavesRange, leaves) : leaves;
+    }
+  }
+  auto inOrder = [&](OpBuilder &nested, Location loc) {
+    scf::YieldOp::create(
+        nested, loc,
+        ValueRange{arith::MulFOp::create(nested, loc, x, first), second});
+  };
+  auto joined = [&](OpBuilder &nested, Location loc) {
+    scf::YieldOp::create(
+        nested, loc,
+        ValueRange{x, arith::MulFOp::create(nested, loc, first, second)});
+  };
+  auto factors = scf::IfOp::create(b, leavesRange, inOrder, joined);
+  outer->setOperands(factors.getResults());
+  inner.erase();
+}
+
 namespace {
 struct FuseMultiplyAdd : simt::impl::FuseMultiplyAddPassBase<FuseMultiplyAdd> {
   void runOnOperation() override;
@@ -162,6 +213,7 @@ void FuseMultiplyAdd::runOnOperation() {
   });
 
   for (auto [sum, side, product] : fusions) {
+    joinScales(product);
     auto taken = cast<OpResult>(sum->getOperand(side));
     OpBuilder builder(sum);
     auto getFactor = [&](Value whole) -> Value {

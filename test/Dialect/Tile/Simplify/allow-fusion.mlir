@@ -139,3 +139,16 @@ tt.func @stored_rotation(%p: tensor<8x!tt.ptr<f32>>, %cos: tensor<8xf32>, %sin: 
   tt.store %p, %2 : tensor<8x!tt.ptr<f32>>
   tt.return
 }
+
+// A sigmoid stays finite whatever its exponent.
+// CHECK-LABEL: @sigmoid
+// CHECK: arith.addf {{.*}}, %arg2 fastmath<contract>
+tt.func @sigmoid(%x: f32, %s: f32, %bias: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %0 = arith.mulf %x, %s : f32
+  %1 = arith.addf %0, %bias : f32
+  %2 = math.exp %1 : f32
+  %3 = arith.addf %2, %one : f32
+  %4 = arith.divf %one, %3 : f32
+  tt.return %4 : f32
+}

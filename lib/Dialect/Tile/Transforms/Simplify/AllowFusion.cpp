@@ -41,6 +41,19 @@ static bool isExponential(Operation *op) {
       .Default(false);
 }
 
+/// Whether `power` only adds to a divisor, as in a sigmoid. The quotient stays
+/// finite if it overflows.
+static bool onlyDamps(Operation *power) {
+  return llvm::all_of(power->getUsers(), [](Operation *sum) {
+    return matchPattern(sum,
+                        m_Op<arith::AddFOp>(matchers::m_Any(), m_OneFloat())) &&
+           llvm::all_of(sum->getUses(), [](OpOperand &use) {
+             return isa<arith::DivFOp>(use.getOwner()) &&
+                    use.getOperandNumber() == 1;
+           });
+  });
+}
+
 /// Whether `op` is a step of a reduction that picks one of its operands.
 static bool picksExtreme(Operation *op) {
   if (!isa_and_present<tt::ReduceOp>(op->getParentOp()))
@@ -217,7 +230,7 @@ void AllowFusion::runOnOperation() {
       if (isa<MemRefType>(operand.getType()) || isPointer(operand))
         if (hasEffect<MemoryEffects::Write>(op, operand))
           outputs.push_back(operand);
-    if (isExponential(op))
+    if (isExponential(op) && !onlyDamps(op))
       llvm::append_range(exponents, op->getOperands());
     else if (picksExtreme(op))
       extremes.push_back(op->getResult(0));
