@@ -209,6 +209,13 @@ std::optional<MmaChoice> MmaSelector::select(Operation *dot) const {
   if (types.accumulator.isFloat(16))
     types.accumulator = builder.getF32Type();
   std::optional<MmaChoice> choice = select(dot, types);
+  // Parts of bf16 take half the instructions that parts of tf32 do.
+  if (auto plain = dyn_cast<tt::DotOp>(dot);
+      plain && choice && choice->instruction->aType == "tf32" &&
+      plain.getInputPrecision() == tt::InputPrecision::BF16x3) {
+    types.a = types.b = builder.getBF16Type();
+    return select(dot, types).value_or(*choice);
+  }
   if (!types.a.isFloat(8) || !types.b.isFloat(8) ||
       (choice && choice->instruction->isAsync))
     return choice;
@@ -230,5 +237,14 @@ MmaSelector::MmaSelector(tt::FuncOp kernel, unsigned warps)
       links.append({source, dot});
   });
   chained.insert_range(links);
+  // Dots that add to one accumulator should agree on its layout.
+  auto join = [&](Operation *dot) {
+    Operation *before = dot->getOperand(2).getDefiningOp();
+    if (before && isDot(before) &&
+        (chained.contains(before) || chained.contains(dot)))
+      chained.insert_range(ArrayRef{before, dot});
+  };
+  llvm::for_each(dots, join);
+  llvm::for_each(llvm::reverse(dots), join);
   llvm::erase_if(dots, [&](Operation *dot) { return !select(dot); });
 }

@@ -26,7 +26,7 @@ OPERAND_TYPES = [
     "f8E5M2FNUZ",
 ]
 ANY_IMPRECISE_ACC = 1 << 30  # As maxNumImpreciseAcc. Accumulators this small are exact even so.
-F32_PRECISIONS = ["tf32", "tf32", "tf32", "ieee", "tf32x3"]
+F32_PRECISIONS = ["tf32", "tf32", "tf32", "ieee", "tf32x3", "bf16x3"]
 SCALED_FORMATS = {"e4m3": "f8E4M3FN", "e5m2": "f8E5M2", "e2m1": "i8", "bf16": "bf16", "fp16": "f16"}
 
 

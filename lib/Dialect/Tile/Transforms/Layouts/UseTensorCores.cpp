@@ -7,6 +7,7 @@
 #include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Dots.h"
+#include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
@@ -25,19 +26,31 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// With each f32 split into a tf32 and the rest, three MMAs keep nearly all
-/// of its bits.
-static Value
-multiplyInParts(TileBuilder &b, Value lhs, Value rhs, Value accumulator,
-                function_ref<Value(Value, Value, Value)> multiply) {
+/// The high part of each f32 in `whole`, and the rest: as tf32 if `type` is
+/// f32, and else in that type.
+static std::pair<Value, Value> splitParts(TileBuilder &b, Value whole,
+                                          Type type) {
   constexpr int64_t tf32Bits = -(1 << 13);
+  if (!type.isF32()) {
+    // A little less, so that the largest numbers do not round to infinity.
+    Value shrink = simt::createFloat(b, whole.getType(), 1 - 0x1p-9);
+    Value high = b.convert(b.binary<arith::MulFOp>(whole, shrink), type);
+    Value rest =
+        b.binary<arith::SubFOp>(whole, b.convert(high, b.getF32Type()));
+    return {high, b.convert(rest, type)};
+  }
   // The instruction itself leaves out the rest of a whole operand.
-  auto getRest = [&](Value whole) {
-    Value bits =
-        b.binary<arith::AndIOp>(b.bitcast(whole, b.getI32Type()), tf32Bits);
-    return b.binary<arith::SubFOp>(whole, b.bitcast(bits, b.getF32Type()));
-  };
-  Value lhsRest = getRest(lhs), rhsRest = getRest(rhs);
+  Value bits =
+      b.binary<arith::AndIOp>(b.bitcast(whole, b.getI32Type()), tf32Bits);
+  return {whole, b.binary<arith::SubFOp>(whole, b.bitcast(bits, type))};
+}
+
+/// With each f32 split in two parts of `type`, three MMAs keep twice its bits.
+static Value
+multiplyInParts(TileBuilder &b, Value left, Value right, Value accumulator,
+                Type type, function_ref<Value(Value, Value, Value)> multiply) {
+  auto [lhs, lhsRest] = splitParts(b, left, type);
+  auto [rhs, rhsRest] = splitParts(b, right, type);
   Value zero = b.constant(accumulator.getType(), 0);
   Value correction = multiply(lhs, rhsRest, multiply(lhsRest, rhs, zero));
   // The rest of an infinity is NaN.
@@ -233,10 +246,12 @@ void DotRewriter::rewrite(tt::DotOp dot, const MmaChoice &choice) {
   unsigned columns = dot.getType().getRank() - 1, rows = columns - 1;
   bool staysInRegisters =
       !findSourceDots(dot.getA()).empty() || getOpPlan(dot).leftInRegisters;
-  bool isInParts = instruction.aType == "tf32" &&
+  bool isInParts = getElementTypeOrSelf(dot.getA()).isF32() &&
+                   llvm::is_contained({"tf32", "bf16"}, instruction.aType) &&
                    dot.getInputPrecision() != tt::InputPrecision::TF32;
   // A lone subgroup has the whole right operand anyway, and splits it there.
-  bool holdsRight = isInParts && choice.subgroups.empty() &&
+  bool holdsRight = isInParts && choice.types.b.isF32() &&
+                    choice.subgroups.empty() &&
                     !findSourceDots(dot.getB()).empty();
   auto multiply = [&](Value lhs, Value rhs, Value accumulator) -> Value {
     if (!staysInRegisters)
@@ -248,8 +263,11 @@ void DotRewriter::rewrite(tt::DotOp dot, const MmaChoice &choice) {
                          /*scales=*/ValueRange());
   };
 
-  Value lhs = b.convert(dot.getA(), choice.types.a),
-        rhs = b.convert(dot.getB(), choice.types.b);
+  Value lhs = dot.getA(), rhs = dot.getB();
+  if (!isInParts) {
+    lhs = b.convert(lhs, choice.types.a);
+    rhs = b.convert(rhs, choice.types.b);
+  }
   // The order along k is free. If threads write the right operand anyway, one
   // dot's result can be the next one's left operand where it lies.
   if (SmallVector<int32_t> order = matchColumns(instruction);
@@ -260,7 +278,8 @@ void DotRewriter::rewrite(tt::DotOp dot, const MmaChoice &choice) {
   }
   Value accumulator = b.convert(dot.getC(), choice.types.accumulator);
   if (isInParts)
-    accumulator = multiplyInParts(b, lhs, rhs, accumulator, multiply);
+    accumulator =
+        multiplyInParts(b, lhs, rhs, accumulator, choice.types.a, multiply);
   else if (instruction.isImprecise &&
            dot.getMaxNumImpreciseAcc() ==
                dot.getA().getType().getShape().back())
