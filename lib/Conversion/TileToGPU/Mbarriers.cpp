@@ -68,8 +68,12 @@ static Value getField(int64_t index, ThreadBuilder &b) {
 }
 
 Value Cursor::create(ThreadBuilder &b, Value parity) {
+  // LLVM keeps in registers only the variables of a function's first block.
+  OpBuilder::InsertPoint place = b.saveInsertionPoint();
+  b.setInsertionPointToStart(&b.distribution.kernel->getRegion(0).front());
   Value variable =
       memref::AllocaOp::create(b, MemRefType::get({2}, b.getI32Type()));
+  b.restoreInsertionPoint(place);
   memref::StoreOp::create(b, b.i32(0), variable, getField(0, b));
   memref::StoreOp::create(b, parity, variable, getField(1, b));
   return variable;
