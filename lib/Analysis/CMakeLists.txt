@@ -46,6 +46,7 @@ add_kiln_library(KilnAnalysis
   Resources/Registers.cpp
   Resources/SharedMemory.cpp
   SharedTiles.cpp
+  Softmax.cpp
   TMA.cpp
 
   LINK
@@ -54,6 +55,7 @@ add_kiln_library(KilnAnalysis
   MLIRArithDialect
   MLIRArithUtils
   MLIRGPUDialect
+  MLIRMathDialect
   MLIRSCFDialect
   MLIRTransformUtils
   MLIRUBDialect

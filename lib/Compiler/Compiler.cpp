@@ -59,7 +59,11 @@ static OwningOpRef<ModuleOp> lowerOnce(const Program &program, const Chip &chip,
   MLIRContext *context = root->getContext();
   context->loadDialect<simt::SIMTDialect, tile::TileDialect>();
   getOrCreateKernelModule(*root);
-  if (failed(setTarget(*root, chip, options.request)))
+  tile::Plan request = options.request;
+  // An old assembler cannot read from vISA's text that it needs the large file.
+  if (options.target.viaVISA && chip.vendor == Vendor::Intel)
+    request.largeRegisters = request.largeRegisters.value_or(false);
+  if (failed(setTarget(*root, chip, request)))
     return nullptr;
   for (tt::FuncOp kernel : root->getOps<tt::FuncOp>()) {
     if (unsigned bytes = limits.lookup(getKernelName(kernel)))

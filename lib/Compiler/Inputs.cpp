@@ -191,11 +191,13 @@ static std::string printPlan(const Bundle &bundle) {
 /// Compiles to a form that holds one chip's code, and no plan.
 static FailureOr<Output> produceCode(const Program &program,
                                      const Request &request) {
+  std::optional<OutputKind> kind = request.format->code;
+  CompileOptions options = request.options;
+  options.target.viaVISA |= kind == OutputKind::VISA;
   FailureOr<LoweredProgram> lowered =
-      LoweredProgram::lower(program, *request.chips.front(), request.options);
+      LoweredProgram::lower(program, *request.chips.front(), options);
   if (failed(lowered))
     return failure();
-  std::optional<OutputKind> kind = request.format->code;
   FailureOr<std::string> bytes = std::string();
   if (!kind) {
     llvm::raw_string_ostream os(*bytes);

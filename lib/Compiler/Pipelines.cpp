@@ -48,6 +48,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   variants.addPass(tile::createUseTensorCoresPass());
 
   variants.addPass(planner::createPlanLoopsPass());
+  variants.addPass(tile::createAdvanceLoadsPass());
   variants.addPass(tile::createStageLoadsPass());
   variants.addPass(tile::createVersionBoundariesPass());
   variants.addPass(tile::createSimplifyIndicesPass());
@@ -57,6 +58,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   variants.addPass(tile::createUnrollLoopsPass());
   variants.addPass(tile::createAssignLayoutsPass());
   variants.addPass(tile::createRematerializeTilesPass());
+  variants.addPass(tile::createDeferSumsPass());
   variants.addPass(createCSEPass());
 
   pm.addPass(planner::createPlanSchedulePass({.plainABI = plainABI}));
@@ -68,6 +70,7 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   scheduled.addPass(tile::createMakePersistentPass());
   scheduled.addPass(tile::createDecoupleMmasPass());
   scheduled.addPass(tile::createSpecializeWarpsPass());
+  scheduled.addPass(tile::createUnrollLoopsPass());
   scheduled.addPass(tile::createPipelineLoopsPass());
   scheduled.addPass(tile::createWaitForTilesPass());
   scheduled.addPass(tile::createOrderAccessesPass());

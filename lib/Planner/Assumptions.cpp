@@ -16,6 +16,7 @@
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
+#include "kiln/Support/Walk.h"
 
 using namespace kiln;
 using namespace kiln::planner;
@@ -61,6 +62,18 @@ Expr planner::assumeAlignment(tt::FuncOp kernel) {
   return guard;
 }
 
+Expr planner::assumeGridBits(tt::FuncOp kernel, unsigned bits) {
+  int64_t most = int64_t{1} << bits;
+  SmallVector<int64_t> bounds;
+  Expr guard = 1;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    bounds.push_back(std::min(most, getMaxPrograms(kernel, axis)));
+    guard = guard && Expr::grid(axis) <= most;
+  }
+  setMaxPrograms(kernel, bounds);
+  return guard;
+}
+
 Expr planner::assumeSmallGrid(tt::FuncOp kernel) {
   const Chip &chip = *simt::getChip(kernel);
   constexpr unsigned fewestBits = tuning::variants::fewestGridBits,
@@ -69,13 +82,9 @@ Expr planner::assumeSmallGrid(tt::FuncOp kernel) {
   auto given = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
     return getMaxPrograms(kernel, axis);
   });
-  auto getBounds = [&](unsigned bits) {
-    return llvm::map_to_vector(given, [&](int64_t most) {
-      return std::min(int64_t{1} << bits, most);
-    });
-  };
   auto rate = [&](unsigned bits) {
-    setMaxPrograms(kernel, getBounds(bits));
+    setMaxPrograms(kernel, given);
+    assumeGridBits(kernel, bits);
     unsigned score = 0;
     forEachAccess(kernel, [&](const Access &access) {
       SmallVector<IndexBits> vector = access.getVector(chip.maxAccessBytes);
@@ -94,11 +103,8 @@ Expr planner::assumeSmallGrid(tt::FuncOp kernel) {
     bits =
         *llvm::partition_point(llvm::seq(fewestBits, allBits),
                                [&](unsigned b) { return rate(b + 1) >= best; });
-  setMaxPrograms(kernel, getBounds(bits));
-  Expr guard = 1;
-  for (unsigned axis = 0; axis < 3 && bits < allBits; ++axis)
-    guard = guard && Expr::grid(axis) <= int64_t{1} << bits;
-  return guard;
+  setMaxPrograms(kernel, given);
+  return bits < allBits ? assumeGridBits(kernel, bits) : 1;
 }
 
 std::optional<Expr> planner::assumeEvenStrides(tt::FuncOp kernel,
@@ -275,9 +281,7 @@ static LogicalResult planAlone(tt::FuncOp kernel) {
   if (!simt::getChip(kernel)->hasAsyncCopy || plan.blocks || plan.stages ||
       plan.transfer || getRequiredBlocks(kernel) > 1)
     return failure();
-  WalkResult search = kernel.walk(
-      [](tt::DotOp dot) -> WalkResult { return failure(needsCompany(dot)); });
-  if (!search.wasInterrupted())
+  if (!containsOp<tt::DotOp>(kernel, needsCompany))
     return failure();
   setInPlan(kernel, &Plan::alone, true);
   return success();
@@ -303,9 +307,7 @@ std::optional<Expr> planner::assumeFewPrograms(tt::FuncOp kernel) {
            1 << access.getVector(chip.maxAccessBytes).size() <=
                elementsPerThread;
   };
-  WalkResult search = kernel.walk(
-      [&](tt::LoadOp load) -> WalkResult { return success(!gains(load)); });
-  if (!search.wasInterrupted())
+  if (!containsOp<tt::LoadOp>(kernel, gains))
     return std::nullopt;
   setInPlan(kernel, &Plan::warps, warps);
   // The assembler would save registers for a second block that never comes.

@@ -42,6 +42,9 @@ std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, int64_t bytes);
 /// small dots, or is a recurrence, gets a deep pipeline.
 std::optional<Expr> assumeFewPrograms(tt::FuncOp kernel);
 
+/// Promises at most 2^`bits` programs along each axis.
+Expr assumeGridBits(tt::FuncOp kernel, unsigned bits);
+
 } // namespace kiln::planner
 
 #endif // KILN_LIB_PLANNER_ASSUMPTIONS_H

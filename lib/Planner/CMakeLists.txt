@@ -4,12 +4,14 @@ add_kiln_library(KilnPlanner
   Clustering.cpp
   CoarsenDots.cpp
   CoarsenStreams.cpp
+  EarlyLoads.cpp
   Limits.cpp
   Pipelines.cpp
   PlanBlock.cpp
   PlanLoops.cpp
   PlanSchedule.cpp
   PlanVariants.cpp
+  PointerTables.cpp
   ProgramOrder.cpp
   Promotion.cpp
   Report.cpp

@@ -17,6 +17,7 @@
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
+#include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
 
 using namespace kiln;
 using namespace kiln::planner;
@@ -47,6 +48,19 @@ public:
   /// Whether every dot grows with the block, and they and two stages fit.
   bool fits(const Factors &factors) const;
   bool isWorthVariant(const Factors &factors) const;
+  /// Whether only a plain matmul has room for so many accumulators.
+  bool isLargest(const Factors &factors) const {
+    return countElements(dots.front()->getResult(0)) *
+               llvm::product_of(factors) >
+           mostAccumulators;
+  }
+  /// Whether all dots have few rows, and get no more.
+  bool onlyWidensFewRows(const Factors &factors) const {
+    return llvm::all_of(dots, [&](tt::DotOp dot) {
+      return dot.getType().getShape().front() < fewestRowsForTMA &&
+             countCopies(dot.getA(), factors) == 1;
+    });
+  }
 
 private:
   explicit DotCosts(const Coarsener &coarsener) : coarsener(coarsener) {}
@@ -61,7 +75,8 @@ private:
   /// The operands that are loaded or computed anew in each iteration.
   llvm::SetVector<Value> streamed;
   SmallVector<tt::LoadOp> loads;
-  int64_t operandBytes = 1;
+  bool isAsync = false;
+  int64_t operandBytes = 1, room = mostAccumulators;
 };
 
 } // namespace
@@ -96,6 +111,12 @@ std::optional<DotCosts> DotCosts::find(const Coarsener &coarsener) {
     return std::nullopt;
   for (scf::ForOp loop : loops)
     llvm::append_range(costs.loads, loop.getOps<tt::LoadOp>());
+  tt::FuncOp kernel = coarsener.getProbe();
+  costs.isAsync =
+      simt::getChip(kernel)->hasMMA && getFastestInstruction(kernel).isAsync;
+  if (costs.dots.size() == 1 && !findAccumulatingDots(loops.front()).empty() &&
+      costs.isAsync && simt::getChip(loops.front())->hasWarpgroupMMA)
+    costs.room *= 2;
   return costs;
 }
 
@@ -128,13 +149,17 @@ bool DotCosts::isWorthVariant(const Factors &factors) const {
   int64_t programs = llvm::product_of(factors), time = getBlockTime(factors),
           alone = getBlockTime(coarsener.getFactors());
   // Programs that fail the test run in turn, which must cost them nothing.
+  // Their ragged ends take a second accumulator. With pipelined loads, that
+  // leaves a synchronous MMA no gain.
   if (coarsener.isTested(factors))
-    return time <= alone;
+    return time <= alone &&
+           (isAsync || !simt::getChip(dots.front())->hasAsyncCopy);
   int64_t unshared = 0;
   for (tt::LoadOp load : loads)
     if (coarsener.isOwn(load))
       unshared += getMemoryTime(load) * programs;
-  return std::max(time, unshared) * variantGainPercent <=
+  return std::max(time, unshared) *
+             (isLargest(factors) ? largestGainPercent : variantGainPercent) <=
          alone * programs * 100;
 }
 
@@ -146,7 +171,7 @@ bool DotCosts::fits(const Factors &factors) const {
          llvm::all_of(dots, [&](tt::DotOp dot) {
            int64_t copies = countCopies(dot, factors);
            return copies == llvm::product_of(factors) &&
-                  countElements(dot) * copies <= mostAccumulators;
+                  countElements(dot) * copies <= room;
          });
 }
 
@@ -189,25 +214,39 @@ SmallVector<Variant> planner::coarsenDots(Coarsener &coarsener) {
 
   Factors none = coarsener.getFactors();
   SmallVector<Factors> chosen;
-  for (const Factors &factors : listFactors(coarsener, *costs)) {
-    bool isApart =
-        chosen.empty() || llvm::product_of(factors) * variantSpacing <=
-                              llvm::product_of(chosen.back());
-    if (!isApart || chosen.size() == mostVariants ||
-        !costs->isWorthVariant(factors))
-      continue;
+  auto add = [&](const Factors &factors) {
+    if (!costs->isWorthVariant(factors) || llvm::is_contained(chosen, factors))
+      return false;
     std::optional<Variant> variant = coarsener.apply(factors);
-    if (variant && fitsRegisters(*variant->kernel)) {
-      variants.push_back(std::move(*variant));
-      chosen.push_back(factors);
-    }
-  }
+    if (!variant || !fitsRegisters(*variant->kernel))
+      return false;
+    variants.push_back(std::move(*variant));
+    chosen.push_back(factors);
+    return true;
+  };
+  SmallVector<Factors> candidates = listFactors(coarsener, *costs);
+  for (const Factors &factors : candidates)
+    if (costs->isLargest(factors) && add(factors))
+      break;
+  size_t usual = 0;
+  for (const Factors &factors : candidates)
+    if (!costs->isLargest(factors) && usual < mostVariants &&
+        (!usual || llvm::product_of(factors) * variantSpacing <=
+                       llvm::product_of(chosen.back())))
+      usual += add(factors);
+  // A tile of few rows often is the only one of its column.
+  for (const Factors &factors : candidates)
+    if (llvm::product_of(factors) <= mostForFewRows &&
+        costs->onlyWidensFewRows(factors) && add(factors))
+      break;
 
   // Each variant takes the launches in which it beats all that follow it.
   for (auto [index, variant] : llvm::enumerate(variants)) {
     Expr time =
         Expr::max(costs->getTime(chosen[index]), costs->getMemoryTime());
-    Expr wins = time * launchGainPercent <= costs->getTime(none) * 100;
+    int64_t gain = costs->isLargest(chosen[index]) ? largestGainPercent
+                                                   : launchGainPercent;
+    Expr wins = time * gain <= costs->getTime(none) * 100;
     for (const Factors &smaller : llvm::drop_begin(chosen, index + 1))
       wins = wins && time < costs->getTime(smaller);
     if (coarsener.isTested(chosen[index]))

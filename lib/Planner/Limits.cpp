@@ -6,9 +6,11 @@
 
 #include "Limits.h"
 #include "Tuning.h"
+#include "kiln/Analysis/Dependence/Dependence.h"
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
+#include "kiln/Support/Walk.h"
 
 using namespace kiln;
 using namespace kiln::planner;
@@ -64,12 +66,17 @@ void planner::limitScratch(tt::FuncOp kernel, int64_t bytes) {
 }
 
 bool planner::mayTellBlocksApart(tt::FuncOp kernel) {
-  WalkResult search = kernel.walk([](Operation *op) -> WalkResult {
+  return containsOp(kernel, [](Operation *op) {
     auto assembly = dyn_cast<tt::ElementwiseInlineAsmOp>(op);
-    return failure(isa<tt::PrintOp>(op) ||
-                   (assembly && assembly.getAsmString().contains('%')));
+    return isa<tt::PrintOp>(op) ||
+           (assembly && assembly.getAsmString().contains('%'));
   });
-  return search.wasInterrupted();
+}
+
+bool planner::hasFencedLoop(tt::FuncOp kernel) {
+  return containsOp(kernel, [](Operation *op) {
+    return isFence(op) && op->getParentOfType<LoopLikeOpInterface>();
+  });
 }
 
 std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
@@ -80,13 +87,22 @@ std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
   return std::nullopt;
 }
 
-unsigned planner::countFragmentRegisters(MmaOp mma) {
+static unsigned countOwnFragments(MmaOp mma) {
   int64_t elements = mma.getALayout().size(Level::Register) +
                      mma.getBLayout().size(Level::Register);
   auto shared = dyn_cast<SharedType>(mma.getB().getType());
   Type right = shared ? shared.getTile() : mma.getB().getType();
   return elements * getStorageBytes(getElementTypeOrSelf(right)) /
          (mma.getDepth() / mma.getInstruction().k) / 4;
+}
+
+unsigned planner::countFragmentRegisters(Operation *scope) {
+  unsigned most = 0;
+  scope->walk([&](MmaOp mma) {
+    if (!mma.getInstruction().isAsync)
+      most = std::max(most, countOwnFragments(mma));
+  });
+  return most;
 }
 
 bool planner::movesSharedTiles(scf::ForOp loop) {

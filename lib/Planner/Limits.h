@@ -37,11 +37,15 @@ bool isSameInAllPrograms(const Access &access);
 /// Whether `kernel` has a print, or inline assembly that may read a block's id.
 bool mayTellBlocksApart(tt::FuncOp kernel);
 
+/// Whether a loop of `kernel` waits at atomics, which only many blocks hide.
+bool hasFencedLoop(tt::FuncOp kernel);
+
 /// The most stages that the user wants `loop` to have, if there is a wish.
 std::optional<unsigned> getRequestedStages(mlir::Operation *loop);
 
-/// The registers that hold the operands of one step of `mma` along K.
-unsigned countFragmentRegisters(tile::MmaOp mma);
+/// The most that a synchronous MMA in `scope` holds of its operands, for one
+/// step along K.
+unsigned countFragmentRegisters(mlir::Operation *scope);
 
 /// Whether the threads of `loop` compute an operand, or read a large staged
 /// tile.

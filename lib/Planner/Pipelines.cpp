@@ -61,19 +61,13 @@ StageBudget::StageBudget(scf::ForOp loop, ArrayRef<AsyncLoadOp> loads)
     stageBytes += load.getDestination().getType().getBytes();
 }
 
-/// The most that a synchronous MMA of `loop` holds of its operands.
-static unsigned countFragmentRegisters(scf::ForOp loop) {
-  unsigned most = 0;
-  for (MmaOp mma : loop.getOps<MmaOp>())
-    if (!mma.getInstruction().isAsync)
-      most = std::max(most, planner::countFragmentRegisters(mma));
-  return most;
-}
-
 bool StageBudget::wantsSecondBlock() const {
   unsigned limit = getRegisterLimit(chip, 2 * warps),
-           registers =
-               estimateRegisters(kernel, warps) + countFragmentRegisters(loop);
+           fragments = countFragmentRegisters(loop);
+  unsigned registers = estimateRegisters(kernel, warps) + fragments;
+  if (fragments)
+    registers +=
+        addressesPerMma * llvm::range_size(loop->getRegion(0).getOps<MmaOp>());
   return hasOwnWork && getRequiredBlocks(kernel) == 1 &&
          !getPlan(kernel).blocks && !getPlan(kernel).alone &&
          !getRequestedStages(loop) && limit < getRegisterLimit(chip, warps) &&
@@ -120,7 +114,9 @@ unsigned StageBudget::chooseStages() {
   for (unsigned blocks = hasOwnWork ? countUsefulBlocks(kernel) : 1; blocks > 1;
        --blocks)
     if (fit(blocks) >= 2)
-      return std::min({wanted, most, fit(blocks)});
+      return std::min(
+          {wanted, most, fit(blocks),
+           std::max(bytesInFlight / (blocks * stageBytes) + 1, enoughStages)});
   return std::min(wanted, most);
 }
 
@@ -188,7 +184,8 @@ static void planPrefetches(scf::ForOp loop,
     return;
   if (!mmas.empty()) {
     int64_t limit = getRegisterLimit(kernel);
-    int64_t free = limit - estimateRegisters(loop, partition.subgroups);
+    int64_t free = limit - estimateRegisters(loop, partition.subgroups) -
+                   countFragmentRegisters(loop);
     // The estimate may be short by about as much as these loads could take.
     if (!chip.hasAsyncCopy)
       free = countSpareRegisters(loop, chip, partition) - prefetchRegisters -

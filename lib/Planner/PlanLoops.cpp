@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "EarlyLoads.h"
 #include "Limits.h"
 #include "Tuning.h"
 #include "kiln/Analysis/Axes/ReductionLoops.h"
@@ -11,6 +12,7 @@
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Planner/Passes.h"
+#include "kiln/Support/Walk.h"
 
 namespace kiln::planner {
 #define GEN_PASS_DEF_PLANLOOPSPASS
@@ -76,14 +78,6 @@ static bool walksAlongRows(scf::ForOp loop, const Access &access) {
                                                     << access.getRun().size();
 }
 
-/// Whether a loop of `kernel` waits at atomics, which only many blocks hide.
-static bool hasFencedLoop(tt::FuncOp kernel) {
-  WalkResult search = kernel.walk([](Operation *op) -> WalkResult {
-    return failure(isFence(op) && op->getParentOfType<LoopLikeOpInterface>());
-  });
-  return search.wasInterrupted();
-}
-
 /// Whether a loop without MMAs should load its tiles some iterations ahead:
 /// it has many of them, and leaves memory idle while it computes or stores.
 static bool wantsPipeline(scf::ForOp loop, Partition partition,
@@ -100,8 +94,7 @@ static bool wantsPipeline(scf::ForOp loop, Partition partition,
     Value pointers = getAccessedPointers(&op);
     if (!pointers)
       continue;
-    // The rows that it keeps need the shared memory more.
-    if (!isa<tt::LoadOp, tt::StoreOp>(op) || !isGlobal(pointers))
+    if (!isa<tt::LoadOp, tt::StoreOp>(op))
       return false;
     Access access(pointers, analysis);
     hasStream |=
@@ -110,7 +103,7 @@ static bool wantsPipeline(scf::ForOp loop, Partition partition,
             chip.maxAccessBytes &&
         getBytes(op.getResult(0)) >= chip.maxAccessBytes * partition.threads();
   }
-  return hasStream && !hasFencedLoop(loop->getParentOfType<tt::FuncOp>());
+  return hasStream;
 }
 
 /// Whether `loop` only adds up tiles so large that its block runs alone, and
@@ -175,9 +168,11 @@ static void planStaging(scf::ForOp loop, Partition partition,
                            << access.getVector(chip.maxAccessBytes).size();
     int64_t bytes = getBytes(load);
     // A small load would hold up a loop's MMAs, and maybe need a conversion.
-    bool isSmall = bytes < chip.maxAccessBytes * partition.threads();
-    bool isWorthIt = isSmall ? hasMmas && vectorBytes >= simt::smallestAsyncCopy
-                             : vectorBytes == chip.maxAccessBytes;
+    int64_t oneEach = chip.maxAccessBytes * partition.threads();
+    bool isWorthIt =
+        hasMmas && bytes <= oneEach
+            ? vectorBytes >= simt::smallestAsyncCopy
+            : bytes >= oneEach && vectorBytes == chip.maxAccessBytes;
     if (!isWorthIt || addressing.contains(load) || !isGlobal(load.getPtr()) ||
         !element.isIntOrFloat() || element.getIntOrFloatBitWidth() < 8 ||
         bytes > room)
@@ -212,21 +207,28 @@ struct PlanLoops : planner::impl::PlanLoopsPassBase<PlanLoops> {
 
     AddressAnalysis analysis(kernel);
     std::optional<DependenceAnalysis> dependences;
+    // Kept rows need the shared memory more, and fences need many blocks.
+    bool mayStage =
+        !containsOp<SharedAllocOp>(kernel) && !hasFencedLoop(kernel);
     kernel.walk([&](scf::ForOp loop) {
-      if (unsigned factor = chooseUnrolling(loop, *partition);
-          factor > 1 && !isPipelined(loop))
-        return setInPlan(loop, &OpPlan::unroll, factor);
-      if (!isPipelined(loop) && wantsPipeline(loop, *partition, analysis))
-        setInPlan(loop, &OpPlan::pipeline, true);
-      if (!isPipelined(loop))
-        return setInPlan(loop, &OpPlan::pipeline,
-                         reducesAlone(loop, *partition));
+      if (!isPipelined(loop)) {
+        if (unsigned factor = chooseUnrolling(loop, *partition); factor > 1)
+          return setInPlan(loop, &OpPlan::unroll, factor);
+        bool isStaged = mayStage && getRequestedStages(loop) != 1U &&
+                        wantsPipeline(loop, *partition, analysis);
+        setInPlan(loop, &OpPlan::pipeline,
+                  isStaged || reducesAlone(loop, *partition));
+        if (!isStaged)
+          return;
+      }
       if (!dependences)
         dependences.emplace(kernel, analysis);
       planStaging(loop, *partition, analysis, *dependences);
     });
-    if (!getPlan(kernel).compact)
-      planVersions(kernel, analysis);
+    if (getPlan(kernel).compact)
+      return;
+    planVersions(kernel, analysis);
+    planEarlyLoads(kernel, *partition, analysis);
   }
 };
 } // namespace

@@ -10,6 +10,7 @@
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Planner/Passes.h"
+#include "kiln/Support/Walk.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -27,17 +28,26 @@ static bool mayUseTMA(tt::FuncOp kernel) {
   // A producer warp would have to come to the cluster's barriers.
   return simt::getChip(kernel)->hasTMA && !getPlan(kernel).cluster &&
          getPlan(kernel).transfer.value_or(Transfer::TMA) == Transfer::TMA &&
-         kernel.walk([](MmaOp) { return WalkResult::interrupt(); })
-             .wasInterrupted();
+         containsOp<MmaOp>(kernel);
+}
+
+static bool hasSeveralMmas(scf::ForOp loop) {
+  return llvm::hasNItemsOrMore(loop.getOps<MmaOp>(), 2);
+}
+
+/// Whether common launches fail the guard of a re-tiled `kernel`. A widened
+/// matmul takes any length.
+static bool isForSomeSizes(tt::FuncOp kernel) {
+  Plan plan = getPlan(kernel);
+  return plan.coarsen ||
+         (plan.widenDots && containsOp<scf::ForOp>(kernel, hasSeveralMmas));
 }
 
 /// Each loop of a warp-specialised block fills and drains its overlap anew.
 /// With several, a second block hides more than the overlap does.
 static bool prefersSecondBlock(tt::FuncOp kernel, tt::FuncOp specialized) {
   unsigned loops = 0;
-  kernel.walk([&](scf::ForOp loop) {
-    loops += llvm::hasNItemsOrMore(loop.getOps<MmaOp>(), 2);
-  });
+  kernel.walk([&](scf::ForOp loop) { loops += hasSeveralMmas(loop); });
   Plan plan = getPlan(kernel);
   return loops > 1 && !plan.transfer &&
          plan.blocks > getPlan(specialized).blocks;
@@ -56,6 +66,8 @@ static void planWithTMA(tt::FuncOp kernel, SymbolTable &symbols) {
                                     "several loops, a second block gains more");
     return symbols.erase(variant);
   }
+  // Its producer runs ahead anyway.
+  variant.walk([](PrefetchOp prefetch) { prefetch.erase(); });
   planPipelines(variant);
   // Few launches are left for a re-tiled kernel. The source's tile serves
   // those.
@@ -80,9 +92,9 @@ struct PlanSchedule : planner::impl::PlanSchedulePassBase<PlanSchedule> {
           symbols.erase(kernel);
         continue;
       }
-      // TMA builds on the variants that assume the most: the coarsened ones,
+      // TMA builds on the variants that assume the most: those for some sizes,
       // and the first after them.
-      bool assumesMost = getPlan(kernel).coarsen ||
+      bool assumesMost = isForSomeSizes(kernel) ||
                          (!getPlan(kernel).alone &&
                           seen.insert(simt::getKernelOf(kernel)).second);
       if (assumesMost && !plainABI && mayUseTMA(kernel))

@@ -6,6 +6,7 @@
 
 #include "Assumptions.h"
 #include "BlockLoads.h"
+#include "PointerTables.h"
 #include "Promotion.h"
 #include "Retiling.h"
 #include "Tuning.h"
@@ -126,6 +127,7 @@ std::optional<Variant> VariantList::shareAmongBlocks(tt::FuncOp base) {
 }
 
 void VariantList::fill() {
+  assumeAlignedTables(kernel);
   OwningOpRef<tt::FuncOp> wide = clone(kernel);
   SmallVector<Value> bounds;
   Expr guard = unwrapIndices(*wide, bounds);

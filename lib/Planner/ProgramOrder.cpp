@@ -12,6 +12,7 @@
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace kiln;
 using namespace kiln::planner;
@@ -54,7 +55,12 @@ Trend TrendFinder::findResult(Operation *op) {
   // A condition only chooses between the others.
   for (Value operand : op->getOperands().drop_front(isa<arith::SelectOp>(op)))
     sum = sum + find(operand);
-  return isa<tt::LoadOp>(op) ? Trend{0, sum.varies()} : sum;
+  // A search looks up what it compares with.
+  if (isa<scf::WhileOp>(op))
+    visitUsedValuesDefinedAbove(op->getRegions(), [&](OpOperand *use) {
+      sum = sum + find(use->get());
+    });
+  return isa<tt::LoadOp, scf::WhileOp>(op) ? Trend{0, sum.varies()} : sum;
 }
 
 Trend TrendFinder::find(Value value) {

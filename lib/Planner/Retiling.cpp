@@ -147,9 +147,9 @@ SmallVector<Variant> planner::retile(tt::FuncOp kernel, const Plan &request) {
     variants = coarsen(kernel, request.coarsen);
   for (Variant &variant : variants)
     if (std::optional<Variant> wider =
-            widenMatmuls(*variant.kernel, request.widenDots))
+            widenLoops(*variant.kernel, request.widenDots))
       variant = {std::move(wider->kernel), variant.guard && wider->guard};
-  if (std::optional<Variant> wider = widenMatmuls(kernel, request.widenDots))
+  if (std::optional<Variant> wider = widenLoops(kernel, request.widenDots))
     variants.push_back(std::move(*wider));
   return variants;
 }

@@ -14,7 +14,7 @@
 namespace kiln::planner {
 
 /// The variants of `kernel` in which a block runs several programs, or an
-/// iteration of a matmul is several of the source's. The best comes first.
+/// iteration of a loop is several of the source's. The best comes first.
 /// `request` may have either field of the plan.
 llvm::SmallVector<Variant> retile(tt::FuncOp kernel, const tile::Plan &request);
 
@@ -81,9 +81,9 @@ llvm::SmallVector<Variant> coarsenStreams(Coarsener &coarsener);
 /// For one whose loops feed dots.
 llvm::SmallVector<Variant> coarsenDots(Coarsener &coarsener);
 
-/// Widens the loops of a matmul by `factor`, or as far as pays.
-std::optional<Variant> widenMatmuls(tt::FuncOp kernel,
-                                    std::optional<unsigned> factor);
+/// Widens the loops that add up dots as `requested`, or as far as pays.
+std::optional<Variant> widenLoops(tt::FuncOp kernel,
+                                  std::optional<unsigned> requested);
 
 } // namespace kiln::planner
 

@@ -8,6 +8,7 @@
 #include "Limits.h"
 #include "Tuning.h"
 #include "kiln/Analysis/Axes/ReductionLoops.h"
+#include "kiln/Analysis/Axes/Rereads.h"
 #include "kiln/Analysis/Axes/Rows.h"
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Tiles.h"
@@ -96,6 +97,9 @@ struct Workload {
   bool combines = false;
   /// Whether they combine several columns that way.
   bool combinesColumns = false;
+  /// Whether a row is one tile, since longer ones take a variant that keeps
+  /// them.
+  bool hasOneTile = false;
   /// Whether a scan's running values would crowd a thread of few registers.
   bool isCrowded = false;
   /// Each sine or cosine branches on its argument's size, so a thread's
@@ -133,6 +137,12 @@ Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
     isCrowded |= isa<tt::ScanOp>(op) && op->getNumResults() > 1 &&
                  chip.maxRegistersPerThread <= tuning::streaming::fewRegisters;
   });
+  hasOneTile =
+      llvm::any_of(findRereads(kernel, analysis), [](const Rereads &loads) {
+        tt::LoadOp first = loads.front();
+        return getLengthArgument(first) &&
+               getBytes(first.getResult()) >= tuning::promotion::shortestBytes;
+      });
   forEachAxis(kernel, [&](const Axis &axis) { align(axis); });
 }
 
@@ -169,10 +179,12 @@ uint64_t Workload::chooseThreads() const {
   for (uint64_t length : vectorLengths.values())
     vectorLength = std::max(vectorLength, length);
   uint64_t small = combines && !isCrowded ? smallCombiningBlock : smallBlock,
-           usual = combines ? usualCombiningBlock : usualBlock;
+           usual = hasFencedLoop(kernel) ? smallBlock
+                   : combines            ? usualCombiningBlock
+                                         : usualBlock;
   uint64_t perThread = combinesColumns                  ? columnsPerThread
                        : isSerial                       ? fewestPerThread
-                       : combines                       ? combiningPerThread
+                       : combines || hasOneTile         ? combiningPerThread
                        : vectorLength < fewestPerThread ? narrowPerThread
                                                         : vectorLength;
   return std::clamp(elements / perThread,

@@ -195,6 +195,11 @@ BlockSize planner::chooseTensorCoreBlock(tt::FuncOp kernel,
   // A plan that would spill gives way to the next, while that has more
   // registers in all.
   unsigned most = getMostWarps(kernel), blocks = getRequiredBlocks(kernel);
+  // No larger block can fall back on a chip's large register file.
+  if (const Chip &chip = workload.chip;
+      chip.largeRegistersPerThread && getPlan(kernel).largeRegisters != false)
+    most = std::min(most, chip.registersPerCU / (chip.largeRegistersPerThread *
+                                                 chip.subgroupSize));
   auto getLimit = [&](unsigned warps) {
     return getRegisterLimit(workload.chip, blocks * warps);
   };

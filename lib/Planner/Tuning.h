@@ -21,6 +21,8 @@ inline constexpr int64_t KiB = 1024;
 
 /// Variants for some launches.
 namespace variants {
+/// The loaded integers whose alignment is tried for a table of pointers.
+inline constexpr size_t mostTableEntries = 24;
 /// A variant for grids of fewer bits along an axis would seldom matter.
 inline constexpr unsigned fewestGridBits = 8;
 /// Grids of so many bits are common.
@@ -83,8 +85,8 @@ inline constexpr int64_t sharedShare = 4;
 namespace tiles {
 /// The multiply-adds that tensor cores do while one element of an operand comes
 /// from the cache, and from memory. On an H100, tiles of 32x32, 64x64 and
-/// 128x128 reach 22%, 48% and 94% of cuBLAS.
-inline constexpr int64_t operandCost = 68, memoryCost = 250;
+/// 128x128 reach 22%, 48% and 90% of the speed of 128x256.
+inline constexpr int64_t operandCost = 72, memoryCost = 250;
 inline constexpr int64_t mostAccumulators = 16384, mostAlongCoordinate = 8;
 /// In a shorter loop, what comes before and after it takes the time.
 inline constexpr uint64_t fewestTrips = 8;
@@ -93,6 +95,11 @@ inline constexpr uint64_t fewestTrips = 8;
 inline constexpr int64_t variantGainPercent = 125, launchGainPercent = 115,
                          variantSpacing = 4;
 inline constexpr size_t mostVariants = 2;
+/// A further one for launches with one row of tiles merges up to so many.
+inline constexpr int64_t mostForFewRows = 2;
+/// A plain matmul gets one with twice the most accumulators, if wgmma leaves it
+/// the registers. That gains a tenth, which is worth a variant and a launch.
+inline constexpr int64_t largestGainPercent = 105;
 /// So many blocks keep a compute unit busy, even if their programs run in turn.
 inline constexpr int64_t testedBlocksPerCU = 6;
 /// What one iteration takes along K.
@@ -103,6 +110,15 @@ inline constexpr int64_t fewestRowsForTMA = 64;
 /// the most accumulators is alone anyway.
 inline constexpr int64_t pairedStageBytes = 32 * KiB;
 } // namespace tiles
+
+/// Loops in which dots feed dots.
+namespace chains {
+/// An iteration's scores get as many columns as the sums have, within these
+/// bounds. Wider ones would cost a narrow head its second block.
+inline constexpr int64_t narrowestScores = 64, widestScores = 128;
+/// Scores and sums must fit in these registers, and the loads in these bytes.
+inline constexpr int64_t tileRegisters = 224, mostStageBytes = 64 * KiB;
+} // namespace chains
 
 /// Programs that wait for each other.
 namespace residency {
@@ -186,6 +202,19 @@ inline constexpr unsigned longestUnrolledBody = 40;
 inline constexpr uint64_t fewestTripsToPipeline = 12;
 } // namespace loops
 
+/// Loads outside long loops.
+namespace early {
+/// A loop of so few iterations counts as straight code.
+inline constexpr uint64_t mostTrips = 4;
+/// What may be under way before a program's first wait: into a thread's
+/// registers, and into the cache.
+inline constexpr int64_t hoistedRegisters = 32, prefetchedBytes = 256 * KiB;
+/// Prefetches pay if a program has more operations on floats than it moves
+/// bytes, by so much, unless a compute unit has so many warps.
+inline constexpr int64_t leastWorkPercent = 150;
+inline constexpr unsigned manyWarps = 20;
+} // namespace early
+
 /// The block of a kernel with dots.
 namespace dots {
 inline constexpr int64_t usualWarps = 4, fewestWarps = 2;
@@ -217,7 +246,10 @@ inline constexpr int64_t bytesInFlight = 48 * KiB;
 /// stages do, until a compute unit has so many warps.
 inline constexpr unsigned enoughWarps = 12;
 /// A second block is worth it if the estimate passes its registers by no more.
-inline constexpr unsigned squeezedRegisters = 8;
+inline constexpr unsigned squeezedRegisters = 12;
+/// A synchronous MMA keeps so many for the swizzled rows of its operands. This
+/// one was fitted to the spills that ptxas reports for sm_100a.
+inline constexpr unsigned addressesPerMma = 6;
 /// The registers for loads that run ahead and are not operands.
 inline constexpr int64_t prefetchRegisters = 16;
 /// So many warps on a compute unit hide the wait for so little.

@@ -38,7 +38,7 @@ struct Demand {
   /// which is accumulators.
   unsigned held = 0, accumulators = 0;
   /// What a synchronous MMA loads of its operands for one step along K.
-  unsigned fragments = 0;
+  unsigned fragments;
   /// The tensor memory of all accumulators.
   int64_t columns = 0;
   bool hasSeveralMmas = false;
@@ -81,6 +81,7 @@ private:
   /// next to no shared memory.
   LogicalResult tryShare(const Share &share, bool isLean);
   void planOverlap() const;
+  void planPairs(unsigned registers) const;
 
   tt::FuncOp kernel;
   const Chip &chip;
@@ -104,7 +105,7 @@ private:
 
 } // namespace
 
-Demand::Demand(tt::FuncOp kernel) {
+Demand::Demand(tt::FuncOp kernel) : fragments(countFragmentRegisters(kernel)) {
   DenseMap<Block *, std::pair<unsigned, unsigned>> counts;
   kernel.walk([&](MmaOp mma) {
     auto &[forAccumulators, forOperands] = counts[mma->getBlock()];
@@ -120,8 +121,6 @@ Demand::Demand(tt::FuncOp kernel) {
     canOverlap &= instruction.isAsync && !instruction.usesTensorMemory;
     if (instruction.usesTensorMemory)
       columns += countTmemColumns(mma.getType().getShape(), 32, instruction.m);
-    if (!instruction.isAsync)
-      fragments = std::max(fragments, countFragmentRegisters(mma));
   });
 }
 
@@ -358,6 +357,9 @@ LogicalResult Specializer::tryShare(const Share &share, bool isLean) {
   setPlan(kernel, plan);
   if (demand.canOverlap && demand.held + otherRegisters <= share.consumer)
     planOverlap();
+  if (demand.canOverlap && demand.accumulators > fewAccumulators &&
+      stages >= enoughStages)
+    planPairs(share.consumer);
   if (demand.hasSeveralMmas && streamedBytes <= fewBytes)
     simt::narrowGuard(kernel, simt::countBlocks(kernel) <=
                                   Expr::units() * (fewRounds * share.blocks));
@@ -374,6 +376,26 @@ void Specializer::planOverlap() const {
     if (!loop.getOps<MmaOp>().empty() &&
         llvm::none_of(loop.getOps<AsyncLoadOp>(), isOverwritten))
       setInPlan(loop, &OpPlan::overlap, true);
+  });
+}
+
+/// Where threads scale each product before they add it up, two iterations
+/// become one. The second's MMA then runs while they work on the first's.
+void Specializer::planPairs(unsigned registers) const {
+  kernel->walk([&](MmaOp mma) {
+    auto loop = dyn_cast<scf::ForOp>(mma->getParentOp());
+    if (loop && llvm::hasSingleElement(loop.getOps<MmaOp>()) &&
+        isZeroTile(mma.getC()) &&
+        llvm::none_of(loop.getOps(),
+                      [&](Operation &op) {
+                        auto load = dyn_cast<AsyncLoadOp>(op);
+                        return load ? !getOpPlan(load).transfer
+                                    : !isMemoryEffectFree(&op) &&
+                                          !isa<AllocOp, MmaOp, ReadOp>(op);
+                      }) &&
+        estimateRegisters(loop, *request.warps) + demand.accumulators <=
+            registers)
+      setInPlan(loop, &OpPlan::unroll, 2);
   });
 }
 

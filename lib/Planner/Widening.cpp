@@ -1,9 +1,10 @@
-//===- Widening.cpp - How far a matmul's iterations grow ------------------===//
+//===- Widening.cpp - How far the iterations of dot loops grow ------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
+#include "Assumptions.h"
 #include "Limits.h"
 #include "Retiling.h"
 #include "Tuning.h"
@@ -12,6 +13,7 @@
 #include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
+#include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
 
 using namespace kiln;
 using namespace kiln::planner;
@@ -36,12 +38,44 @@ static int64_t chooseWidening(scf::ForOp loop, ArrayRef<tt::DotOp> dots) {
     stageBytes += getBytes(dot.getA()) + getBytes(dot.getB());
     accumulators += countElements(dot);
   }
-  if (std::optional<APInt> trips = loop.getStaticTripCount())
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  if (trips)
     factor = std::min<uint64_t>(factor, trips->getLimitedValue() / fewestTrips);
   int64_t room = std::min(pairedStageBytes, getSharedAllowance(chip, 2) /
                                                 tuning::pipelines::enoughStages)
                  << (accumulators > mostAccumulators);
+  // A loop that fits in one stage needs no pipeline.
+  if (trips && trips->isPowerOf2() && trips->ule(room / stageBytes))
+    return trips->getSExtValue();
   return llvm::bit_floor<uint64_t>(std::min(factor, room / stageBytes));
+}
+
+/// Wider scores take fewer waits and rescalings, and longer wgmmas.
+static int64_t chooseChainWidening(scf::ForOp loop, ArrayRef<tt::DotOp> ends) {
+  using namespace tuning::chains;
+  const Chip &chip = *simt::getChip(loop);
+  Plan plan = getPlan(loop);
+  if (!chip.hasWarpgroupMMA || plan.warps || plan.transfer ||
+      getRequestedStages(loop))
+    return 1;
+  // A warp has sixteen rows of each tile.
+  int64_t sums = 0, scores = 0, stageBytes = 0, factor = widestScores;
+  for (tt::DotOp dot : loop.getOps<tt::DotOp>()) {
+    ArrayRef<int64_t> shape = dot.getType().getShape();
+    if (shape.front() < fewestRowsForTMA)
+      return 1;
+    (llvm::is_contained(ends, dot) ? sums : scores) += shape.back() / 2;
+  }
+  for (tt::DotOp dot : ends)
+    factor = std::min(factor, std::clamp(dot.getType().getShape().back(),
+                                         narrowestScores, widestScores) /
+                                  dot.getA().getType().getShape().back());
+  for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
+    stageBytes += getBytes(load);
+  // Beside the scores are the operands that are made of them.
+  return llvm::bit_floor<uint64_t>(std::max<int64_t>(
+      1, std::min({factor, (tileRegisters - sums) * 2 / (3 * scores + !scores),
+                   mostStageBytes / (stageBytes + !stageBytes)})));
 }
 
 static bool loadsOnlyBoxes(scf::ForOp loop) {
@@ -52,29 +86,55 @@ static bool loadsOnlyBoxes(scf::ForOp loop) {
   });
 }
 
-std::optional<Variant> planner::widenMatmuls(tt::FuncOp kernel,
-                                             std::optional<unsigned> factor) {
-  auto findLoops = [&](tt::FuncOp in) {
-    SmallVector<std::pair<scf::ForOp, int64_t>> loops;
-    in.walk([&](scf::ForOp loop) {
-      SmallVector<tt::DotOp> dots = findAccumulatingDots(loop);
+namespace {
+struct Widening {
+  scf::ForOp loop;
+  int64_t factor;
+  bool isChain;
+};
+} // namespace
+
+static SmallVector<Widening> findWidenings(tt::FuncOp kernel,
+                                           std::optional<unsigned> requested) {
+  SmallVector<Widening> widenings;
+  kernel.walk([&](scf::ForOp loop) {
+    auto add = [&](ArrayRef<tt::DotOp> dots, auto choose, bool isChain) {
       if (dots.empty())
         return;
-      if (int64_t own = factor ? *factor : chooseWidening(loop, dots); own > 1)
-        loops.emplace_back(loop, own);
-    });
-    return loops;
-  };
-  if (simt::getOccupancy(kernel) || findLoops(kernel).empty())
-    return std::nullopt;
+      if (int64_t factor = requested ? *requested : choose(loop, dots);
+          factor > 1)
+        widenings.push_back({loop, factor, isChain});
+    };
+    add(findAccumulatingDots(loop), chooseWidening, /*isChain=*/false);
+    add(findChainEnds(loop), chooseChainWidening, /*isChain=*/true);
+  });
+  return widenings;
+}
 
+std::optional<Variant> planner::widenLoops(tt::FuncOp kernel,
+                                           std::optional<unsigned> requested) {
+  if (simt::getOccupancy(kernel) || findWidenings(kernel, requested).empty())
+    return std::nullopt;
   Variant variant{clone(kernel), 1};
-  for (auto [loop, own] : findLoops(*variant.kernel)) {
-    std::optional<Expr> guard = llvm::expectedToOptional(widenDots(loop, own));
-    if (!guard || !(factor || loadsOnlyBoxes(loop)))
+  for (auto [loop, factor, isChain] :
+       findWidenings(*variant.kernel, requested)) {
+    // That bounds the iterations of a loop whose length the program's id gives.
+    if (isChain && !loop.getStep().getType().isInteger(32))
+      variant.guard =
+          variant.guard &&
+          assumeGridBits(*variant.kernel, tuning::variants::usualGridBits);
+    llvm::Expected<Expr> guard =
+        isChain ? widenChains(loop, factor) : widenDots(loop, factor);
+    if (!guard) {
+      addRemark(findFirstDot(kernel), "keeps the source's iterations: " +
+                                          toString(guard.takeError()));
+      return std::nullopt;
+    }
+    if (!requested && !isChain && !loadsOnlyBoxes(loop))
       return std::nullopt;
     variant.guard = variant.guard && *guard;
-    setInPlan(*variant.kernel, &Plan::widenDots, own);
+    setInPlan(*variant.kernel, &Plan::widenDots, factor);
   }
+  eraseDeadOps(*variant.kernel);
   return variant;
 }

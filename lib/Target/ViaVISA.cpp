@@ -65,8 +65,13 @@ FailureOr<TargetOutput> kiln::emitViaVISA(gpu::GPUModuleOp module,
     return failure();
   if (kind == OutputKind::VISA)
     return TargetOutput{kind, visa::printAssembly(*kernels)};
+  const Chip &chip = *simt::getChip(module);
+  bool allFit =
+      llvm::all_of(module.getOps<gpu::GPUFuncOp>(), [&](gpu::GPUFuncOp kernel) {
+        return fitsLargeRegisters(kernel, chip);
+      });
   llvm::Expected<TargetOutput> zebin =
-      visa::assemble(*kernels, *simt::getChip(module), options);
+      visa::assemble(*kernels, chip, options, allFit);
   if (!zebin)
     return emitError(module.getLoc(), llvm::toString(zebin.takeError()));
   // The plan has these bytes already. The zebin lacks them if they are unused.

@@ -206,6 +206,7 @@ LogicalResult Job::runOnSimulator(StringRef target, bool asVISA) {
     return failure();
   // A simulation is there to find faults, and is in no hurry.
   options.verifyEach = true;
+  options.target.viaVISA |= asVISA;
   FailureOr<LoweredProgram> lowered =
       LoweredProgram::lower(program, *chip, options);
   if (failed(lowered) || failed(lowered->finish()))

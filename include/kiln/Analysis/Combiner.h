@@ -19,6 +19,12 @@ std::optional<mlir::arith::AtomicRMWKind> getCombiningKind(mlir::Operation *op);
 std::optional<mlir::arith::AtomicRMWKind>
 getCombiningKind(mlir::Region &combiner);
 
+/// Whether `kind` is the maximum of floats, with NaN kept or not.
+inline bool isFloatMaximum(std::optional<mlir::arith::AtomicRMWKind> kind) {
+  return kind == mlir::arith::AtomicRMWKind::maxnumf ||
+         kind == mlir::arith::AtomicRMWKind::maximumf;
+}
+
 /// Whether combining a value with itself gives that value.
 bool isIdempotent(mlir::arith::AtomicRMWKind kind);
 

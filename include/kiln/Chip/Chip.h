@@ -83,6 +83,8 @@ struct Chip {
   unsigned cacheLineBytes = 128;
   unsigned sectorBytes = 32;
 
+  /// One instruction brings a line into the cache that all compute units share.
+  bool hasPrefetch = false;
   /// Copies from global to shared memory can bypass registers.
   bool hasAsyncCopy = false;
   DirectLoad directLoad = {};

@@ -129,7 +129,7 @@ def PlanBlockPass : Pass<"tile-plan-block", "::kiln::tt::FuncOp"> {
 }
 
 def PlanLoopsPass : Pass<"tile-plan-loops", "::kiln::tt::FuncOp"> {
-  let summary = "Plan boundary versions, unrolling, and the loads that are staged";
+  let summary = "Plan boundary versions, unrolling, and the loads that start early";
   let description = [{
     It runs once rows are aligned and dots are MMAs, and so sees the accesses
     and the shared tiles as they will be.

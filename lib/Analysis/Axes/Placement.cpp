@@ -130,6 +130,15 @@ std::optional<Stacking> Placement::getWanted(OpOperand &use, Stacking place) {
       .Default([&](Operation *) { return place; });
 }
 
+SmallVector<std::pair<OpOperand *, Stacking>, 2>
+Placement::getSummed(Operation *sum) {
+  if (auto reduce = dyn_cast<tt::ReduceOp>(sum))
+    return {{&sum->getOpOperand(0), {reduce.getAxis(), false}}};
+  unsigned last = tt::getShape(sum->getResult(0).getType()).size() - 1;
+  return {{&sum->getOpOperand(0), {last, false}},
+          {&sum->getOpOperand(1), {last - 1, false}}};
+}
+
 Stacking Placement::get(Operation *op) const {
   if (op->getNumResults())
     return get(op->getResult(0));
@@ -229,11 +238,9 @@ static bool canMerge(Operation *op) {
 llvm::Expected<Placement> Placement::find(const Variance &variance,
                                           ArrayRef<Operation *> sums) {
   Placement placement(variance);
-  for (Operation *dot : sums) {
-    unsigned last = tt::getShape(dot->getResult(0).getType()).size() - 1;
-    placement.assign(dot->getOperand(0), {last, false});
-    placement.assign(dot->getOperand(1), {last - 1, false});
-  }
+  for (Operation *sum : sums)
+    for (auto [use, place] : getSummed(sum))
+      placement.assign(use->get(), place);
   SmallVector<Operation *> ops = variance.getOps();
   for (Operation *op : ops) {
     if (!canMerge(op))

@@ -128,6 +128,8 @@ static uint64_t getWeight(Operation *op) {
 static llvm::SetVector<Value> findAddressing(tt::FuncOp kernel, bool write) {
   llvm::SetVector<Value> values;
   kernel.walk([&](Operation *op) {
+    if (isa<PrefetchOp>(op) && !write)
+      values.insert_range(op->getOperands());
     if (Value pointers = getAccessedPointers(op);
         pointers && writesThrough(op) == write)
       for (Value operand : op->getOperands())
@@ -545,6 +547,14 @@ Layout LayoutChoice::getLayout(Value tile) const {
 OpLayouts LayoutChoice::getLayouts(Operation *op) const {
   if (auto link = linkOf.find(op); link != linkOf.end())
     return plan(links[link->second]).first;
+  // A thread asks for whole lines.
+  if (auto prefetch = dyn_cast<PrefetchOp>(op)) {
+    Access access(prefetch.getSource(), analysis);
+    Layout lines = makeBlocked(
+        access.getOrder(),
+        access.getUnalignedVector(chip.cacheLineBytes).size(), partition);
+    return {lines, lines};
+  }
   SmallVector<Value> values = getOperandsAndResults(op);
   const Layout *shared = findLayout(values);
   Layout layout = shared ? *shared : getLayout(*llvm::find_if(values, isTile));

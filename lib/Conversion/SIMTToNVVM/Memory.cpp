@@ -265,6 +265,11 @@ static Value copyAsync(CopyAsyncOp op, CopyAsyncOp::Adaptor in,
   return ptx.emit(instruction + ", " + ptx.data(bytesToRead));
 }
 
+static Value prefetch(PrefetchOp, PrefetchOp::Adaptor in, PTXStatement &ptx) {
+  return ptx.emit("prefetch.global.L2 " + ptx.address(in.getPtr()),
+                  in.getPredicate());
+}
+
 static Value commitCopies(CommitCopiesOp, CommitCopiesOp::Adaptor,
                           PTXStatement &ptx) {
   return ptx.emit("cp.async.commit_group");
@@ -280,7 +285,7 @@ static Value awaitCopies(AwaitCopiesOp op, AwaitCopiesOp::Adaptor,
 void nvvm::populateMemoryPatterns(const LLVMTypeConverter &converter,
                                   RewritePatternSet &patterns,
                                   const Chip &chip) {
-  addStatements(converter, patterns, chip, copyAsync, commitCopies,
+  addStatements(converter, patterns, chip, prefetch, copyAsync, commitCopies,
                 awaitCopies);
   patterns
       .add<LoadLowering, StoreLowering, AtomicRMWLowering, AtomicCASLowering>(

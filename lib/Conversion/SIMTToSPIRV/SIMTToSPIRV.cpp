@@ -164,8 +164,7 @@ static void describeCall(LLVM::CallOp call) {
       SmallVector<LLVM::ModRefInfo>(6, LLVM::ModRefInfo::NoModRef)));
 }
 
-/// Blocks that wait for each other are left as many as the plan counted on.
-static bool fitsLargeRegisters(gpu::GPUFuncOp kernel, const Chip &chip) {
+bool kiln::fitsLargeRegisters(gpu::GPUFuncOp kernel, const Chip &chip) {
   std::optional<ArrayRef<int32_t>> block = kernel.getKnownBlockSize();
   if (!block || simt::getOccupancy(kernel))
     return false;

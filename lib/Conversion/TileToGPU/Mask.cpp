@@ -53,6 +53,21 @@ void Mask::addFactors(Value tile, IndexBits ownBits) {
                     b.unpack(comparison.getRhs())};
 }
 
+IndexBits Mask::getDiagonalBits() const {
+  IndexBits bits = 0;
+  for (const Factor &factor : factors) {
+    if (factor.sides.empty())
+      continue;
+    auto getVarying = [&](unsigned side) {
+      Value indices = factor.tile.getDefiningOp()->getOperand(side);
+      return b.distribution.analysis.getForm(indices).getVaryingBits();
+    };
+    if (getVarying(0) && getVarying(1))
+      bits |= depositBits(getVarying(0) | getVarying(1), factor.ownBits);
+  }
+  return bits & varying;
+}
+
 static Value either(ThreadBuilder &b, Value x, Value y) {
   return x ? arith::OrIOp::create(b, x, y) : y;
 }

@@ -20,6 +20,10 @@ public:
   /// Null if there is no mask.
   mlir::Value operator[](IndexBits index) const;
 
+  /// The bits along which one row's bound differs from the next row's, as on a
+  /// diagonal.
+  IndexBits getDiagonalBits() const;
+
   struct Coverage {
     /// Implies that all the elements are on.
     mlir::Value all;

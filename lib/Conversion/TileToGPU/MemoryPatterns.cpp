@@ -221,16 +221,27 @@ static Value loadByWords(VectorType type, Value first, ThreadBuilder &b,
   return vector::BitCastOp::create(b, type, b.join(shifted));
 }
 
-/// The bits along which the mask of `op` cuts the same vectors in each
-/// iteration of a loop, in the copy of the code for the edge. The branch for a
-/// broken vector would wait for memory every time, and hold up the launch.
+/// The bits along which the mask of `op` cuts vectors time and again: on a
+/// diagonal, or in each iteration of a loop in the copy of the code for the
+/// edge. The branch for a broken vector would wait for memory every time.
 static IndexBits findLastingCuts(tt::LoadOp op, ThreadBuilder &b) {
   auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
-  auto branch = loop ? dyn_cast<scf::IfOp>(loop->getParentOp()) : nullptr;
-  if (!branch || loop->getBlock() != branch.elseBlock() || !op.getMask() ||
-      !loop.isDefinedOutsideOfLoop(op.getMask()))
-    return 0;
-  return b.distribution.analysis.getForm(op.getMask()).getVaryingBits();
+  if (op.getMask() && loop && tile::getOpPlan(loop).edge &&
+      loop.isDefinedOutsideOfLoop(op.getMask()))
+    return b.distribution.analysis.getForm(op.getMask()).getVaryingBits();
+  return Mask(op.getMask(), b).getDiagonalBits();
+}
+
+/// Whether `op` should also bring the next program's part of its rows into the
+/// cache. In a loop the two drift apart, and it pays only if they share lines.
+static bool isWorthNeighbours(tt::LoadOp op, const Access &access,
+                              const Chip &chip) {
+  bool takesWholeLines =
+      access.elementBytes << access.getRun().size() >= chip.cacheLineBytes &&
+      access.elementBytes << access.getVector(chip.maxAccessBytes).size() ==
+          chip.maxAccessBytes;
+  return access.isContinuedByNextProgram() &&
+         !(takesWholeLines && op->getParentOfType<scf::ForOp>());
 }
 
 static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
@@ -245,7 +256,7 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
   Slicer slicer(op.getMask(), layout, b);
   slicer.restrictTo(distinct);
   bool prefetches =
-      !op.getIsVolatile() && addresses.access.isContinuedByNextProgram();
+      !op.getIsVolatile() && isWorthNeighbours(op, addresses.access, b.chip);
   auto loadAt = [&](Type type, Value pointer, Value predicate,
                     Value fallback) -> Value {
     return simt::LoadOp::create(b, type, pointer, predicate,
@@ -377,6 +388,21 @@ static Values asyncLoad(tile::AsyncLoadOp op, tile::AsyncLoadOp::Adaptor in,
                     });
 }
 
+static Values prefetch(tile::PrefetchOp op, tile::PrefetchOp::Adaptor in,
+                       ThreadBuilder &b) {
+  Addresses addresses(op.getSource(), in.getSource(), b);
+  Mask mask(op.getMask(), b);
+  IndexBits registers = b.getLayout(op.getSource()).span(Level::Register) &
+                        addresses.access.address.getVaryingBits();
+  IndexBits line = llvm::sum_of(
+      addresses.access.getUnalignedVector(b.chip.cacheLineBytes, registers));
+  for (IndexBits first : eachIndex(registers & ~line)) {
+    Value pointer = addresses[first];
+    simt::PrefetchOp::create(b, pointer, mask[first]);
+  }
+  return {};
+}
+
 static Values waitCopies(tile::WaitCopiesOp, tile::WaitCopiesOp::Adaptor,
                          ThreadBuilder &b) {
   simt::AwaitCopiesOp::create(b);
@@ -395,5 +421,5 @@ static Values sharedAlloc(tile::SharedAllocOp op, tile::SharedAllocOp::Adaptor,
 void kiln::populateMemoryPatterns(const Distribution &distribution,
                                   RewritePatternSet &patterns) {
   addDistributors(distribution, patterns, load, store, copyAsync, asyncLoad,
-                  waitCopies, sharedAlloc);
+                  prefetch, waitCopies, sharedAlloc);
 }

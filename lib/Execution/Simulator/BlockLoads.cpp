@@ -98,17 +98,29 @@ LogicalResult ThreadDecoder::decode(simt::LoadBlockOp op) {
   });
 }
 
+static LogicalResult checkPrefetch(Operation *op, auto &memory, Word address) {
+  if (memory.find(address, 1))
+    return success();
+  return op->emitError("out of bounds: a prefetch reaches ")
+         << memory.describeStray(address);
+}
+
 LogicalResult ThreadDecoder::decode(simt::PrefetchBlockOp op) {
   return emitOnSurface(op, [op, &memory = context.device.memory](
                                Frame &, const Surface &surface) {
-    for (unsigned row = 0; row < 8; ++row) {
+    for (unsigned row = 0; row < 8; ++row)
       if (std::optional<Word> address = surface.locate(row, 0);
-          address && !memory.find(*address, 1)) {
-        op->emitError("out of bounds: a prefetch reaches ")
-            << memory.describeStray(*address);
+          address && failed(checkPrefetch(op, memory, *address)))
         return Status::Failed;
-      }
-    }
     return Status::Running;
   });
+}
+
+LogicalResult ThreadDecoder::decode(simt::PrefetchOp op) {
+  return emitWhere(
+      op.getPredicate(),
+      [op, slot = getSlot(op.getPtr()), &memory = context.device.memory](
+          Frame &frame, BlockMemory &, unsigned lane, unsigned) {
+        return checkPrefetch(op, memory, frame[slot][lane]);
+      });
 }

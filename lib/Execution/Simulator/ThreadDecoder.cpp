@@ -232,7 +232,7 @@ LogicalResult ThreadDecoder::decodeOther(Operation *op) {
               return own + (block + 1) * DeviceState::clusterStride;
             }));
       })
-      .Case<simt::LoadBlockOp, simt::PrefetchBlockOp>(
+      .Case<simt::LoadBlockOp, simt::PrefetchBlockOp, simt::PrefetchOp>(
           [&](auto op) { return decode(op); })
       .Case([&](gpu::ThreadIdOp op) {
         return emitId(op, [&device, axis = getAxis(op)](unsigned thread) {

@@ -107,6 +107,8 @@ private:
   mlir::LogicalResult decode(simt::LoadBlockOp op);
   mlir::LogicalResult decode(simt::PrefetchBlockOp op);
 
+  mlir::LogicalResult decode(simt::PrefetchOp op);
+
   // Barriers.cpp
   static Signal *requireSignal(mlir::Operation *op, BlockMemory &memory,
                                unsigned thread, Word address);

@@ -180,10 +180,17 @@ std::vector<Kernel> visa::describeGenXKernels(ModuleOp module) {
 }
 
 llvm::Expected<TargetOutput> visa::assemble(ModuleOp module, const Chip &chip,
-                                            const TargetOptions &options) {
+                                            const TargetOptions &options,
+                                            bool mayUseLargeGRF) {
   llvm::Expected<std::string> ocloc = spirv::findOcloc(options);
   if (!ocloc)
     return ocloc.takeError();
-  return spirv::compileToZebin(*ocloc, printWrapper(module), chip,
-                               spirv::Language::OpenCL);
+  std::string source = printWrapper(module);
+  llvm::Expected<TargetOutput> zebin =
+      spirv::compileToZebin(*ocloc, source, chip, spirv::Language::OpenCL);
+  if (!zebin || !mayUseLargeGRF ||
+      llvm::none_of(zebin->resources, std::mem_fn(&EntryResources::spillBytes)))
+    return zebin;
+  return spirv::compileToZebin(*ocloc, source, chip, spirv::Language::OpenCL,
+                               /*hasLargeRegisters=*/true);
 }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from suite import ir
-from suite.case import Buffer, Case, Random, cases, ceil_div, output
+from suite.case import Buffer, Case, Random, cases, ceil_div, output, requesting
 from suite.ir import Value
 from suite.matrix import Matrix, small
 from utils.dtypes import Array
@@ -74,6 +74,12 @@ def forward(random: Random, kind: str, style: str, tile: ir.Shape, length: int) 
     y = output("f16", _weights(q, k, kind == "causal")[0] @ v)
     inputs = (Buffer("f16", values) for values in (q, k, v))
     return Case(kernel, (ceil_div(length, height), heads, 1), *inputs, y, length, tensor_maps=True)
+
+
+@cases(["full", 128, 2], ["full", 128, 8], ["full", 160, 4], ["causal", 256, 2], ["causal", 192, 4])
+def widened(random: Random, kind: str, length: int, factor: int) -> Case:
+    """An iteration takes several tiles of keys, but for the length that leaves a group short."""
+    return requesting(f"widen_dots={factor}", forward(random, kind, "masks", (64, 16, 16), length))
 
 
 @cases([9, "constant"], [30, "constant"], [30, "argument"])

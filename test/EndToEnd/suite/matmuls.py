@@ -16,6 +16,7 @@ from suite.case import (
     cases,
     ceil_div,
     output,
+    requesting,
 )
 from suite.ir import Operand, Value
 from suite.matrix import Matrix, described, pitch_of, small, strided, strided_output, sum_type
@@ -304,7 +305,8 @@ def guards(random: Random, fault: str) -> Case:
         a[row] = memory[start + row * pitch + gap * np.arange(2 * K)]
     buffers = Buffer("f16", memory), Alias(0), Buffer("f16", b), output("f32", a @ b)
     numbers = start, pitch, gap, far
-    return Case(kernel, 1, *buffers, m, *numbers, tensor_maps=fault == "aligned")
+    case = Case(kernel, 1, *buffers, m, *numbers, tensor_maps=fault == "aligned")
+    return requesting("widen_dots=1", case)  # As one iteration, it would need no TMA.
 
 
 @cases(["extui", 0], ["extui", 1], ["extsi", 1])
@@ -441,14 +443,14 @@ def recurrence(random: Random) -> Case:
     return Case(kernel, 1, Buffer("f16", before, after), Buffer("f16", w), 4, tensor_maps=False)
 
 
-@cases("finite", "infinite")
-def three_passes(random: Random, values: str) -> Case:
-    """tf32x3 has nearly the precision of f32, and its infinities and NaNs."""
+@cases(*([parts, values] for parts in ("tf32", "bf16") for values in ("finite", "infinite")))
+def three_passes(random: Random, parts: str, values: str) -> Case:
+    """Two parts have twice the precision of one, and the infinities and NaNs of f32."""
 
     def kernel(a: Value, b: Value, c: Value, k: Value) -> None:
         def step(at: Value, total: Value) -> Value:
             left, right = (Matrix(p, (n, k), k, (n, 16)).load(0, at) for p, n in ((a, M), (b, 16)))
-            return ir.dot(left, right.permute(1, 0), total, "tf32x3")
+            return ir.dot(left, right.permute(1, 0), total, f"{parts}x3")
 
         ir.store(c + ir.offsets(M, 16), ir.loop(0, k, 16, step, ir.full((M, 16), 0, "f32"))[0])
 
@@ -456,6 +458,7 @@ def three_passes(random: Random, values: str) -> Case:
     if values == "infinite":
         a[1, 2], a[2, 20], a[3, 40], b[4, 2], b[5, 7] = np.inf, -np.inf, np.nan, 0, np.inf
         b[6, 2] = 1  # It has no low part.
+        a[7, 9], b[:, 9] = np.finfo(np.float32).min, 0  # Its high part must not be infinite.
     with np.errstate(invalid="ignore"):
         c = (a[:, None] * b).sum(2)
     return Case(kernel, 1, Buffer("f32", a), Buffer("f32", b), output("f32", c), 48)
@@ -542,3 +545,22 @@ def bias_in_place(random: Random) -> Case:
     a, b, c = small(random, M, 2 * K), small(random, 2 * K, N), small(random, M, N)
     buffers = Buffer("f16", a), Buffer("f16", b), Buffer("f32", c, a @ b + c[0]), Alias(2)
     return Case(kernel, 1, *buffers, 2 * K, tensor_maps=True)
+
+
+@cases([0, 72, 64], [4, 72, 64], [0, 68, 64], [0, 72, 61])
+def pointer_table(random: Random, start: int, pitch: int, depth: int) -> Case:
+    """The left operand's address, pitch and depth are loaded. Only the first are all aligned."""
+
+    def kernel(a: Value, b: Value, c: Value, table: Value, sizes: Value, first: Value) -> None:
+        ir.store(table, ir.op(f"tt.ptr_to_int {a + first} : {a.type} -> $", "i64"))
+        left = ir.op(f"tt.int_to_ptr {ir.load(table)} : i64 -> $", a.dtype)
+        stride, k = ir.load(sizes), ir.load(sizes + 1)
+        ir.store(table, 0)
+        matrices = Matrix(left, (M, k), stride, (M, K)), Matrix(b, (k, N), N, (K, N))
+        total = _accumulate(k, lambda at: (matrices[0].load(0, at), matrices[1].load(at, 0)))
+        ir.store(c + ir.offsets(M, N), total)
+
+    memory, b = small(random, start + M * pitch), small(random, depth, N)
+    c = output("f32", memory[start:].reshape(M, pitch)[:, :depth] @ b)
+    tables = Buffer("i64", [0]), Buffer("i32", [pitch, depth])
+    return Case(kernel, 1, Buffer("f16", memory), Buffer("f16", b), c, *tables, start)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from suite import ir
-from suite.case import Alias, Buffer, Case, Random, cases, ceil_div, output
+from suite.case import Alias, Buffer, Case, Random, cases, ceil_div, output, requesting
 from suite.ir import Value
 from suite.matrix import small
 
@@ -213,3 +213,100 @@ def overwritten_rows(random: Random) -> Case:
     table = Buffer("i32", rows.repeat(2, 1), rows * 1000 + np.arange(2) + 1000)
     c = output("f32", a[rows[:, 0]] @ b)
     return Case(kernel, 1, Buffer("f16", a), Buffer("f16", b), table, Alias(2), c, 2)
+
+
+@cases(*([trips, "usual"] for trips in (1, 4, 5)), [4, "huge"], [4, "tiny"])
+def scaled_products(random: Random, trips: int, scales: str) -> Case:
+    """Iterations go in pairs. Only a product that takes extreme scales in turn stays in range."""
+    side, depth = 128, 32
+    size = {"usual": 1.0, "huge": 2.0**66, "tiny": 2.0**-76}[scales]
+    unit = {"usual": 1.0, "huge": 2.0**-20, "tiny": 2.0**20}[scales]
+
+    def kernel(a: Value, b: Value, by_row: Value, by_tile: Value, c: Value, count: Value) -> None:
+        zero = ir.full((side, side), 0, "f32")
+
+        def step(at: Value, total: Value) -> Value:
+            left, right = (ir.load(_tile(base, at, side, depth)) for base in (a, b))
+            product = ir.dot(left, right.permute(1, 0), zero)
+            rows = ir.load(_tile(by_row, at, side)).expand(1)
+            return total + product * rows * ir.load(by_tile + at)
+
+        ir.store(c + ir.offsets(side, side), ir.loop(0, count, 1, step, zero)[0])
+
+    a, b = small(random, 2, trips, side, depth) * unit
+    by_row, by_tile = small(random, trips, side, 1) * size, small(random, trips, 1, 1) * size
+    c = output("f32", (a @ b.swapaxes(1, 2) * by_row * by_tile).sum(0))
+    inputs = Buffer("bf16", a), Buffer("bf16", b), Buffer("f32", by_row), Buffer("f32", by_tile)
+    return Case(kernel, 1, *inputs, c, trips)
+
+
+@cases("apart", "rewritten")
+def late_loads(random: Random, weights: str) -> Case:
+    """A load after a reduction starts before it, unless the program writes there first."""
+    rows, size = 3, 512
+
+    def kernel(x: Value, w: Value, out: Value) -> None:
+        own = (_tile(base, ir.program_id(), size) for base in (x, w, out))
+        source, scales, target = own
+        total = ir.reduce(ir.load(source), 0)
+        if weights == "rewritten":
+            ir.store(w + ir.program_id() * size + 7, total)
+        ir.store(target, ir.load(scales) * total)
+
+    x, before = small(random, 2, rows, size)
+    after, totals = before.copy(), x.sum(1, keepdims=True)
+    if weights == "rewritten":
+        after[:, 7:8] = totals
+    buffers = Buffer("f32", x), Buffer("f32", before, after), output("f32", after * totals)
+    return Case(kernel, rows, *buffers)
+
+
+@cases()
+def load_after_fence(random: Random) -> Case:
+    """An atomic whose result is unused orders one argument's stores before another's load."""
+    size = 128
+
+    def kernel(x: Value, same: Value, flag: Value, out: Value, count: Value) -> None:
+        ir.loop(0, count, 1, lambda at: ir.store(_tile(x, at, size), at + 1))
+        ir.atomic("add", flag, 1, how="acq_rel, gpu")
+        own = ir.program_id() * size + ir.arange(size)
+        ir.store(out + own, ir.load(same + own + size // 2))
+
+    after = np.repeat([1, 2], size)
+    x, out = Buffer("i32", small(random, 2 * size), after), output("i32", after[64:192])
+    return Case(kernel, 1, x, Alias(0), Buffer("i32", [0], [1]), out, 2)
+
+
+@cases()
+def cancelling_halves(_: Random) -> Case:
+    """Each iteration's terms add up to zero, but one thread's would overflow."""
+
+    def kernel(x: Value, out: Value, count: Value) -> None:
+        def step(at: Value, total: Value) -> Value:
+            return total + ir.reduce(ir.load(_tile(x, at, 64)), 0)
+
+        ir.store(out, ir.loop(0, count, 1, step, ir.full((), 0, "f16"))[0])
+
+    x = np.tile(np.repeat([512, -512], 32), 160)
+    return requesting("warps=2", Case(kernel, 1, Buffer("f16", x), output("f16", [0]), 160))
+
+
+@cases()
+def phases(random: Random) -> Case:
+    """The second phase's tile is prefetched, but not the rows that its mask leaves out."""
+    side, kept = 128, 70
+
+    def kernel(x: Value, y: Value, out: Value, count: Value) -> None:
+        tile = ir.load(_tile(x, ir.program_id(), side, side)).to("f32")
+        for _ in range(12):
+            tile = ir.minimum(tile * 2 + 1, 100.0)
+        peaks = ir.reduce(tile, 1, ir.maximum).expand(1)
+        inside = (ir.arange(side) < count).expand(1)
+        late = ir.load(_tile(y, ir.program_id(), side, side), inside, 0).to("f32")
+        ir.store(_tile(out, ir.program_id(), side, side), late * peaks + tile)
+
+    x, y = small(random, side, side), small(random, kept, side)
+    tile = np.minimum((x + 1) * 2**12 - 1, 100)
+    result = np.pad(y, [(0, side - kept), (0, 0)]) * tile.max(1, keepdims=True) + tile
+    case = Case(kernel, 1, Buffer("f16", x), Buffer("f16", y), output("f32", result), kept)
+    return requesting("warps=4", case)

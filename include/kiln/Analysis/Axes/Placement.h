@@ -59,6 +59,11 @@ public:
   static std::optional<Stacking> getWanted(mlir::OpOperand &use,
                                            Stacking place);
 
+  /// The operands of a dot or a reduction that adds up all instances, and where
+  /// it wants those.
+  static llvm::SmallVector<std::pair<mlir::OpOperand *, Stacking>, 2>
+  getSummed(mlir::Operation *sum);
+
 private:
   explicit Placement(const Variance &variance) : variance(&variance) {}
 

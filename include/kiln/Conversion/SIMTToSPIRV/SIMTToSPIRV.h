@@ -29,6 +29,10 @@ void populateSIMTToSPIRVConversionPatterns(
     const mlir::LLVMTypeConverter &converter, mlir::RewritePatternSet &patterns,
     const Chip &chip);
 
+/// Whether the blocks of `kernel` would still fit if each thread had the large
+/// register file. Those that wait for each other never may.
+bool fitsLargeRegisters(mlir::gpu::GPUFuncOp kernel, const Chip &chip);
+
 } // namespace kiln
 
 #endif // KILN_CONVERSION_SIMTTOSPIRV_SIMTTOSPIRV_H

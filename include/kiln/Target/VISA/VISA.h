@@ -29,9 +29,11 @@ selectGenXKernels(llvm::MemoryBufferRef file, const Chip &chip,
 /// that run each in blocks of one thread.
 std::vector<Kernel> describeGenXKernels(mlir::ModuleOp module);
 
-/// Has ocloc finalise the kernels that selectKernels() has made.
+/// Has ocloc finalise the kernels that selectKernels() has made. If they spill,
+/// and all may have the large register file, they get it.
 llvm::Expected<TargetOutput> assemble(mlir::ModuleOp module, const Chip &chip,
-                                      const TargetOptions &options);
+                                      const TargetOptions &options,
+                                      bool mayUseLargeGRF = false);
 
 } // namespace kiln::visa
 

@@ -374,6 +374,8 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
         .add(splitSinCos)
         .add(expandIsInf)
         .add(expandClamp);
+    if (!chip->hasPrefetch)
+      patterns.add(erase<PrefetchOp>);
     if (!chip->hasAsyncCopy) {
       patterns.add(copySynchronously).add(erase<CommitCopiesOp>);
       module.walk(eraseIdleWaits);

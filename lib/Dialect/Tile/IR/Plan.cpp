@@ -18,6 +18,7 @@ static void forEachField(const Plan &, auto visit) {
   visit("blocks", &Plan::blocks);
   visit("compact", &Plan::compact);
   visit("alone", &Plan::alone);
+  visit("large_registers", &Plan::largeRegisters);
   visit("coarsen", &Plan::coarsen);
   visit("split", &Plan::split);
   visit("cluster", &Plan::cluster);
@@ -46,8 +47,12 @@ static void forEachField(const OpPlan &, auto visit) {
   visit("priority", &OpPlan::priority);
   visit("peel", &OpPlan::peel);
   visit("version", &OpPlan::version);
+  visit("edge", &OpPlan::edge);
   visit("transfer", &OpPlan::transfer);
   visit("stages", &OpPlan::stages);
+  visit("hoist", &OpPlan::hoist);
+  visit("prefetch", &OpPlan::prefetch);
+  visit("first_wait", &OpPlan::firstWait);
   visit("k_steps", &OpPlan::kSteps);
   visit("left_in_registers", &OpPlan::leftInRegisters);
   visit("unroll", &OpPlan::unroll);

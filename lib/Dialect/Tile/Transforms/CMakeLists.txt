@@ -1,5 +1,6 @@
 add_kiln_library(KilnTileTransforms
   Layouts/AssignLayouts.cpp
+  Layouts/DeferSums.cpp
   Layouts/FitScaledDots.cpp
   Layouts/RematerializeTiles.cpp
   Layouts/UseTensorCores.cpp
@@ -10,6 +11,7 @@ add_kiln_library(KilnTileTransforms
   Memory/StageLoads.cpp
   Memory/UseBlockLoads.cpp
   Memory/UseTMA.cpp
+  Scheduling/AdvanceLoads.cpp
   Scheduling/DecoupleMmas.cpp
   Scheduling/DetachMmas.cpp
   Scheduling/Expand.cpp

@@ -23,7 +23,9 @@ tt.func @reads(%x: !tt.ptr<i32>, %n: i32 {tile.max_value = 1000 : i32}) -> i32 {
 }
 
 // CHECK-LABEL: @writes
-// CHECK: scf.for
+// CHECK: scf.for {{.*}} step %c2
+// CHECK-COUNT-2: tt.store
+// CHECK: scf.for {{.*}} step %c1
 tt.func @writes(%x: !tt.ptr<i32>, %n: i32) {
   %0 = arith.constant 0 : i32
   %1 = arith.constant 1 : i32

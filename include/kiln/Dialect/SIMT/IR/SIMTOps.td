@@ -85,6 +85,20 @@ def SIMT_LoadOp : SIMT_Op<"load", [
   let hasVerifier = 1;
 }
 
+def SIMT_PrefetchOp : SIMT_Op<"prefetch", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Brings the line at an address into the device's cache";
+  let description = [{
+    It changes no result, and nothing waits for it.
+
+    ```mlir
+    simt.prefetch %p if %inside : !llvm.ptr<1>
+    ```
+  }];
+  let arguments = (ins SIMT_Pointer:$ptr, Optional<I1>:$predicate);
+  let assemblyFormat =
+      "$ptr (`if` $predicate^)? attr-dict `:` qualified(type($ptr))";
+}
+
 def SIMT_StoreOp : SIMT_Op<"store"> {
   let summary = "One store instruction";
   let description = [{

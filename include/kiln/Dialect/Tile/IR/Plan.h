@@ -22,6 +22,7 @@ namespace kiln::tile {
 struct Plan {
   std::optional<unsigned> warps, blocks;
   bool compact = false, alone = false;
+  std::optional<bool> largeRegisters;
 
   std::optional<unsigned> coarsen, split, cluster, widenDots;
   std::optional<unsigned> stripAbove, stripTo;
@@ -45,9 +46,10 @@ struct Plan {
 /// The choices for one op. `#tile.op_plan` describes the fields.
 struct OpPlan {
   std::optional<unsigned> promote, priority;
-  bool peel = false, version = false;
+  bool peel = false, version = false, edge = false;
   std::optional<Transfer> transfer;
   std::optional<unsigned> stages;
+  bool hoist = false, prefetch = false, firstWait = false;
 
   std::optional<unsigned> kSteps;
   bool leftInRegisters = false;

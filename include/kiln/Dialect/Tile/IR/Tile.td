@@ -144,6 +144,20 @@ def Tile_CopyAsyncOp : Tile_Op<"copy_async", [TT_AccessOpInterface,
   let hasVerifier = 1;
 }
 
+def Tile_PrefetchOp : Tile_Op<"prefetch", [MemoryEffects<[MemWrite]>,
+                                           TT_MaskOf<"source">]> {
+  let summary = "Brings a tile into the device's cache, for a later load";
+  let description = [{
+    It changes no result, and takes part in no dependence.
+
+    ```mlir
+    tile.prefetch %from if %mask : tensor<64x64x!tt.ptr<f16>>
+    ```
+  }];
+  let arguments = (ins TT_TileOf<TT_Ptr>:$source, Optional<TT_TileOf<I1>>:$mask);
+  let assemblyFormat = "$source (`if` $mask^)? attr-dict `:` type($source)";
+}
+
 def Tile_WaitCopiesOp : Tile_Op<"wait_copies",
                                  [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits until all copies have landed, for the whole program";

@@ -29,10 +29,11 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `blocks` | Launch bounds: so many blocks must fit on a compute unit |
     | `compact` | Few launches run this variant, so small code beats fast code |
     | `alone` | Each block has a compute unit to itself, so only its own stages hide latency |
+    | `large_registers` | Whether the block may count on the chip's large register file |
     | `coarsen` | The programs whose work one block does together |
     | `split` | The blocks that share the work of one program |
     | `cluster` | The blocks that share it as a cluster, and combine their reductions or dots |
-    | `widen_dots` | The iterations of a matmul's loop that become one |
+    | `widen_dots` | The iterations of a loop with dots that become one |
     | `strip_above`, `strip_to` | Tiles of more elements than the first are strip-mined, to the second |
     | `widen` | Reduction loops take tiles that give each thread a whole vector |
     | `shared_bytes` | The most shared memory for one dot's operands, or for one loop's stages |
@@ -41,7 +42,7 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `transfer` | The best way that tiles may travel: `registers`, `async` or `tma`; only the planner may choose `blocks` and `producer` |
     | `stages` | The most buffers of a pipelined load |
     | `stage_loads` | Whether a loop's loads pass through shared memory even if they are not operands |
-    | `prefetch_loads` | Whether its other loads run an iteration ahead, in registers |
+    | `prefetch_loads` | Whether other loads start early: an iteration ahead, or before the program's first wait |
 
     Only the planner may set these:
 
@@ -70,8 +71,12 @@ def Tile_OpPlanAttr : Tile_PlanOf<"OpPlan", "op_plan"> {
     | `priority` | An access | Its weight in the vote on which misalignment a row is aligned for |
     | `peel` | An access | If it wins that vote, the row's head and tail are peeled |
     | `version` | An access | Its block gets a copy without masks, for interior tiles |
+    | `edge` | A loop | It is in the copy that keeps the masks |
     | `transfer` | An access | How its tile travels |
     | `stages` | A load | Its buffers. It runs ahead of its users by one iteration less; a block load is prefetched so far. |
+    | `first_wait` | An op that waits for memory | The later loads with one of the next two fields start before it |
+    | `hoist` | A load | It moves there |
+    | `prefetch` | A load | Its tile is brought into the cache from there |
     | `pipeline` | A loop without MMAs | Its loads run ahead all the same |
     | `k_steps` | A dot | It is walked along K in so many steps |
     | `left_in_registers` | A dot | Its left operand takes no shared memory |

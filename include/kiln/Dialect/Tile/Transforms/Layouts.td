@@ -74,6 +74,28 @@ def AssignLayoutsPass : KernelPass<"tile-assign-layouts"> {
   }];
 }
 
+def DeferSumsPass : KernelPass<"tile-defer-sums"> {
+  let summary = "Let threads add up their parts once, after the loop";
+  let description = [{
+    Where a loop only adds a reduction to what it carries, each thread carries
+    its own part of the sum instead. That holds for the rescaled sum of an online
+    softmax too.
+
+    ```mlir
+    %total = scf.for ... iter_args(%sum = %0) { yield %sum * %factor + tt.reduce %p }
+    ```
+
+    becomes
+
+    ```mlir
+    %parts = scf.for ... iter_args(%own = %0_in_one_thread) {
+      yield %own * %factor + tt.reduce %p   // over a thread's registers
+    }
+    %total = tt.reduce %parts
+    ```
+  }];
+}
+
 def RematerializeTilesPass : KernelPass<"tile-rematerialize-tiles"> {
   let summary = "Make a tile again where that is cheaper than converting it";
   let description = [{

@@ -84,6 +84,31 @@ def SpecializeWarpsPass : KernelPass<"tile-specialize-warps"> {
   }];
 }
 
+def AdvanceLoadsPass : KernelPass<"tile-advance-loads"> {
+  let summary = "Start a program's later loads before its first wait";
+  let description = [{
+    A load with `hoist` moves before the op with `first_wait`. One with
+    `prefetch` stays, and has its tile brought into the cache from there: for
+    each iteration of a short loop, and only if its branch is taken.
+
+    ```mlir
+    %sum = tt.reduce %x {tile.plan = #tile.op_plan<first_wait>}
+    %w = tt.load %q {tile.plan = #tile.op_plan<hoist>}
+    scf.for %k = 0 to 2 { tt.load %p[%k] {tile.plan = #tile.op_plan<prefetch>} }
+    ```
+
+    becomes
+
+    ```mlir
+    %w = tt.load %q
+    tile.prefetch %p[0]
+    tile.prefetch %p[1]
+    %sum = tt.reduce %x
+    scf.for %k = 0 to 2 { tt.load %p[%k] }
+    ```
+  }];
+}
+
 def PipelineLoopsPass : KernelPass<"tile-pipeline-loops"> {
   let summary = "Software-pipeline the loads and the MMAs of loops";
   let description = [{

@@ -228,6 +228,24 @@ def FoldBoundsPass : KernelPass<"tile-fold-bounds"> {
   }];
 }
 
+def FlushSmallTermsPass : KernelPass<"tile-flush-small-terms"> {
+  let summary = "Let a softmax's denominator leave out its subnormal terms";
+  let description = [{
+    The row's maximum gives that sum a term of one, beside which they are lost
+    anyway. The maximum may be the tile's, a running one, or an earlier loop's.
+
+    ```mlir
+    %sum = tt.reduce add (math.exp (%x - tt.reduce max %x))
+    ```
+
+    becomes
+
+    ```mlir
+    %sum = tt.reduce add (math.exp (%x - tt.reduce max %x) fastmath<afn>)
+    ```
+  }];
+}
+
 def ConvertSmallIntegersPass : KernelPass<"tile-convert-small-integers"> {
   let summary = "Convert quantised integers to floats through their bits";
   let description = [{

@@ -203,6 +203,13 @@ static bool mayTakeScratch(const Prefetch &prefetch) {
          });
 }
 
+/// Whether the MMAs of `loop` will overlap each other, and no wait for its own
+/// tiles would also wait for a load.
+static bool isDetachedLater(scf::ForOp loop) {
+  return llvm::hasNItemsOrMore(loop.getOps<MmaOp>(), 2) &&
+         !loop.getOps<ConsumerWaitOp>().empty();
+}
+
 /// for i {               x = load 0
 ///   x = load i    ->    for i {
 ///   use x                 next = load i+1;  use x;  x = next
@@ -215,7 +222,7 @@ void Expander::loadEarly(const Prefetch &prefetch) {
     // A warpgroup must not meet the others during its ping-pong turn.
     if (auto turns = loop.getOps<PingPongWaitOp>(); !turns.empty()) {
       b.setInsertionPoint(*turns.begin());
-    } else if (MmaOp mma = prefetch.beside) {
+    } else if (MmaOp mma = prefetch.beside; mma && !isDetachedLater(loop)) {
       // Scratch could not share the bytes of a running MMA's operands.
       const MatrixInstruction &instruction = mma.getInstruction();
       bool canDetach = instruction.isAsync && !instruction.usesTensorMemory &&

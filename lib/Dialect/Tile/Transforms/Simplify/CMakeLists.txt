@@ -1,6 +1,7 @@
 target_sources(KilnTileTransforms PRIVATE
   AllowFusion.cpp
   ConvertSmallIntegers.cpp
+  FlushSmallTerms.cpp
   FoldBounds.cpp
   IsolateAxes.cpp
   NestFlattenedLoops.cpp

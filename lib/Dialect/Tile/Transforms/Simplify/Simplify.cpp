@@ -23,4 +23,5 @@ void kiln::tile::buildSimplifyPipeline(OpPassManager &kernels) {
   kernels.addPass(createLoopInvariantCodeMotionPass());
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createCSEPass());
+  kernels.addPass(createFlushSmallTermsPass());
 }

@@ -19,7 +19,7 @@ struct Group {
   mlir::Value number;
   mlir::Operation *scope;
   /// The i32 numbers of the first one, and of the first that does not exist.
-  /// Both come before `number`.
+  /// Both come before `number`. If all exist, `merge` needs no end.
   mlir::Value first, end;
   int64_t size;
 };
@@ -50,9 +50,9 @@ void predicate(
 /// operand of a dot run in turn.
 llvm::Error converge(const Group &group);
 
-/// Merges the tiles of instances that do not diverge. The dots in `sums` add up
-/// the products of all. Returns the launches that the result is right for, if
-/// they have so many `instances` in all.
+/// Merges the tiles of instances that do not diverge. The dots and reductions
+/// in `sums` take in the terms of all. Returns the launches that the result is
+/// right for, if they have so many `instances` in all.
 llvm::Expected<Expr> merge(const Group &group, const Expr &instances,
                            llvm::ArrayRef<mlir::Operation *> sums = {});
 

@@ -7,6 +7,7 @@
 #include "Iterations.h"
 #include "kiln/Analysis/Address/Induction.h"
 #include "kiln/Analysis/Address/LaunchAlgebra.h"
+#include "kiln/Analysis/Parameters.h"
 
 using namespace kiln;
 using namespace kiln::tile;
@@ -45,6 +46,63 @@ std::optional<std::pair<Expr, Expr>> tile::countTrips(scf::ForOp loop) {
     return std::nullopt;
   return {{Expr::ceilDiv(algebra.getHighest(length), algebra.getHighest(step)),
            *condition}};
+}
+
+/// The launches in which `value` is a multiple of a power of two.
+static std::optional<Expr> requireMultiple(Value value, int64_t divisor,
+                                           const AddressAnalysis &analysis) {
+  if (analysis.getForm(value).getAlignment() >= llvm::Log2_64(divisor))
+    return Expr(1);
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    if (!isa<tt::FuncOp>(argument.getOwner()->getParentOp()))
+      return std::nullopt;
+    return Expr::eq(getParameter(argument) % divisor, 0);
+  }
+  Operation *op = value.getDefiningOp();
+  auto require = [&](unsigned operand, int64_t multiple) {
+    return requireMultiple(op->getOperand(operand), multiple, analysis);
+  };
+  if (isa<arith::ExtSIOp, arith::TruncIOp>(op))
+    return require(0, divisor);
+  if (isa<arith::AddIOp, arith::SubIOp, arith::MinSIOp, arith::MaxSIOp>(op)) {
+    std::optional<Expr> left = require(0, divisor), right = require(1, divisor);
+    return left && right ? std::optional(*left && *right) : std::nullopt;
+  }
+  if (!isa<arith::DivSIOp, arith::DivUIOp>(op))
+    return std::nullopt;
+  int64_t size = getConstantIntValue(op->getOperand(1)).value_or(0);
+  if (!llvm::isPowerOf2_64(size) || !llvm::isUInt<16>(size) ||
+      !llvm::isInt<16>(size * divisor))
+    return std::nullopt;
+  // An argument whose quotient is rounded up needs the same.
+  auto sum = op->getOperand(0).getDefiningOp<arith::AddIOp>();
+  if (!sum || getConstantIntValue(sum.getRhs()) != size - 1)
+    return require(0, size * divisor);
+  auto argument = dyn_cast<BlockArgument>(sum.getLhs());
+  if (!argument || !argument.getType().isInteger(32) ||
+      !isa<tt::FuncOp>(argument.getOwner()->getParentOp()))
+    return std::nullopt;
+  return Expr::eq(getParameter(argument) % (size * divisor), 0) &&
+         getParameter(argument) >= 0;
+}
+
+std::optional<Expr> tile::requireWholeGroups(scf::ForOp loop, int64_t size) {
+  int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
+  if (!hasPlainCounter(loop) || !llvm::isPowerOf2_64(step) ||
+      !llvm::isInt<16>(step))
+    return std::nullopt;
+  AddressAnalysis analysis(loop->getParentOfType<tt::FuncOp>());
+  // An i32 must number the iterations.
+  auto isNear = [&](Value bound) {
+    return analysis.getForm(bound).range.getMinSignedBits() <
+           32 + llvm::Log2_64(step);
+  };
+  if (!loop.getStep().getType().isInteger(32) &&
+      !(isNear(loop.getLowerBound()) && isNear(loop.getUpperBound())))
+    return std::nullopt;
+  auto lower = requireMultiple(loop.getLowerBound(), step * size, analysis),
+       upper = requireMultiple(loop.getUpperBound(), step * size, analysis);
+  return lower && upper ? std::optional(*lower && *upper) : std::nullopt;
 }
 
 void tile::closeInductions(TileBuilder &b, scf::ForOp loop, Value number) {

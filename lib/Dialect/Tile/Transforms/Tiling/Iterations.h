@@ -20,6 +20,9 @@ bool isInduction(mlir::scf::ForOp loop, mlir::BlockArgument carried);
 /// The iterations of `loop`, and the launches in which it has so many.
 std::optional<std::pair<Expr, Expr>> countTrips(mlir::scf::ForOp loop);
 
+/// The launches in which the iterations of `loop` are whole groups of `size`.
+std::optional<Expr> requireWholeGroups(mlir::scf::ForOp loop, int64_t size);
+
 /// Computes the counter and the inductions from the iteration's `number`.
 void closeInductions(TileBuilder &b, mlir::scf::ForOp loop, mlir::Value number);
 

@@ -328,11 +328,9 @@ int64_t Merger::run(ArrayRef<Operation *> sums) {
           define(value, tile);
     }
   }
-  for (Operation *dot : sums) {
-    unsigned last = getShape(dot->getResult(0)).size() - 1;
-    for (OpOperand &use : dot->getOpOperands().take_front(2))
-      use.set(get(use.get(), {last - use.getOperandNumber(), false}));
-  }
+  for (Operation *sum : sums)
+    for (auto [use, place] : Placement::getSummed(sum))
+      use->set(get(use->get(), place));
   for (const Channel &channel : channels)
     for (OpOperand *source : channel.sources)
       source->set(get(source->get(), placement.get(channel.targets.front())));
@@ -355,7 +353,7 @@ llvm::Expected<Expr> tile::merge(const Group &group, const Expr &instances,
   if (!placement)
     return placement.takeError();
   fenceRenumbered(kernel, unmasked, *placement);
-  int64_t maskStep = maskMissing(group, unmasked, *placement);
+  int64_t maskStep = group.end ? maskMissing(group, unmasked, *placement) : 1;
 
   Variance variance(group.number, group.scope, sums);
   int64_t step =

@@ -35,6 +35,7 @@ static void unroll(scf::ForOp loop, int64_t step, unsigned factor) {
       scf::ForOp::create(b, lower, end, stride, loop.getInitArgs(),
                          [](OpBuilder &, Location, Value, ValueRange) {});
 
+  setOpPlan(unrolled, getOpPlan(loop));
   b.setInsertionPointToStart(unrolled.getBody());
   SmallVector<Value> carried(unrolled.getRegionIterArgs());
   for (unsigned copy = 0; copy < factor; ++copy) {
@@ -65,7 +66,7 @@ struct UnrollLoops : tile::impl::UnrollLoopsPassBase<UnrollLoops> {
       int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
       // Loads in different branches would not be in flight together.
       if (factor == 1 || step <= 0 || step > largestStep / factor ||
-          !onlyReads(*loop.getBody()))
+          !loop.getOps<scf::IfOp>().empty())
         return;
       if (!analysis)
         analysis.emplace(getOperation());

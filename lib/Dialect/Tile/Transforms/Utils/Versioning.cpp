@@ -14,6 +14,7 @@
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace kiln;
 using namespace kiln::tile;
@@ -143,6 +144,29 @@ static bool boundsExactSum(arith::CmpIOp comparison,
          offsets->range.isAllNonNegative();
 }
 
+/// Makes the ops from `first` on the second way of a new branch, and leaves `b`
+/// in its empty first way.
+static scf::IfOp moveIntoElse(TileBuilder &b, Value condition,
+                              Operation *first) {
+  Block *block = first->getBlock();
+  Operation *terminator = block->getTerminator();
+  auto branch = scf::IfOp::create(b, terminator->getOperandTypes(), condition,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  Block *general = branch.elseBlock();
+  general->getOperations().splice(general->end(), block->getOperations(),
+                                  first->getIterator(),
+                                  terminator->getIterator());
+  // The blocks of a cluster may take different copies, and still share arrays.
+  for (SharedAllocOp array :
+       llvm::make_early_inc_range(general->getOps<SharedAllocOp>()))
+    array->moveBefore(branch);
+  b.setInsertionPointToEnd(general);
+  scf::YieldOp::create(b, terminator->getOperands());
+  terminator->setOperands(branch.getResults());
+  b.setInsertionPointToEnd(branch.thenBlock());
+  return branch;
+}
+
 void tile::versionBoundary(Block &block, const AddressAnalysis &analysis) {
   if (llvm::any_of(block.without_terminator(), [](Operation &op) {
         auto loop = dyn_cast<scf::ForOp>(op);
@@ -150,7 +174,7 @@ void tile::versionBoundary(Block &block, const AddressAnalysis &analysis) {
                     : isControlFlow(&op) || isDot(&op);
       }))
     return;
-  Operation *firstOp = &block.front(), *terminator = block.getTerminator();
+  Operation *firstOp = &block.front();
   TileBuilder b(firstOp);
   Value isInterior;
   SmallVector<Value> holding, exactSums;
@@ -166,21 +190,8 @@ void tile::versionBoundary(Block &block, const AddressAnalysis &analysis) {
   if (!isInterior)
     return;
 
-  auto branch = scf::IfOp::create(b, terminator->getOperandTypes(), isInterior,
-                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  scf::IfOp branch = moveIntoElse(b, isInterior, firstOp);
   Block *edge = branch.elseBlock();
-  edge->getOperations().splice(edge->end(), block.getOperations(),
-                               firstOp->getIterator(),
-                               terminator->getIterator());
-  // The blocks of a cluster may take different copies, and still share arrays.
-  for (SharedAllocOp array :
-       llvm::make_early_inc_range(edge->getOps<SharedAllocOp>()))
-    array->moveBefore(branch);
-  b.setInsertionPointToEnd(edge);
-  scf::YieldOp::create(b, terminator->getOperands());
-  terminator->setOperands(branch.getResults());
-
-  b.setInsertionPointToEnd(branch.thenBlock());
   IRMapping mapping;
   for (Operation &op : *edge) {
     if (op.getNumResults() == 1 && llvm::is_contained(holding, op.getResult(0)))
@@ -188,8 +199,34 @@ void tile::versionBoundary(Block &block, const AddressAnalysis &analysis) {
     else
       b.clone(op, mapping);
   }
+  for (scf::ForOp loop : edge->getOps<scf::ForOp>())
+    setInPlan(loop, &OpPlan::edge, true);
   for (Value sum : exactSums)
     if (Value copy = mapping.lookupOrNull(sum))
       copy.getDefiningOp<arith::AddIOp>().setOverflowFlags(
           arith::IntegerOverflowFlags::nsw);
+}
+
+void tile::versionForMultiples(Operation *first, ArrayRef<Multiple> multiples) {
+  TileBuilder b(first);
+  IRMapping mapping;
+  Value allHold;
+  for (auto [integer, factor] : multiples) {
+    Value rounded = b.binary<arith::AndIOp>(integer, -factor);
+    mapping.map(integer, rounded);
+    allHold =
+        b.both(allHold, b.compare(arith::CmpIPredicate::eq, integer, rounded));
+  }
+  scf::IfOp branch = moveIntoElse(b, allHold, first);
+  auto isIndexArithmetic = [](OpResult result) {
+    Operation *op = result.getOwner();
+    return isPure(op) && !op->getNumRegions() && !isDot(op) &&
+           !isa<FloatType>(getElementTypeOrSelf(result));
+  };
+  visitUsedValuesDefinedAbove(
+      branch.getElseRegion(), branch.getElseRegion(), [&](OpOperand *use) {
+        b.recompute(use->get(), isIndexArithmetic, mapping);
+      });
+  for (Operation &op : *branch.elseBlock())
+    b.clone(op, mapping);
 }

@@ -27,6 +27,14 @@ llvm::SmallVector<tt::DotOp> findAccumulatingDots(mlir::scf::ForOp loop);
 /// launches that the result is right for. If it fails, the kernel is unfit.
 llvm::Expected<Expr> widenDots(mlir::scf::ForOp loop, int64_t factor);
 
+/// The dots that add up the products of `loop`, if other dots feed them and
+/// `widenChains` may serve.
+llvm::SmallVector<tt::DotOp> findChainEnds(mlir::scf::ForOp loop);
+
+/// The same for such a loop, with its online softmax if it has one. A missing
+/// iteration would add more than zeros, so the launches must have none.
+llvm::Expected<Expr> widenChains(mlir::scf::ForOp loop, int64_t factor);
+
 } // namespace kiln::tile
 
 #endif // KILN_DIALECT_TILE_TRANSFORMS_TILING_WIDENDOTS_H

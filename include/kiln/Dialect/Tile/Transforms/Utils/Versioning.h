@@ -15,6 +15,17 @@ namespace kiln::tile {
 /// a second copy without those comparisons, for when all indices are in bounds.
 void versionBoundary(mlir::Block &block, const AddressAnalysis &analysis);
 
+/// A scalar, and a power of two that may divide it.
+struct Multiple {
+  mlir::Value integer;
+  int64_t factor;
+};
+
+/// Gives the rest of the block from `first` on a second copy, for when all
+/// `multiples` hold. That copy rounds them, so that analyses see it.
+void versionForMultiples(mlir::Operation *first,
+                         llvm::ArrayRef<Multiple> multiples);
+
 } // namespace kiln::tile
 
 #endif // KILN_DIALECT_TILE_TRANSFORMS_UTILS_VERSIONING_H
