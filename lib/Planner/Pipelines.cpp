@@ -107,9 +107,10 @@ unsigned StageBudget::chooseStages() {
     return mma.getInstruction().isAsync;
   });
   int64_t wanted = enoughStages;
+  bool leavesRoom = getPlan(kernel).blocks != 1U && fit(2) >= enoughStages;
   if (holdsStage && required == 1)
     wanted = std::min(
-        fit(2) >= enoughStages ? fit(2) : most,
+        leavesRoom ? fit(2) : most,
         std::clamp(bytesInFlight / stageBytes, usualStages, mostStages));
   for (unsigned blocks = hasOwnWork ? countUsefulBlocks(kernel) : 1; blocks > 1;
        --blocks)
