@@ -48,6 +48,8 @@ void kiln::buildTTToTilePipeline(OpPassManager &pm, bool plainABI,
   variants.addPass(tile::createUseTensorCoresPass());
 
   variants.addPass(planner::createPlanLoopsPass());
+  variants.addPass(tile::createPreloadLoopsPass());
+  variants.addPass(tile::createHoistReleasesPass());
   variants.addPass(tile::createAdvanceLoadsPass());
   variants.addPass(tile::createStageLoadsPass());
   variants.addPass(tile::createVersionBoundariesPass());

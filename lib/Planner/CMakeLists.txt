@@ -1,4 +1,5 @@
 add_kiln_library(KilnPlanner
+  Aliasing.cpp
   Assumptions.cpp
   BlockLoads.cpp
   Clustering.cpp
@@ -12,6 +13,7 @@ add_kiln_library(KilnPlanner
   PlanSchedule.cpp
   PlanVariants.cpp
   PointerTables.cpp
+  Preloading.cpp
   ProgramOrder.cpp
   Promotion.cpp
   Report.cpp

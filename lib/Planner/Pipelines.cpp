@@ -99,8 +99,9 @@ unsigned StageBudget::chooseStages() {
   }
 
   if (getPlan(kernel).alone)
-    return std::min(most, std::clamp(bytesInFlight / stageBytes + 1,
-                                     enoughStages, mostStages));
+    return std::min(
+        most, std::clamp(llvm::divideCeilSigned(bytesInFlight, stageBytes) + 1,
+                         enoughStages, mostStages));
 
   // Only an MMA that stays in flight holds on to a stage.
   bool holdsStage = llvm::any_of(loop.getOps<MmaOp>(), [](MmaOp mma) {
@@ -191,6 +192,7 @@ static void planPrefetches(scf::ForOp loop,
     if (!chip.hasAsyncCopy)
       free = countSpareRegisters(loop, chip, partition) - prefetchRegisters -
              (quarterBits - spareBits) / 32;
+
     spareBits = std::min(spareBits, 32 * std::min(free, prefetchRegisters));
   }
   for (tt::LoadOp load : loop.getOps<tt::LoadOp>())

@@ -6,6 +6,7 @@
 
 #include "EarlyLoads.h"
 #include "Limits.h"
+#include "Preloading.h"
 #include "Tuning.h"
 #include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Dependence/AddressSlice.h"
@@ -51,6 +52,17 @@ static void planVersions(tt::FuncOp kernel, const AddressAnalysis &analysis) {
         analysis.getForm(mask).getVaryingBits())
       setInPlan(op, &OpPlan::version, true);
   });
+}
+
+/// Whether `loop` works on larger tiles than it loads.
+static bool spreadsRows(scf::ForOp loop) {
+  int64_t loaded = 0, computed = 0;
+  for (Operation &op : loop.getOps())
+    for (Value result : op.getResults()) {
+      int64_t &most = isa<tt::LoadOp>(op) ? loaded : computed;
+      most = std::max(most, countElements(result));
+    }
+  return computed > loaded;
 }
 
 /// How many iterations of `loop` should issue their loads together.
@@ -212,14 +224,20 @@ struct PlanLoops : planner::impl::PlanLoopsPassBase<PlanLoops> {
         !containsOp<SharedAllocOp>(kernel) && !hasFencedLoop(kernel);
     kernel.walk([&](scf::ForOp loop) {
       if (!isPipelined(loop)) {
+        if (mayStage && spreadsRows(loop) &&
+            succeeded(planPreloading(loop, *partition, analysis)))
+          return;
         if (unsigned factor = chooseUnrolling(loop, *partition); factor > 1)
           return setInPlan(loop, &OpPlan::unroll, factor);
         bool isStaged = mayStage && getRequestedStages(loop) != 1U &&
                         wantsPipeline(loop, *partition, analysis);
         setInPlan(loop, &OpPlan::pipeline,
                   isStaged || reducesAlone(loop, *partition));
-        if (!isStaged)
+        if (!isStaged) {
+          if (mayStage && !getOpPlan(loop).pipeline)
+            (void)planPreloading(loop, *partition, analysis);
           return;
+        }
       }
       if (!dependences)
         dependences.emplace(kernel, analysis);

@@ -5,9 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "BlockLoads.h"
+#include "Limits.h"
 #include "Schedule.h"
+#include "Tuning.h"
 #include "Variants.h"
 #include "kiln/Analysis/Dots.h"
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Planner/Passes.h"
 #include "kiln/Support/Walk.h"
@@ -76,6 +80,24 @@ static void planWithTMA(tt::FuncOp kernel, SymbolTable &symbols) {
     symbols.erase(kernel);
 }
 
+/// Without launch bounds, ptxas spends a long kernel's registers on overlap,
+/// and leaves each scheduler only two warps.
+static void planLaunchBounds(tt::FuncOp kernel) {
+  using namespace tuning::streaming;
+  const Chip &chip = *simt::getChip(kernel);
+  Plan plan = getPlan(kernel);
+  unsigned blocks = crowdedWarps / *plan.warps;
+  if (!chip.hasAsyncCopy || plan.blocks || getRequiredBlocks(kernel) > 1 ||
+      blocks < 2 || findFirstDot(kernel))
+    return;
+  unsigned registers = estimateRegisters(kernel, *plan.warps);
+  if (registers >= crowdedRegisters &&
+      registers + tuning::pipelines::prefetchRegisters <=
+          getRegisterLimit(chip, crowdedWarps) &&
+      estimateSharedBytes(kernel) <= getSharedBudget(kernel, blocks))
+    setInPlan(kernel, &Plan::blocks, blocks);
+}
+
 namespace {
 struct PlanSchedule : planner::impl::PlanSchedulePassBase<PlanSchedule> {
   using Base::Base;
@@ -102,7 +124,10 @@ struct PlanSchedule : planner::impl::PlanSchedulePassBase<PlanSchedule> {
       else
         planPipelines(kernel);
     }
-    llvm::for_each(module.getOps<tt::FuncOp>(), planProgramOrder);
+    for (tt::FuncOp kernel : module.getOps<tt::FuncOp>()) {
+      planProgramOrder(kernel);
+      planLaunchBounds(kernel);
+    }
   }
 };
 } // namespace

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Aliasing.h"
 #include "Assumptions.h"
 #include "BlockLoads.h"
 #include "PointerTables.h"
@@ -104,6 +105,10 @@ void VariantList::addForArguments(tt::FuncOp base, const Expr &guard) {
     add(std::move(variant), guard && *holds);
     return true;
   };
+  OwningOpRef<tt::FuncOp> aliased = clone(base);
+  if (std::optional<Expr> holds = assumeSameTiles(*aliased))
+    add(std::move(aliased), guard && *holds);
+
   bool keepsRows = false;
   for (int64_t bytes : getRowClasses(base))
     keepsRows |= refine([&](tt::FuncOp f) { return assumeRowsFit(f, bytes); });

@@ -6,6 +6,7 @@
 
 #include "PointerTables.h"
 #include "Tuning.h"
+#include "Variants.h"
 #include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
@@ -26,9 +27,9 @@ static bool isAddress(Value integer) {
 
 /// The loads and stores of tiles whose addresses come from no argument.
 static SmallVector<Operation *>
-findTableAccesses(Block &scope, const AddressAnalysis &analysis) {
+findTableAccesses(tt::FuncOp kernel, const AddressAnalysis &analysis) {
   SmallVector<Operation *> accesses;
-  scope.walk([&](Operation *op) {
+  kernel.walk([&](Operation *op) {
     if (isa<tt::LoadOp, tt::StoreOp>(op) && isTile(op->getOperand(0)) &&
         !analysis.getForm(op->getOperand(0)).root)
       accesses.push_back(op);
@@ -40,7 +41,7 @@ findTableAccesses(Block &scope, const AddressAnalysis &analysis) {
 static unsigned rateAccesses(tt::FuncOp kernel) {
   unsigned widest = simt::getChip(kernel)->maxAccessBytes, score = 0;
   AddressAnalysis analysis(kernel);
-  for (Operation *op : findTableAccesses(kernel.front(), analysis)) {
+  for (Operation *op : findTableAccesses(kernel, analysis)) {
     Access access(op->getOperand(0), analysis);
     SmallVector<IndexBits> vector = access.getVector(widest);
     Value mask = getAccessMask(op);
@@ -69,9 +70,7 @@ static SmallVector<Multiple> keepUseful(tt::FuncOp kernel,
                                         SmallVector<Multiple> guesses) {
   auto rate = [&](ArrayRef<Multiple> multiples) {
     IRMapping copies;
-    OwningOpRef<tt::FuncOp> probe = cast<tt::FuncOp>(kernel->clone(copies));
-    // Next to the kernel, it has the same chip.
-    OpBuilder(kernel).insert(*probe);
+    OwningOpRef<tt::FuncOp> probe = clone(kernel, copies);
     for (auto [integer, factor] : multiples) {
       Value copy = copies.lookup(integer);
       TileBuilder b(copy.getDefiningOp()->getNextNode());
@@ -94,8 +93,7 @@ void planner::assumeAlignedTables(tt::FuncOp kernel) {
   if (!containsOp<tt::IntToPtrOp>(kernel))
     return;
   AddressAnalysis analysis(kernel);
-  SmallVector<Operation *> accesses =
-      findTableAccesses(kernel.front(), analysis);
+  SmallVector<Operation *> accesses = findTableAccesses(kernel, analysis);
   if (accesses.empty())
     return;
   int64_t widest = simt::getChip(kernel)->maxAccessBytes, length = 2;

@@ -95,6 +95,8 @@ struct Workload {
   DenseMap<Operation *, uint64_t> vectorLengths;
   /// Whether threads combine values for each tile, not once after a loop.
   bool combines = false;
+  /// Whether they do so in each iteration of a loop.
+  bool combinesInLoop = false;
   /// Whether they combine several columns that way.
   bool combinesColumns = false;
   /// Whether a row is one tile, since longer ones take a variant that keeps
@@ -128,6 +130,7 @@ Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
       unsigned axis = isa<tt::ReduceOp>(op) ? cast<tt::ReduceOp>(op).getAxis()
                                             : cast<tt::ScanOp>(op).getAxis();
       combines = true;
+      combinesInLoop |= bool(op->getParentOfType<LoopLikeOpInterface>());
       combinesColumns |=
           shape[axis] > chip.subgroupSize &&
           llvm::product_of(shape.drop_front(axis + 1)) >= chip.subgroupSize;
@@ -176,6 +179,9 @@ uint64_t Workload::chooseThreads() const {
   uint64_t elements = findLargestTile(kernel), vectorLength = 1;
   if (getPlan(kernel).compact)
     return elements;
+  // One warp needs no barrier.
+  if (combinesInLoop && elements <= oneWarpPerThread * chip.subgroupSize)
+    return chip.subgroupSize;
   for (uint64_t length : vectorLengths.values())
     vectorLength = std::max(vectorLength, length);
   uint64_t small = combines && !isCrowded ? smallCombiningBlock : smallBlock,

@@ -40,6 +40,8 @@ inline constexpr int64_t smallGridElementsPerThread = 4;
 inline constexpr int64_t smallGridMostWarps = 32;
 /// A matmul with fewer sums gets a small block and few stages otherwise.
 inline constexpr int64_t smallDotElements = 2048;
+/// Two operands of this size get a variant in which they are one tile.
+inline constexpr int64_t sharedTileBytes = 32 * KiB;
 } // namespace variants
 
 /// Several programs to a block.
@@ -143,6 +145,8 @@ inline constexpr uint64_t narrowPerThread = 8;
 /// Every warp pays for a reduction or a scan, so those want fewer threads.
 inline constexpr uint64_t smallCombiningBlock = 64, usualCombiningBlock = 256;
 inline constexpr uint64_t combiningPerThread = 16;
+/// A loop that combines so few for each thread of one warp gets no second.
+inline constexpr uint64_t oneWarpPerThread = 8;
 /// Down columns, each thread also combines a part from every warp.
 inline constexpr uint64_t columnsPerThread = 32;
 /// In a thread with no more registers, a scan of several values is crowded.
@@ -152,6 +156,10 @@ inline constexpr unsigned fewRegisters = 128;
 /// those that it takes at a time of a tile that is larger.
 inline constexpr int64_t mostHeld = 128, mostHeldInLargestBlock = 64,
                          stripPerThread = 8;
+
+/// A kernel whose estimate has so many registers is bound to those of so many
+/// warps on a compute unit.
+inline constexpr unsigned crowdedRegisters = 116, crowdedWarps = 12;
 
 /// More for a layout conversion would keep other blocks off the compute unit.
 inline constexpr unsigned scratchBytes = 32 * KiB;
@@ -201,6 +209,15 @@ inline constexpr unsigned longestUnrolledBody = 40;
 /// A shorter loop does not make up for filling a pipeline.
 inline constexpr uint64_t fewestTripsToPipeline = 12;
 } // namespace loops
+
+/// Loops that take a short row at a time.
+namespace preloading {
+/// The iterations whose rows are loaded at once.
+inline constexpr uint64_t fewestTrips = 8, mostTrips = 32;
+/// The rows get so much of a block's shared memory, if so many warps share it.
+inline constexpr int64_t sharePercent = 75;
+inline constexpr unsigned enoughWarps = 32;
+} // namespace preloading
 
 /// Loads outside long loops.
 namespace early {

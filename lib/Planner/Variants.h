@@ -19,8 +19,14 @@ struct Variant {
 };
 
 /// A copy to try assumptions on. It lies in the module, which names the chip.
+inline mlir::OwningOpRef<tt::FuncOp> clone(tt::FuncOp kernel,
+                                           mlir::IRMapping &copies) {
+  return llvm::cast<tt::FuncOp>(mlir::OpBuilder(kernel).clone(*kernel, copies));
+}
+
 inline mlir::OwningOpRef<tt::FuncOp> clone(tt::FuncOp kernel) {
-  return llvm::cast<tt::FuncOp>(mlir::OpBuilder(kernel).clone(*kernel));
+  mlir::IRMapping copies;
+  return clone(kernel, copies);
 }
 
 /// Places `variant`, a copy of `kernel`, before it. It takes those of that

@@ -27,6 +27,9 @@ inline constexpr int64_t fewestTestedForSubnormals = 8;
 /// So many elements pay for a branch round them, and so many for each test.
 inline constexpr unsigned fewestSkipped = 16, skippedPerTest = 2;
 
+/// So many comparisons of 64-bit indices pay for a 32-bit bound.
+inline constexpr unsigned fewestNarrowed = 8;
+
 /// Fewer programs in a row of the grid differ too little to be worth
 /// reordering.
 inline constexpr int64_t fewestReordered = 8;

@@ -6,6 +6,7 @@
 
 #include "kiln/Analysis/Address/Induction.h"
 
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Dialect/TT/IR/TT.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -29,6 +30,23 @@ kiln::findIncrements(LoopLikeOpInterface loop, Value carried, Value next) {
     increments.push_back({amount, isa<arith::SubIOp>(op)});
   }
   return increments;
+}
+
+std::optional<SmallVector<Increment>>
+kiln::findIncrements(scf::ForOp loop, BlockArgument carried) {
+  return findIncrements(loop, carried,
+                        loop.getTiedLoopYieldedValue(carried)->get());
+}
+
+uint64_t kiln::getMostTrips(scf::ForOp loop, const AddressAnalysis &analysis) {
+  if (!hasPlainCounter(loop) || !isSafeStep(loop.getStep()))
+    return UINT64_MAX;
+  APInt low = analysis.getForm(loop.getLowerBound()).range.getSignedMin(),
+        high = analysis.getForm(loop.getUpperBound()).range.getSignedMax();
+  if (high.sle(low))
+    return 0;
+  return llvm::divideCeil((high - low).getZExtValue(),
+                          uint64_t(*getConstantIntValue(loop.getStep())));
 }
 
 bool kiln::hasPlainCounter(scf::ForOp loop) {

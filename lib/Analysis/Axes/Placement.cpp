@@ -7,6 +7,7 @@
 #include "kiln/Analysis/Axes/Placement.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/Tiles.h"
+#include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -232,7 +233,7 @@ static bool canMerge(Operation *op) {
          isa<tt::StoreOp, tt::AtomicRMWOp, tt::AssertOp, tt::DotOp,
              tt::ReduceOp, tt::ScanOp, tt::SplatOp, tt::ExpandDimsOp,
              tt::BroadcastOp, tt::ReshapeOp, tt::TransOp, tt::JoinOp,
-             tt::SplitOp>(op);
+             tt::SplitOp, tile::CopyAsyncOp>(op);
 }
 
 llvm::Expected<Placement> Placement::find(const Variance &variance,

@@ -7,6 +7,7 @@
 #include "Overlap.h"
 
 #include "kiln/Analysis/Address/AddressAnalysis.h"
+#include "kiln/Analysis/Address/Induction.h"
 
 using namespace kiln;
 using namespace mlir;
@@ -14,30 +15,44 @@ using namespace mlir;
 /// What a wrap-around adds to an offset is a multiple of 2^wrapAlignment.
 static constexpr unsigned wrapAlignment = 32;
 
-/// The value of `polynomial` but for wrap-arounds, if it is a modest constant.
-static std::optional<int64_t> getSmallConstant(const Polynomial &polynomial) {
-  std::optional<int64_t> value =
-      polynomial
-          .filter([](const Polynomial::Term &term) {
-            return term.getAlignment() < wrapAlignment;
-          })
-          .getConstant();
+/// The value of `polynomial` modulo 2^`period`, if it is a modest constant.
+static std::optional<int64_t>
+getSmallConstant(const Polynomial &polynomial,
+                 unsigned period = wrapAlignment) {
+  std::optional<int64_t> value = polynomial
+                                     .filter([&](const Polynomial::Term &term) {
+                                       return term.getAlignment() < period;
+                                     })
+                                     .getConstant();
   return value && llvm::isInt<wrapAlignment - 1>(*value) ? value : std::nullopt;
 }
 
-/// The bytes that `access` may touch, as offsets [low, high) from its base.
+/// The bytes that `access` may touch, as offsets [low, high) from its base and
+/// modulo 2^`period`.
 static std::optional<std::pair<int64_t, int64_t>>
-getFootprint(const Access &access) {
-  if (access.address.remainderAlignment < wrapAlignment)
+getFootprint(const Access &access, unsigned period) {
+  if (access.address.remainderAlignment < period)
     return std::nullopt;
   int64_t low = 0, high = access.elementBytes;
   for (IndexBits bit : eachBit(access.tileBits)) {
-    std::optional<int64_t> step = getSmallConstant(access.address.getStep(bit));
+    std::optional<int64_t> step =
+        getSmallConstant(access.address.getStep(bit), period);
     if (!step)
       return std::nullopt;
     (*step < 0 ? low : high) += *step;
   }
   return std::pair(low, high);
+}
+
+/// A power of two, as its exponent, that divides the distances between the rows
+/// of `access`.
+static unsigned getRowAlignment(const Access &access) {
+  unsigned alignment =
+      std::min(access.address.remainderAlignment, wrapAlignment);
+  for (IndexBits bit :
+       eachBit(access.tileBits & ~llvm::sum_of(access.getRun())))
+    alignment = std::min(alignment, access.address.getStep(bit).getAlignment());
+  return alignment;
 }
 
 namespace {
@@ -50,8 +65,9 @@ public:
       : pair(pair), first(first), second(second), addresses(addresses),
         gap(getFixedPart(second) - getFixedPart(first)) {}
 
-  /// The fewest iterations at which they may overlap, if there are any.
-  std::optional<uint64_t> findDistance() const;
+  /// The fewest iterations at which they may overlap modulo 2^`period`, if
+  /// there are any.
+  std::optional<uint64_t> findDistance(unsigned period) const;
   /// The bits of the index that overlapping elements have in common.
   IndexBits findCommonBits() const;
 
@@ -108,11 +124,11 @@ std::optional<int64_t> Comparison::getAdvance(const Polynomial &moving) const {
   return getSmallConstant(advance);
 }
 
-std::optional<uint64_t> Comparison::findDistance() const {
+std::optional<uint64_t> Comparison::findDistance(unsigned period) const {
   int64_t least = pair.loop ? 1 : 0;
   Polynomial moving = second.address.base - getFixedPart(second);
-  auto from = getFootprint(first), to = getFootprint(second);
-  std::optional<int64_t> start = getSmallConstant(gap),
+  auto from = getFootprint(first, period), to = getFootprint(second, period);
+  std::optional<int64_t> start = getSmallConstant(gap, period),
                          advance = getAdvance(moving);
   if (!from || !to || !start || !advance ||
       getSmallConstant(first.address.base - getFixedPart(first) - moving) != 0)
@@ -123,6 +139,14 @@ std::optional<uint64_t> Comparison::findDistance() const {
           high = from->second - to->first - *start, stride = *advance;
   if (stride < 0)
     std::tie(low, high, stride) = std::tuple(-high, -low, -stride);
+  // A loop that walks along the rows of a tile must not reach the next row.
+  if (period < wrapAlignment) {
+    int64_t length = int64_t{1} << period;
+    if (!stride || low <= -length || high > length ||
+        getMostTrips(cast<scf::ForOp>(pair.loop), addresses) >
+            uint64_t((length + low) / stride + 1))
+      return least;
+  }
   if (stride)
     least = std::max(least, llvm::divideFloorSigned(low, stride) + 1);
   if (least * stride <= low || least * stride >= high)
@@ -157,8 +181,9 @@ std::optional<Dependence> kiln::findOverlap(Dependence pair,
                                             const Access &second,
                                             const AddressAnalysis &addresses) {
   Comparison comparison(pair, first, second, addresses);
-  std::optional<uint64_t> distance = comparison.findDistance();
-  if (!distance)
+  std::optional<uint64_t> distance = comparison.findDistance(wrapAlignment);
+  if (!distance || !comparison.findDistance(std::min(getRowAlignment(first),
+                                                     getRowAlignment(second))))
     return std::nullopt;
   pair.distance = *distance;
   pair.elements = IndexMap::identity(comparison.findCommonBits());

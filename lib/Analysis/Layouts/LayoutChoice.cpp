@@ -114,8 +114,12 @@ static uint64_t getWeight(Operation *op) {
   constexpr uint64_t likelyTrips = 8, mostTrips = 4096;
   uint64_t weight = 1;
   while ((op = op->getParentOfType<LoopLikeOpInterface>()) &&
-         weight < mostTrips)
-    weight *= likelyTrips;
+         weight < mostTrips) {
+    std::optional<APInt> trips =
+        cast<LoopLikeOpInterface>(op).getStaticTripCount();
+    weight *= trips ? std::max<uint64_t>(trips->getLimitedValue(mostTrips), 1)
+                    : likelyTrips;
+  }
   return weight;
 }
 
@@ -372,8 +376,13 @@ uint64_t LayoutChoice::getAccessCost(const Link &link,
     segments /= 2;
     segmentBytes *= 2;
   }
+  // No cache merges a store's segments. But in a loop, the barriers that join
+  // them would cost more.
+  bool isLastStore = isa<tt::StoreOp>(link.op) && link.weight == 1 &&
+                     isGlobal(link.op->getOperand(0));
   uint64_t transactions =
-      segments * (1 + llvm::divideCeil(segmentBytes, chip.sectorBytes));
+      segments *
+      (1 + isLastStore + llvm::divideCeil(segmentBytes, chip.sectorBytes));
   // An atomic both reads and writes them.
   uint64_t each = issueCost * (2 * pieces - 1) + (1 + isAtomic) * transactions;
   return each << llvm::popcount(registers & ~vector);
@@ -463,6 +472,29 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
 // Search
 //===----------------------------------------------------------------------===//
 
+/// Gives each thread a square block of the outer product of a column and a row,
+/// which needs the fewest of their elements.
+static Layout makeSquareBlocked(IndexBits tileBits, IndexBits rows,
+                                IndexBits columns, Partition partition) {
+  constexpr unsigned vectorBits = 2;
+  int registerBits =
+      llvm::popcount(tileBits) - llvm::Log2_32(partition.threads());
+  unsigned inVectors = std::clamp<int>(registerBits, 0, 2 * vectorBits);
+  SmallVector<IndexBits> order;
+  for (tileBits &= ~(rows | columns); rows | columns;) {
+    IndexBits &longer =
+        llvm::popcount(rows) > llvm::popcount(columns) ? rows : columns;
+    IndexBits &side = order.size() >= inVectors || !rows || !columns ? longer
+                      : order.size() % 2                             ? rows
+                                                                     : columns;
+    order.push_back(side & -side);
+    side &= side - 1;
+  }
+  order.append(eachBit(tileBits));
+  return makeBlocked(order, std::min<unsigned>(inVectors, order.size()),
+                     partition);
+}
+
 SmallVector<Layout> LayoutChoice::getCandidates(const Group &group) const {
   SmallVector<Layout> candidates;
   auto offer = [&](Layout layout) {
@@ -489,6 +521,15 @@ SmallVector<Layout> LayoutChoice::getCandidates(const Group &group) const {
       offer(getOperandLayout(link.op, *results));
   }
   offer(getDefault(group.tileBits));
+
+  IndexBits rows = 0, columns = 0;
+  for (unsigned index : group.links)
+    if (Operation *op = links[index].op;
+        isa<tt::BroadcastOp>(op) && op->getParentOfType<scf::ForOp>() &&
+        allBits(getShape(op->getResult(0))) == group.tileBits)
+      (getAddedBits(op) & 1 ? columns : rows) = getAddedBits(op);
+  if (rows && columns && !(rows & columns))
+    offer(makeSquareBlocked(group.tileBits, rows, columns, partition));
 
   // A reduction is cheapest where subgroups need not meet. Each may double the
   // candidates, and a sort reduces along every bit of the index.

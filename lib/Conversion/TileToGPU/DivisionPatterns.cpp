@@ -79,22 +79,18 @@ void kiln::hoistReciprocals(Operation *kernel) {
 namespace {
 /// A code generator does not know the ranges of a tile's indices.
 template <typename SignedOp, typename UnsignedOp>
-struct Divide : OpConversionPattern<SignedOp> {
-  Divide(const Distribution &distribution, MLIRContext *context)
-      : OpConversionPattern<SignedOp>(distribution, context, /*benefit=*/2),
-        distribution(distribution) {}
+struct Divide : ThreadPattern<SignedOp> {
+  using ThreadPattern<SignedOp>::ThreadPattern;
 
   LogicalResult
   matchAndRewrite(SignedOp op, SignedOp::Adaptor in,
                   ConversionPatternRewriter &rewriter) const override {
-    if (!isNatural(op.getLhs(), distribution) ||
-        !isNatural(op.getRhs(), distribution))
+    if (!isNatural(op.getLhs(), this->distribution) ||
+        !isNatural(op.getRhs(), this->distribution))
       return failure();
     rewriter.replaceOpWithNewOp<UnsignedOp>(op, in.getLhs(), in.getRhs());
     return success();
   }
-
-  const Distribution &distribution;
 };
 } // namespace
 

@@ -5,53 +5,102 @@
 //===----------------------------------------------------------------------===//
 
 #include "Patterns.h"
+#include "kiln/Chip/Costs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace kiln;
 using namespace mlir;
 
+/// A thread's indices are at most this far apart.
+static constexpr int64_t farthest = 1 << 29;
+
+/// What each of `bits` adds to the difference of two tiles, if that is known.
+static std::optional<SmallVector<int64_t>>
+getSteps(const IndexForm &lhs, const IndexForm &rhs, IndexBits bits) {
+  if ((lhs.irregular | lhs.seams | rhs.irregular | rhs.seams) & bits)
+    return std::nullopt;
+  SmallVector<int64_t> steps;
+  for (IndexBits bit : eachBit(bits)) {
+    std::optional<int64_t> step =
+        (lhs.getStep(bit) - rhs.getStep(bit)).getConstant();
+    int64_t most = farthest / llvm::popcount(bits);
+    if (!step || *step > most || *step < -most)
+      return std::nullopt;
+    steps.push_back(*step);
+  }
+  return steps;
+}
+
+/// Whether `op` may compare 64-bit indices by their difference, and would gain
+/// by that if a thread has so many results.
+static bool isWorthNarrowing(arith::CmpIOp op, const IndexForm &lhs,
+                             const IndexForm &rhs, unsigned results) {
+  constexpr unsigned safeBits = 62;
+  return lhs.getWidth() == 64 &&
+         op.getPredicate() < arith::CmpIPredicate::ult &&
+         std::max(lhs.range.getMinSignedBits(), rhs.range.getMinSignedBits()) <=
+             safeBits &&
+         (results >= costs::fewestNarrowed ||
+          rhs.range.sub(lhs.range).getMinSignedBits() <= 32);
+}
+
+/// A 32-bit `distance` that compares with a thread's offsets as it does itself.
+static Value narrow(ThreadBuilder &b, Value distance,
+                    const llvm::ConstantRange &range) {
+  auto limit = [&](int64_t value) -> Value {
+    return arith::ConstantOp::create(b, b.getI64IntegerAttr(value));
+  };
+  if (range.getMinSignedBits() > 32)
+    distance = arith::MinSIOp::create(
+        b, arith::MaxSIOp::create(b, distance, limit(-2 * farthest)),
+        limit(2 * farthest));
+  return arith::TruncIOp::create(b, b.getI32Type(), distance);
+}
+
 namespace {
-/// Picks one index out of a thread's by the distance from its first, so that
-/// the others need not be computed.
-struct CompareDistance : OpConversionPattern<arith::CmpIOp> {
-  CompareDistance(const Distribution &distribution, MLIRContext *context)
-      : OpConversionPattern(distribution, context, /*benefit=*/2),
-        distribution(distribution) {}
+/// Compares a thread's indices by their constant offsets from its first, so
+/// that the others need not be computed, and not in 64 bits.
+struct CompareDistance : ThreadPattern<arith::CmpIOp> {
+  using ThreadPattern::ThreadPattern;
 
   LogicalResult
   matchAndRewrite(arith::CmpIOp op, OpAdaptor in,
                   ConversionPatternRewriter &rewriter) const override {
     using enum arith::CmpIPredicate;
-    if (!llvm::is_contained({eq, ne}, op.getPredicate()) ||
-        !op.getRhs().getDefiningOp<tt::SplatOp>() ||
-        !getElementTypeOrSelf(op.getLhs()).isInteger(32))
+    if (!isa<TensorType>(op.getType()))
       return failure();
     ThreadBuilder b(op.getLoc(), rewriter, distribution);
-    const IndexForm &form = distribution.analysis.getForm(op.getLhs());
+    const AddressAnalysis &analysis = distribution.analysis;
+    const IndexForm &lhs = analysis.getForm(op.getLhs()),
+                    &rhs = analysis.getForm(op.getRhs());
     Layout layout = b.getLayout(op);
-    IndexBits own = layout.span(Level::Register);
-    auto getStep = [&](IndexBits bit) {
-      return form.getStep(bit).getConstant();
-    };
-    if (!own || ((form.irregular | form.seams) & own) ||
-        !llvm::all_of(eachBit(own), getStep))
+    IndexBits own =
+        layout.span(Level::Register) & analysis.getForm(op).getVaryingBits();
+    // Equality survives a wrap-around.
+    bool picksOne = lhs.getWidth() == 32 &&
+                    llvm::is_contained({eq, ne}, op.getPredicate()) &&
+                    op.getRhs().getDefiningOp<tt::SplatOp>();
+    std::optional<SmallVector<int64_t>> steps = getSteps(lhs, rhs, own);
+    if (!own || !steps ||
+        !(picksOne || isWorthNarrowing(op, lhs, rhs, 1U << steps->size())))
       return failure();
+
     Value wanted = b.unpack(op.getRhs(), in.getRhs())[0];
     Value distance =
         arith::SubIOp::create(b, wanted, b.unpack(op.getLhs(), in.getLhs())[0]);
+    if (!picksOne)
+      distance = narrow(b, distance, rhs.range.sub(lhs.range));
     Fragment result = Fragment::build(layout, [&](IndexBits index) {
-      uint32_t offset = 0;
-      for (IndexBits bit : eachBit(index))
-        offset += getStep(bit).value_or(0);
-      return arith::CmpIOp::create(b, op.getPredicate(), distance,
-                                   b.i32(static_cast<int32_t>(offset)));
+      int64_t offset = 0;
+      for (auto [bit, step] : llvm::zip_equal(eachBit(own), *steps))
+        offset += index & bit ? step : 0;
+      return arith::CmpIOp::create(b, op.getPredicate(), b.i32(offset),
+                                   distance);
     });
     rewriter.replaceOp(op, b.pack(op, result));
     return success();
   }
-
-  const Distribution &distribution;
 };
 } // namespace
 

@@ -18,24 +18,35 @@ template <typename Op>
 using Distributor = Values(Op op, typename Op::Adaptor adaptor,
                            ThreadBuilder &builder);
 
+/// A pattern that knows how the kernel's tiles are distributed. It comes before
+/// the generic one for elementwise ops.
 template <typename Op>
-class DistributionPattern : public mlir::OpConversionPattern<Op> {
+class ThreadPattern : public mlir::OpConversionPattern<Op> {
+public:
+  ThreadPattern(const Distribution &distribution, mlir::MLIRContext *context)
+      : mlir::OpConversionPattern<Op>(distribution, context, /*benefit=*/2),
+        distribution(distribution) {}
+
+protected:
+  const Distribution &distribution;
+};
+
+template <typename Op>
+class DistributionPattern : public ThreadPattern<Op> {
 public:
   DistributionPattern(const Distribution &distribution,
                       mlir::MLIRContext *context, Distributor<Op> *distribute)
-      : mlir::OpConversionPattern<Op>(distribution, context, /*benefit=*/2),
-        distribution(distribution), distribute(distribute) {}
+      : ThreadPattern<Op>(distribution, context), distribute(distribute) {}
 
   mlir::LogicalResult
   matchAndRewrite(Op op, typename Op::Adaptor adaptor,
                   mlir::ConversionPatternRewriter &rewriter) const override {
-    ThreadBuilder builder(op.getLoc(), rewriter, distribution);
+    ThreadBuilder builder(op.getLoc(), rewriter, this->distribution);
     rewriter.replaceOp(op, distribute(op, adaptor, builder));
     return mlir::success();
   }
 
 private:
-  const Distribution &distribution;
   Distributor<Op> *distribute;
 };
 

@@ -28,10 +28,8 @@ static unsigned countAffordableTests(arith::SelectOp select, ThreadBuilder &b) {
 namespace {
 /// The mask of a loop's scores is mostly a bound that only a few iterations
 /// meet. A thread whose elements all pass it branches round the selects.
-struct SkipFullMask : OpConversionPattern<arith::SelectOp> {
-  SkipFullMask(const Distribution &distribution, MLIRContext *context)
-      : OpConversionPattern(distribution, context, /*benefit=*/2),
-        distribution(distribution) {}
+struct SkipFullMask : ThreadPattern<arith::SelectOp> {
+  using ThreadPattern::ThreadPattern;
 
   LogicalResult
   matchAndRewrite(arith::SelectOp op, OpAdaptor in,
@@ -53,8 +51,6 @@ struct SkipFullMask : OpConversionPattern<arith::SelectOp> {
     rewriter.replaceOp(op, scf::IfOp::create(b, isFull, skip, select));
     return success();
   }
-
-  const Distribution &distribution;
 };
 } // namespace
 

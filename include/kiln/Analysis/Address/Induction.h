@@ -11,6 +11,8 @@
 
 namespace kiln {
 
+class AddressAnalysis;
+
 struct Increment {
   mlir::Value amount;
   bool isSubtracted;
@@ -21,6 +23,13 @@ struct Increment {
 std::optional<llvm::SmallVector<Increment>>
 findIncrements(mlir::LoopLikeOpInterface loop, mlir::Value carried,
                mlir::Value next);
+
+/// The same for a value that `loop` carries.
+std::optional<llvm::SmallVector<Increment>>
+findIncrements(mlir::scf::ForOp loop, mlir::BlockArgument carried);
+
+/// No run of `loop` has more iterations than this.
+uint64_t getMostTrips(mlir::scf::ForOp loop, const AddressAnalysis &analysis);
 
 /// Whether `loop` counts in signed integers of 32 or 64 bits.
 bool hasPlainCounter(mlir::scf::ForOp loop);

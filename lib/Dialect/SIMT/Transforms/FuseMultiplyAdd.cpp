@@ -25,7 +25,7 @@ using namespace kiln;
 using namespace kiln::simt;
 
 /// Beside an f32 addend below this, a product that it cancels has a rounding
-/// error of at most 2^-17. So passes over a row agree, if only one of them
+/// error of about 2^-17. So passes over a row agree, if only one of them
 /// fuses.
 static constexpr double hugeAddend = 0x1p8;
 /// What may still multiply that error on its way to an exponential.
@@ -99,6 +99,21 @@ static std::optional<SetVector<Value>> findRepeated(Value vector) {
   return scalars;
 }
 
+/// For `(y * a) * factor` with two constants, gives `y` and their product.
+/// Otherwise `x` and `factor` as they are.
+static std::pair<Value, Value> joinConstants(ImplicitLocOpBuilder &b, Value x,
+                                             Value factor) {
+  auto inner = x.getDefiningOp<arith::MulFOp>();
+  APFloat first(0.0F), second(0.0F);
+  if (!inner || !inner->hasOneUse() || inner->getBlock() != b.getBlock() ||
+      !matchPattern(inner.getRhs(), m_ConstantFloat(&first)) ||
+      !matchPattern(factor, m_ConstantFloat(&second)) ||
+      !(first * second).isNormal())
+    return {x, factor};
+  return {inner.getLhs(),
+          createFloat(b, x.getType(), (first * second).convertToDouble())};
+}
+
 /// Fuses the elements of `sum` whose addend is not huge. For the others, `x`
 /// becomes the rounded product and its factor one.
 static LogicalResult fuseUnlessHuge(Operation *sum, unsigned side) {
@@ -124,6 +139,7 @@ static LogicalResult fuseUnlessHuge(Operation *sum, unsigned side) {
   Value anyHuge = isHuge(addends->front());
   for (Value other : llvm::drop_begin(*addends))
     anyHuge = arith::OrIOp::create(b, anyHuge, isHuge(other));
+  auto [source, scale] = joinConstants(b, x, factor);
   auto round = [&](OpBuilder &nested, Location loc) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(nested.getBlock());
@@ -134,11 +150,13 @@ static LogicalResult fuseUnlessHuge(Operation *sum, unsigned side) {
         b, ValueRange{rounded, arith::SelectOp::create(b, huge, one, factor)});
   };
   auto keep = [&](OpBuilder &nested, Location loc) {
-    scf::YieldOp::create(nested, loc, ValueRange{x, factor});
+    scf::YieldOp::create(nested, loc, ValueRange{source, scale});
   };
   auto factors = scf::IfOp::create(b, anyHuge, round, keep);
   fuse(sum, side, factors.getResult(0), factors.getResult(1));
   product.erase();
+  if (source != x)
+    x.getDefiningOp()->moveBefore(&factors.thenBlock()->front());
   return success();
 }
 

@@ -56,6 +56,7 @@ static void forEachField(const OpPlan &, auto visit) {
   visit("k_steps", &OpPlan::kSteps);
   visit("left_in_registers", &OpPlan::leftInRegisters);
   visit("unroll", &OpPlan::unroll);
+  visit("preload", &OpPlan::preload);
   visit("pipeline", &OpPlan::pipeline);
   visit("overlap", &OpPlan::overlap);
 }
@@ -213,7 +214,8 @@ LogicalResult PlanAttr::verify(ErrorEmitter emitError, Plan plan) {
 LogicalResult OpPlanAttr::verify(ErrorEmitter emitError, OpPlan plan) {
   return success(
       succeeded(verifyCounts(emitError, plan)) &&
-      succeeded(verifyPowerOfTwo(emitError, "k_steps", plan.kSteps)));
+      succeeded(verifyPowerOfTwo(emitError, "k_steps", plan.kSteps)) &&
+      succeeded(verifyPowerOfTwo(emitError, "preload", plan.preload)));
 }
 
 //===----------------------------------------------------------------------===//

@@ -21,6 +21,7 @@ add_kiln_library(KilnTileTransforms
   Scheduling/SpecializeWarps.cpp
   Scheduling/TmemAccumulator.cpp
   Scheduling/UseTensorMemory.cpp
+  Synchronization/HoistReleases.cpp
   Synchronization/OrderAccesses.cpp
   Synchronization/WaitForTiles.cpp
   Tiling/AlignRows.cpp
@@ -33,6 +34,7 @@ add_kiln_library(KilnTileTransforms
   Tiling/Merge.cpp
   Tiling/OrderPrograms.cpp
   Tiling/PeelAlignment.cpp
+  Tiling/PreloadLoops.cpp
   Tiling/ShiftLoop.cpp
   Tiling/Split.cpp
   Tiling/SplitDots.cpp

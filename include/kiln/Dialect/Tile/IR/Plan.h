@@ -54,7 +54,7 @@ struct OpPlan {
   std::optional<unsigned> kSteps;
   bool leftInRegisters = false;
 
-  std::optional<unsigned> unroll;
+  std::optional<unsigned> unroll, preload;
   bool pipeline = false, overlap = false;
 
   bool operator==(const OpPlan &) const = default;

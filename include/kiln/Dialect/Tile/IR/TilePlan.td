@@ -42,7 +42,7 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `transfer` | The best way that tiles may travel: `registers`, `async` or `tma`; only the planner may choose `blocks` and `producer` |
     | `stages` | The most buffers of a pipelined load |
     | `stage_loads` | Whether a loop's loads pass through shared memory even if they are not operands |
-    | `prefetch_loads` | Whether other loads start early: an iteration ahead, or before the program's first wait |
+    | `prefetch_loads` | Whether other loads start early: iterations ahead, or before the program's first wait |
 
     Only the planner may set these:
 
@@ -81,6 +81,7 @@ def Tile_OpPlanAttr : Tile_PlanOf<"OpPlan", "op_plan"> {
     | `k_steps` | A dot | It is walked along K in so many steps |
     | `left_in_registers` | A dot | Its left operand takes no shared memory |
     | `unroll` | A loop | So many iterations become one |
+    | `preload` | A loop | What so many iterations load is copied to shared memory at once |
     | `overlap` | A loop | One MMA may run beside the next iteration's work |
 
     ```mlir

@@ -53,3 +53,23 @@ def OrderAccessesPass : KernelPass<"tile-order-accesses"> {
     ```
   }];
 }
+
+def HoistReleasesPass : KernelPass<"tile-hoist-releases"> {
+  let summary = "Release once before a spin loop, and not in each attempt";
+  let description = [{
+    A release waits for all earlier writes, which lengthens the time between two
+    attempts. The atomic before the loop changes no value. Those in the loop
+    continue its release sequence, so their readers still see those writes.
+
+    ```mlir
+    scf.while { %old = tt.atomic_cas acq_rel, gpu, %lock, %c0, %c1 ... }
+    ```
+
+    becomes
+
+    ```mlir
+    tt.atomic_rmw add, release, gpu, %lock, %c0
+    scf.while { %old = tt.atomic_cas acquire, gpu, %lock, %c0, %c1 ... }
+    ```
+  }];
+}

@@ -103,6 +103,34 @@ def VersionBoundariesPass : KernelPass<"tile-version-boundaries"> {
   }];
 }
 
+def PreloadLoopsPass : KernelPass<"tile-preload-loops"> {
+  let summary = "Load the rows of many iterations as one tile";
+  let description = [{
+    A loop that takes one short row at a time would wait for memory in each
+    iteration. It now waits once for each group of iterations.
+
+    ```mlir
+    scf.for %i = 0 to %n {
+      %row = tt.load %rows[%i]
+    } {tile.plan = #tile.op_plan<preload = 16>}
+    ```
+
+    becomes
+
+    ```mlir
+    %copy = tile.shared_alloc
+    scf.for %first = 0 to %end step 16 {
+      tile.copy_async %rows[%first + %range] to %copy[%range]
+      tile.wait_copies
+      scf.for %i = 0 to 16 { %row = tt.load %copy[%i] }
+    }
+    scf.for %i = %end to %n { %row = tt.load %rows[%i] }
+    ```
+
+    A loop that is never longer than one group just gets a masked copy before it.
+  }];
+}
+
 def UnrollLoopsPass : KernelPass<"tile-unroll-loops"> {
   let summary = "Unroll loops that only read, to keep more loads in flight";
   let description = [{

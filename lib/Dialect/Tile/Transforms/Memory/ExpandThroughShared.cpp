@@ -50,22 +50,25 @@ static Value expand(TileBuilder &b, tt::DotOp dot) {
   Value aArray = share(b, transposed), bArray = share(b, dot.getB());
   int64_t depth = tt::getShape(dot.getB().getType())[rows];
 
+  SmallVector<int64_t> flipped(shape);
+  std::swap(flipped[rows], flipped[columns]);
   auto loadLine = [&](Value array, unsigned axis, Value k) {
-    SmallVector<int64_t> line(shape), stored(shape.drop_back(2));
-    line[axis == rows ? columns : rows] = 1;
+    SmallVector<int64_t> line(flipped), stored(shape.drop_back(2));
+    line[axis] = 1;
     stored.append({depth, shape[axis]});
     SmallVector<int64_t> strides = computeStrides(stored);
-    strides[rows] = strides[columns] = 0;
-    strides[axis] = 1;
+    strides[rows] = strides[columns] = 1;
     Value offsets = b.binary<arith::AddIOp>(
         b.offsets(line, strides), b.binary<arith::MulIOp>(k, shape[axis]));
     Value operands = tt::LoadOp::create(b, b.addPointer(array, offsets));
-    return b.stretch(b.convert(operands, element), shape);
+    return b.stretch(b.convert(operands, element), flipped);
   };
 
   Type i32 = b.getI32Type();
   Value zero = b.constant(i32, 0), end = b.constant(i32, depth);
-  Value one = b.constant(i32, 1), initial = b.convert(dot.getC(), element);
+  // The loop adds up the transpose, so that its layout is its own choice.
+  Value one = b.constant(i32, 1),
+        initial = tt::TransOp::create(b, b.convert(dot.getC(), element), order);
   auto loop = scf::ForOp::create(b, zero, end, one, initial);
   {
     OpBuilder::InsertionGuard guard(b);
@@ -79,7 +82,8 @@ static Value expand(TileBuilder &b, tt::DotOp dot) {
       sum = math::FmaOp::create(b, column, row, sum);
     scf::YieldOp::create(b, sum);
   }
-  return b.convert(loop.getResult(0), resultElement);
+  return b.convert(tt::TransOp::create(b, loop.getResult(0), order),
+                   resultElement);
 }
 
 /// Indices are unsigned, so that a byte reaches 256 elements.

@@ -94,6 +94,7 @@ static void hoistScale(tt::ReduceOp reduce) {
   auto scaled = arith::MulFOp::create(
       b, extreme, b.stretch(factor, tt::getShape(extreme.getType())));
   extreme.replaceAllUsesExcept(scaled, scaled);
+  hoistScale(reduce);
 }
 
 namespace {

@@ -7,24 +7,17 @@
 #include "Iterations.h"
 #include "kiln/Analysis/Address/Induction.h"
 #include "kiln/Analysis/Address/LaunchAlgebra.h"
+#include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Parameters.h"
 
 using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// What each iteration adds to an integer that only the loop uses.
-static std::optional<SmallVector<Increment>> findSteps(scf::ForOp loop,
-                                                       BlockArgument carried) {
-  if (!carried.getType().isInteger() ||
-      !loop.getTiedLoopResult(carried).use_empty())
-    return std::nullopt;
-  return findIncrements(loop, carried,
-                        loop.getTiedLoopYieldedValue(carried)->get());
-}
-
 bool tile::isInduction(scf::ForOp loop, BlockArgument carried) {
-  return findSteps(loop, carried).has_value();
+  return carried.getType().isInteger() &&
+         loop.getTiedLoopResult(carried).use_empty() &&
+         findIncrements(loop, carried);
 }
 
 std::optional<std::pair<Expr, Expr>> tile::countTrips(scf::ForOp loop) {
@@ -105,21 +98,57 @@ std::optional<Expr> tile::requireWholeGroups(scf::ForOp loop, int64_t size) {
   return lower && upper ? std::optional(*lower && *upper) : std::nullopt;
 }
 
-void tile::closeInductions(TileBuilder &b, scf::ForOp loop, Value number) {
+Value tile::getInIteration(TileBuilder &b, scf::ForOp loop,
+                           BlockArgument argument, Value number) {
   auto advance = [&](Value start, const Increment &increment) {
+    if (isa<tt::PointerType>(start.getType()))
+      return b.addPointer(
+          start,
+          b.binary<arith::MulIOp>(b.toI64(number), b.toI64(increment.amount)));
     Value distance = b.binary<arith::MulIOp>(b.resize(number, start.getType()),
                                              increment.amount);
     return increment.isSubtracted ? b.binary<arith::SubIOp>(start, distance)
                                   : b.binary<arith::AddIOp>(start, distance);
   };
-  loop.getInductionVar().replaceAllUsesWith(
-      advance(loop.getLowerBound(), {loop.getStep(), /*isSubtracted=*/false}));
+  if (argument == loop.getInductionVar())
+    return advance(loop.getLowerBound(),
+                   {loop.getStep(), /*isSubtracted=*/false});
+  return llvm::accumulate(*findIncrements(loop, argument),
+                          loop.getTiedLoopInit(argument)->get(), advance);
+}
+
+void tile::closeInductions(TileBuilder &b, scf::ForOp loop, Value number) {
+  auto close = [&](BlockArgument argument) {
+    argument.replaceAllUsesWith(getInIteration(b, loop, argument, number));
+  };
+  close(loop.getBody()->getArgument(0));
   for (BlockArgument carried : loop.getRegionIterArgs()) {
-    std::optional<SmallVector<Increment>> increments = findSteps(loop, carried);
-    if (!increments)
+    if (!isInduction(loop, carried))
       continue;
-    carried.replaceAllUsesWith(llvm::accumulate(
-        *increments, loop.getTiedLoopInit(carried)->get(), advance));
+    close(carried);
     loop.getTiedLoopYieldedValue(carried)->set(carried);
   }
+}
+
+scf::ForOp tile::splitOffGroups(scf::ForOp loop, int64_t size,
+                                const AddressAnalysis &analysis) {
+  // The step of the new loop must not overflow.
+  constexpr int64_t largestStep = 1 << 26;
+  int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
+  if (step <= 0 || step > largestStep / size || !stepsBy(loop, step, analysis))
+    return nullptr;
+  TileBuilder b(loop);
+  Value lower = loop.getLowerBound();
+  Value length = b.binary<arith::SubIOp>(
+      b.binary<arith::MaxSIOp>(loop.getUpperBound(), lower), lower);
+  Value left = b.binary<arith::RemUIOp>(length, step * size);
+  Value end =
+      b.binary<arith::AddIOp>(b.binary<arith::SubIOp>(length, left), lower);
+  Value stride = b.constant(lower.getType(), step * size);
+  auto groups =
+      scf::ForOp::create(b, lower, end, stride, loop.getInitArgs(),
+                         [](OpBuilder &, Location, Value, ValueRange) {});
+  loop.setLowerBound(end);
+  loop.getInitArgsMutable().assign(groups.getResults());
+  return groups;
 }

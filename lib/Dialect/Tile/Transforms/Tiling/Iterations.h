@@ -7,6 +7,7 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_ITERATIONS_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_ITERATIONS_H
 
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Bundle/Expr.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 
@@ -22,6 +23,17 @@ std::optional<std::pair<Expr, Expr>> countTrips(mlir::scf::ForOp loop);
 
 /// The launches in which the iterations of `loop` are whole groups of `size`.
 std::optional<Expr> requireWholeGroups(mlir::scf::ForOp loop, int64_t size);
+
+/// What the counter of `loop`, or a scalar that steps evenly, is in the
+/// iteration with this `number`.
+mlir::Value getInIteration(TileBuilder &b, mlir::scf::ForOp loop,
+                           mlir::BlockArgument argument, mlir::Value number);
+
+/// Puts a loop over whole groups of `size` iterations before `loop`, which then
+/// does only those that are left. The caller fills its body. Null if the
+/// counter may not step evenly.
+mlir::scf::ForOp splitOffGroups(mlir::scf::ForOp loop, int64_t size,
+                                const AddressAnalysis &analysis);
 
 /// Computes the counter and the inductions from the iteration's `number`.
 void closeInductions(TileBuilder &b, mlir::scf::ForOp loop, mlir::Value number);

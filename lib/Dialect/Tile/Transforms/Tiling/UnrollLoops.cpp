@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "kiln/Analysis/Axes/ReductionLoops.h"
+#include "Iterations.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
@@ -20,22 +20,11 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// Puts a loop of `factor` iterations at a time before `loop`, which then does
-/// only those that are left.
-static void unroll(scf::ForOp loop, int64_t step, unsigned factor) {
-  TileBuilder b(loop);
-  Value lower = loop.getLowerBound();
-  Value length = b.binary<arith::SubIOp>(
-      b.binary<arith::MaxSIOp>(loop.getUpperBound(), lower), lower);
-  Value left = b.binary<arith::RemUIOp>(length, step * factor);
-  Value end =
-      b.binary<arith::AddIOp>(b.binary<arith::SubIOp>(length, left), lower);
-  Value stride = b.constant(lower.getType(), step * factor);
-  auto unrolled =
-      scf::ForOp::create(b, lower, end, stride, loop.getInitArgs(),
-                         [](OpBuilder &, Location, Value, ValueRange) {});
-
+/// Fills `unrolled` with `factor` iterations of `loop`.
+static void unroll(scf::ForOp loop, scf::ForOp unrolled, unsigned factor) {
+  int64_t step = *getConstantIntValue(loop.getStep());
   setOpPlan(unrolled, getOpPlan(loop));
+  TileBuilder b(loop);
   b.setInsertionPointToStart(unrolled.getBody());
   SmallVector<Value> carried(unrolled.getRegionIterArgs());
   for (unsigned copy = 0; copy < factor; ++copy) {
@@ -51,27 +40,21 @@ static void unroll(scf::ForOp loop, int64_t step, unsigned factor) {
     });
   }
   scf::YieldOp::create(b, carried);
-  loop.setLowerBound(end);
-  loop.getInitArgsMutable().assign(unrolled.getResults());
 }
 
 namespace {
 struct UnrollLoops : tile::impl::UnrollLoopsPassBase<UnrollLoops> {
   void runOnOperation() override {
-    // The step of the unrolled loop must not overflow.
-    constexpr int64_t largestStep = 1 << 26;
     std::optional<AddressAnalysis> analysis;
     getOperation().walk([&](scf::ForOp loop) {
       unsigned factor = takeFromPlan(loop, &OpPlan::unroll).value_or(1);
-      int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
       // Loads in different branches would not be in flight together.
-      if (factor == 1 || step <= 0 || step > largestStep / factor ||
-          !loop.getOps<scf::IfOp>().empty())
+      if (factor == 1 || !loop.getOps<scf::IfOp>().empty())
         return;
       if (!analysis)
         analysis.emplace(getOperation());
-      if (stepsBy(loop, step, *analysis))
-        unroll(loop, step, factor);
+      if (scf::ForOp unrolled = splitOffGroups(loop, factor, *analysis))
+        unroll(loop, unrolled, factor);
     });
   }
 };
