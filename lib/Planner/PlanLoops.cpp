@@ -11,6 +11,7 @@
 #include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Dependence/AddressSlice.h"
 #include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Planner/Passes.h"
 #include "kiln/Support/Walk.h"
@@ -157,13 +158,19 @@ static void planStaging(scf::ForOp loop, Partition partition,
   unsigned blocks = getRequiredBlocks(kernel);
   if (trips && trips->ult(usualStages * fewestStages) && !plan.stageLoads)
     blocks = std::max(blocks, countUsefulBlocks(kernel));
+  auto operands = llvm::to_vector(loop.getOps<AsyncLoadOp>());
+  int64_t scratch = getScratchBytes(kernel);
+  if (hasMmas && !trips)
+    scratch = std::min(scratch, leastScratchBytes);
+  // What is left for one stage.
   int64_t room =
-      (getSharedBudget(kernel, blocks) - getScratchBytes(kernel) / blocks) /
+      (getSharedBudget(kernel, blocks) - scratch / blocks -
+       estimateSharedBytes(loop, operands)) /
       std::min<int64_t>(getRequestedStages(loop).value_or(enoughStages),
                         hasMmas ? fewestStages : enoughStages);
+  for (AsyncLoadOp load : operands)
+    room -= load.getDestination().getType().getBytes();
   for (Operation &op : loop.getOps()) {
-    if (auto alloc = dyn_cast<AllocOp>(op))
-      room -= alloc.getType().getBytes();
     if (!isa<tt::LoadOp, AsyncLoadOp>(op))
       continue;
     if (auto slice = AddressSlice::find(loop, &op, dependences)) {

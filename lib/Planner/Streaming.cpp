@@ -79,6 +79,35 @@ chooseLeanBlock(tt::FuncOp kernel, const Axis &axis, const Chip &chip) {
   return BlockSize{warps, blocks};
 }
 
+/// What a program of `kernel` reads before a reduction and again after it. A
+/// loop of unknown length counts as one iteration.
+static int64_t countRereadBytes(tt::FuncOp kernel,
+                                const AddressAnalysis &analysis) {
+  DenseMap<Value, int64_t> reduced, recent;
+  int64_t bytes = 0;
+  kernel.walk([&](Operation *op) {
+    if (isa<tt::ReduceOp>(op)) {
+      for (auto [root, count] : recent)
+        reduced[root] += count;
+      recent.clear();
+    } else if (auto load = dyn_cast<tt::LoadOp>(op)) {
+      Access access(load.getPtr(), analysis);
+      if (isSameInAllPrograms(access))
+        return;
+      bytes += std::exchange(reduced[access.address.root], 0);
+      auto loop = load->getParentOfType<scf::ForOp>();
+      std::optional<APInt> trips =
+          loop ? loop.getStaticTripCount() : std::nullopt;
+      // Several loads of one array often overlap.
+      int64_t &most = recent[access.address.root];
+      most = std::max<int64_t>(
+          most,
+          getBytes(load) * (trips ? trips->getLimitedValue(INT16_MAX) : 1));
+    }
+  });
+  return bytes;
+}
+
 namespace {
 /// What the best size of a kernel's block depends on.
 struct Workload {
@@ -95,8 +124,8 @@ struct Workload {
   DenseMap<Operation *, uint64_t> vectorLengths;
   /// Whether threads combine values for each tile, not once after a loop.
   bool combines = false;
-  /// Whether they do so in each iteration of a loop.
-  bool combinesInLoop = false;
+  /// Whether they do so in each iteration of a loop, and whether by a scan.
+  bool combinesInLoop = false, scans = false;
   /// Whether they combine several columns that way.
   bool combinesColumns = false;
   /// Whether a row is one tile, since longer ones take a variant that keeps
@@ -130,7 +159,8 @@ Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
       unsigned axis = isa<tt::ReduceOp>(op) ? cast<tt::ReduceOp>(op).getAxis()
                                             : cast<tt::ScanOp>(op).getAxis();
       combines = true;
-      combinesInLoop |= bool(op->getParentOfType<LoopLikeOpInterface>());
+      scans |= isa<tt::ScanOp>(op);
+      combinesInLoop |= op->getParentOfType<LoopLikeOpInterface>() != nullptr;
       combinesColumns |=
           shape[axis] > chip.subgroupSize &&
           llvm::product_of(shape.drop_front(axis + 1)) >= chip.subgroupSize;
@@ -180,7 +210,8 @@ uint64_t Workload::chooseThreads() const {
   if (getPlan(kernel).compact)
     return elements;
   // One warp needs no barrier.
-  if (combinesInLoop && elements <= oneWarpPerThread * chip.subgroupSize)
+  if (combinesInLoop && !scans &&
+      elements <= oneWarpPerThread * chip.subgroupSize)
     return chip.subgroupSize;
   for (uint64_t length : vectorLengths.values())
     vectorLength = std::max(vectorLength, length);
@@ -193,9 +224,16 @@ uint64_t Workload::chooseThreads() const {
                        : combines || hasOneTile         ? combiningPerThread
                        : vectorLength < fewestPerThread ? narrowPerThread
                                                         : vectorLength;
-  return std::clamp(elements / perThread,
-                    std::min(small, elements / fewestPerThread),
-                    std::max(usual, elements / mostPerThread));
+  uint64_t threads = std::clamp(elements / perThread,
+                                std::min(small, elements / fewestPerThread),
+                                std::max(usual, elements / mostPerThread));
+  // Larger blocks keep fewer long rows in the cache between their two reads.
+  int64_t reread = countRereadBytes(kernel, analysis);
+  if (reread <= tuning::promotion::longRowBytes)
+    return threads;
+  return std::max(threads, llvm::bit_floor(std::min(
+                               {uint64_t(reread / rereadBytesPerThread),
+                                elements / fewestPerThread, usualBlock})));
 }
 
 BlockSize planner::chooseStreamingBlock(tt::FuncOp kernel,

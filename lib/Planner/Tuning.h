@@ -145,8 +145,10 @@ inline constexpr uint64_t narrowPerThread = 8;
 /// Every warp pays for a reduction or a scan, so those want fewer threads.
 inline constexpr uint64_t smallCombiningBlock = 64, usualCombiningBlock = 256;
 inline constexpr uint64_t combiningPerThread = 16;
-/// A loop that combines so few for each thread of one warp gets no second.
+/// A loop that reduces so few for each thread of one warp gets no second.
 inline constexpr uint64_t oneWarpPerThread = 8;
+/// The cache keeps so much for each thread of what programs read again.
+inline constexpr int64_t rereadBytesPerThread = 64;
 /// Down columns, each thread also combines a part from every warp.
 inline constexpr uint64_t columnsPerThread = 32;
 /// In a thread with no more registers, a scan of several values is crowded.
@@ -267,6 +269,8 @@ inline constexpr unsigned squeezedRegisters = 12;
 /// A synchronous MMA keeps so many for the swizzled rows of its operands. This
 /// one was fitted to the spills that ptxas reports for sm_100a.
 inline constexpr unsigned addressesPerMma = 6;
+/// Staged loads need no conversion, so they may leave only this for the others.
+inline constexpr int64_t leastScratchBytes = 2 * KiB;
 /// The registers for loads that run ahead and are not operands.
 inline constexpr int64_t prefetchRegisters = 16;
 /// So many warps on a compute unit hide the wait for so little.

@@ -18,6 +18,9 @@ namespace kiln::costs {
 /// Reusing a buffer of so few bytes is not worth the barrier that it takes.
 inline constexpr uint64_t smallBufferBytes = 2048;
 
+/// An operand of so few bytes may be written early, to save a barrier.
+inline constexpr int64_t earlyWriteBytes = 8192;
+
 /// So many elements must share an addend to pay for a test of its size.
 inline constexpr int64_t fewestSharingAddend = 16;
 

@@ -376,13 +376,19 @@ uint64_t LayoutChoice::getAccessCost(const Link &link,
     segments /= 2;
     segmentBytes *= 2;
   }
-  // No cache merges a store's segments. But in a loop, the barriers that join
-  // them would cost more.
-  bool isLastStore = isa<tt::StoreOp>(link.op) && link.weight == 1 &&
-                     isGlobal(link.op->getOperand(0));
+  // No cache merges a store's segments, and part of a sector is the slowest to
+  // write. But in a loop, the barriers that join whole sectors would cost more.
+  constexpr unsigned partialSectorCost = 3;
+  bool isStore = isa<tt::StoreOp>(link.op) && isGlobal(link.op->getOperand(0));
+  bool isLarge = (access.tileBits + 1) * access.elementBytes >=
+                 chip.maxAccessBytes * partition.threads();
+  unsigned requests = 1;
+  if (isStore && isLarge && segmentBytes < chip.sectorBytes)
+    requests += partialSectorCost;
+  else if (isStore && link.weight == 1)
+    ++requests;
   uint64_t transactions =
-      segments *
-      (1 + isLastStore + llvm::divideCeil(segmentBytes, chip.sectorBytes));
+      segments * (requests + llvm::divideCeil(segmentBytes, chip.sectorBytes));
   // An atomic both reads and writes them.
   uint64_t each = issueCost * (2 * pieces - 1) + (1 + isAtomic) * transactions;
   return each << llvm::popcount(registers & ~vector);

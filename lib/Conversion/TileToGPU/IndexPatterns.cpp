@@ -32,6 +32,15 @@ getSteps(const IndexForm &lhs, const IndexForm &rhs, IndexBits bits) {
   return steps;
 }
 
+/// The sum of the `steps` of those of `bits` that `index` has.
+static int64_t getOffset(IndexBits index, IndexBits bits,
+                         ArrayRef<int64_t> steps) {
+  int64_t offset = 0;
+  for (auto [bit, step] : llvm::zip_equal(eachBit(bits), steps))
+    offset += index & bit ? step : 0;
+  return offset;
+}
+
 /// Whether `op` may compare 64-bit indices by their difference, and would gain
 /// by that if a thread has so many results.
 static bool isWorthNarrowing(arith::CmpIOp op, const IndexForm &lhs,
@@ -92,11 +101,41 @@ struct CompareDistance : ThreadPattern<arith::CmpIOp> {
     if (!picksOne)
       distance = narrow(b, distance, rhs.range.sub(lhs.range));
     Fragment result = Fragment::build(layout, [&](IndexBits index) {
-      int64_t offset = 0;
-      for (auto [bit, step] : llvm::zip_equal(eachBit(own), *steps))
-        offset += index & bit ? step : 0;
-      return arith::CmpIOp::create(b, op.getPredicate(), b.i32(offset),
-                                   distance);
+      return arith::CmpIOp::create(
+          b, op.getPredicate(), b.i32(getOffset(index, own, *steps)), distance);
+    });
+    rewriter.replaceOp(op, b.pack(op, result));
+    return success();
+  }
+};
+
+/// The distance between a row and a column is the same along a diagonal. A
+/// thread computes it once for each, and with it all that follows from it.
+struct SubtractIndices : ThreadPattern<arith::SubIOp> {
+  using ThreadPattern::ThreadPattern;
+
+  LogicalResult
+  matchAndRewrite(arith::SubIOp op, OpAdaptor in,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!isa<TensorType>(op.getType()))
+      return failure();
+    ThreadBuilder b(op.getLoc(), rewriter, distribution);
+    const IndexForm &lhs = distribution.analysis.getForm(op.getLhs()),
+                    &rhs = distribution.analysis.getForm(op.getRhs());
+    Layout layout = b.getLayout(op);
+    IndexBits own = layout.span(Level::Register);
+    std::optional<SmallVector<int64_t>> steps = getSteps(lhs, rhs, own);
+    if (!steps || lhs.getWidth() < 32 || !(own & lhs.getVaryingBits()) ||
+        !(own & rhs.getVaryingBits()))
+      return failure();
+    Value subtrahend = b.unpack(op.getRhs(), in.getRhs())[0];
+    Value first = arith::SubIOp::create(
+        b, b.unpack(op.getLhs(), in.getLhs())[0], subtrahend);
+    Fragment result = Fragment::build(layout, [&](IndexBits index) {
+      TypedAttr offset =
+          b.getIntegerAttr(first.getType(), getOffset(index, own, *steps));
+      return arith::AddIOp::create(b, first,
+                                   arith::ConstantOp::create(b, offset));
     });
     rewriter.replaceOp(op, b.pack(op, result));
     return success();
@@ -106,5 +145,6 @@ struct CompareDistance : ThreadPattern<arith::CmpIOp> {
 
 void kiln::populateIndexPatterns(const Distribution &distribution,
                                  RewritePatternSet &patterns) {
-  patterns.add<CompareDistance>(distribution, patterns.getContext());
+  patterns.add<CompareDistance, SubtractIndices>(distribution,
+                                                 patterns.getContext());
 }

@@ -198,6 +198,28 @@ def RecognizeExtremesPass : KernelPass<"tile-recognize-extremes"> {
   }];
 }
 
+def ForwardLoadsPass : KernelPass<"tile-forward-loads"> {
+  let summary = "Take what a load would read from an earlier one with a wider mask";
+  let description = [{
+    Inductor loads a tile again for each part of a concatenation.
+
+    ```mlir
+    %x = tt.load %p, %inside
+    %y = tt.load %p, (%inside & %left), %other
+    ```
+
+    becomes
+
+    ```mlir
+    %x = tt.load %p, %inside
+    %y = arith.select (%inside & %left), %x, %other
+    ```
+
+    If all that is computed from `%y` is dropped where `%left` is false, the
+    select leaves that out, and the two parts can share their work.
+  }];
+}
+
 def SimplifyIndicesPass : KernelPass<"tile-simplify-indices"> {
   let summary = "Move 64-bit arithmetic from a tile's elements to scalars";
   let description = [{

@@ -7,6 +7,7 @@
 #include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Dots.h"
+#include "kiln/Chip/Costs.h"
 #include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -21,6 +22,7 @@ namespace kiln::tile {
 #define GEN_PASS_DEF_USETENSORCORESPASS
 #include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
 } // namespace kiln::tile
+#include "mlir/IR/Dominance.h"
 
 using namespace kiln;
 using namespace kiln::tile;
@@ -158,6 +160,7 @@ private:
 
   DenseMap<Operation *, IndexBits> nearestBits;
   DenseMap<std::pair<Value, Type>, Value> filled;
+  WriteOp lastWrite;
 };
 
 } // namespace
@@ -190,11 +193,16 @@ Value DotRewriter::fill(Value source, SharedType type, Operation *reader) {
   TileBuilder b(isDirect
                     ? load
                     : source.getParentBlock()->findAncestorOpInBlock(*reader));
+  // A small tile that is ready by the last write shares that one's barrier.
+  if (!isDirect && lastWrite && lastWrite->getBlock() == b.getBlock() &&
+      type.getBytes() <= costs::earlyWriteBytes &&
+      DominanceInfo().properlyDominates(source, lastWrite))
+    b.setInsertionPointAfter(lastWrite);
   shared = AllocOp::create(b, type, /*stages=*/1);
   if (isDirect)
     AsyncLoadOp::create(b, load.getPtr(), shared, load.getMask());
   else
-    WriteOp::create(b, source, shared);
+    lastWrite = WriteOp::create(b, source, shared);
   return shared;
 }
 

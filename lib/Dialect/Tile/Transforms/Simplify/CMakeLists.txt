@@ -3,6 +3,7 @@ target_sources(KilnTileTransforms PRIVATE
   ConvertSmallIntegers.cpp
   FlushSmallTerms.cpp
   FoldBounds.cpp
+  ForwardLoads.cpp
   IsolateAxes.cpp
   NestFlattenedLoops.cpp
   RecognizeExtremes.cpp

@@ -23,5 +23,7 @@ void kiln::tile::buildSimplifyPipeline(OpPassManager &kernels) {
   kernels.addPass(createLoopInvariantCodeMotionPass());
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createCSEPass());
+  kernels.addPass(createForwardLoadsPass());
+  kernels.addPass(createCSEPass());
   kernels.addPass(createFlushSmallTermsPass());
 }
