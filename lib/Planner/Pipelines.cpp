@@ -113,6 +113,13 @@ unsigned StageBudget::chooseStages() {
     wanted = std::min(
         leavesRoom ? fit(2) : most,
         std::clamp(bytesInFlight / stageBytes, usualStages, mostStages));
+  // Writes keep memory busy, and loads far ahead of them only crowd it.
+  int64_t storedBytes = 0;
+  for (tt::StoreOp store : loop.getOps<tt::StoreOp>())
+    storedBytes += getBytes(store.getValue());
+  if (2 * storedBytes >= stageBytes &&
+      fit(enoughWarps / warps + 1) >= enoughStages && !getenv("X_NOWH"))
+    wanted = fewestStages;
   for (unsigned blocks = hasOwnWork ? countUsefulBlocks(kernel) : 1; blocks > 1;
        --blocks)
     if (fit(blocks) >= 2)

@@ -8,6 +8,7 @@
 #include "Limits.h"
 #include "Tuning.h"
 #include "kiln/Analysis/Address/Induction.h"
+#include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/Dependence/AddressSlice.h"
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Resources/Registers.h"
@@ -72,7 +73,8 @@ LogicalResult planner::planPreloading(scf::ForOp loop, Partition partition,
   WalkResult search = loop.getBody()->walk([&](Operation *op) -> WalkResult {
     auto load = dyn_cast<tt::LoadOp>(op);
     if (!load)
-      return success(isa<tt::StoreOp>(op) || !getAccessedPointers(op));
+      return success(isa<tt::StoreOp>(op) || isControlFlow(op) ||
+                     isMemoryEffectFree(op));
     loads.push_back(load);
     bytes += getBytes(load);
     Type element = getElementTypeOrSelf(load.getType());

@@ -83,28 +83,35 @@ chooseLeanBlock(tt::FuncOp kernel, const Axis &axis, const Chip &chip) {
 /// loop of unknown length counts as one iteration.
 static int64_t countRereadBytes(tt::FuncOp kernel,
                                 const AddressAnalysis &analysis) {
-  DenseMap<Value, int64_t> reduced, recent;
-  int64_t bytes = 0;
+  struct Array {
+    /// Its loads often overlap, so only the largest counts.
+    int64_t bytes = 0;
+    unsigned firstPass, lastPass = 0;
+  };
+  DenseMap<Value, Array> arrays;
+  unsigned pass = 0;
   kernel.walk([&](Operation *op) {
-    if (isa<tt::ReduceOp>(op)) {
-      for (auto [root, count] : recent)
-        reduced[root] += count;
-      recent.clear();
-    } else if (auto load = dyn_cast<tt::LoadOp>(op)) {
-      Access access(load.getPtr(), analysis);
-      if (isSameInAllPrograms(access))
-        return;
-      bytes += std::exchange(reduced[access.address.root], 0);
-      auto loop = load->getParentOfType<scf::ForOp>();
-      std::optional<APInt> trips =
-          loop ? loop.getStaticTripCount() : std::nullopt;
-      // Several loads of one array often overlap.
-      int64_t &most = recent[access.address.root];
-      most = std::max<int64_t>(
-          most,
-          getBytes(load) * (trips ? trips->getLimitedValue(INT16_MAX) : 1));
-    }
+    pass += isa<tt::ReduceOp>(op);
+    auto load = dyn_cast<tt::LoadOp>(op);
+    if (!load)
+      return;
+    Access access(load.getPtr(), analysis);
+    if (isSameInAllPrograms(access))
+      return;
+    auto loop = load->getParentOfType<scf::ForOp>();
+    std::optional<APInt> trips =
+        loop ? loop.getStaticTripCount() : std::nullopt;
+    Array &array =
+        arrays.try_emplace(access.address.root, Array{.firstPass = pass})
+            .first->second;
+    array.lastPass = pass;
+    array.bytes = std::max<int64_t>(
+        array.bytes,
+        getBytes(load) * (trips ? trips->getLimitedValue(INT16_MAX) : 1));
   });
+  int64_t bytes = 0;
+  for (const Array &array : arrays.values())
+    bytes += array.lastPass > array.firstPass ? array.bytes : 0;
   return bytes;
 }
 

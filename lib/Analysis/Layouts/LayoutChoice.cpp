@@ -385,7 +385,7 @@ uint64_t LayoutChoice::getAccessCost(const Link &link,
   unsigned requests = 1;
   if (isStore && isLarge && segmentBytes < chip.sectorBytes)
     requests += partialSectorCost;
-  else if (isStore && link.weight == 1)
+  else if (isStore && (link.weight == 1 || getenv("X_ST")))
     ++requests;
   uint64_t transactions =
       segments * (requests + llvm::divideCeil(segmentBytes, chip.sectorBytes));

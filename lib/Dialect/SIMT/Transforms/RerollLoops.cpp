@@ -13,8 +13,10 @@
 
 #include "kiln/Dialect/SIMT/Transforms/Builders.h"
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
+#include "kiln/Support/Walk.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -84,6 +86,17 @@ static void reroll(const Repetition &repetition) {
       op->erase();
 }
 
+/// In a loop, the indices of a thread's own array would not be constants, and
+/// it could not be registers.
+static bool usesPrivateArray(Operation *root) {
+  return containsOp(root, [](Operation *op) {
+    return llvm::any_of(op->getOperands(), [](Value operand) {
+      return isa_and_present<memref::AllocaOp, LLVM::AllocaOp>(
+          operand.getDefiningOp());
+    });
+  });
+}
+
 namespace {
 struct RerollLoops : simt::impl::RerollLoopsPassBase<RerollLoops> {
   using Base::Base;
@@ -91,8 +104,10 @@ struct RerollLoops : simt::impl::RerollLoopsPassBase<RerollLoops> {
   void runOnOperation() override {
     for (auto function : getOperation().getOps<FunctionOpInterface>())
       function->walk([&](Block *block) {
-        llvm::for_each(findRepetitions(*block, minBodySize, minTotalSize),
-                       reroll);
+        for (const Repetition &repetition :
+             findRepetitions(*block, minBodySize, minTotalSize))
+          if (llvm::none_of(repetition.getIteration(0), usesPrivateArray))
+            reroll(repetition);
       });
   }
 };

@@ -4,12 +4,15 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetOperations.h"
 
 namespace kiln::tile {
@@ -21,20 +24,18 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// Adds the conditions that `mask` is the conjunction of.
-static void addFactors(Value mask, SetVector<Value> &factors) {
-  if (!mask || matchPattern(mask, m_One()) || !factors.insert(mask))
-    return;
-  if (auto both = mask.getDefiningOp<arith::AndIOp>())
-    for (Value operand : both.getOperands())
-      addFactors(operand, factors);
-}
-
+/// The conditions that `mask` is the conjunction of.
 static SetVector<Value> getFactors(Value mask) {
   SetVector<Value> factors;
-  addFactors(mask, factors);
-  factors.remove_if(
-      [](Value factor) { return bool(factor.getDefiningOp<arith::AndIOp>()); });
+  if (mask)
+    factors.insert(mask);
+  for (size_t next = 0; next < factors.size(); ++next)
+    if (auto both = factors[next].getDefiningOp<arith::AndIOp>())
+      factors.insert_range(both.getOperands());
+  factors.remove_if([](Value factor) {
+    return factor.getDefiningOp<arith::AndIOp>() ||
+           matchPattern(factor, m_One());
+  });
   return factors;
 }
 
@@ -46,7 +47,7 @@ static bool isSeenOnlyUnder(Value value, Value condition,
          llvm::all_of(value.getUses(), [&](OpOperand &use) {
            Operation *user = use.getOwner();
            if (auto select = dyn_cast<arith::SelectOp>(user);
-               select && select.getCondition() == condition)
+               select && getFactors(select.getCondition()).contains(condition))
              return use == select.getTrueValueMutable();
            return isPointwise(user) && isPure(user) &&
                   !isa<tt::ElementwiseInlineAsmOp>(user) &&
@@ -62,13 +63,16 @@ static bool fillsWithZeros(tt::LoadOp load) {
          matchPattern(other, m_PosZeroFloat());
 }
 
-/// Replaces `load`, if the mask of `earlier` lets through all that it reads.
-static LogicalResult forward(tt::LoadOp earlier, tt::LoadOp load) {
-  SetVector<Value> further = getFactors(load.getMask()),
-                   common = getFactors(earlier.getMask());
-  if (!llvm::set_is_subset(common, further))
-    return failure();
-  further.set_subtract(common);
+/// Whether `wider` reads all that `load` does.
+static bool covers(tt::LoadOp wider, tt::LoadOp load) {
+  return llvm::set_is_subset(getFactors(wider.getMask()),
+                             getFactors(load.getMask()));
+}
+
+/// Replaces `load` by an `earlier` one that covers it.
+static void forward(tt::LoadOp earlier, tt::LoadOp load) {
+  SetVector<Value> further = getFactors(load.getMask());
+  further.set_subtract(getFactors(earlier.getMask()));
   bool isHidden = llvm::all_of(further, [&](Value condition) {
     DenseSet<Value> visited;
     return isSeenOnlyUnder(load, condition, visited);
@@ -84,24 +88,42 @@ static LogicalResult forward(tt::LoadOp earlier, tt::LoadOp load) {
   }
   load.replaceAllUsesWith(result);
   load.erase();
-  return success();
+}
+
+/// Forwards from the one of `loads` that covers the others, if it can go first.
+static void forward(ArrayRef<tt::LoadOp> loads) {
+  if (loads.size() < 2)
+    return;
+  tt::LoadOp first = loads.front(), widest = first;
+  DominanceInfo dominance;
+  for (tt::LoadOp load : loads)
+    if (!covers(widest, load) && covers(load, widest) &&
+        llvm::all_of(load->getOperands(), [&](Value operand) {
+          return dominance.properlyDominates(operand, first);
+        }))
+      widest = load;
+  if (widest != first)
+    widest->moveBefore(first);
+  for (tt::LoadOp load : loads)
+    if (load != widest && covers(widest, load))
+      forward(widest, load);
 }
 
 /// Only a stretch that computes element by element is searched. Across anything
 /// else, memory may change, or the tile would hold registers for long.
 static void forwardLoads(Block *block) {
-  DenseMap<Value, tt::LoadOp> loads;
-  for (Operation &op : llvm::make_early_inc_range(*block)) {
+  llvm::MapVector<std::pair<Value, unsigned>, SmallVector<tt::LoadOp>> groups;
+  unsigned stretch = 0;
+  for (Operation &op : *block) {
     auto load = dyn_cast<tt::LoadOp>(op);
     if (load ? load.getIsVolatile()
-             : op.getNumRegions() || isa<tt::DotOp, tt::DotScaledOp>(op) ||
-                   !isMemoryEffectFree(&op))
-      loads.clear();
+             : op.getNumRegions() || isDot(&op) || !isMemoryEffectFree(&op))
+      ++stretch;
     else if (load && getElementTypeOrSelf(load.getType()).isIntOrFloat())
-      if (auto [entry, isNew] = loads.try_emplace(load.getPtr(), load);
-          !isNew && failed(forward(entry->second, load)))
-        entry->second = load;
+      groups[{load.getPtr(), stretch}].push_back(load);
   }
+  for (const auto &[place, loads] : groups)
+    forward(loads);
 }
 
 namespace {
