@@ -125,9 +125,11 @@ static std::optional<Variant> widenColumns(Coarsener &coarsener,
   AddressAnalysis analysis(probe);
   Placement placement = llvm::cantFail(Placement::find(direction.variance));
   int64_t factor = 1;
+  bool isPlain = true;
   for (scf::ForOp loop : probe.getOps<scf::ForOp>()) {
-    if (!onlyReads(*loop.getBody()) || direction.variance.diverges(loop))
+    if (direction.variance.diverges(loop))
       return std::nullopt;
+    isPlain &= onlyReads(*loop.getBody());
     for (tt::LoadOp load : loop.getOps<tt::LoadOp>()) {
       if (!direction.variance.varies(load.getPtr()) || !isTile(load))
         continue;
@@ -142,6 +144,9 @@ static std::optional<Variant> widenColumns(Coarsener &coarsener,
                                       (shape[dimension] * access.elementBytes));
     }
   }
+  // Other loops gain only if they would use less than a sector.
+  if (!isPlain && factor * simt::getChip(probe)->sectorBytes <= columnBytes)
+    return std::nullopt;
   factor = std::min({factor, mostColumnPrograms, direction.most,
                      mostColumnElements / findLargestTile(probe)});
   if (factor < 2 || getPlan(probe).warps)

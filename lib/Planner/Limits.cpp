@@ -7,6 +7,7 @@
 #include "Limits.h"
 #include "Tuning.h"
 #include "kiln/Analysis/Dependence/Dependence.h"
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
@@ -118,6 +119,33 @@ bool planner::isPipelined(scf::ForOp loop) {
   return (!loop.getOps<MmaOp>().empty() || loop->hasAttr(stagesHintName) ||
           getOpPlan(loop).pipeline || getPlan(loop).prefetchLoads == true) &&
          getRequestedStages(loop) != 1U;
+}
+
+bool planner::isHiddenByWarps(scf::ForOp loop, int64_t bytes) {
+  using namespace tuning::pipelines;
+  auto kernel = loop->getParentOfType<tt::FuncOp>();
+  Plan plan = getPlan(kernel);
+  return bytes <= tinyStageBytes && !plan.alone && !getRequestedStages(loop) &&
+         estimateRegisters(kernel, *plan.warps) <=
+             getRegisterLimit(*simt::getChip(kernel), manyWarps);
+}
+
+int64_t planner::countStoredBytes(scf::ForOp loop) {
+  int64_t bytes = 0;
+  for (tt::StoreOp store : loop.getOps<tt::StoreOp>())
+    bytes += getBytes(store.getValue());
+  return bytes;
+}
+
+bool planner::isPacedByStores(scf::ForOp loop) {
+  int64_t loaded = 0;
+  for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
+    loaded += getBytes(load);
+  for (AsyncLoadOp load : loop.getOps<AsyncLoadOp>())
+    loaded += load.getDestination().getType().getBytes();
+  return !loop.getStaticTripCount() &&
+         llvm::count_if(llvm::make_pointer_range(loop.getOps()), isDot) == 1 &&
+         countStoredBytes(loop) >= loaded;
 }
 
 bool planner::isSameInAllPrograms(const Access &access) {

@@ -55,6 +55,17 @@ bool movesSharedTiles(mlir::scf::ForOp loop);
 /// asks for that.
 bool isPipelined(mlir::scf::ForOp loop);
 
+/// Whether a compute unit has enough warps to hide the wait for the `bytes`
+/// that an iteration of `loop` loads.
+bool isHiddenByWarps(mlir::scf::ForOp loop, int64_t bytes);
+
+/// What one iteration of `loop` stores.
+int64_t countStoredBytes(mlir::scf::ForOp loop);
+
+/// Whether a long loop with one dot stores as much as it loads. Its loads then
+/// need run no further ahead than registers allow.
+bool isPacedByStores(mlir::scf::ForOp loop);
+
 /// What `tile` takes in memory.
 int64_t getBytes(mlir::Value tile);
 

@@ -78,9 +78,7 @@ bool StageBudget::wantsSecondBlock() const {
 
 bool StageBudget::isHiddenByOccupancy() const {
   return llvm::any_of(loop->getRegion(0).getOps(), llvm::IsaPred<WriteOp>) &&
-         stageBytes <= tinyStageBytes && !getPlan(kernel).alone &&
-         !getRequestedStages(loop) &&
-         estimateRegisters(kernel, warps) <= getRegisterLimit(chip, manyWarps);
+         isHiddenByWarps(loop, stageBytes);
 }
 
 unsigned StageBudget::chooseStages() {
@@ -114,11 +112,8 @@ unsigned StageBudget::chooseStages() {
         leavesRoom ? fit(2) : most,
         std::clamp(bytesInFlight / stageBytes, usualStages, mostStages));
   // Writes keep memory busy, and loads far ahead of them only crowd it.
-  int64_t storedBytes = 0;
-  for (tt::StoreOp store : loop.getOps<tt::StoreOp>())
-    storedBytes += getBytes(store.getValue());
-  if (2 * storedBytes >= stageBytes &&
-      fit(enoughWarps / warps + 1) >= enoughStages && !getenv("X_NOWH"))
+  if (holdsStage && 2 * countStoredBytes(loop) >= stageBytes &&
+      fit(enoughWarps / warps + 1) >= enoughStages)
     wanted = fewestStages;
   for (unsigned blocks = hasOwnWork ? countUsefulBlocks(kernel) : 1; blocks > 1;
        --blocks)

@@ -103,6 +103,7 @@ static bool wantsPipeline(scf::ForOp loop, Partition partition,
       !loop.getOps<LoopLikeOpInterface>().empty())
     return false;
   bool hasStream = false;
+  int64_t bytes = 0;
   for (Operation &op : loop.getOps()) {
     Value pointers = getAccessedPointers(&op);
     if (!pointers)
@@ -110,13 +111,16 @@ static bool wantsPipeline(scf::ForOp loop, Partition partition,
     if (!isa<tt::LoadOp, tt::StoreOp>(op))
       return false;
     Access access(pointers, analysis);
+    bytes += countElements(pointers) * access.elementBytes;
     hasStream |=
         isa<tt::LoadOp>(op) && (trips || !walksAlongRows(loop, access)) &&
         access.elementBytes << access.getVector(chip.maxAccessBytes).size() ==
             chip.maxAccessBytes &&
         getBytes(op.getResult(0)) >= chip.maxAccessBytes * partition.threads();
   }
-  return hasStream;
+  // A loop that reduces has work of its own, to which a pipeline would add.
+  return hasStream &&
+         (loop.getOps<tt::ReduceOp>().empty() || !isHiddenByWarps(loop, bytes));
 }
 
 /// Whether `loop` only adds up tiles so large that its block runs alone, and
@@ -137,6 +141,34 @@ static bool reducesAlone(scf::ForOp loop, Partition partition) {
          });
 }
 
+/// The shared memory that one stage of `loop` has left beside its operands.
+static int64_t getStagingRoom(scf::ForOp loop) {
+  using namespace tuning::pipelines;
+  auto kernel = loop->getParentOfType<tt::FuncOp>();
+  bool hasMmas = !loop.getOps<MmaOp>().empty();
+  auto operands = llvm::to_vector(loop.getOps<AsyncLoadOp>());
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  unsigned blocks = getRequiredBlocks(kernel);
+  int64_t scratch = getScratchBytes(kernel),
+          written = estimateSharedBytes(loop, operands);
+  // A short loop gains less by buffers than by the blocks that they keep out,
+  // so it leaves a wider margin.
+  if (trips && trips->ult(usualStages * fewestStages) &&
+      !getPlan(kernel).stageLoads) {
+    blocks = std::max(blocks, countUsefulBlocks(kernel));
+    written *= 2;
+  } else if (hasMmas) {
+    scratch = std::min(scratch, leastScratchBytes);
+  }
+  int64_t room =
+      (getSharedBudget(kernel, blocks) - scratch / blocks - written) /
+      std::min<int64_t>(getRequestedStages(loop).value_or(enoughStages),
+                        hasMmas ? fewestStages : enoughStages);
+  for (AsyncLoadOp load : operands)
+    room -= load.getDestination().getType().getBytes();
+  return room;
+}
+
 /// Sends the loads of a pipelined loop through shared memory, where they
 /// can run several iterations ahead and take no registers meanwhile.
 static void planStaging(scf::ForOp loop, Partition partition,
@@ -148,28 +180,14 @@ static void planStaging(scf::ForOp loop, Partition partition,
   Plan plan = getPlan(kernel);
   std::optional<APInt> trips = loop.getStaticTripCount();
   if (!chip.hasAsyncCopy || plan.transfer == Transfer::Registers ||
-      !plan.stageLoads.value_or(!trips || trips->uge(fewestStages)))
+      !plan.stageLoads.value_or((!trips || trips->uge(fewestStages)) &&
+                                !isPacedByStores(loop)))
     return;
 
   DenseSet<Operation *> addressing;
   SmallVector<tt::LoadOp> candidates;
   bool hasMmas = !loop.getOps<MmaOp>().empty();
-  // A short loop gains less by buffers than by the blocks that they keep out.
-  unsigned blocks = getRequiredBlocks(kernel);
-  if (trips && trips->ult(usualStages * fewestStages) && !plan.stageLoads)
-    blocks = std::max(blocks, countUsefulBlocks(kernel));
-  auto operands = llvm::to_vector(loop.getOps<AsyncLoadOp>());
-  int64_t scratch = getScratchBytes(kernel);
-  if (hasMmas && !trips)
-    scratch = std::min(scratch, leastScratchBytes);
-  // What is left for one stage.
-  int64_t room =
-      (getSharedBudget(kernel, blocks) - scratch / blocks -
-       estimateSharedBytes(loop, operands)) /
-      std::min<int64_t>(getRequestedStages(loop).value_or(enoughStages),
-                        hasMmas ? fewestStages : enoughStages);
-  for (AsyncLoadOp load : operands)
-    room -= load.getDestination().getType().getBytes();
+  int64_t room = getStagingRoom(loop);
   for (Operation &op : loop.getOps()) {
     if (!isa<tt::LoadOp, AsyncLoadOp>(op))
       continue;

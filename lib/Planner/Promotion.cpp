@@ -132,8 +132,6 @@ planner::planPromotion(tt::FuncOp kernel, const AddressAnalysis &analysis) {
                                       : "all programs read it, from the cache");
     return std::nullopt;
   }
-  if (getenv("X_CM"))
-    llvm::erase_if(rows, isCommon);
   auto getElementBytes = [](tt::LoadOp load) -> int64_t {
     return getStorageBytes(getElementTypeOrSelf(load.getType()));
   };

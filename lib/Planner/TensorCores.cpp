@@ -26,7 +26,8 @@ static bool isComputedInPlace(tt::DotOp dot, const MmaChoice &mma) {
     source = source.getDefiningOp()->getOperand(0);
   Operation *op = source.getDefiningOp();
   if (!op || op->getBlock() != dot->getBlock() || isa<tt::LoadOp>(op) ||
-      !isa<scf::ForOp>(dot->getParentOp()))
+      !isa<scf::ForOp>(dot->getParentOp()) ||
+      isPacedByStores(cast<scf::ForOp>(dot->getParentOp())))
     return false;
   int64_t columns = dot.getType().getShape().back();
   return llvm::all_of(mma.subgroups,

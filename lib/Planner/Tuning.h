@@ -301,6 +301,8 @@ inline constexpr int64_t leanScratchBytes = 2 * KiB;
 /// pipelines of more bytes on a compute unit only crowd.
 inline constexpr unsigned fewAccumulators = 32;
 inline constexpr int64_t crowdingBytes = 128 * KiB;
+/// So do pipelines beside a copy of no more than this, as of scales.
+inline constexpr int64_t fewCopiedBytes = KiB;
 /// With so little to copy, chained MMAs do better with more blocks and no
 /// producer, once the launch has so many rounds of programs.
 inline constexpr int64_t fewBytes = 8 * KiB, fewRounds = 2;

@@ -99,6 +99,9 @@ private:
   std::optional<unsigned> requestedStages;
   /// What a producer thread needs for its copies; zero if it makes none.
   unsigned copyRegisters = 0;
+  /// It copies a tile so small that it comes through the first-level cache,
+  /// with which the stages share their memory.
+  bool copiesWords = false;
   /// A second producer warp issues the MMAs.
   bool isDecoupled = false;
 };
@@ -176,6 +179,8 @@ Specializer::planLoads(function_ref<void(size_t, const Twine &)> explain) {
       setInPlan(load, &OpPlan::transfer, Transfer::Producer);
       loads.push_back(load);
       furtherCopies[loop] += countCopies(load) - 1;
+      copiesWords |=
+          load.getDestination().getType().getBytes() <= fewCopiedBytes;
       copyRegisters =
           std::max(copyRegisters,
                    usualRegisters + registersPerCopy * furtherCopies[loop]);
@@ -330,7 +335,7 @@ LogicalResult Specializer::tryShare(const Share &share, bool isLean) {
   if (stages < fewest)
     return failure();
   int64_t enough =
-      demand.accumulators > fewAccumulators
+      demand.accumulators > fewAccumulators && (isAlone || !copiesWords)
           ? mostStages
           : std::clamp(crowdingBytes / share.blocks / streamedBytes, fewest,
                        mostStages);

@@ -358,12 +358,17 @@ uint64_t LayoutChoice::getAccessCost(const Link &link,
   IndexBits vector =
       llvm::sum_of(access.getVector(getMaxAccessBytes(link.op), registers));
 
-  // The cache merges the pieces of a vector that is loaded in several.
-  unsigned pieces = 1;
+  // The cache merges the pieces of a vector that is loaded in several. It also
+  // fetches a thread's sector once, but serves each of its vectors anew.
+  unsigned pieces = 1, passes = 1;
   if (isa<tt::LoadOp>(link.op) && isGlobal(link.op->getOperand(0))) {
-    IndexBits whole =
-        llvm::sum_of(access.getUnalignedVector(chip.maxAccessBytes, registers));
-    pieces <<= llvm::popcount(whole & ~std::exchange(vector, whole));
+    auto extend = [&](unsigned bytes) {
+      IndexBits longer =
+          llvm::sum_of(access.getUnalignedVector(bytes, registers));
+      return 1U << llvm::popcount(longer & ~std::exchange(vector, longer));
+    };
+    pieces = extend(chip.maxAccessBytes);
+    passes = extend(std::max(chip.sectorBytes, chip.maxAccessBytes));
   }
 
   // One instruction touches some segments of neighbouring bytes.
@@ -385,13 +390,13 @@ uint64_t LayoutChoice::getAccessCost(const Link &link,
   unsigned requests = 1;
   if (isStore && isLarge && segmentBytes < chip.sectorBytes)
     requests += partialSectorCost;
-  else if (isStore && (link.weight == 1 || getenv("X_ST")))
+  else if (isStore && link.weight == 1)
     ++requests;
   uint64_t transactions =
       segments * (requests + llvm::divideCeil(segmentBytes, chip.sectorBytes));
   // An atomic both reads and writes them.
   uint64_t each = issueCost * (2 * pieces - 1) + (1 + isAtomic) * transactions;
-  return each << llvm::popcount(registers & ~vector);
+  return passes * each << llvm::popcount(registers & ~vector);
 }
 
 std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
