@@ -203,13 +203,15 @@ static void planStaging(scf::ForOp loop, Partition partition,
     Access access(load.getPtr(), analysis);
     unsigned vectorBytes = access.elementBytes
                            << access.getVector(chip.maxAccessBytes).size();
-    int64_t bytes = getBytes(load);
+    int64_t bytes = getBytes(load),
+            distinctBytes = int64_t{access.elementBytes}
+                            << llvm::popcount(access.address.getVaryingBits());
     // A small load would hold up a loop's MMAs, and maybe need a conversion.
     int64_t oneEach = chip.maxAccessBytes * partition.threads();
     bool isWorthIt =
         hasMmas && bytes <= oneEach
             ? vectorBytes >= simt::smallestAsyncCopy
-            : bytes >= oneEach && vectorBytes == chip.maxAccessBytes;
+            : distinctBytes >= oneEach && vectorBytes == chip.maxAccessBytes;
     if (!isWorthIt || addressing.contains(load) || !isGlobal(load.getPtr()) ||
         !element.isIntOrFloat() || element.getIntOrFloatBitWidth() < 8 ||
         bytes > room)
