@@ -121,7 +121,7 @@ std::optional<Expr> planner::assumeSameTiles(tt::FuncOp kernel) {
     Expr guard = 1;
     for (auto [kept, replaced] : unifier.arguments) {
       guard = guard && Expr::eq(getParameter(kept), getParameter(replaced));
-      // Accesses through one argument keep their order.
+      // A store through either may now write the tile, and must be seen to.
       replaced.replaceAllUsesWith(kept);
     }
     Value tile = first;

@@ -194,7 +194,6 @@ static void planPrefetches(scf::ForOp loop,
     if (!chip.hasAsyncCopy)
       free = countSpareRegisters(loop, chip, partition) - prefetchRegisters -
              (quarterBits - spareBits) / 32;
-
     spareBits = std::min(spareBits, 32 * std::min(free, prefetchRegisters));
   }
   for (tt::LoadOp load : loop.getOps<tt::LoadOp>())

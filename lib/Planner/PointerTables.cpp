@@ -37,7 +37,8 @@ findTableAccesses(tt::FuncOp kernel, const AddressAnalysis &analysis) {
   return accesses;
 }
 
-/// Counts those that take whole vectors, and twice if no mask cuts one.
+/// Counts the accesses through tables that take whole vectors, and twice if no
+/// mask cuts one.
 static unsigned rateAccesses(tt::FuncOp kernel) {
   unsigned widest = simt::getChip(kernel)->maxAccessBytes, score = 0;
   AddressAnalysis analysis(kernel);

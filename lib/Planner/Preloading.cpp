@@ -91,7 +91,7 @@ LogicalResult planner::planPreloading(scf::ForOp loop, Partition partition,
                           uint64_t(getSpareBytes(kernel, partition) / bytes)}));
   if (size >= fewestTrips)
     size = llvm::bit_floor(std::min(size, findReach(loop, loads, analysis)));
-  if (size < fewestTrips)
+  if (size < fewestTrips || !canGroupIterations(loop, size))
     return failure();
   setInPlan(loop, &OpPlan::preload, size);
   return success();

@@ -49,6 +49,13 @@ uint64_t kiln::getMostTrips(scf::ForOp loop, const AddressAnalysis &analysis) {
                           uint64_t(*getConstantIntValue(loop.getStep())));
 }
 
+bool kiln::canGroupIterations(scf::ForOp loop, int64_t size) {
+  // The step of a group must not overflow.
+  constexpr int64_t largestStep = 1 << 26;
+  int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
+  return hasPlainCounter(loop) && step > 0 && step <= largestStep / size;
+}
+
 bool kiln::hasPlainCounter(scf::ForOp loop) {
   Type type = loop.getInductionVar().getType();
   return !loop.getUnsignedCmp() && (type.isInteger(32) || type.isInteger(64));

@@ -108,10 +108,7 @@ bool kiln::onlyReads(Block &block) {
 
 bool kiln::stepsBy(scf::ForOp loop, int64_t step,
                    const AddressAnalysis &analysis) {
-  Type counter = loop.getInductionVar().getType();
-  return (counter.isInteger(32) || counter.isInteger(64)) &&
-         !loop.getUnsignedCmp() &&
-         getConstantIntValue(loop.getStep()) == step &&
+  return hasPlainCounter(loop) && getConstantIntValue(loop.getStep()) == step &&
          analysis.getForm(loop.getLowerBound()).range.isAllNonNegative();
 }
 

@@ -15,28 +15,28 @@ using namespace mlir;
 /// What a wrap-around adds to an offset is a multiple of 2^wrapAlignment.
 static constexpr unsigned wrapAlignment = 32;
 
-/// The value of `polynomial` modulo 2^`period`, if it is a modest constant.
+/// The value of `polynomial` modulo 2^`periodBits`, if it is a modest constant.
 static std::optional<int64_t>
 getSmallConstant(const Polynomial &polynomial,
-                 unsigned period = wrapAlignment) {
+                 unsigned periodBits = wrapAlignment) {
   std::optional<int64_t> value = polynomial
                                      .filter([&](const Polynomial::Term &term) {
-                                       return term.getAlignment() < period;
+                                       return term.getAlignment() < periodBits;
                                      })
                                      .getConstant();
   return value && llvm::isInt<wrapAlignment - 1>(*value) ? value : std::nullopt;
 }
 
 /// The bytes that `access` may touch, as offsets [low, high) from its base and
-/// modulo 2^`period`.
+/// modulo 2^`periodBits`.
 static std::optional<std::pair<int64_t, int64_t>>
-getFootprint(const Access &access, unsigned period) {
-  if (access.address.remainderAlignment < period)
+getFootprint(const Access &access, unsigned periodBits) {
+  if (access.address.remainderAlignment < periodBits)
     return std::nullopt;
   int64_t low = 0, high = access.elementBytes;
   for (IndexBits bit : eachBit(access.tileBits)) {
     std::optional<int64_t> step =
-        getSmallConstant(access.address.getStep(bit), period);
+        getSmallConstant(access.address.getStep(bit), periodBits);
     if (!step)
       return std::nullopt;
     (*step < 0 ? low : high) += *step;
@@ -65,9 +65,9 @@ public:
       : pair(pair), first(first), second(second), addresses(addresses),
         gap(getFixedPart(second) - getFixedPart(first)) {}
 
-  /// The fewest iterations at which they may overlap modulo 2^`period`, if
+  /// The fewest iterations at which they may overlap modulo 2^`periodBits`, if
   /// there are any.
-  std::optional<uint64_t> findDistance(unsigned period) const;
+  std::optional<uint64_t> findDistance(unsigned periodBits) const;
   /// The bits of the index that overlapping elements have in common.
   IndexBits findCommonBits() const;
 
@@ -124,11 +124,12 @@ std::optional<int64_t> Comparison::getAdvance(const Polynomial &moving) const {
   return getSmallConstant(advance);
 }
 
-std::optional<uint64_t> Comparison::findDistance(unsigned period) const {
+std::optional<uint64_t> Comparison::findDistance(unsigned periodBits) const {
   int64_t least = pair.loop ? 1 : 0;
   Polynomial moving = second.address.base - getFixedPart(second);
-  auto from = getFootprint(first, period), to = getFootprint(second, period);
-  std::optional<int64_t> start = getSmallConstant(gap, period),
+  auto from = getFootprint(first, periodBits),
+       to = getFootprint(second, periodBits);
+  std::optional<int64_t> start = getSmallConstant(gap, periodBits),
                          advance = getAdvance(moving);
   if (!from || !to || !start || !advance ||
       getSmallConstant(first.address.base - getFixedPart(first) - moving) != 0)
@@ -140,8 +141,9 @@ std::optional<uint64_t> Comparison::findDistance(unsigned period) const {
   if (stride < 0)
     std::tie(low, high, stride) = std::tuple(-high, -low, -stride);
   // A loop that walks along the rows of a tile must not reach the next row.
-  if (period < wrapAlignment) {
-    int64_t length = int64_t{1} << period;
+  // Only a `for` loop has a stride.
+  if (periodBits < wrapAlignment) {
+    int64_t length = int64_t{1} << periodBits;
     if (!stride || low <= -length || high > length ||
         getMostTrips(cast<scf::ForOp>(pair.loop), addresses) >
             uint64_t((length + low) / stride + 1))
@@ -158,18 +160,19 @@ std::optional<uint64_t> Comparison::findDistance(unsigned period) const {
 IndexBits Comparison::findCommonBits() const {
   if (first.elementBytes != second.elementBytes)
     return 0;
-  auto isAligned = [&](const Access &access, IndexBits run, unsigned period) {
+  auto isAligned = [&](const Access &access, IndexBits run,
+                       unsigned periodBits) {
     IndexForm address = access.address;
     address.base = address.base - getFixedPart(access);
-    return address.getAlignment(run) >= period;
+    return address.getAlignment(run) >= periodBits;
   };
   IndexBits common = 0;
-  unsigned period = llvm::Log2_32(first.elementBytes);
+  unsigned periodBits = llvm::Log2_32(first.elementBytes);
   for (auto [bit, other] : llvm::zip(first.getRun(), second.getRun())) {
-    ++period;
-    if (bit != other || gap.getAlignment() < period ||
-        !isAligned(first, common | bit, period) ||
-        !isAligned(second, common | bit, period))
+    ++periodBits;
+    if (bit != other || gap.getAlignment() < periodBits ||
+        !isAligned(first, common | bit, periodBits) ||
+        !isAligned(second, common | bit, periodBits))
       break;
     common |= bit;
   }

@@ -31,6 +31,7 @@ void BlockMemory::start(Dim3 id) {
   atomics.assign(device.getThreads(), {});
   threads.assign(device.getThreads(), {});
   remoteReads.clear();
+  unseenReleases.clear();
   signals.start(llvm::divideCeil(device.getThreads(), device.lanes));
   // What earlier blocks left in the cells is older than this.
   startTime = ++device.clock;
@@ -418,17 +419,15 @@ void BlockMemory::acquire(const Target &target, AtomicOrder order) {
     device.order.acquire(getActor(target.access), target.data);
 }
 
-void BlockMemory::release(const Target &target, AtomicOrder order,
-                          bool changesMemory) {
+void BlockMemory::release(const Target &target, AtomicOrder order) {
   unsigned thread = target.access.thread;
   bool isLocal = !order.bindsOtherBlocks || target.site.isShared;
   // Other blocks may learn of it through any thread of this one.
   Time now = isLocal ? tick() : ++device.clock;
   atomics[thread].release(now);
   signals.onRelease(getSubgroup(thread), now);
-  // No other block can tell that a poll has happened, and so none relies on it.
-  if (!isLocal && changesMemory)
-    device.order.release({worker, thread, now}, target.data);
+  if (!isLocal)
+    unseenReleases.insert({target.data, thread});
 }
 
 LogicalResult BlockMemory::update(const AccessSite &site, unsigned thread,
@@ -452,6 +451,8 @@ LogicalResult BlockMemory::update(const AccessSite &site, unsigned thread,
         failed(recordWrite(*target, cell, changesMemory)))
       return failure();
   if (order.releases)
-    release(*target, order, changesMemory);
+    release(*target, order);
+  if (changesMemory && unseenReleases.erase({target->data, thread}))
+    device.order.release({worker, thread, ++device.clock}, target->data);
   return success();
 }

@@ -241,7 +241,7 @@ private:
                                   bool changesMemory);
   void addReader(ThreadCell &cell, const Access &access) const;
   void acquire(const Target &target, AtomicOrder order);
-  void release(const Target &target, AtomicOrder order, bool changesMemory);
+  void release(const Target &target, AtomicOrder order);
 
   mlir::InFlightDiagnostic report(const Target &target,
                                   llvm::StringRef problem) const;
@@ -270,6 +270,9 @@ private:
   /// The cells at which, since the last barrier, one thread's atomic has
   /// followed another's. Only there is something to acquire.
   llvm::DenseSet<const ThreadCell *> contended;
+  /// Where a thread has released, and changed nothing since. No other block can
+  /// tell that a poll has happened, and so none relies on it until then.
+  llvm::DenseSet<std::pair<const uint8_t *, unsigned>> unseenReleases;
 };
 
 } // namespace kiln::exec

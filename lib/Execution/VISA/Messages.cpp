@@ -16,7 +16,11 @@ uint8_t *Thread::findMemory(Word address) {
   auto within = [&](Word offset, size_t size) {
     return offset < size && size - offset >= message.bytes;
   };
-  if (address % message.bytes != 0) {
+  // Intel's compiler gathers a byte of shared memory as the word that it
+  // starts.
+  bool mayBeMisaligned = message.isShared && current->opcode == Opcode::Load &&
+                         !message.isTransposed && message.count == 1;
+  if (address % message.bytes != 0 && !mayBeMisaligned) {
     fail(formatv("the address {0:x} is not aligned to {1} bytes", address,
                  unsigned{message.bytes}));
     return nullptr;

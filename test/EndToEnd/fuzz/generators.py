@@ -6,7 +6,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from fuzz import columns, copies, masks, matmuls, norms, overlaps, products, rows, tiles, waits
+from fuzz import (
+    columns,
+    copies,
+    masks,
+    matmuls,
+    norms,
+    overlaps,
+    products,
+    recurrences,
+    rows,
+    tiles,
+    waits,
+)
 from fuzz.choices import Choices, Record
 from fuzz.draft import Draft
 from utils import tools
@@ -20,6 +32,7 @@ GENERATORS = {
     "norms": norms.generate,
     "overlaps": overlaps.generate,
     "products": products.generate,
+    "recurrences": recurrences.generate,
     "rows": rows.generate,
     "tiles": tiles.generate,
     "waits": waits.generate,

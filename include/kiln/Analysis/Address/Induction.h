@@ -31,6 +31,9 @@ findIncrements(mlir::scf::ForOp loop, mlir::BlockArgument carried);
 /// No run of `loop` has more iterations than this.
 uint64_t getMostTrips(mlir::scf::ForOp loop, const AddressAnalysis &analysis);
 
+/// Whether one counter can step over groups of `size` iterations of `loop`.
+bool canGroupIterations(mlir::scf::ForOp loop, int64_t size);
+
 /// Whether `loop` counts in signed integers of 32 or 64 bits.
 bool hasPlainCounter(mlir::scf::ForOp loop);
 

@@ -58,8 +58,8 @@ def HoistReleasesPass : KernelPass<"tile-hoist-releases"> {
   let summary = "Release once before a spin loop, and not in each attempt";
   let description = [{
     A release waits for all earlier writes, which lengthens the time between two
-    attempts. The atomic before the loop changes no value. Those in the loop
-    continue its release sequence, so their readers still see those writes.
+    attempts. The atomic before the loop changes no value. The same thread then
+    writes the same address, so whoever acquires that still sees those writes.
 
     ```mlir
     scf.while { %old = tt.atomic_cas acq_rel, gpu, %lock, %c0, %c1 ... }

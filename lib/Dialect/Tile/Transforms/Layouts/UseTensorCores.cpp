@@ -16,13 +16,13 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Dominance.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace kiln::tile {
 #define GEN_PASS_DEF_USETENSORCORESPASS
 #include "kiln/Dialect/Tile/Transforms/Passes.h.inc"
 } // namespace kiln::tile
-#include "mlir/IR/Dominance.h"
 
 using namespace kiln;
 using namespace kiln::tile;
@@ -160,6 +160,7 @@ private:
 
   DenseMap<Operation *, IndexBits> nearestBits;
   DenseMap<std::pair<Value, Type>, Value> filled;
+  /// Dots are rewritten in their order, so this precedes the current one.
   WriteOp lastWrite;
 };
 

@@ -91,7 +91,7 @@ static void forward(tt::LoadOp earlier, tt::LoadOp load) {
 }
 
 /// Forwards from the one of `loads` that covers the others, if it can go first.
-static void forward(ArrayRef<tt::LoadOp> loads) {
+static void forwardFromWidest(ArrayRef<tt::LoadOp> loads) {
   if (loads.size() < 2)
     return;
   tt::LoadOp first = loads.front(), widest = first;
@@ -123,7 +123,7 @@ static void forwardLoads(Block *block) {
       groups[{load.getPtr(), stretch}].push_back(load);
   }
   for (const auto &[place, loads] : groups)
-    forward(loads);
+    forwardFromWidest(loads);
 }
 
 namespace {

@@ -7,7 +7,6 @@
 #include "Iterations.h"
 #include "kiln/Analysis/Address/Induction.h"
 #include "kiln/Analysis/Address/LaunchAlgebra.h"
-#include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Parameters.h"
 
 using namespace kiln;
@@ -130,13 +129,10 @@ void tile::closeInductions(TileBuilder &b, scf::ForOp loop, Value number) {
   }
 }
 
-scf::ForOp tile::splitOffGroups(scf::ForOp loop, int64_t size,
-                                const AddressAnalysis &analysis) {
-  // The step of the new loop must not overflow.
-  constexpr int64_t largestStep = 1 << 26;
-  int64_t step = getConstantIntValue(loop.getStep()).value_or(0);
-  if (step <= 0 || step > largestStep / size || !stepsBy(loop, step, analysis))
+scf::ForOp tile::splitOffGroups(scf::ForOp loop, int64_t size) {
+  if (!canGroupIterations(loop, size))
     return nullptr;
+  int64_t step = *getConstantIntValue(loop.getStep());
   TileBuilder b(loop);
   Value lower = loop.getLowerBound();
   Value length = b.binary<arith::SubIOp>(

@@ -32,8 +32,7 @@ mlir::Value getInIteration(TileBuilder &b, mlir::scf::ForOp loop,
 /// Puts a loop over whole groups of `size` iterations before `loop`, which then
 /// does only those that are left. The caller fills its body. Null if the
 /// counter may not step evenly.
-mlir::scf::ForOp splitOffGroups(mlir::scf::ForOp loop, int64_t size,
-                                const AddressAnalysis &analysis);
+mlir::scf::ForOp splitOffGroups(mlir::scf::ForOp loop, int64_t size);
 
 /// Computes the counter and the inductions from the iteration's `number`.
 void closeInductions(TileBuilder &b, mlir::scf::ForOp loop, mlir::Value number);

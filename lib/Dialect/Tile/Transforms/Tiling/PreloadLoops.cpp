@@ -139,7 +139,7 @@ struct PreloadLoops : tile::impl::PreloadLoopsPassBase<PreloadLoops> {
       AddressAnalysis analysis(kernel);
       if (getMostTrips(loop, analysis) <= size)
         preload(loop, size, /*isWhole=*/false, loop);
-      else if (scf::ForOp groups = splitOffGroups(loop, size, analysis))
+      else if (scf::ForOp groups = splitOffGroups(loop, size))
         preload(nest(loop, groups), size, /*isWhole=*/true, groups);
     }
     if (!loops.empty())

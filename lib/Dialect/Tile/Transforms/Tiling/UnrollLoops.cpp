@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Iterations.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
@@ -53,7 +54,11 @@ struct UnrollLoops : tile::impl::UnrollLoopsPassBase<UnrollLoops> {
         return;
       if (!analysis)
         analysis.emplace(getOperation());
-      if (scf::ForOp unrolled = splitOffGroups(loop, factor, *analysis))
+      // Only from a counter that is never negative are the copies' addresses
+      // known as well as the loop's.
+      if (!analysis->getForm(loop.getLowerBound()).range.isAllNonNegative())
+        return;
+      if (scf::ForOp unrolled = splitOffGroups(loop, factor))
         unroll(loop, unrolled, factor);
     });
   }
