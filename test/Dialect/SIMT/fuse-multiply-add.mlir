@@ -44,6 +44,24 @@ gpu.module @m {
     gpu.return %2 : vector<16xf32>
   }
 
+  // A huge maximum still meets the twice rounded product that it came from.
+  // CHECK-LABEL: @twice_scaled_exponent(
+  // CHECK: %[[BOTH:.*]] = arith.constant dense<1.500000e+00>
+  // CHECK: scf.if
+  // CHECK-COUNT-2: arith.mulf
+  // CHECK: } else {
+  // CHECK-NEXT: scf.yield %arg0, %[[BOTH]]
+  gpu.func @twice_scaled_exponent(%x: vector<16xf32>, %max: f32) -> vector<16xf32> {
+    %a = arith.constant dense<0.5> : vector<16xf32>
+    %b = arith.constant dense<3.0> : vector<16xf32>
+    %maxima = vector.broadcast %max : f32 to vector<16xf32>
+    %0 = arith.mulf %x, %a : vector<16xf32>
+    %1 = arith.mulf %0, %b : vector<16xf32>
+    %2 = arith.subf %1, %maxima : vector<16xf32>
+    %3 = simt.approximate exp2 ftz %2 : vector<16xf32>
+    gpu.return %3 : vector<16xf32>
+  }
+
   // CHECK-LABEL: @magnified_exponent(
   // CHECK-NOT: math.fma
   gpu.func @magnified_exponent(%x: vector<16xf32>, %max: f32) -> vector<16xf32> {

@@ -26,6 +26,25 @@ gpu.module @kernels {
     gpu.return %4 : i32
   }
 
+  // CHECK-LABEL: @private_array
+  // CHECK-NOT: scf.for
+  gpu.func @private_array(%x: i32) -> i32 {
+    %array = llvm.alloca %x x i32 : (i32) -> !llvm.ptr
+    %c3 = arith.constant 3 : i32
+    %c6 = arith.constant 6 : i32
+    %c9 = arith.constant 9 : i32
+    %c12 = arith.constant 12 : i32
+    %0 = llvm.getelementptr %array[%c3] : (!llvm.ptr, i32) -> !llvm.ptr, i32
+    llvm.store %x, %0 : i32, !llvm.ptr
+    %1 = llvm.getelementptr %array[%c6] : (!llvm.ptr, i32) -> !llvm.ptr, i32
+    llvm.store %x, %1 : i32, !llvm.ptr
+    %2 = llvm.getelementptr %array[%c9] : (!llvm.ptr, i32) -> !llvm.ptr, i32
+    llvm.store %x, %2 : i32, !llvm.ptr
+    %3 = llvm.getelementptr %array[%c12] : (!llvm.ptr, i32) -> !llvm.ptr, i32
+    llvm.store %x, %3 : i32, !llvm.ptr
+    gpu.return %x : i32
+  }
+
   // CHECK-LABEL: @branches
   // CHECK: scf.for
   // CHECK-NEXT: scf.if

@@ -111,3 +111,27 @@ def atomic_in_the_loop(random: Random, ordering: str) -> Case:
     a, b = small(random, 2, SIDE, depth)
     c = Buffer("f32", np.zeros((SIDE, SIDE)), 2 * a @ b.T)
     return Case(kernel, 2, Buffer("f16", a), Buffer("f16", b), c, depth, tensor_maps=True)
+
+
+@cases(32, 33, 48)
+def walk_across(random: Random, steps: int) -> Case:
+    """The loop updates a column at a time. After a row's length, it meets its own stores."""
+    rows, pitch = 32, 32
+
+    def kernel(x: Value) -> None:
+        def step(at: Value, state: Value) -> Value:
+            column = x + ir.arange(rows) * pitch + at
+            old = ir.load(column)
+            ir.store(column, old * 3 + ir.reduce(state, 1))
+            return state + old.expand(1) * old
+
+        ir.loop(0, steps, 1, step, ir.full((rows, rows), 0, "i32"))
+
+    before = random.integers(-9, 9, (rows + 1) * pitch).astype(np.int32)
+    after, state = before.copy(), np.zeros((rows, rows), np.int32)
+    for at in range(steps):
+        column = np.arange(rows) * pitch + at
+        old = after[column]
+        after[column] = old * 3 + state.sum(1, dtype=np.int32)
+        state += np.outer(old, old)
+    return Case(kernel, 1, Buffer("i32", before, after))

@@ -310,3 +310,96 @@ def phases(random: Random) -> Case:
     result = np.pad(y, [(0, side - kept), (0, 0)]) * tile.max(1, keepdims=True) + tile
     case = Case(kernel, 1, Buffer("f16", x), Buffer("f16", y), output("f32", result), kept)
     return requesting("warps=4", case)
+
+
+@cases([5, 0], [70, 0], [70, -3])
+def recurrence(random: Random, length: int, first: int) -> Case:
+    """Each step's two short rows are loaded with those of the next steps."""
+    size = 16
+
+    def kernel(k: Value, v: Value, out: Value, start: Value, end: Value) -> None:
+        def step(at: Value, state: Value) -> Value:
+            key, value = (ir.load(_tile(base, at - start, size)) for base in (k, v))
+            return state * 3 + key.expand(1) * value
+
+        (state,) = ir.loop(start, end, 1, step, ir.full((size, size), 0, "i32"))
+        ir.store(out + ir.offsets(size, size), state)
+
+    k, v = random.integers(-9, 9, 2, length, size)
+    state = np.zeros((size, size), np.int32)
+    for key, value in zip(k, v, strict=True):
+        state = state * 3 + np.outer(key, value).astype(np.int32)
+    buffers = Buffer("i32", k), Buffer("i32", v), output("i32", state)
+    return Case(kernel, 1, *buffers, first, first + length)
+
+
+@cases("same", "apart", "shifted")
+def keys_and_values(random: Random, values: str) -> Case:
+    """A launch that passes one array for both operands loads it once."""
+    rows, keys, depth, trips = 16, 64, 256, 2
+
+    def kernel(q: Value, k: Value, v: Value, out: Value, count: Value) -> None:
+        query = ir.load(q + ir.offsets(rows, depth))
+
+        def step(at: Value, total: Value) -> Value:
+            key, value = (ir.load(_tile(base, at, keys, depth)) for base in (k, v))
+            scores = ir.dot(query, key.permute(1, 0), ir.full((rows, keys), 0, "f32"))
+            return ir.dot(scores.to("f16"), value, total)
+
+        (total,) = ir.loop(0, count, 1, step, ir.full((rows, depth), 0, "f32"))
+        ir.store(out + ir.offsets(rows, depth), total)
+
+    q = random.integers(-1, 2, rows, depth)
+    cache, other = random.integers(-1, 2, 2, trips * keys + 1, depth)
+    v, argument = {
+        "same": (cache[:-1], Alias(1)),
+        "apart": (other[:-1], Buffer("f16", other)),
+        "shifted": (cache[1:], Alias(1, depth)),
+    }[values]
+    out = output("f32", q @ cache[:-1].T @ v)
+    return Case(kernel, 1, Buffer("f16", q), Buffer("f16", cache), argument, out, trips)
+
+
+@cases(0, 37, -(2**31) - 9, 2**32 + 5, -(2**40))
+def wide_diagonal(_: Random, shift: int) -> Case:
+    """A mask of 64-bit indices is tested in 32 bits, however far its edge is from the tile."""
+    side = 64
+
+    def kernel(out: Value, high: Value, low: Value) -> None:
+        index = ir.arange(side).to("i64")
+        rows = (index + (high.to("i64") * 2**20 + low.to("i64"))).expand(1)
+        distances = (ir.arange(side) + low).expand(1) - ir.arange(side)
+        ir.store(out + ir.offsets(side, side), ir.where(index < rows, distances, -99))
+
+    index, (high, low) = np.arange(side), divmod(shift, 2**20)
+    expected = np.where(index < index[:, None] + shift, index[:, None] + low - index, -99)
+    return Case(kernel, 1, output("i32", expected), high, low)
+
+
+@cases()
+def release_while_spinning(_: Random) -> Case:
+    """The attempt that succeeds publishes what its program stored before the first."""
+    size = 128
+
+    def kernel(x: Value, flag: Value) -> None:
+        tile = x + ir.arange(size)
+
+        def advance(old: int, how: str) -> None:
+            expected, desired = ir.full((), old, "i32"), ir.full((), old + 1, "i32")
+
+            def fails(_: Value) -> Value:
+                return ir.compare("ne", ir.compare_and_swap(flag, expected, desired, how), old)
+
+            ir.while_loop(fails, lambda tries: tries + 1, ir.full((), 0, "i32"))
+
+        def produce() -> None:
+            ir.store(tile, ir.arange(size))
+            advance(0, "acq_rel, gpu")
+
+        def consume() -> None:
+            advance(1, "acquire, gpu")
+            ir.store(tile, ir.load(tile) * 2)
+
+        ir.branch(ir.program_id() < 1, produce, consume)
+
+    return Case(kernel, 2, output("i32", np.arange(size) * 2), Buffer("i32", [0], [2]))

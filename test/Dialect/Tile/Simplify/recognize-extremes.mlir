@@ -42,6 +42,22 @@ tt.func @scaled(%t: tensor<4x64xf32>) -> tensor<4xf32> {
   tt.return %0 : tensor<4xf32>
 }
 
+// CHECK-LABEL: @scaled_twice(
+// CHECK: "tt.reduce"(%arg0)
+// CHECK-COUNT-2: arith.mulf {{.*}} : f32
+tt.func @scaled_twice(%t: tensor<64xf32>) -> f32 {
+  %scale = arith.constant dense<0.125> : tensor<64xf32>
+  %log2e = arith.constant dense<1.442695> : tensor<64xf32>
+  %scaled = arith.mulf %t, %scale : tensor<64xf32>
+  %exponents = arith.mulf %scaled, %log2e : tensor<64xf32>
+  %0 = "tt.reduce"(%exponents) <{axis = 0 : i32}> ({
+  ^bb0(%a: f32, %b: f32):
+    %max = arith.maxnumf %a, %b : f32
+    tt.reduce.return %max : f32
+  }) : (tensor<64xf32>) -> f32
+  tt.return %0 : f32
+}
+
 // CHECK-LABEL: @scaled_by_a_negative
 // CHECK: %[[SCALED:.*]] = arith.mulf
 // CHECK: "tt.reduce"(%[[SCALED]])

@@ -50,7 +50,6 @@ static bool isSeenOnlyUnder(Value value, Value condition,
                select && getFactors(select.getCondition()).contains(condition))
              return use == select.getTrueValueMutable();
            return isPointwise(user) && isPure(user) &&
-                  !isa<tt::ElementwiseInlineAsmOp>(user) &&
                   user->getNumResults() == 1 &&
                   isa<FloatType>(getElementTypeOrSelf(user->getResult(0))) &&
                   isSeenOnlyUnder(user->getResult(0), condition, visited);
