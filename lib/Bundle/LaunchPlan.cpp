@@ -50,8 +50,13 @@ static Error checkOptions(const Argument &argument, DescriptorOptions options) {
   if (!options.padsWithNaN && !options.roundsToTF32)
     return Error::success();
   const DType *dtype = nullptr;
-  if (argument.kind == Argument::Kind::Descriptor && !argument.dtype.empty())
+  if (argument.kind == Argument::Kind::Descriptor) {
+    // Lowered IR has no element types. Its parameters say what options it
+    // takes.
+    if (argument.dtype.empty())
+      return Error::success();
     dtype = &cantFail(lookupDType(argument.dtype));
+  }
   if (options.padsWithNaN && (!dtype || !dtype->isFloat()))
     return makeError(
         "only a descriptor of floats is padded with NaN, and this is {0}",
