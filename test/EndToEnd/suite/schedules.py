@@ -351,11 +351,9 @@ def keys_and_values(random: Random, values: str) -> Case:
 
     q = random.integers(-1, 2, rows, depth)
     cache, other = random.integers(-1, 2, 2, trips * keys + 1, depth)
-    v, argument = {
-        "same": (cache[:-1], Alias(1)),
-        "apart": (other[:-1], Buffer("f16", other)),
-        "shifted": (cache[1:], Alias(1, depth)),
-    }[values]
+    offset = int(values == "shifted")
+    v = (other if values == "apart" else cache)[offset:][: trips * keys]
+    argument = Buffer("f16", v) if values == "apart" else Alias(1, offset * depth)
     out = output("f32", q @ cache[:-1].T @ v)
     return Case(kernel, 1, Buffer("f16", q), Buffer("f16", cache), argument, out, trips)
 
