@@ -195,7 +195,9 @@ Value DotRewriter::fill(Value source, SharedType type, Operation *reader) {
                     ? load
                     : source.getParentBlock()->findAncestorOpInBlock(*reader));
   // A small tile that is ready by the last write shares that one's barrier.
-  if (!isDirect && lastWrite && lastWrite->getBlock() == b.getBlock() &&
+  // With fewer lanes, that order of writes and reads makes threads spill.
+  if (!isDirect && simt::getChip(reader)->subgroupSize >= 32 && lastWrite &&
+      lastWrite->getBlock() == b.getBlock() &&
       type.getBytes() <= costs::earlyWriteBytes &&
       DominanceInfo().properlyDominates(source, lastWrite))
     b.setInsertionPointAfter(lastWrite);
