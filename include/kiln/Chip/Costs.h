@@ -20,6 +20,8 @@ inline constexpr uint64_t smallBufferBytes = 2048;
 
 /// An operand of so few bytes may be written early, to save a barrier.
 inline constexpr int64_t earlyWriteBytes = 8192;
+/// With fewer lanes in a subgroup, such early writes make threads spill.
+inline constexpr unsigned earlyWriteLanes = 32;
 
 /// So many elements must share an addend to pay for a test of its size.
 inline constexpr int64_t fewestSharingAddend = 16;

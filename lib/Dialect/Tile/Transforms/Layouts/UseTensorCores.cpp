@@ -195,9 +195,9 @@ Value DotRewriter::fill(Value source, SharedType type, Operation *reader) {
                     ? load
                     : source.getParentBlock()->findAncestorOpInBlock(*reader));
   // A small tile that is ready by the last write shares that one's barrier.
-  // With fewer lanes, that order of writes and reads makes threads spill.
-  if (!isDirect && simt::getChip(reader)->subgroupSize >= 32 && lastWrite &&
-      lastWrite->getBlock() == b.getBlock() &&
+  if (!isDirect &&
+      simt::getChip(reader)->subgroupSize >= costs::earlyWriteLanes &&
+      lastWrite && lastWrite->getBlock() == b.getBlock() &&
       type.getBytes() <= costs::earlyWriteBytes &&
       DominanceInfo().properlyDominates(source, lastWrite))
     b.setInsertionPointAfter(lastWrite);
