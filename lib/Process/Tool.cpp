@@ -9,36 +9,44 @@
 #include "llvm/Support/WithColor.h"
 
 #include <array>
+#include <chrono>
 #include <csignal>
+#include <thread>
 #include <unistd.h>
 
 using namespace kiln;
 
 // The handler reads these, so it takes no lock.
 static std::atomic<int> pendingSignal, guardedThreads;
+static std::atomic<bool> isEnding;
 /// Zero marks a free slot. A child that finds none runs to its end.
 static std::array<std::atomic<pid_t>, 1024> children;
 
 static thread_local unsigned guardDepth;
 
 static void dieIfUnguarded() {
-  if (guardedThreads != 0)
+  if (pendingSignal == 0 || guardedThreads != 0)
     return;
   std::signal(pendingSignal, SIG_DFL);
   kill(getpid(), pendingSignal);
 }
 
-static void onInterrupt(int signal) {
-  pendingSignal = signal;
+static void interruptGuards() {
+  isEnding = true;
   for (pid_t child : children)
     if (child != 0)
       kill(child, SIGTERM);
+}
+
+static void onInterrupt(int signal) {
+  pendingSignal = signal;
+  interruptGuards();
   dieIfUnguarded();
 }
 
 static void leaveGuardedCode() {
   --guardedThreads;
-  while (pendingSignal != 0) {
+  while (isEnding) {
     dieIfUnguarded();
     pause();
   }
@@ -48,7 +56,7 @@ InterruptGuard::InterruptGuard() {
   if (guardDepth++ != 0)
     return;
   ++guardedThreads;
-  if (pendingSignal != 0)
+  if (isEnding)
     leaveGuardedCode();
 }
 
@@ -66,8 +74,17 @@ void InterruptGuard::adopt(pid_t child) {
       break;
     }
   }
-  if (pendingSignal != 0)
+  if (isEnding)
     kill(child, SIGTERM);
+}
+
+void kiln::awaitOtherGuards() {
+  using namespace std::chrono;
+  interruptGuards();
+  // A guarded thread may need a lock that this one holds.
+  auto deadline = steady_clock::now() + 5s;
+  while (guardedThreads > (guardDepth != 0) && steady_clock::now() < deadline)
+    std::this_thread::sleep_for(1ms);
 }
 
 void kiln::handleSignals() {

@@ -3,6 +3,7 @@ add_kiln_library(KilnSupport
   SourceLines.cpp
 
   LINK
+  KilnProcess
   MLIRIR
   MLIRPass
   )

@@ -6,6 +6,8 @@
 
 #include "kiln/Support/Reproducer.h"
 
+#include "kiln/Process/Tool.h"
+
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/ErrorHandling.h"
@@ -79,6 +81,7 @@ static void notifyWatchers(void *) {
   static thread_local bool hasBegun = false;
   if (std::exchange(hasBegun, true))
     return;
+  awaitOtherGuards();
   std::scoped_lock lock(getRegistry().mutex);
   ArrayRef<Watcher> watchers = getRegistry().watchers;
   for (const Watcher &watcher : llvm::reverse(watchers))

@@ -1,1 +1,2 @@
-add_kiln_unittest(ProcessTests NO_MLIR ChildProcessTest.cpp LINK KilnProcess)
+add_kiln_unittest(ProcessTests NO_MLIR ChildProcessTest.cpp ToolTest.cpp
+  LINK KilnProcess)

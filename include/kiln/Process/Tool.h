@@ -23,9 +23,13 @@ void handleSignals();
 /// that output was lost.
 int finishOutput(llvm::StringRef toolName, int status);
 
-/// Lets a scope remove its temporary files before an interrupt ends the
-/// process. After an interrupt, a thread gets no further than the start or the
-/// end of its outermost guard.
+/// For a thread that has crashed: interrupts the other threads' guards, and
+/// gives them a few seconds to end.
+void awaitOtherGuards();
+
+/// Lets a scope remove its temporary files before an interrupt, or a crash in
+/// another thread, ends the process. After either, a thread gets no further
+/// than the start or the end of its outermost guard.
 class InterruptGuard {
 public:
   InterruptGuard();
