@@ -6,6 +6,7 @@
 
 #include "Patterns.h"
 #include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Tiles.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -219,12 +220,32 @@ static Values constant(arith::ConstantOp op, arith::ConstantOp::Adaptor,
                  }))};
 }
 
+/// The elements of `tile`, each taken from the first register that the analysis
+/// knows to hold the same. A code generator lacks the alignments that show it,
+/// and would compute them all.
+static Value shareEqualElements(Value tile, Value converted, ThreadBuilder &b) {
+  const AddressAnalysis &analysis = b.distribution.analysis;
+  if (!isTile(tile) || !analysis.knows(tile))
+    return converted;
+  IndexBits varying = analysis.getForm(tile).getVaryingBits(), merged = 0;
+  for (Value operand : tile.getDefiningOp()->getOperands())
+    if (analysis.knows(operand))
+      merged |= analysis.getForm(operand).getVaryingBits() & ~varying;
+  if (!(merged & b.getLayout(tile).span(Level::Register)))
+    return converted;
+  Fragment all = b.unpack(tile, converted);
+  return b.pack(tile, Fragment::build(all.layout, [&](IndexBits index) {
+                  return all[index & varying];
+                }));
+}
+
 namespace {
 
 /// An upstream elementwise op works on a thread's vector as it did on the tile.
 struct KeepElementwise : ConversionPattern {
-  KeepElementwise(const TypeConverter &converter, MLIRContext *context)
-      : ConversionPattern(converter, MatchAnyOpTypeTag(), 1, context) {}
+  KeepElementwise(const Distribution &distribution, MLIRContext *context)
+      : ConversionPattern(distribution, MatchAnyOpTypeTag(), 1, context),
+        distribution(distribution) {}
 
   LogicalResult
   matchAndRewrite(Operation *op, ArrayRef<Value> operands,
@@ -236,9 +257,15 @@ struct KeepElementwise : ConversionPattern {
       return failure();
     OperationState state(op->getLoc(), op->getName(), operands, types);
     state.propertiesAttr = op->getPropertiesAsAttribute();
-    rewriter.replaceOp(op, rewriter.create(state));
+    Values results = rewriter.create(state)->getResults();
+    ThreadBuilder b(op->getLoc(), rewriter, distribution);
+    for (auto [tile, result] : llvm::zip_equal(op->getResults(), results))
+      result = shareEqualElements(tile, result, b);
+    rewriter.replaceOp(op, results);
     return success();
   }
+
+  const Distribution &distribution;
 };
 
 } // namespace
