@@ -57,6 +57,22 @@ static unsigned getRowAlignment(const Access &access) {
 
 namespace {
 
+/// Two accesses that are d iterations apart overlap if low < d * stride < high.
+struct Approach {
+  /// The least such d from `least` on, if there is one.
+  std::optional<uint64_t> findDistance(int64_t least) const {
+    if (stride)
+      least = std::max(least, llvm::divideFloorSigned(low, stride) + 1);
+    if (least * stride <= low || least * stride >= high)
+      return std::nullopt;
+    return least;
+  }
+
+  int64_t low, high;
+  /// Never negative.
+  int64_t stride;
+};
+
 /// Compares the addresses of one instance of each of two accesses.
 class Comparison {
 public:
@@ -65,9 +81,11 @@ public:
       : pair(pair), first(first), second(second), addresses(addresses),
         gap(getFixedPart(second) - getFixedPart(first)) {}
 
-  /// The fewest iterations at which they may overlap modulo 2^`periodBits`, if
-  /// there are any.
-  std::optional<uint64_t> findDistance(unsigned periodBits) const;
+  /// The fewest iterations at which they may overlap, if there are any.
+  std::optional<uint64_t> findDistance() const;
+  /// Whether a loop walks along the rows of their tiles, and neither meets the
+  /// other's columns nor reaches the next row.
+  bool staysInOtherColumns() const;
   /// The bits of the index that overlapping elements have in common.
   IndexBits findCommonBits() const;
 
@@ -75,6 +93,7 @@ private:
   bool isFixed(const Symbol *symbol) const;
   Polynomial getFixedPart(const Access &access) const;
   std::optional<int64_t> getAdvance(const Polynomial &moving) const;
+  std::optional<Approach> findApproach(unsigned periodBits) const;
 
   const Dependence &pair;
   const Access &first, &second;
@@ -113,6 +132,9 @@ std::optional<int64_t> Comparison::getAdvance(const Polynomial &moving) const {
     if (!loop || term.factors.size() != 1 || !argument ||
         argument.getOwner() != loop.getBody())
       return std::nullopt;
+    // A narrower integer comes back to its earlier values too soon.
+    if (addresses.getForm(argument).getWidth() < wrapAlignment)
+      return std::nullopt;
     IndexForm step = addresses.getForm(loop.getStep());
     if (OpOperand *next = loop.getTiedLoopYieldedValue(argument))
       step =
@@ -124,8 +146,8 @@ std::optional<int64_t> Comparison::getAdvance(const Polynomial &moving) const {
   return getSmallConstant(advance);
 }
 
-std::optional<uint64_t> Comparison::findDistance(unsigned periodBits) const {
-  int64_t least = pair.loop ? 1 : 0;
+/// How the addresses compare modulo 2^`periodBits`, if that is known.
+std::optional<Approach> Comparison::findApproach(unsigned periodBits) const {
   Polynomial moving = second.address.base - getFixedPart(second);
   auto from = getFootprint(first, periodBits),
        to = getFootprint(second, periodBits);
@@ -133,27 +155,33 @@ std::optional<uint64_t> Comparison::findDistance(unsigned periodBits) const {
                          advance = getAdvance(moving);
   if (!from || !to || !start || !advance ||
       getSmallConstant(first.address.base - getFixedPart(first) - moving) != 0)
-    return least;
-
-  // They overlap at distance d if low < d * stride < high.
-  int64_t low = from->first - to->second - *start,
-          high = from->second - to->first - *start, stride = *advance;
-  if (stride < 0)
-    std::tie(low, high, stride) = std::tuple(-high, -low, -stride);
-  // A loop that walks along the rows of a tile must not reach the next row.
-  // Only a `for` loop has a stride.
-  if (periodBits < wrapAlignment) {
-    int64_t length = int64_t{1} << periodBits;
-    if (!stride || low <= -length || high > length ||
-        getMostTrips(cast<scf::ForOp>(pair.loop), addresses) >
-            uint64_t((length + low) / stride + 1))
-      return least;
-  }
-  if (stride)
-    least = std::max(least, llvm::divideFloorSigned(low, stride) + 1);
-  if (least * stride <= low || least * stride >= high)
     return std::nullopt;
-  return least;
+  int64_t low = from->first - to->second - *start,
+          high = from->second - to->first - *start;
+  return *advance < 0 ? Approach{-high, -low, -*advance}
+                      : Approach{low, high, *advance};
+}
+
+std::optional<uint64_t> Comparison::findDistance() const {
+  int64_t least = pair.loop ? 1 : 0;
+  std::optional<Approach> approach = findApproach(wrapAlignment);
+  return approach ? approach->findDistance(least) : least;
+}
+
+bool Comparison::staysInOtherColumns() const {
+  unsigned periodBits =
+      std::min(getRowAlignment(first), getRowAlignment(second));
+  std::optional<Approach> approach = findApproach(periodBits);
+  // Only a `for` loop has a stride.
+  if (!approach || !approach->stride || approach->findDistance(/*least=*/1))
+    return false;
+  // The range of overlap comes again every period. The one before must lie
+  // below zero, and the last iteration must stop short of the next.
+  auto [low, high, stride] = *approach;
+  int64_t period = int64_t{1} << periodBits;
+  return high <= period && low > -period &&
+         getMostTrips(cast<scf::ForOp>(pair.loop), addresses) <=
+             uint64_t((period + low) / stride + 1);
 }
 
 /// Modulo a power of two, an address may tell the low bits of the index.
@@ -184,9 +212,8 @@ std::optional<Dependence> kiln::findOverlap(Dependence pair,
                                             const Access &second,
                                             const AddressAnalysis &addresses) {
   Comparison comparison(pair, first, second, addresses);
-  std::optional<uint64_t> distance = comparison.findDistance(wrapAlignment);
-  if (!distance || !comparison.findDistance(std::min(getRowAlignment(first),
-                                                     getRowAlignment(second))))
+  std::optional<uint64_t> distance = comparison.findDistance();
+  if (!distance || comparison.staysInOtherColumns())
     return std::nullopt;
   pair.distance = *distance;
   pair.elements = IndexMap::identity(comparison.findCommonBits());

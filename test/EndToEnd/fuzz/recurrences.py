@@ -5,7 +5,7 @@ from suite import ir
 from suite.ir import Value
 
 # Each program has so many rows of each matrix, and the loop starts in the middle of them.
-ROWS = 256
+ROWS = 512
 
 
 class Matrix:
@@ -20,13 +20,25 @@ class Matrix:
         self.advance = 1 if across > 1 else length + pick([0, 0, 1, 16])
         count = ROWS * max(self.advance, length)
         self.buffer = draft.buffer(self.dtype, count * draft.programs)
-        self.start = self.buffer + (ir.program_id() * count + 8 * self.advance)
+        self.start = self.buffer + (ir.program_id() * count + ROWS // 2 * self.advance)
+        self.advance *= pick([1, 1, -1])
         if shape:
-            self.start = self.start + ir.arange(length) * (min(across, ROWS // 2))
-        self.is_carried = writer.chance(0.4)
+            self.start = self.start + ir.arange(length) * (min(across, ROWS // 4))
+        # What the loop carries for it: nothing, the pointers, or a row number that wraps around.
+        self.carries = pick([None, None, None, "pointers", "pointers", "row"])
+        self.jump = pick([1, 16, 48, 64, 128])
 
     def at(self, counter: Value) -> Value:
         return self.start + counter * self.advance
+
+    def begin(self, first: Value) -> Value:
+        return first.to("i8") if self.carries == "row" else self.at(first)
+
+    def locate(self, carried: Value) -> Value:
+        return self.at(carried.to("i32")) if self.carries == "row" else carried
+
+    def proceed(self, carried: Value, step: int) -> Value:
+        return carried + (-self.jump if self.carries == "row" else self.advance * step)
 
 
 class Recurrence(Writer):
@@ -64,30 +76,32 @@ class Recurrence(Writer):
         return values.expand(0 if values.shape == (self.width,) else 1)
 
     @part
-    def write(self, state: Value, counter: Value) -> None:
+    def write(self, state: Value, counter: Value, places: dict[Matrix, Value]) -> None:
         """Stores nothing, a row of results, or one that this or a later iteration loads."""
         targets = [matrix for matrix in self.inputs if matrix.start.shape == (self.width,)]
         row = ir.reduce(state, 0)
         if targets and self.chance(0.3):
             ir.store(self.pick(targets).at(counter + self.pick([0, 0, 1, 9, 40])), row)
+        elif targets and self.chance(0.3):
+            ir.store(places[self.pick(targets)], row)
         elif self.chance(0.7):
             ir.store(self.output.at(counter), row)
 
     def run(self) -> Value:
         end = self.end()
         first = ir.full((), self.first, end.dtype)
-        carried = [matrix for matrix in self.inputs if matrix.is_carried]
+        carried = [matrix for matrix in self.inputs if matrix.carries]
 
-        def body(counter: Value, state: Value, *pointers: Value) -> list[Value]:
-            places = dict(zip(carried, pointers, strict=True))
-            for matrix in self.inputs:
-                place = places[matrix] if matrix.is_carried else matrix.at(counter)
+        def body(counter: Value, state: Value, *values: Value) -> list[Value]:
+            own = dict(zip(carried, values, strict=True))
+            places = {m: m.locate(own[m]) if m in own else m.at(counter) for m in self.inputs}
+            for place in places.values():
                 state = state * 3 + self.read(place, counter)
-            self.write(state, counter)
-            return [state, *(places[matrix] + matrix.advance * self.step for matrix in carried)]
+            self.write(state, counter, places)
+            return [state, *(matrix.proceed(own[matrix], self.step) for matrix in carried)]
 
         state = ir.offsets(self.height, self.width)
-        return ir.loop(first, end, self.step, body, state, *(m.at(first) for m in carried))[0]
+        return ir.loop(first, end, self.step, body, state, *(m.begin(first) for m in carried))[0]
 
 
 def generate(draft: Draft) -> None:

@@ -135,3 +135,21 @@ def walk_across(random: Random, steps: int) -> Case:
         after[column] = old * 3 + state.sum(1, dtype=np.int32)
         state += np.outer(old, old)
     return Case(kernel, 1, Buffer("i32", before, after))
+
+
+@cases(["i8", 64], ["i16", 16384])
+def wrapping_offset(_: Random, dtype: str, stride: int) -> Case:
+    """A narrow offset comes back to each of its four values, where the loop has written."""
+    trips = 32
+
+    def kernel(x: Value, count: Value) -> None:
+        def step(_: Value, offset: Value) -> Value:
+            counter = x + 2 * stride + offset.to("i32")
+            ir.store(counter, ir.load(counter) + 1)
+            return offset + stride
+
+        ir.loop(0, count, 1, step, ir.full((), 0, dtype))
+
+    after = np.zeros(4 * stride)
+    after[::stride] = trips // 4
+    return Case(kernel, 1, Buffer("i32", np.zeros(4 * stride), after), trips)
