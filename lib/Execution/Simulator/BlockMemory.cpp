@@ -427,7 +427,8 @@ void BlockMemory::release(const Target &target, AtomicOrder order) {
   atomics[thread].release(now);
   signals.onRelease(getSubgroup(thread), now);
   if (!isLocal)
-    unseenReleases.insert({target.data, thread});
+    unseenReleases[{target.data, thread}] =
+        device.order.getPast({worker, thread, now});
 }
 
 LogicalResult BlockMemory::update(const AccessSite &site, unsigned thread,
@@ -452,7 +453,11 @@ LogicalResult BlockMemory::update(const AccessSite &site, unsigned thread,
       return failure();
   if (order.releases)
     release(*target, order);
-  if (changesMemory && unseenReleases.erase({target->data, thread}))
-    device.order.release({worker, thread, ++device.clock}, target->data);
+  if (auto unseen = unseenReleases.find({target->data, thread});
+      changesMemory && unseen != unseenReleases.end()) {
+    device.order.release({worker, thread, ++device.clock}, target->data,
+                         unseen->second);
+    unseenReleases.erase(unseen);
+  }
   return success();
 }

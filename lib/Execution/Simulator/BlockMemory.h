@@ -272,7 +272,8 @@ private:
   llvm::DenseSet<const ThreadCell *> contended;
   /// Where a thread has released, and changed nothing since. No other block can
   /// tell that a poll has happened, and so none relies on it until then.
-  llvm::DenseSet<std::pair<const uint8_t *, unsigned>> unseenReleases;
+  llvm::DenseMap<std::pair<const uint8_t *, unsigned>, GridOrder::Past>
+      unseenReleases;
 };
 
 } // namespace kiln::exec

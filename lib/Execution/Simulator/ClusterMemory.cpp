@@ -15,8 +15,10 @@ void BlockMemory::onClusterBarrier() {
   auto getActor = [&](BlockMemory *block) {
     return GridOrder::Actor{block->worker, 0, ++device.clock};
   };
-  for (BlockMemory *block : cluster)
-    device.order.release(getActor(block), this);
+  for (BlockMemory *block : cluster) {
+    GridOrder::Actor actor = getActor(block);
+    device.order.release(actor, this, device.order.getPast(actor));
+  }
   for (BlockMemory *block : cluster) {
     device.order.acquire(getActor(block), this);
     block->onBarrier();

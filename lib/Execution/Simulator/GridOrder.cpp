@@ -33,15 +33,12 @@ void GridOrder::acquire(Actor actor, const void *location) {
   keepToBudget(actor.time);
 }
 
-void GridOrder::release(Actor actor, const void *location) {
+void GridOrder::release(Actor actor, const void *location, Past past) {
   WorkerState &worker = workers[actor.worker];
   RunningBlock &block = worker.block;
   ReleaseId id = releases.size();
-  Release release{worker.starts.back().time,
-                  actor.thread,
-                  actor.time,
-                  worker.barrierTime,
-                  {}};
+  Release release{
+      worker.starts.back().time, actor.thread, actor.time, past, {}};
   // The block's last release stands for what it had acquired by then.
   if (std::optional<ReleaseId> last = std::exchange(block.lastRelease, id))
     release.parents.push_back(*last);
@@ -97,8 +94,9 @@ bool GridOrder::covers(LazyClock &clock, llvm::ArrayRef<ReleaseId> roots,
       return false;
     const Release &release = releases[clock.unexplored.top()];
     clock.unexplored.pop();
-    raise(clock.blocks[release.block], release.barrierTime);
-    raise(clock.threads[{release.block, release.thread}], release.time);
+    raise(clock.blocks[release.block], release.past.ofBlock);
+    raise(clock.threads[{release.block, release.thread}],
+          release.past.ofThread);
     reach(release.parents);
     ++records;
   }

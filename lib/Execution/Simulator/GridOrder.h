@@ -32,10 +32,20 @@ public:
     Time time;
   };
 
+  /// What a release publishes: the accesses of its thread, and those of the
+  /// rest of its block, before these times.
+  struct Past {
+    Time ofThread, ofBlock;
+  };
+
+  Past getPast(Actor actor) const {
+    return {actor.time, workers[actor.worker].barrierTime};
+  }
+
   void start(unsigned worker, Dim3 id, Time now);
   void onBarrier(unsigned worker, Time now);
   void acquire(Actor actor, const void *location);
-  void release(Actor actor, const void *location);
+  void release(Actor actor, const void *location, Past past);
   /// Later acquires of `location` learn nothing from its releases so far.
   void forget(const void *location) { lastReleases.erase(location); }
   /// Takes all that was done before `now` as ordered.
@@ -61,7 +71,7 @@ private:
     Time block;
     unsigned thread;
     Time time;
-    Time barrierTime;
+    Past past;
     /// The releases that happen before it.
     llvm::SmallVector<ReleaseId, 2> parents;
   };
