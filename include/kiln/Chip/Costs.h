@@ -18,8 +18,9 @@ namespace kiln::costs {
 /// Reusing a buffer of so few bytes is not worth the barrier that it takes.
 inline constexpr uint64_t smallBufferBytes = 2048;
 
-/// An operand of so few bytes may be written early, to save a barrier.
-inline constexpr int64_t earlyWriteBytes = 8192;
+/// An operand of so few bytes may be written early to save a barrier, until so
+/// many wait for their dots.
+inline constexpr int64_t earlyWriteBytes = 8192, allEarlyWriteBytes = 16384;
 /// With fewer lanes in a subgroup, such early writes make threads spill.
 inline constexpr unsigned earlyWriteLanes = 32;
 

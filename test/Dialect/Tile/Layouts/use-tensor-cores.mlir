@@ -43,3 +43,18 @@ tt.func @left_in_registers(%a: !halves, %b: !halves, %c: !floats) -> !floats {
   %d = tt.dot %a, %b, %c {tile.plan = #tile.op_plan<left_in_registers>} : !halves * !halves -> !floats
   tt.return %d : !floats
 }
+
+// Operands that are ready are written together, behind one barrier, until they
+// would take too much shared memory.
+// CHECK-LABEL: @ready_together
+// CHECK-COUNT-3: tile.write
+// CHECK-NEXT: tile.mma
+// CHECK-COUNT-3: tile.write
+// CHECK-NEXT: tile.mma
+// CHECK-NEXT: tile.mma
+tt.func @ready_together(%a: !halves, %b: !halves, %c: !halves, %d: !halves, %e: !halves, %f: !halves, %sum: !floats) -> !floats {
+  %0 = tt.dot %a, %b, %sum : !halves * !halves -> !floats
+  %1 = tt.dot %c, %d, %0 : !halves * !halves -> !floats
+  %2 = tt.dot %e, %f, %1 : !halves * !halves -> !floats
+  tt.return %2 : !floats
+}

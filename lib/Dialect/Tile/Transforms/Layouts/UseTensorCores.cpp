@@ -155,6 +155,9 @@ private:
   /// The same in a given layout.
   Value share(TileBuilder &b, Value operand, const Layout &layout);
   Value fill(Value source, SharedType type, Operation *reader);
+  /// Whether `source` is small, and ready in time to share the barrier of the
+  /// last write in `block`.
+  bool canJoinLastWrite(Value source, SharedType type, Block *block) const;
   /// The index bit along which `tile` was nearest in memory.
   IndexBits getNearestBit(Value tile) const;
 
@@ -162,6 +165,8 @@ private:
   DenseMap<std::pair<Value, Type>, Value> filled;
   /// Dots are rewritten in their order, so this precedes the current one.
   WriteOp lastWrite;
+  /// What the writes that were moved up to share its barrier hold.
+  int64_t earlyBytes = 0;
 };
 
 } // namespace
@@ -184,6 +189,15 @@ IndexBits DotRewriter::getNearestBit(Value tile) const {
   return nearestBits.lookup_or(op, 1);
 }
 
+bool DotRewriter::canJoinLastWrite(Value source, SharedType type,
+                                   Block *block) const {
+  return lastWrite && lastWrite->getBlock() == block &&
+         simt::getChip(lastWrite)->subgroupSize >= costs::earlyWriteLanes &&
+         type.getBytes() <= costs::earlyWriteBytes &&
+         earlyBytes + type.getBytes() <= costs::allEarlyWriteBytes &&
+         DominanceInfo().properlyDominates(source, lastWrite);
+}
+
 Value DotRewriter::fill(Value source, SharedType type, Operation *reader) {
   Value &shared = filled[{source, type}];
   if (shared)
@@ -194,18 +208,16 @@ Value DotRewriter::fill(Value source, SharedType type, Operation *reader) {
   TileBuilder b(isDirect
                     ? load
                     : source.getParentBlock()->findAncestorOpInBlock(*reader));
-  // A small tile that is ready by the last write shares that one's barrier.
-  if (!isDirect &&
-      simt::getChip(reader)->subgroupSize >= costs::earlyWriteLanes &&
-      lastWrite && lastWrite->getBlock() == b.getBlock() &&
-      type.getBytes() <= costs::earlyWriteBytes &&
-      DominanceInfo().properlyDominates(source, lastWrite))
+  bool isEarly = !isDirect && canJoinLastWrite(source, type, b.getBlock());
+  if (isEarly)
     b.setInsertionPointAfter(lastWrite);
   shared = AllocOp::create(b, type, /*stages=*/1);
-  if (isDirect)
+  if (isDirect) {
     AsyncLoadOp::create(b, load.getPtr(), shared, load.getMask());
-  else
-    lastWrite = WriteOp::create(b, source, shared);
+    return shared;
+  }
+  lastWrite = WriteOp::create(b, source, shared);
+  earlyBytes = isEarly ? earlyBytes + type.getBytes() : 0;
   return shared;
 }
 
