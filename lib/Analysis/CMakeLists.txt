@@ -38,7 +38,10 @@ add_kiln_library(KilnAnalysis
   Dependence/Waiting.cpp
   DirectLoads.cpp
   Dots.cpp
+  Layouts/AccessLayouts.cpp
+  Layouts/IndexTiles.cpp
   Layouts/LayoutChoice.cpp
+  Layouts/LayoutRules.cpp
   Layouts/Rematerialization.cpp
   Parameters.cpp
   ProducerSlice.cpp

@@ -29,6 +29,27 @@ Layout kiln::makeBlocked(ArrayRef<IndexBits> order, unsigned vectorBits,
   return Layout::distributed(registers, lanes, subgroups);
 }
 
+Layout kiln::makeSquareBlocked(IndexBits tileBits, IndexBits rows,
+                               IndexBits columns, Partition partition) {
+  constexpr unsigned vectorBits = 2;
+  int registerBits =
+      llvm::popcount(tileBits) - llvm::Log2_32(partition.threads());
+  unsigned inVectors = std::clamp<int>(registerBits, 0, 2 * vectorBits);
+  llvm::SmallVector<IndexBits> order;
+  for (tileBits &= ~(rows | columns); rows | columns;) {
+    IndexBits &longer =
+        llvm::popcount(rows) > llvm::popcount(columns) ? rows : columns;
+    IndexBits &side = order.size() >= inVectors || !rows || !columns ? longer
+                      : order.size() % 2                             ? rows
+                                                                     : columns;
+    order.push_back(side & -side);
+    side &= side - 1;
+  }
+  order.append(eachBit(tileBits));
+  return makeBlocked(order, std::min<unsigned>(inVectors, order.size()),
+                     partition);
+}
+
 Layout kiln::removeBits(const Layout &layout, IndexBits removed) {
   return layout.compose(
       [&](IndexBits index) { return extractBits(index, ~removed); });

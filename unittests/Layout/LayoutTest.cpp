@@ -47,6 +47,14 @@ TEST(IndexBits, FieldsOfAShape) {
   EXPECT_EQ(transposeIndex(1 * 8 + 5, {4, 8}, {1, 0}), 5U * 4 + 1);
 }
 
+TEST(Distribution, SquareBlockedGivesAThreadAsManyRowsAsColumns) {
+  constexpr IndexBits columns = 63, rows = 63 << 6;
+  Layout layout = makeSquareBlocked(rows | columns, rows, columns, {32, 2});
+  EXPECT_TRUE(layout.distributes(64 * 64));
+  EXPECT_EQ(llvm::popcount(layout.span(Level::Register) & rows), 3);
+  EXPECT_EQ(llvm::popcount(layout.span(Level::Register) & columns), 3);
+}
+
 TEST(Distribution, BlockedGivesUpVectorsBeforeThreads) {
   EXPECT_EQ(makeBlocked(eachBit(31), 1, {4, 2}),
             Layout::distributed({1, 16}, {2, 4}, {8}));

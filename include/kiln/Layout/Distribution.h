@@ -32,6 +32,11 @@ struct Partition {
 Layout makeBlocked(llvm::ArrayRef<IndexBits> order, unsigned vectorBits,
                    Partition partition);
 
+/// Gives each thread a square block of the outer product of a column and a row,
+/// which needs the fewest of their elements.
+Layout makeSquareBlocked(IndexBits tileBits, IndexBits rows, IndexBits columns,
+                         Partition partition);
+
 /// The layout of the tile without the index bits `removed`. Threads that
 /// differed only in those bits hold copies.
 Layout removeBits(const Layout &layout, IndexBits removed);

@@ -4,24 +4,20 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Costs are rough counts of the instructions that one thread issues, with a
-// memory transaction counted as one more.
+// Costs are rough counts of the instructions that one thread issues.
 //
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Analysis/Layouts/LayoutChoice.h"
+#include "AccessLayouts.h"
+#include "IndexTiles.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/DirectLoads.h"
-#include "kiln/Analysis/Dots.h"
-#include "kiln/Analysis/SharedTiles.h"
+#include "kiln/Analysis/Layouts/LayoutRules.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Layout/Conversion.h"
-#include "kiln/Layout/Swizzle.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/EquivalenceClasses.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace kiln;
 using namespace kiln::tile;
@@ -29,85 +25,6 @@ using namespace mlir;
 
 static ArrayRef<int64_t> getShape(Value value) {
   return tt::getShape(value.getType());
-}
-
-static SmallVector<Value> getOperandsAndResults(Operation *op) {
-  SmallVector<Value> values(op->getOperands());
-  llvm::append_range(values, op->getResults());
-  return values;
-}
-
-/// Whether the result's index space differs from the operands'.
-static bool changesIndices(Operation *op) {
-  return isa<tt::BroadcastOp, tt::TransOp, tt::JoinOp, tt::SplitOp,
-             tt::ReduceOp>(op);
-}
-
-LogicalResult LayoutChoice::checkKnown(Operation *op) {
-  if (!isa_and_present<tt::TTDialect>(op->getDialect()))
-    return success();
-  if (!getAccessedPointers(op) &&
-      llvm::any_of(op->getOperands(), [&](Value operand) {
-        return hasEffect<MemoryEffects::Read>(op, operand) ||
-               hasEffect<MemoryEffects::Write>(op, operand);
-      }))
-    return op->emitOpError("accesses memory in a way that Kiln cannot order");
-
-  SmallVector<IndexBits> indices;
-  for (Value tile : getOperandsAndResults(op))
-    if (isTile(tile))
-      indices.push_back(allBits(getShape(tile)));
-  if (llvm::all_equal(indices) || changesIndices(op) ||
-      isa<tt::PrintOp, tt::ReturnOp>(op))
-    return success();
-  return op->emitOpError("has tiles of several sizes, and no rule for layouts");
-}
-
-/// The bits of its operands' index that a split or a reduction removes.
-static IndexBits getRemovedBits(Operation *op) {
-  if (auto reduce = dyn_cast<tt::ReduceOp>(op))
-    return axisBits(getShape(op->getOperand(0)), reduce.getAxis());
-  return 1;
-}
-
-/// The bits of its result's index that a join or a broadcast adds.
-static IndexBits getAddedBits(Operation *op) {
-  if (isa<tt::BroadcastOp>(op))
-    return broadcastBits(getShape(op->getOperand(0)),
-                         getShape(op->getResult(0)));
-  return 1;
-}
-
-Layout LayoutChoice::getOperandLayout(Operation *op, const Layout &result) {
-  return llvm::TypeSwitch<Operation *, Layout>(op)
-      .Case<tt::BroadcastOp, tt::JoinOp>(
-          [&](auto) { return removeBits(result, getAddedBits(op)); })
-      .Case([&](tt::SplitOp) { return insertRegisterBits(result, 1); })
-      .Case(
-          [&](tt::ReduceOp) { return insertBits(result, getRemovedBits(op)); })
-      .Case([&](tt::TransOp trans) {
-        return result.compose([&](IndexBits index) {
-          return undoTranspose(index, getShape(trans), trans.getOrder());
-        });
-      })
-      .Default(result);
-}
-
-/// The converse of getOperandLayout, for an op that changes indices.
-static Layout getResultLayout(Operation *op, const Layout &operand) {
-  return llvm::TypeSwitch<Operation *, Layout>(op)
-      .Case([&](tt::BroadcastOp) {
-        return insertBits(operand, getAddedBits(op));
-      })
-      .Case([&](tt::JoinOp) { return insertRegisterBits(operand, 1); })
-      .Case([&](tt::TransOp trans) {
-        return operand.compose([&](IndexBits index) {
-          return transposeIndex(index, getShape(trans.getSrc()),
-                                trans.getOrder());
-        });
-      })
-      .Default(
-          [&](Operation *) { return removeBits(operand, getRemovedBits(op)); });
 }
 
 static uint64_t getWeight(Operation *op) {
@@ -126,66 +43,6 @@ static uint64_t getWeight(Operation *op) {
 //===----------------------------------------------------------------------===//
 // Groups and links
 //===----------------------------------------------------------------------===//
-
-/// The pointers and masks of the accesses that `write`, or of the others, and
-/// what they are computed from.
-static llvm::SetVector<Value> findAddressing(tt::FuncOp kernel, bool write) {
-  llvm::SetVector<Value> values;
-  kernel.walk([&](Operation *op) {
-    if (isa<PrefetchOp>(op) && !write)
-      values.insert_range(op->getOperands());
-    if (Value pointers = getAccessedPointers(op);
-        pointers && writesThrough(op) == write)
-      for (Value operand : op->getOperands())
-        if (operand == pointers || getElementTypeOrSelf(operand).isInteger(1))
-          values.insert(operand);
-  });
-  for (size_t next = 0; next < values.size(); ++next)
-    if (Operation *op = values[next].getDefiningOp())
-      values.insert_range(op->getOperands());
-  return values;
-}
-
-static bool isRecomputable(Operation *op) {
-  return isa<arith::ConstantOp, ub::PoisonOp, tt::SplatOp, tt::MakeRangeOp,
-             tt::ExpandDimsOp, tt::ReshapeOp, tt::BroadcastOp, tt::TransOp,
-             tt::JoinOp>(op) ||
-         (isPointwise(op) && isPure(op));
-}
-
-void LayoutChoice::findRematerializable(tt::FuncOp kernel) {
-  // A longer chain, such as a random number generator's, costs more than a
-  // conversion. That of an address mostly folds into offsets.
-  constexpr unsigned longestChain = 16;
-  llvm::SetVector<Value> loading = findAddressing(kernel, /*write=*/false),
-                         storing = findAddressing(kernel, /*write=*/true);
-  bool hasMmas = findFirstDot(kernel);
-  llvm::DenseMap<Value, unsigned> chains;
-  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!isRecomputable(op) || op->getNumResults() != 1 ||
-        !isTile(op->getResult(0)))
-      return;
-    Value tile = op->getResult(0);
-    // Scattering a dot's rows takes only a conversion of their indices.
-    if (isa<tt::BroadcastOp>(op) && storing.contains(tile) &&
-        !loading.contains(tile) && hasMmas &&
-        !op->getParentOfType<LoopLikeOpInterface>()) {
-      rematerialized.insert(tile);
-      return;
-    }
-    unsigned chain = 0;
-    for (Value operand : llvm::make_filter_range(op->getOperands(), isTile)) {
-      if (!isRematerialized(operand))
-        return;
-      chain = std::max(chain, chains.lookup(operand));
-    }
-    if (op->hasTrait<OpTrait::Elementwise>() && ++chain > longestChain &&
-        !loading.contains(tile) && !storing.contains(tile))
-      return;
-    chains[tile] = chain;
-    rematerialized.insert(tile);
-  });
-}
 
 void LayoutChoice::buildGroups(tt::FuncOp kernel) {
   llvm::EquivalenceClasses<Value> classes;
@@ -261,142 +118,14 @@ const Layout *LayoutChoice::findLayout(ValueRange values) const {
   return nullptr;
 }
 
-/// Leaves threads without bytes of their own, if otherwise each would
-/// have too few for a copy in the background.
-static Layout makeBlockedInWords(const Access &access, unsigned vectorBits,
-                                 Partition partition) {
-  SmallVector<IndexBits> order = access.getOrder();
-  unsigned words =
-      (access.elementBytes << order.size()) / simt::smallestAsyncCopy;
-  Partition busy{std::min(words, partition.lanes),
-                 std::clamp(words / partition.lanes, 1U, partition.subgroups)};
-  Layout layout = makeBlocked(order, vectorBits, busy);
-  Layout::Bases lanes(layout[Level::Lane]), subgroups(layout[Level::Subgroup]);
-  lanes.resize(llvm::Log2_32(partition.lanes));
-  subgroups.resize(llvm::Log2_32(partition.subgroups));
-  return Layout::distributed(layout[Level::Register], lanes, subgroups);
-}
-
-/// The layout in which `load` suits both global and shared memory.
-static Layout chooseCopyLayout(AsyncLoadOp load, const Access &access,
-                               Partition partition) {
-  constexpr unsigned wordBytes = 4;
-  const Chip &chip = *simt::getChip(load);
-  ArrayRef<IndexBits> offsets = load.getDestination().getType().getOffsets();
-  SmallVector<IndexBits> run = access.getRun(),
-                         vector = access.getVector(chip.maxAccessBytes);
-  if (run.empty() || run.front() == offsets.front()) {
-    bool canCopyAsync =
-        chip.hasAsyncCopy && access.elementBytes < simt::smallestAsyncCopy &&
-        access.elementBytes << vector.size() >= simt::smallestAsyncCopy;
-    // Even elements that are loaded one by one are written a word at a time.
-    size_t bits =
-        std::max(vector.size(), access.getUnalignedVector(wordBytes).size());
-    return canCopyAsync ? makeBlockedInWords(access, bits, partition)
-                        : makeBlocked(access.getOrder(), bits, partition);
-  }
-
-  // The copy transposes. A thread takes a block that is a word wide in shared
-  // memory, and a subgroup reads whole sectors and writes to different banks.
-  auto countBits = [&](unsigned bytes) {
-    return llvm::Log2_32(std::max(bytes / access.elementBytes, 1U));
-  };
-  llvm::SetVector<IndexBits> order;
-  if (access.elementBytes < simt::smallestAsyncCopy) {
-    order.insert_range(vector);
-    order.insert_range(offsets.take_front(countBits(wordBytes)));
-  }
-  size_t inRegisters = order.size();
-  order.insert_range(ArrayRef(run).take_front(countBits(chip.sectorBytes)));
-  order.insert_range(offsets.take_while(llvm::isPowerOf2_32));
-  order.insert_range(access.getOrder());
-  return makeBlocked(order.getArrayRef(), inRegisters, partition);
-}
-
-/// The shared tile that `op` reads or writes, if it does.
-static SharedType getSharedTile(Operation *op) {
-  if (auto write = dyn_cast<WriteOp>(op))
-    return write.getDestination().getType();
-  auto read = dyn_cast<ReadOp>(op);
-  return read ? read.getSource().getType() : nullptr;
-}
-
-/// The index bits of a shared tile, from the nearest in memory to the furthest,
-/// and how many of them one access can take.
-static std::pair<SmallVector<IndexBits>, unsigned>
-getSharedOrder(SharedType type, const Chip &chip) {
-  SmallVector<IndexBits> order(unswizzle(type.getLayout()));
-  return {order, std::min<unsigned>(order.size(),
-                                    llvm::Log2_32(chip.maxAccessBytes /
-                                                  type.getElementBytes()))};
-}
-
 Layout LayoutChoice::getCoalesced(const Link &link) const {
-  if (SharedType shared = getSharedTile(link.op)) {
-    auto [order, vector] = getSharedOrder(shared, chip);
-    return makeBlocked(order, vector, partition);
-  }
-  const Access &access = *link.access;
-  if (auto load = dyn_cast<AsyncLoadOp>(link.op))
-    return getDirectLoadLayout(load, analysis)
-        .value_or(chooseCopyLayout(load, access, partition));
-  return makeBlocked(access.getOrder(),
-                     access.getVector(chip.maxAccessBytes).size(), partition);
+  return link.access
+             ? getCoalescedLayout(link.op, *link.access, analysis, partition)
+             : getCoalescedLayout(getSharedTile(link.op), chip, partition);
 }
 
 Layout LayoutChoice::getDefault(IndexBits tileBits) const {
   return makeBlocked(eachBit(tileBits), 0, partition);
-}
-
-uint64_t LayoutChoice::getAccessCost(const Link &link,
-                                     const Layout &layout) const {
-  constexpr unsigned issueCost = 2;
-  const Access &access = *link.access;
-  bool isAtomic = isa<tt::AtomicRMWOp, tt::AtomicCASOp>(link.op);
-  IndexBits varying = access.address.getVaryingBits();
-  IndexBits registers = layout.span(Level::Register) & varying;
-  IndexBits vector =
-      llvm::sum_of(access.getVector(getMaxAccessBytes(link.op), registers));
-
-  // The cache merges the pieces of a vector that is loaded in several. It also
-  // fetches a thread's sector once, but serves each of its vectors anew.
-  unsigned pieces = 1, passes = 1;
-  if (isa<tt::LoadOp>(link.op) && isGlobal(link.op->getOperand(0))) {
-    auto extend = [&](unsigned bytes) {
-      IndexBits longer =
-          llvm::sum_of(access.getUnalignedVector(bytes, registers));
-      return 1U << llvm::popcount(longer & ~std::exchange(vector, longer));
-    };
-    pieces = extend(chip.maxAccessBytes);
-    passes = extend(std::max(chip.sectorBytes, chip.maxAccessBytes));
-  }
-
-  // One instruction touches some segments of neighbouring bytes.
-  IndexBits together = vector | (layout.span(Level::Lane) & varying);
-  unsigned segments = 1U << llvm::popcount(together);
-  unsigned segmentBytes = access.elementBytes;
-  for (IndexBits bit : access.getRun()) {
-    if (!(bit & together))
-      break;
-    segments /= 2;
-    segmentBytes *= 2;
-  }
-  // No cache merges a store's segments, and part of a sector is the slowest to
-  // write. But in a loop, the barriers that join whole sectors would cost more.
-  constexpr unsigned partialSectorCost = 3;
-  bool isStore = isa<tt::StoreOp>(link.op) && isGlobal(link.op->getOperand(0));
-  bool isLarge = (access.tileBits + 1) * access.elementBytes >=
-                 chip.maxAccessBytes * partition.threads();
-  unsigned requests = 1;
-  if (isStore && isLarge && segmentBytes < chip.sectorBytes)
-    requests += partialSectorCost;
-  else if (isStore && link.weight == 1)
-    ++requests;
-  uint64_t transactions =
-      segments * (requests + llvm::divideCeil(segmentBytes, chip.sectorBytes));
-  // An atomic both reads and writes them.
-  uint64_t each = issueCost * (2 * pieces - 1) + (1 + isAtomic) * transactions;
-  return passes * each << llvm::popcount(registers & ~vector);
 }
 
 std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
@@ -429,24 +158,16 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
   }
 
   if (SharedType shared = getSharedTile(op)) {
-    constexpr unsigned accessCost = 2;
     const Layout *given = results ? results : operands;
     Layout layout = given ? *given : getCoalesced(link);
-    auto [order, most] = getSharedOrder(shared, chip);
-    size_t vector = ArrayRef(order)
-                        .take_front(most)
-                        .take_while([&](IndexBits bit) {
-                          return bit & layout.span(Level::Register);
-                        })
-                        .size();
     return {{layout, layout},
-            link.weight * accessCost *
-                (layout.size(Level::Register) >> vector)};
+            link.weight * getAccessCost(shared, chip, layout)};
   }
 
   if (link.access) {
     auto runIn = [&](const Layout &layout) {
-      return withCost({layout, layout}, getAccessCost(link, layout));
+      return withCost({layout, layout},
+                      getAccessCost(op, *link.access, layout, link.weight > 1));
     };
     auto coalesced = runIn(getCoalesced(link));
     auto load = dyn_cast<AsyncLoadOp>(op);
@@ -482,29 +203,6 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
 //===----------------------------------------------------------------------===//
 // Search
 //===----------------------------------------------------------------------===//
-
-/// Gives each thread a square block of the outer product of a column and a row,
-/// which needs the fewest of their elements.
-static Layout makeSquareBlocked(IndexBits tileBits, IndexBits rows,
-                                IndexBits columns, Partition partition) {
-  constexpr unsigned vectorBits = 2;
-  int registerBits =
-      llvm::popcount(tileBits) - llvm::Log2_32(partition.threads());
-  unsigned inVectors = std::clamp<int>(registerBits, 0, 2 * vectorBits);
-  SmallVector<IndexBits> order;
-  for (tileBits &= ~(rows | columns); rows | columns;) {
-    IndexBits &longer =
-        llvm::popcount(rows) > llvm::popcount(columns) ? rows : columns;
-    IndexBits &side = order.size() >= inVectors || !rows || !columns ? longer
-                      : order.size() % 2                             ? rows
-                                                                     : columns;
-    order.push_back(side & -side);
-    side &= side - 1;
-  }
-  order.append(eachBit(tileBits));
-  return makeBlocked(order, std::min<unsigned>(inVectors, order.size()),
-                     partition);
-}
 
 SmallVector<Layout> LayoutChoice::getCandidates(const Group &group) const {
   SmallVector<Layout> candidates;
@@ -574,8 +272,8 @@ void LayoutChoice::choose(Group &group) {
 
 LayoutChoice::LayoutChoice(tt::FuncOp kernel, const Chip &chip,
                            Partition partition)
-    : chip(chip), partition(partition), analysis(kernel) {
-  findRematerializable(kernel);
+    : chip(chip), partition(partition), analysis(kernel),
+      rematerialized(findIndexTiles(kernel)) {
   buildGroups(kernel);
   buildLinks(kernel);
 

@@ -9,7 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Analysis/Layouts/Rematerialization.h"
-#include "kiln/Analysis/Layouts/LayoutChoice.h"
+#include "kiln/Analysis/Layouts/LayoutRules.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Layout/Conversion.h"
 
@@ -29,8 +29,8 @@ static Value getUnconverted(Value tile) {
 
 Version Rematerialization::getOperand(OpOperand &operand, Type type,
                                       Partition partition) {
-  Layout layout = LayoutChoice::getOperandLayout(operand.getOwner(),
-                                                 getLayout(type, partition));
+  Layout layout =
+      getOperandLayout(operand.getOwner(), getLayout(type, partition));
   return {getUnconverted(operand.get()),
           withLayout(operand.get().getType(), layout)};
 }

@@ -32,9 +32,6 @@ class LayoutChoice {
 public:
   LayoutChoice(tt::FuncOp kernel, const Chip &chip, Partition partition);
 
-  /// Refuses a `tt` op that needs a rule for layouts and has none.
-  static mlir::LogicalResult checkKnown(mlir::Operation *op);
-
   /// Whether `tile` is cheaply computed from indices and scalars alone. Such a
   /// tile has no layout of its own, and is computed in each that is needed.
   bool isRematerialized(mlir::Value tile) const {
@@ -46,10 +43,6 @@ public:
 
   /// How to run an op that is neither rematerialised nor control flow.
   OpLayouts getLayouts(mlir::Operation *op) const;
-
-  /// The operand layout from which `op` makes a result in `result` without
-  /// moving data between threads.
-  static Layout getOperandLayout(mlir::Operation *op, const Layout &result);
 
 private:
   struct Link {
@@ -66,7 +59,6 @@ private:
     std::optional<Layout> layout = {};
   };
 
-  void findRematerializable(tt::FuncOp kernel);
   void buildGroups(tt::FuncOp kernel);
   void buildLinks(tt::FuncOp kernel);
   void choose(Group &group);
@@ -79,7 +71,6 @@ private:
 
   /// The cheapest way to run `link` between the layouts chosen so far.
   std::pair<OpLayouts, uint64_t> plan(const Link &link) const;
-  uint64_t getAccessCost(const Link &link, const Layout &layout) const;
 
   const Chip &chip;
   Partition partition;

@@ -6,6 +6,7 @@
 
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/Layouts/LayoutChoice.h"
+#include "kiln/Analysis/Layouts/LayoutRules.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
@@ -81,7 +82,7 @@ struct AssignLayouts : tile::impl::AssignLayoutsPassBase<AssignLayouts> {
       return signalPassFailure();
     }
     auto check = [](Operation *op) {
-      return WalkResult(LayoutChoice::checkKnown(op));
+      return WalkResult(checkHasLayoutRule(op));
     };
     if (kernel.walk(check).wasInterrupted())
       return signalPassFailure();
@@ -147,7 +148,7 @@ Value LayoutRewriter::materialize(Value tile, const Layout &layout) {
   Operation *copy = builder.clone(*op);
   copy->getResult(0).setType(type);
   fitConstant(copy);
-  Layout operandLayout = LayoutChoice::getOperandLayout(op, layout);
+  Layout operandLayout = getOperandLayout(op, layout);
   for (OpOperand &operand : copy->getOpOperands())
     if (isTile(operand.get()))
       operand.set(materialize(operand.get(), operandLayout));
