@@ -65,11 +65,8 @@ bool kiln::isOnlyOperand(Value tile) {
 }
 
 bool kiln::isPlainOperand(tt::LoadOp load) {
-  Value other = load.getOther();
   return !load.getIsVolatile() && isGlobal(load.getPtr()) &&
-         (!other || matchPattern(other, m_Zero()) ||
-          matchPattern(other, m_PosZeroFloat())) &&
-         isOnlyOperand(load);
+         load.fillsWithZeros() && isOnlyOperand(load);
 }
 
 //===----------------------------------------------------------------------===//

@@ -92,7 +92,7 @@ static SmallVector<tt::LoadOp> findLargeOperands(scf::ForOp loop) {
   if (containsOp(loop, writesThrough) ||
       llvm::any_of(loop.getOps<tt::DotOp>(), [](tt::DotOp dot) {
         return dot.getType().getShape().front() >=
-               tuning::tiles::fewestRowsForTMA;
+               tuning::variants::sharedTileRows;
       }))
     return {};
   return llvm::filter_to_vector<6>(
@@ -102,16 +102,9 @@ static SmallVector<tt::LoadOp> findLargeOperands(scf::ForOp loop) {
       });
 }
 
-std::optional<Expr> planner::assumeSameTiles(tt::FuncOp kernel) {
-  SmallVector<tt::LoadOp> loads;
-  kernel.walk([&](scf::ForOp loop) -> WalkResult {
-    loads = findLargeOperands(loop);
-    return success(loads.size() != 2);
-  });
-  if (loads.size() != 2)
-    return std::nullopt;
-  tt::LoadOp first = loads.front(), second = loads.back();
-
+/// Replaces `second` by `first`, in the launches that this returns.
+static std::optional<Expr> joinLoads(tt::LoadOp first, tt::LoadOp second) {
+  auto kernel = first->getParentOfType<tt::FuncOp>();
   AddressAnalysis analysis(kernel);
   for (bool transposes : {false, true}) {
     Unifier unifier(analysis, transposes);
@@ -131,5 +124,18 @@ std::optional<Expr> planner::assumeSameTiles(tt::FuncOp kernel) {
     eraseDeadOps(kernel);
     return guard;
   }
+  return std::nullopt;
+}
+
+std::optional<Expr> planner::assumeSameTiles(tt::FuncOp kernel) {
+  SmallVector<std::pair<tt::LoadOp, tt::LoadOp>> pairs;
+  kernel.walk([&](scf::ForOp loop) {
+    if (SmallVector<tt::LoadOp> loads = findLargeOperands(loop);
+        loads.size() == 2)
+      pairs.emplace_back(loads.front(), loads.back());
+  });
+  for (auto [first, second] : pairs)
+    if (std::optional<Expr> guard = joinLoads(first, second))
+      return guard;
   return std::nullopt;
 }

@@ -236,6 +236,30 @@ static LogicalResult checkShares(tt::FuncOp kernel, unsigned threads) {
   return failure(search.wasInterrupted());
 }
 
+/// Chooses how a loop that need not be pipelined hides the latency of its
+/// loads. Returns whether it does so with stages in shared memory.
+static bool planStreamingLoop(scf::ForOp loop, Partition partition,
+                              const AddressAnalysis &analysis, bool mayStage) {
+  auto preloads = [&] {
+    return mayStage && succeeded(planPreloading(loop, partition, analysis));
+  };
+  // Rows that are spread over a tile would cost a conversion in each iteration.
+  // Other loops are preloaded only as a last resort.
+  if (spreadsRows(loop) && preloads())
+    return false;
+  if (unsigned factor = chooseUnrolling(loop, partition); factor > 1) {
+    setInPlan(loop, &OpPlan::unroll, factor);
+    return false;
+  }
+  bool isStaged = mayStage && getRequestedStages(loop) != 1U &&
+                  wantsPipeline(loop, partition, analysis);
+  if (isStaged || reducesAlone(loop, partition))
+    setInPlan(loop, &OpPlan::pipeline, true);
+  else
+    preloads();
+  return isStaged;
+}
+
 namespace {
 struct PlanLoops : planner::impl::PlanLoopsPassBase<PlanLoops> {
   void runOnOperation() override {
@@ -250,22 +274,9 @@ struct PlanLoops : planner::impl::PlanLoopsPassBase<PlanLoops> {
     bool mayStage =
         !containsOp<SharedAllocOp>(kernel) && !hasFencedLoop(kernel);
     kernel.walk([&](scf::ForOp loop) {
-      if (!isPipelined(loop)) {
-        if (mayStage && spreadsRows(loop) &&
-            succeeded(planPreloading(loop, *partition, analysis)))
-          return;
-        if (unsigned factor = chooseUnrolling(loop, *partition); factor > 1)
-          return setInPlan(loop, &OpPlan::unroll, factor);
-        bool isStaged = mayStage && getRequestedStages(loop) != 1U &&
-                        wantsPipeline(loop, *partition, analysis);
-        setInPlan(loop, &OpPlan::pipeline,
-                  isStaged || reducesAlone(loop, *partition));
-        if (!isStaged) {
-          if (mayStage && !getOpPlan(loop).pipeline)
-            (void)planPreloading(loop, *partition, analysis);
-          return;
-        }
-      }
+      if (!isPipelined(loop) &&
+          !planStreamingLoop(loop, *partition, analysis, mayStage))
+        return;
       if (!dependences)
         dependences.emplace(kernel, analysis);
       planStaging(loop, *partition, analysis, *dependences);

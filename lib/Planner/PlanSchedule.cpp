@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Block.h"
 #include "BlockLoads.h"
 #include "Limits.h"
 #include "Schedule.h"
@@ -78,24 +79,6 @@ static void planWithTMA(tt::FuncOp kernel, SymbolTable &symbols) {
   if (Plan plan = getPlan(kernel);
       (plan.coarsen || plan.widenDots) && simt::hasFallback(kernel))
     symbols.erase(kernel);
-}
-
-/// Without launch bounds, ptxas spends a long kernel's registers on overlap,
-/// and leaves each scheduler only two warps.
-static void planLaunchBounds(tt::FuncOp kernel) {
-  using namespace tuning::streaming;
-  const Chip &chip = *simt::getChip(kernel);
-  Plan plan = getPlan(kernel);
-  unsigned blocks = crowdedWarps / *plan.warps;
-  if (!chip.hasAsyncCopy || plan.blocks || getRequiredBlocks(kernel) > 1 ||
-      blocks < 2 || findFirstDot(kernel))
-    return;
-  unsigned registers = estimateRegisters(kernel, *plan.warps);
-  if (registers >= crowdedRegisters &&
-      registers + tuning::pipelines::prefetchRegisters <=
-          getRegisterLimit(chip, crowdedWarps) &&
-      estimateSharedBytes(kernel) <= getSharedBudget(kernel, blocks))
-    setInPlan(kernel, &Plan::blocks, blocks);
 }
 
 namespace {

@@ -45,14 +45,13 @@ static uint64_t findReach(scf::ForOp loop, ArrayRef<Operation *> loads,
   DependenceAnalysis dependences(loop->getParentOfType<tt::FuncOp>(), analysis);
   std::optional<AddressSlice> slice =
       AddressSlice::find(loop, loads, dependences);
-  auto stepsEvenly = [&](unsigned position) {
-    BlockArgument carried = loop.getRegionIterArg(position);
-    return !isTile(carried) && findIncrements(loop, carried);
+  auto isCounter = [&](unsigned position) {
+    return stepsEvenly(loop, loop.getRegionIterArg(position));
   };
   auto isArithmetic = [](Operation *op) {
     return isPure(op) && !op->getNumRegions() && !isDot(op);
   };
-  return slice && llvm::all_of(slice->carried, stepsEvenly) &&
+  return slice && llvm::all_of(slice->carried, isCounter) &&
                  llvm::all_of(slice->ops, isArithmetic)
              ? slice->reach
              : 0;

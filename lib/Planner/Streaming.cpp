@@ -10,7 +10,9 @@
 #include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Axes/Rereads.h"
 #include "kiln/Analysis/Axes/Rows.h"
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -250,4 +252,20 @@ BlockSize planner::chooseStreamingBlock(tt::FuncOp kernel,
                                             workload.chip.subgroupSize,
                                         1, getMostWarps(kernel));
   return workload.lean.value_or(BlockSize{static_cast<unsigned>(warps)});
+}
+
+void planner::planLaunchBounds(tt::FuncOp kernel) {
+  using namespace tuning::streaming;
+  const Chip &chip = *simt::getChip(kernel);
+  Plan plan = getPlan(kernel);
+  unsigned blocks = crowdedWarps / *plan.warps;
+  if (!chip.hasAsyncCopy || plan.blocks || getRequiredBlocks(kernel) > 1 ||
+      blocks < 2 || findFirstDot(kernel))
+    return;
+  unsigned registers = estimateRegisters(kernel, *plan.warps);
+  if (registers >= crowdedRegisters &&
+      registers + tuning::pipelines::prefetchRegisters <=
+          getRegisterLimit(chip, crowdedWarps) &&
+      estimateSharedBytes(kernel) <= getSharedBudget(kernel, blocks))
+    setInPlan(kernel, &Plan::blocks, blocks);
 }

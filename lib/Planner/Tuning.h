@@ -40,8 +40,9 @@ inline constexpr int64_t smallGridElementsPerThread = 4;
 inline constexpr int64_t smallGridMostWarps = 32;
 /// A matmul with fewer sums gets a small block and few stages otherwise.
 inline constexpr int64_t smallDotElements = 2048;
-/// Two operands of this size get a variant in which they are one tile.
-inline constexpr int64_t sharedTileBytes = 32 * KiB;
+/// Two operands of this size, for dots of fewer rows than this, get a variant
+/// in which they are one tile.
+inline constexpr int64_t sharedTileBytes = 32 * KiB, sharedTileRows = 64;
 } // namespace variants
 
 /// Several programs to a block.

@@ -151,8 +151,7 @@ LaunchAlgebra::expandCarried(BlockArgument argument, Coordinates coordinates) {
     increments.emplace().push_back({loop.getStep(), /*isSubtracted=*/false});
   } else {
     initial = loop.getTiedLoopInit(argument)->get();
-    increments = findIncrements(loop, argument,
-                                loop.getTiedLoopYieldedValue(argument)->get());
+    increments = findIncrements(loop, argument);
   }
   std::optional<Polynomial> count =
       increments ? getIterations(loop) : std::nullopt;

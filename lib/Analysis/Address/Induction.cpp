@@ -38,6 +38,12 @@ kiln::findIncrements(scf::ForOp loop, BlockArgument carried) {
                         loop.getTiedLoopYieldedValue(carried)->get());
 }
 
+bool kiln::stepsEvenly(scf::ForOp loop, BlockArgument argument) {
+  return argument == loop.getInductionVar() ||
+         (!isa<TensorType>(argument.getType()) &&
+          findIncrements(loop, argument));
+}
+
 uint64_t kiln::getMostTrips(scf::ForOp loop, const AddressAnalysis &analysis) {
   if (!hasPlainCounter(loop) || !isSafeStep(loop.getStep()))
     return UINT64_MAX;

@@ -41,13 +41,24 @@ static int64_t getOffset(IndexBits index, IndexBits bits,
   return offset;
 }
 
+/// Whether `op` picks one of a tile's 32-bit indices. Equality survives a
+/// wrap-around of their difference.
+static bool picksOne(arith::CmpIOp op, const IndexForm &lhs) {
+  using enum arith::CmpIPredicate;
+  return lhs.getWidth() == 32 &&
+         llvm::is_contained({eq, ne}, op.getPredicate()) &&
+         op.getRhs().getDefiningOp<tt::SplatOp>();
+}
+
 /// Whether `op` may compare 64-bit indices by their difference, and would gain
 /// by that if a thread has so many results.
 static bool isWorthNarrowing(arith::CmpIOp op, const IndexForm &lhs,
                              const IndexForm &rhs, unsigned results) {
+  using enum arith::CmpIPredicate;
+  // The difference of such numbers, less an offset, cannot overflow.
   constexpr unsigned safeBits = 62;
   return lhs.getWidth() == 64 &&
-         op.getPredicate() < arith::CmpIPredicate::ult &&
+         !llvm::is_contained({ult, ule, ugt, uge}, op.getPredicate()) &&
          std::max(lhs.range.getMinSignedBits(), rhs.range.getMinSignedBits()) <=
              safeBits &&
          (results >= costs::fewestNarrowed ||
@@ -76,7 +87,6 @@ struct CompareDistance : ThreadPattern<arith::CmpIOp> {
   LogicalResult
   matchAndRewrite(arith::CmpIOp op, OpAdaptor in,
                   ConversionPatternRewriter &rewriter) const override {
-    using enum arith::CmpIPredicate;
     if (!isa<TensorType>(op.getType()))
       return failure();
     ThreadBuilder b(op.getLoc(), rewriter, distribution);
@@ -86,19 +96,16 @@ struct CompareDistance : ThreadPattern<arith::CmpIOp> {
     Layout layout = b.getLayout(op);
     IndexBits own =
         layout.span(Level::Register) & analysis.getForm(op).getVaryingBits();
-    // Equality survives a wrap-around.
-    bool picksOne = lhs.getWidth() == 32 &&
-                    llvm::is_contained({eq, ne}, op.getPredicate()) &&
-                    op.getRhs().getDefiningOp<tt::SplatOp>();
     std::optional<SmallVector<int64_t>> steps = getSteps(lhs, rhs, own);
     if (!own || !steps ||
-        !(picksOne || isWorthNarrowing(op, lhs, rhs, 1U << steps->size())))
+        !(picksOne(op, lhs) ||
+          isWorthNarrowing(op, lhs, rhs, 1U << steps->size())))
       return failure();
 
     Value wanted = b.unpack(op.getRhs(), in.getRhs())[0];
     Value distance =
         arith::SubIOp::create(b, wanted, b.unpack(op.getLhs(), in.getLhs())[0]);
-    if (!picksOne)
+    if (lhs.getWidth() == 64)
       distance = narrow(b, distance, rhs.range.sub(lhs.range));
     Fragment result = Fragment::build(layout, [&](IndexBits index) {
       return arith::CmpIOp::create(

@@ -333,17 +333,26 @@ def recurrence(random: Random, length: int, first: int) -> Case:
     return Case(kernel, 1, *buffers, first, first + length)
 
 
-@cases("same", "apart", "shifted")
-def keys_and_values(random: Random, values: str) -> Case:
-    """A launch that passes one array for both operands loads it once."""
+@cases(["same", False], ["apart", False], ["shifted", False], ["same", True], ["shifted", True])
+def keys_and_values(random: Random, values: str, turned: bool) -> Case:
+    """A launch that passes one array for both operands loads it once.
+
+    If the keys are `turned`, their pointers and their mask are the transposes of the values'.
+    """
     rows, keys, depth, trips = 16, 64, 256, 2
+    length = trips * keys - 9 * turned
 
     def kernel(q: Value, k: Value, v: Value, out: Value, count: Value) -> None:
         query = ir.load(q + ir.offsets(rows, depth))
 
         def step(at: Value, total: Value) -> Value:
-            key, value = (ir.load(_tile(base, at, keys, depth)) for base in (k, v))
-            scores = ir.dot(query, key.permute(1, 0), ir.full((rows, keys), 0, "f32"))
+            def load(base: Value, axis: int) -> Value:
+                tokens = (at * keys + ir.arange(keys)).expand(1 - axis)
+                pointers = base + (tokens * depth + ir.arange(depth).expand(axis))
+                return ir.load(pointers, tokens < length if turned else None)
+
+            key, value = load(k, 1) if turned else load(k, 0).permute(1, 0), load(v, 0)
+            scores = ir.dot(query, key, ir.full((rows, keys), 0, "f32"))
             return ir.dot(scores.to("f16"), value, total)
 
         (total,) = ir.loop(0, count, 1, step, ir.full((rows, depth), 0, "f32"))
@@ -354,7 +363,7 @@ def keys_and_values(random: Random, values: str) -> Case:
     offset = int(values == "shifted")
     v = (other if values == "apart" else cache)[offset:][: trips * keys]
     argument = Buffer("f16", v) if values == "apart" else Alias(1, offset * depth)
-    out = output("f32", q @ cache[:-1].T @ v)
+    out = output("f32", q @ cache[:length].T @ v[:length])
     return Case(kernel, 1, Buffer("f16", q), Buffer("f16", cache), argument, out, trips)
 
 

@@ -28,6 +28,10 @@ findIncrements(mlir::LoopLikeOpInterface loop, mlir::Value carried,
 std::optional<llvm::SmallVector<Increment>>
 findIncrements(mlir::scf::ForOp loop, mlir::BlockArgument carried);
 
+/// Whether `argument` of the body of `loop` is a scalar whose value follows
+/// from the iteration's number.
+bool stepsEvenly(mlir::scf::ForOp loop, mlir::BlockArgument argument);
+
 /// No run of `loop` has more iterations than this.
 uint64_t getMostTrips(mlir::scf::ForOp loop, const AddressAnalysis &analysis);
 

@@ -7,6 +7,7 @@
 #include "kiln/Dialect/TT/IR/TT.h"
 
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/FunctionImplementation.h"
 
 using namespace mlir;
@@ -63,6 +64,11 @@ void ReduceOp::build(OpBuilder &builder, OperationState &state, ValueRange srcs,
 //===----------------------------------------------------------------------===//
 // Effects
 //===----------------------------------------------------------------------===//
+
+bool LoadOp::fillsWithZeros() {
+  return !getOther() || matchPattern(getOther(), m_Zero()) ||
+         matchPattern(getOther(), m_PosZeroFloat());
+}
 
 using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
 

@@ -64,7 +64,11 @@ def TT_LoadOp : TT_Op<"load", [
   ];
   let assemblyFormat = !strconcat("$ptr (`,` $mask^)? (`,` $other^)?",
       TT_CacheHintsFormat, "attr-dict `:` type($ptr)");
-  let extraClassDeclaration = "bool isPoll() { return getIsVolatile(); }";
+  let extraClassDeclaration = [{
+    bool isPoll() { return getIsVolatile(); }
+    /// Whether the elements that the mask leaves out have only zero bits.
+    bool fillsWithZeros();
+  }];
   let hasVerifier = 1;
   let hasCanonicalizeMethod = 1;
 }

@@ -60,10 +60,9 @@ static void stage(tt::LoadOp load, const Access &access) {
   Value result = ReadOp::create(b, tile, shared);
   if (isScalar)
     result = tt::UnsplatOp::create(b, load.getType(), result);
-  if (Value other = load.getOther(); load.getMask() && other &&
-                                     !matchPattern(other, m_Zero()) &&
-                                     !matchPattern(other, m_PosZeroFloat()))
-    result = arith::SelectOp::create(b, load.getMask(), result, other);
+  if (!load.fillsWithZeros())
+    result =
+        arith::SelectOp::create(b, load.getMask(), result, load.getOther());
   load.replaceAllUsesWith(result);
   load.erase();
 }

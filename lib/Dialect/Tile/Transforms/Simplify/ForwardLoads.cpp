@@ -56,12 +56,6 @@ static bool isSeenOnlyUnder(Value value, Value condition,
          });
 }
 
-static bool fillsWithZeros(tt::LoadOp load) {
-  Value other = load.getOther();
-  return !other || matchPattern(other, m_Zero()) ||
-         matchPattern(other, m_PosZeroFloat());
-}
-
 /// Whether `wider` reads all that `load` does.
 static bool covers(tt::LoadOp wider, tt::LoadOp load) {
   return llvm::set_is_subset(getFactors(wider.getMask()),
@@ -78,7 +72,7 @@ static void forward(tt::LoadOp earlier, tt::LoadOp load) {
   });
   Value result = earlier;
   if (load.getMask() &&
-      !(isHidden && fillsWithZeros(earlier) && fillsWithZeros(load))) {
+      !(isHidden && earlier.fillsWithZeros() && load.fillsWithZeros())) {
     TileBuilder b(load);
     Value other = load.getOther();
     result =

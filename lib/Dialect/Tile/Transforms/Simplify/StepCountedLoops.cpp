@@ -40,8 +40,7 @@ static llvm::SetVector<int64_t> findRowLengths(scf::ForOp loop) {
 static SmallVector<BlockArgument> findOffsets(scf::ForOp loop, int64_t stride) {
   return llvm::filter_to_vector<6>(
       loop.getRegionIterArgs(), [&](BlockArgument carried) {
-        auto increments = findIncrements(
-            loop, carried, loop.getTiedLoopYieldedValue(carried)->get());
+        auto increments = findIncrements(loop, carried);
         return !isa<TensorType>(carried.getType()) && increments &&
                increments->size() == 1 && !increments->front().isSubtracted &&
                getConstantIntValue(increments->front().amount) == stride;

@@ -7,7 +7,6 @@
 #ifndef KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_ITERATIONS_H
 #define KILN_LIB_DIALECT_TILE_TRANSFORMS_TILING_ITERATIONS_H
 
-#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Bundle/Expr.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 

@@ -6,6 +6,7 @@
 
 #include "Group.h"
 #include "Iterations.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Address/Induction.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
@@ -46,8 +47,7 @@ static LogicalResult copyRows(scf::ForOp loop, ArrayRef<tt::LoadOp> loads,
 
   IRMapping mapping;
   for (BlockArgument argument : loop.getBody()->getArguments())
-    if (argument == loop.getInductionVar() ||
-        (!isTile(argument) && findIncrements(loop, argument)))
+    if (stepsEvenly(loop, argument))
       mapping.map(argument, getInIteration(b, loop, argument, number));
   for (auto [original, array] : llvm::zip_equal(loads, arrays)) {
     tt::LoadOp load = original;
