@@ -79,6 +79,19 @@ static void overlapDirectLoads(Function &function) {
                               scopes);
 }
 
+/// Dynamic LDS starts where the static ends. LLVM fills that address in only
+/// after it has selected instructions, and so adds it to each offset in a
+/// register of its own. Without static LDS it is zero.
+static void placeDynamicLDS(Module &module) {
+  auto arrays = make_filter_range(module.globals(), [](GlobalVariable &global) {
+    return global.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS;
+  });
+  if (!all_of(arrays, std::mem_fn(&GlobalVariable::isDeclaration)))
+    return;
+  for (GlobalVariable &array : arrays)
+    array.replaceAllUsesWith(ConstantPointerNull::get(array.getType()));
+}
+
 /// On gfx1100 a trap expands to a loop. If the trap ends its block, LLVM 22
 /// then skips the blocks after it, and leaves their pseudo-instructions
 /// unexpanded.
@@ -116,6 +129,7 @@ static Expected<std::string> generate(const Source &source, OutputKind kind,
   // them all, the runtime would set up host calls for every launch.
   if (Error error = generator.optimize("", "globaldce,amdgpu-attributor"))
     return error;
+  placeDynamicLDS(generator.getModule());
   padTraps(generator.getModule());
   for_each(generator.getModule(), overlapDirectLoads);
   if (kind == OutputKind::LLVM)
