@@ -8,6 +8,7 @@
 #include "kiln/Layout/Conversion.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 
 using namespace kiln;
 using namespace mlir;
@@ -56,22 +57,41 @@ public:
                    exchange.buffer.size(Level::Offset))) {}
 
   void store(const Fragment &source, IndexBits round) {
-    open(source.layout, round)
+    OpBuilder::InsertionGuard guard(b);
+    if (Value condition = takesPart(source.layout, round))
+      b.setInsertionPointToStart(scf::IfOp::create(b, condition).thenBlock());
+    open(source.layout)
         .write(Fragment::build(getPart(source.layout), [&](IndexBits index) {
           return b.toStorage(source[index | round]);
         }));
   }
 
-  void load(Fragment &result, IndexBits round) {
-    SharedTile tile = open(result.layout, round);
-    for (IndexBits index :
-         eachIndex(getPart(result.layout).span(Level::Register))) {
-      Value &target = result[index | round];
-      Value scalar = b.fromStorage(tile.read(index), element);
-      target = target
-                   ? b.select(takesPart(result.layout, round), scalar, target)
-                   : scalar;
-    }
+  /// Fills those registers of `stored` that the thread gets in `round`.
+  void load(Fragment &stored, IndexBits round) {
+    SmallVector<IndexBits> indices =
+        eachIndex(getPart(stored.layout).span(Level::Register));
+    auto read = [&] {
+      SharedTile tile = open(stored.layout);
+      return llvm::map_to_vector(
+          indices, [&](IndexBits index) { return tile.read(index); });
+    };
+    auto keep = [&] {
+      Value unset = ub::PoisonOp::create(b, b.getStorageType(element));
+      return llvm::map_to_vector(indices, [&](IndexBits index) {
+        return stored[index | round] ? stored[index | round] : unset;
+      });
+    };
+    Value condition = takesPart(stored.layout, round);
+    SmallVector<Value> elements =
+        condition ? b.choose(condition, read, keep) : read();
+    for (auto [index, value] : llvm::zip_equal(indices, elements))
+      stored[index | round] = value;
+  }
+
+  Fragment fromStorage(const Fragment &stored) {
+    return Fragment::build(stored.layout, [&](IndexBits index) {
+      return b.fromStorage(stored[index], element);
+    });
   }
 
 private:
@@ -88,10 +108,11 @@ private:
         layout[Level::Lane], layout[Level::Subgroup]);
   }
 
-  SharedTile open(const Layout &layout, IndexBits round) {
+  SharedTile open(const Layout &layout) {
     SharedTile tile(b, base, exchange.buffer, b.getStorageType(element),
                     getPart(layout));
-    tile.requirePredicate(takesPart(layout, round));
+    if (exchange.roundBits & layout.span(Level::Lane))
+      tile.expectDivergence();
     return tile;
   }
 
@@ -134,6 +155,8 @@ static SmallVector<Fragment, 1> convertThroughShared(ThreadBuilder &b,
     for (auto [buffer, result] : llvm::zip_equal(buffers, results))
       buffer.load(result, round);
   }
+  for (auto [buffer, result] : llvm::zip_equal(buffers, results))
+    result = buffer.fromStorage(result);
   return results;
 }
 

@@ -92,9 +92,6 @@ public:
              Emit emit);
 
 private:
-  Values choose(Value condition, function_ref<Values()> emitThen,
-                function_ref<Values()> emitElse);
-
   ThreadBuilder &b;
   IndexBits registerBits;
   Mask mask;
@@ -103,21 +100,6 @@ private:
 };
 
 } // namespace
-
-Values Slicer::choose(Value condition, function_ref<Values()> emitThen,
-                      function_ref<Values()> emitElse) {
-  auto emitBranch = [&](function_ref<Values()> emit) {
-    return [&, emit](OpBuilder &nested, Location) {
-      OpBuilder::InsertionGuard guard(b);
-      b.setInsertionPointToEnd(nested.getBlock());
-      Values read = emit();
-      scf::YieldOp::create(b, read.empty() ? Values() : Values{b.join(read)});
-    };
-  };
-  auto branch = scf::IfOp::create(b, condition, emitBranch(emitThen),
-                                  emitBranch(emitElse));
-  return branch.getNumResults() ? b.getElements(branch.getResult(0)) : Values();
-}
 
 Values Slicer::run(ArrayRef<IndexBits> vector,
                    ArrayRef<const Addresses *> addresses, Emit emit) {
@@ -156,7 +138,7 @@ Values Slicer::run(ArrayRef<IndexBits> vector,
       return elements;
     };
     if (piece.isBroken)
-      piece.read = choose(piece.isBroken, emitElements, [&] {
+      piece.read = b.choose(piece.isBroken, emitElements, [&] {
         return mayRepeat ? piece.read : emit(piece.indices, piece.predicate);
       });
     if (!piece.read.empty())

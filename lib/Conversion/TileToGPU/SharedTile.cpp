@@ -150,10 +150,10 @@ void SharedTile::plan(bool hasMatrices, bool hasColumns) {
     if (other && other->bits.size() > transfer.bits.size())
       transfer = *other;
   };
-  if (hasMatrices && !predicate)
+  if (hasMatrices && isConverged)
     for (bool isTransposed : {false, true})
       offer(planMatrices(isTransposed));
-  if (hasColumns && !predicate)
+  if (hasColumns && isConverged)
     offer(planColumns());
   addresses.emplace(b, base, transfer.pointed, getOffset);
 }
@@ -167,11 +167,8 @@ Value SharedTile::load(Value pointer) {
   unsigned count = 1U << transfer.bits.size();
   Type vector = VectorType::get(count, element);
   switch (transfer.kind) {
-  case Transfer::Vectors: {
-    Type type = b.getJoinedType(count, element);
-    return simt::LoadOp::create(b, type, pointer, predicate,
-                                predicate ? b.zero(type) : Value());
-  }
+  case Transfer::Vectors:
+    return simt::LoadOp::create(b, b.getJoinedType(count, element), pointer);
   case Transfer::Matrices:
     return simt::LoadMatricesOp::create(b, vector, pointer,
                                         transfer.isTransposed);
@@ -196,7 +193,7 @@ Value SharedTile::read(IndexBits index) {
 
 void SharedTile::write(const Fragment &source) {
   plan(b.chip.hasMatrixStore && !layout.hasCopies(), /*hasColumns=*/false);
-  Value writes = b.both(predicate, b.isFirstCopy(layout));
+  Value writes = b.isFirstCopy(layout);
   for (IndexBits first :
        eachIndex(layout.span(Level::Register) & ~llvm::sum_of(transfer.bits))) {
     auto elements = llvm::map_to_vector(

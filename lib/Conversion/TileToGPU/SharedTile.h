@@ -45,9 +45,8 @@ public:
              mlir::Type element, const Layout &layout,
              llvm::ArrayRef<IndexBits> preferred = {});
 
-  /// Lets only the threads where `condition` holds take part, if it is not
-  /// null. The others read zeros.
-  void requirePredicate(mlir::Value condition) { predicate = condition; }
+  /// Rules out the instructions that need all lanes of a subgroup.
+  void expectDivergence() { isConverged = false; }
 
   /// The register for `index`. It is loaded, with others, when first asked for.
   mlir::Value read(IndexBits index);
@@ -83,7 +82,7 @@ private:
   Layout layout;
   Layout::Bases registers;
 
-  mlir::Value predicate;
+  bool isConverged = true;
   Transfer transfer;
   std::optional<SharedAddresses> addresses;
   llvm::DenseMap<IndexBits, mlir::Value> loaded;

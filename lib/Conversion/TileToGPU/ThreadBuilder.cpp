@@ -91,6 +91,26 @@ Value ThreadBuilder::select(Value condition, Value a, Value b) {
   return arith::SelectOp::create(*this, condition, a, b);
 }
 
+SmallVector<Value>
+ThreadBuilder::choose(Value condition,
+                      function_ref<SmallVector<Value>()> buildThen,
+                      function_ref<SmallVector<Value>()> buildElse) {
+  auto fill = [&](function_ref<SmallVector<Value>()> build) {
+    return [this, build](OpBuilder &nested, Location) {
+      InsertionGuard guard(*this);
+      setInsertionPointToEnd(nested.getBlock());
+      SmallVector<Value> results = build();
+      if (!results.empty())
+        results = {join(results)};
+      scf::YieldOp::create(*this, results);
+    };
+  };
+  auto branch =
+      scf::IfOp::create(*this, condition, fill(buildThen), fill(buildElse));
+  return branch.getNumResults() ? getElements(branch.getResult(0))
+                                : SmallVector<Value>();
+}
+
 Value ThreadBuilder::both(Value a, Value b) {
   if (!a || !b || a == b)
     return a ? a : b;

@@ -76,6 +76,12 @@ public:
   mlir::Value boolean(bool value);
   mlir::Value zero(mlir::Type type);
   mlir::Value select(mlir::Value condition, mlir::Value a, mlir::Value b);
+  /// A select between lists of scalars, each of which is built in a branch of
+  /// its own.
+  llvm::SmallVector<mlir::Value>
+  choose(mlir::Value condition,
+         llvm::function_ref<llvm::SmallVector<mlir::Value>()> buildThen,
+         llvm::function_ref<llvm::SmallVector<mlir::Value>()> buildElse);
   /// Either condition may be null, which holds.
   mlir::Value both(mlir::Value a, mlir::Value b);
 
