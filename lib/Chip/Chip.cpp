@@ -48,6 +48,7 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
           .sharedBanks = 32,
           .maxAccessBytes = 16,
           .maxAtomicBytes = capability >= 90 ? 16U : 0,
+          .hasPredicates = true,
           .hasPrefetch = true,
           .hasAsyncCopy = capability >= 80,
           .hasMatrixLoad = capability >= 75,
@@ -62,6 +63,7 @@ static constexpr Chip nvidia(StringRef name, unsigned capability,
           .maxClusterBlocks = capability >= 90 ? 8U : 0,
           .hasIntegerSubgroupReduce = capability >= 80,
           .float8 = capability >= 89 ? Float8Formats::OCP : Float8Formats::None,
+          .roundsToBFloat16 = capability >= 80,
           .hasInlineAssembly = true};
 }
 
@@ -105,6 +107,7 @@ static constexpr Chip amd(StringRef name, unsigned generation,
           .hasMMA = !isRDNA || generation >= 1100,
           .hasScaledMMA = isCDNA4,
           .float8 = float8,
+          .roundsToBFloat16 = isCDNA4,
           .roundsDivision = true};
 }
 

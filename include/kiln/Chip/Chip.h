@@ -83,6 +83,9 @@ struct Chip {
   unsigned cacheLineBytes = 128;
   unsigned sectorBytes = 32;
 
+  /// Any access can have a predicate of its own. Without that, a mask costs a
+  /// branch or a choice of addresses.
+  bool hasPredicates = false;
   /// One instruction brings a line into the cache that all compute units share.
   bool hasPrefetch = false;
   /// Copies from global to shared memory can bypass registers.
@@ -121,6 +124,8 @@ struct Chip {
   bool hasIntegerSubgroupReduce = false;
   /// Instructions convert between f32 and these.
   Float8Formats float8 = Float8Formats::None;
+  /// One rounds f32 to bf16.
+  bool roundsToBFloat16 = false;
   /// Kernels' inline assembly, which is PTX, is meant for it.
   bool hasInlineAssembly = false;
   /// Kernels written for it count on correctly rounded f32 division.

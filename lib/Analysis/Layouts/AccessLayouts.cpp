@@ -128,6 +128,10 @@ uint64_t tile::getAccessCost(Operation *op, const Access &access,
       segments * (requests + llvm::divideCeil(segmentBytes, chip.sectorBytes));
   // An atomic both reads and writes them.
   uint64_t each = issueCost * (2 * pieces - 1) + (1 + isAtomic) * transactions;
+  constexpr unsigned maskCost = 4;
+  if (auto load = dyn_cast<tt::LoadOp>(op);
+      load && load.getMask() && !chip.hasPredicates)
+    each += maskCost;
   return passes * each << llvm::popcount(registers & ~vector);
 }
 

@@ -211,12 +211,14 @@ Value ConversionBuilder::decodeBF16(Value value) {
 
 /// Rounds an f32 to nearest, ties to even.
 Value ConversionBuilder::encodeBF16(Value value) {
-  Value bits = bitsOf(value);
-  Value isOdd = apply<arith::AndIOp>(apply<arith::ShRUIOp>(bits, 16), 1);
-  Value rounded = apply<arith::ShRUIOp>(
-      apply<arith::AddIOp>(arith::AddIOp::create(b, bits, isOdd), 0x7FFF), 16);
+  // This NaN survives the rounding. With the shift last, one instruction can
+  // pack two results.
   Value isNaN = arith::CmpFOp::create(b, CmpFPredicate::UNO, value, value);
-  Value result = arith::SelectOp::create(b, isNaN, i32(0x7FFF), rounded);
+  Value bits =
+      arith::SelectOp::create(b, isNaN, i32(0x7FFF0000), bitsOf(value));
+  Value isOdd = apply<arith::AndIOp>(apply<arith::ShRUIOp>(bits, 16), 1);
+  Value result = apply<arith::ShRUIOp>(
+      apply<arith::AddIOp>(arith::AddIOp::create(b, bits, isOdd), 0x7FFF), 16);
   return arith::BitcastOp::create(b, like(b.getBF16Type()),
                                   narrowTo(b, result, like(b.getI16Type())));
 }
@@ -291,7 +293,8 @@ struct LegalizeTruncF : OpRewritePattern<arith::TruncFOp> {
       rewriter.modifyOpInPlace(op, [&] { op.removeRoundingmodeAttr(); });
       return success();
     }
-    bool isBF16 = isEmulatedBF16(chip, type);
+    // LLVM's own rounding takes a step more, to keep a NaN's payload.
+    bool isBF16 = !chip.roundsToBFloat16 && getElementTypeOrSelf(type).isBF16();
     if (op.getRoundingmode() || (!hasFloats(type, 8) && !isBF16))
       return failure();
 
