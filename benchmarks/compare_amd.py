@@ -4,14 +4,10 @@ The exit status is 1 if Kiln spills more than Triton must, or has narrower acces
 """
 
 import argparse
-import json
 import sys
-import tempfile
 from pathlib import Path
 
-import triton
-from triton.backends.compiler import GPUTarget
-
+from benchmarks import offline
 from benchmarks.amdgcn import Costs, read_costs
 from utils import tools
 from utils.cases import Case, find_cases
@@ -24,18 +20,14 @@ TRITON_MATRIX_WARPS = (4, 8)
 
 def compile_with_kiln(case: Case, chip: str) -> tuple[int, Costs]:
     """The subgroups and the costs of the first variant, which is the most specialised."""
+    variant = offline.list_variants(case.kernel, chip)[0]
     command = ("kiln", "compile", case.kernel, "--target", chip)
-    with tempfile.TemporaryDirectory() as folder:
-        tools.run(*command, "-o", f"{folder}/bundle")
-        bundle = json.loads(tools.run("kiln", "inspect", "--json", f"{folder}/bundle"))
-    variant = bundle["kernels"][0]["targets"][0]["variants"][0]
     assembly = tools.run(*command, "--emit", "amdgcn", "-o", "-")
     return variant["block"][0] // LANES, read_costs(assembly, variant["entry"])
 
 
 def compile_with_triton(case: Case, chip: str, warps: int) -> Costs:
-    target = GPUTarget("hip", chip, LANES)
-    kernel = triton.compile(str(case.kernel), target=target, options={"num_warps": warps})
+    kernel = offline.compile_with_triton(case.kernel, chip, warps)
     return read_costs(kernel.asm["amdgcn"], kernel.metadata.name)
 
 

@@ -5,17 +5,12 @@ multiplications, as a geometric mean.
 """
 
 import argparse
-import json
-import re
 import statistics
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import triton
-from triton.backends.compiler import GPUTarget
-
+from benchmarks import offline
 from benchmarks.amdgcn import MatrixLoop, read_costs, read_matrix_loop
 from utils import tools
 
@@ -50,23 +45,15 @@ def describe(assembly: str, entry: str, chip: str, warps: int, shared_bytes: int
 
 def compile_with_kiln(file: Path, chip: str) -> Kernel:
     """The first variant, which is the most specialised."""
+    variant = offline.list_variants(file, chip, "--no-line-info")[0]
     command = ("kiln", "compile", file, "--target", chip, "--no-line-info")
-    with tempfile.TemporaryDirectory() as folder:
-        tools.run(*command, "-o", f"{folder}/bundle")
-        bundle = json.loads(tools.run("kiln", "inspect", "--json", f"{folder}/bundle"))
-    variant = bundle["kernels"][0]["targets"][0]["variants"][0]
     assembly = tools.run(*command, "--emit", "amdgcn", "-o", "-")
     warps = variant["block"][0] // LANES
     return describe(assembly, variant["entry"], chip, warps, int(variant["shared_bytes"]))
 
 
 def compile_with_triton(file: Path, chip: str, warps: int) -> Kernel:
-    target = GPUTarget("hip", chip, LANES)
-    with tempfile.TemporaryDirectory() as folder:
-        # IR that was dumped on NVIDIA's chips names that vendor's math functions.
-        copy = Path(folder) / "kernel.ttir"
-        copy.write_text(re.sub(r'"__nv_(\w+)f"', r'"__ocml_\1_f32"', file.read_text()))
-        kernel = triton.compile(str(copy), target=target, options={"num_warps": warps})
+    kernel = offline.compile_with_triton(file, chip, warps)
     facts = kernel.metadata
     return describe(kernel.asm["amdgcn"], facts.name, chip, warps, facts.shared)
 

@@ -66,16 +66,22 @@ static bool isWorthNarrowing(arith::CmpIOp op, const IndexForm &lhs,
 }
 
 /// A 32-bit `distance` that compares with a thread's offsets as it does itself.
+/// It is no clamp, which LLVM would remove to compare in 64 bits again.
 static Value narrow(ThreadBuilder &b, Value distance,
                     const llvm::ConstantRange &range) {
-  auto limit = [&](int64_t value) -> Value {
-    return arith::ConstantOp::create(b, b.getI64IntegerAttr(value));
+  Value low = arith::TruncIOp::create(b, b.getI32Type(), distance);
+  if (range.getMinSignedBits() <= 32)
+    return low;
+  Value high = arith::TruncIOp::create(
+      b, b.getI32Type(),
+      arith::ShRSIOp::create(
+          b, distance, arith::ConstantOp::create(b, b.getI64IntegerAttr(32))));
+  auto getSign = [&](Value word) {
+    return arith::ShRSIOp::create(b, word, b.i32(31));
   };
-  if (range.getMinSignedBits() > 32)
-    distance = arith::MinSIOp::create(
-        b, arith::MaxSIOp::create(b, distance, limit(-2 * farthest)),
-        limit(2 * farthest));
-  return arith::TruncIOp::create(b, b.getI32Type(), distance);
+  return b.select(
+      arith::CmpIOp::create(b, arith::CmpIPredicate::eq, high, getSign(low)),
+      low, arith::XOrIOp::create(b, getSign(high), b.i32(2 * farthest)));
 }
 
 namespace {
