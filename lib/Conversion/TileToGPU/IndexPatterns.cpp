@@ -41,28 +41,23 @@ static int64_t getOffset(IndexBits index, IndexBits bits,
   return offset;
 }
 
-/// Whether `op` picks one of a tile's 32-bit indices. Equality survives a
-/// wrap-around of their difference.
-static bool picksOne(arith::CmpIOp op, const IndexForm &lhs) {
-  using enum arith::CmpIPredicate;
-  return lhs.getWidth() == 32 &&
-         llvm::is_contained({eq, ne}, op.getPredicate()) &&
-         op.getRhs().getDefiningOp<tt::SplatOp>();
-}
-
-/// Whether `op` may compare 64-bit indices by their difference, and would gain
-/// by that if a thread has so many results.
-static bool isWorthNarrowing(arith::CmpIOp op, const IndexForm &lhs,
-                             const IndexForm &rhs, unsigned results) {
+/// Whether `op`, whose sides have these wide forms, may compare them by their
+/// difference, and would gain by that if a thread has so many results.
+static bool gainsByDistance(arith::CmpIOp op, const IndexForm &lhs,
+                            const IndexForm &rhs, unsigned results) {
   using enum arith::CmpIPredicate;
   // The difference of such numbers, less an offset, cannot overflow.
   constexpr unsigned safeBits = 62;
-  return lhs.getWidth() == 64 &&
-         !llvm::is_contained({ult, ule, ugt, uge}, op.getPredicate()) &&
-         std::max(lhs.range.getMinSignedBits(), rhs.range.getMinSignedBits()) <=
-             safeBits &&
-         (results >= costs::fewestNarrowed ||
-          rhs.range.sub(lhs.range).getMinSignedBits() <= 32);
+  if (llvm::is_contained({ult, ule, ugt, uge}, op.getPredicate()) ||
+      std::max(lhs.range.getMinSignedBits(), rhs.range.getMinSignedBits()) >
+          safeBits)
+    return false;
+  bool areMany = results >= costs::fewestNarrowed;
+  if (getElementTypeOrSelf(op.getLhs()).isInteger(64))
+    return areMany || rhs.range.sub(lhs.range).getMinSignedBits() <= 32;
+  // Across a diagonal, a row's indices and a column's would each take
+  // registers.
+  return areMany && lhs.getVaryingBits() && rhs.getVaryingBits();
 }
 
 /// A 32-bit `distance` that compares with a thread's offsets as it does itself.
@@ -85,37 +80,84 @@ static Value narrow(ThreadBuilder &b, Value distance,
 }
 
 namespace {
+/// How far the right side of a comparison is from the left one.
+struct Distance {
+  /// At a thread's first element, as an i32.
+  Value first;
+  /// What each of the thread's own index bits takes off that.
+  SmallVector<int64_t> steps;
+};
+} // namespace
+
+/// For an `op` that picks one of a tile's 32-bit indices. Equality survives a
+/// wrap-around.
+static std::optional<Distance> findPicked(arith::CmpIOp op, IndexBits own,
+                                          ThreadBuilder &b) {
+  using enum arith::CmpIPredicate;
+  const AddressAnalysis &analysis = b.distribution.analysis;
+  if (!getElementTypeOrSelf(op.getLhs()).isInteger(32) ||
+      !llvm::is_contained({eq, ne}, op.getPredicate()) ||
+      !op.getRhs().getDefiningOp<tt::SplatOp>())
+    return std::nullopt;
+  auto steps = getSteps(analysis.getForm(op.getLhs()),
+                        analysis.getForm(op.getRhs()), own);
+  if (!steps)
+    return std::nullopt;
+  Value wanted = b.unpack(op.getRhs())[0];
+  return Distance{arith::SubIOp::create(b, wanted, b.unpack(op.getLhs())[0]),
+                  *steps};
+}
+
+/// For an `op` whose indices do not wrap around within a thread.
+static std::optional<Distance> findNarrowed(arith::CmpIOp op, IndexBits own,
+                                            ThreadBuilder &b) {
+  auto getWideForm = [&](Value side) {
+    return resize(b.distribution.analysis.getForm(side), 64, /*isSigned=*/true);
+  };
+  if (!getElementTypeOrSelf(op.getLhs()).isInteger(32) &&
+      !getElementTypeOrSelf(op.getLhs()).isInteger(64))
+    return std::nullopt;
+  IndexForm lhs = getWideForm(op.getLhs()), rhs = getWideForm(op.getRhs());
+  auto steps = getSteps(lhs, rhs, own);
+  if (!steps || !gainsByDistance(op, lhs, rhs, 1U << steps->size()))
+    return std::nullopt;
+  auto getFirst = [&](Value side) -> Value {
+    Value first = b.unpack(side)[0];
+    return first.getType().isInteger(64)
+               ? first
+               : arith::ExtSIOp::create(b, b.getI64Type(), first);
+  };
+  Value wanted = getFirst(op.getRhs());
+  Value distance = arith::SubIOp::create(b, wanted, getFirst(op.getLhs()));
+  return Distance{narrow(b, distance, rhs.range.sub(lhs.range)), *steps};
+}
+
+namespace {
 /// Compares a thread's indices by their constant offsets from its first, so
 /// that the others need not be computed, and not in 64 bits.
 struct CompareDistance : ThreadPattern<arith::CmpIOp> {
   using ThreadPattern::ThreadPattern;
 
   LogicalResult
-  matchAndRewrite(arith::CmpIOp op, OpAdaptor in,
+  matchAndRewrite(arith::CmpIOp op, OpAdaptor,
                   ConversionPatternRewriter &rewriter) const override {
     if (!isa<TensorType>(op.getType()))
       return failure();
     ThreadBuilder b(op.getLoc(), rewriter, distribution);
-    const AddressAnalysis &analysis = distribution.analysis;
-    const IndexForm &lhs = analysis.getForm(op.getLhs()),
-                    &rhs = analysis.getForm(op.getRhs());
     Layout layout = b.getLayout(op);
-    IndexBits own =
-        layout.span(Level::Register) & analysis.getForm(op).getVaryingBits();
-    std::optional<SmallVector<int64_t>> steps = getSteps(lhs, rhs, own);
-    if (!own || !steps ||
-        !(picksOne(op, lhs) ||
-          isWorthNarrowing(op, lhs, rhs, 1U << steps->size())))
+    IndexBits own = layout.span(Level::Register) &
+                    distribution.analysis.getForm(op).getVaryingBits();
+    if (!own)
       return failure();
-
-    Value wanted = b.unpack(op.getRhs(), in.getRhs())[0];
-    Value distance =
-        arith::SubIOp::create(b, wanted, b.unpack(op.getLhs(), in.getLhs())[0]);
-    if (lhs.getWidth() == 64)
-      distance = narrow(b, distance, rhs.range.sub(lhs.range));
+    std::optional<Distance> distance = findPicked(op, own, b);
+    if (!distance)
+      distance = findNarrowed(op, own, b);
+    if (!distance)
+      return failure();
     Fragment result = Fragment::build(layout, [&](IndexBits index) {
       return arith::CmpIOp::create(
-          b, op.getPredicate(), b.i32(getOffset(index, own, *steps)), distance);
+          b, op.getPredicate(), b.i32(getOffset(index, own, distance->steps)),
+          distance->first);
     });
     rewriter.replaceOp(op, b.pack(op, result));
     return success();
