@@ -198,6 +198,40 @@ struct SubtractIndices : ThreadPattern<arith::SubIOp> {
 };
 } // namespace
 
+/// The same comparison with its sides exchanged. Its distance is the opposite,
+/// so no code generator can tell that they are one.
+static Value mirror(arith::CmpIOp op, OpBuilder &b) {
+  using enum arith::CmpIPredicate;
+  arith::CmpIPredicate predicate = op.getPredicate();
+  for (auto [one, other] :
+       {std::pair(slt, sgt), {sle, sge}, {ult, ugt}, {ule, uge}})
+    if (op.getPredicate() == one || op.getPredicate() == other)
+      predicate = op.getPredicate() == one ? other : one;
+  return arith::CmpIOp::create(b, op.getLoc(), predicate, op.getRhs(),
+                               op.getLhs());
+}
+
+void kiln::repeatComparisons(Operation *kernel) {
+  kernel->walk([](Block *block) {
+    // The masks that have been used, and those of them that an MMA has
+    // followed.
+    DenseSet<Value> used, stale;
+    for (Operation &op : *block) {
+      if (isa<tile::MmaOp>(op))
+        stale = used;
+      auto select = dyn_cast<arith::SelectOp>(op);
+      auto mask = select ? select.getCondition().getDefiningOp<arith::CmpIOp>()
+                         : nullptr;
+      if (!mask || !mask.getLhs().getDefiningOp<tt::BroadcastOp>() ||
+          !mask.getRhs().getDefiningOp<tt::BroadcastOp>())
+        continue;
+      used.insert(mask);
+      if (OpBuilder b(select); stale.contains(mask))
+        select.getConditionMutable().assign(mirror(mask, b));
+    }
+  });
+}
+
 void kiln::populateIndexPatterns(const Distribution &distribution,
                                  RewritePatternSet &patterns) {
   patterns.add<CompareDistance, SubtractIndices>(distribution,

@@ -67,6 +67,10 @@ void writeInVectors(
     ThreadBuilder &builder,
     llvm::function_ref<void(mlir::Value, mlir::Value, mlir::Value)> emit);
 
+/// Has `kernel` compare rows with columns again, where it uses their mask both
+/// before and after an MMA. A thread has too few predicates to keep it.
+void repeatComparisons(mlir::Operation *kernel);
+
 /// Takes the costly part of each division by an invariant out of its innermost
 /// loop in a converted `kernel`, which no code generator does.
 void hoistReciprocals(mlir::Operation *kernel);

@@ -226,6 +226,7 @@ void ConvertTileToGPU::runOnOperation() {
     FailureOr<Partition> partition = tile::requireLayouts(kernel);
     if (failed(partition))
       return signalPassFailure();
+    repeatComparisons(kernel);
     Distribution distribution(kernel, *chip, *partition);
     if (failed(distributeBody(kernel, distribution)))
       return signalPassFailure();
