@@ -144,19 +144,31 @@ static Value multiplyInRegisters(tile::MmaOp op, tile::MmaOp::Adaptor in,
     scales.emplace_back(b, tile, in.getScales()[operand],
                         instruction.scales[operand],
                         op.getScaleLayout(operand));
-  for (int64_t k = 0; k < op.getDepth(); k += instruction.k) {
-    for (IndexBits origin : accumulator.getOrigins()) {
-      Value left = lhs[op.getAIndex(origin) + k];
-      Value right = rhs[op.getBIndex(origin) + k * columns];
-      Values parts;
-      for (auto [operand, matrix] : llvm::enumerate(scales))
-        parts.push_back(matrix[op.getScaleIndex(operand, origin) +
-                               k / instruction.scaleRun]);
-      accumulator[origin] =
-          simt::MmaOp::create(b, accumulator[origin].getType(), op.getShape(),
-                              left, right, accumulator[origin], parts);
+  auto multiply = [&](ArrayRef<IndexBits> origins) {
+    for (int64_t k = 0; k < op.getDepth(); k += instruction.k) {
+      for (IndexBits origin : origins) {
+        Value left = lhs[op.getAIndex(origin) + k];
+        Value right = rhs[op.getBIndex(origin) + k * columns];
+        Values parts;
+        for (auto [operand, matrix] : llvm::enumerate(scales))
+          parts.push_back(matrix[op.getScaleIndex(operand, origin) +
+                                 k / instruction.scaleRun]);
+        accumulator[origin] =
+            simt::MmaOp::create(b, accumulator[origin].getType(), op.getShape(),
+                                left, right, accumulator[origin], parts);
+      }
     }
-  }
+  };
+  // Sums that start at zero are new tiles. If half of one is finished first,
+  // its users can free those registers before the other half takes its own.
+  constexpr size_t independentChains = 4;
+  SmallVector<IndexBits> origins = accumulator.getOrigins();
+  size_t first =
+      isZeroTile(op.getC()) && origins.size() >= 2 * independentChains
+          ? origins.size() / 2
+          : 0;
+  multiply(ArrayRef(origins).take_front(first));
+  multiply(ArrayRef(origins).drop_front(first));
   return accumulator.pack(op);
 }
 
