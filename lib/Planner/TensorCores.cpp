@@ -171,8 +171,10 @@ unsigned Workload::chooseWarps() const {
 }
 
 int64_t Workload::countPassing(unsigned warps) const {
-  if (chip.hasAsyncCopy || chip.largeRegistersPerThread)
+  if (fastest.isAsync || chip.largeRegistersPerThread)
     return 0;
+  if (chip.hasAsyncCopy)
+    return fragmentRegisters;
   return fragmentRegisters + registersPerPassingElement * largestOperands /
                                  (warps * chip.subgroupSize);
 }

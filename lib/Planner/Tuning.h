@@ -250,7 +250,7 @@ inline constexpr int64_t mostInPairedWarpgroup = 160;
 /// In a small thread, passing operands and addresses crowd out the accumulator.
 inline constexpr int64_t registersPerElement = 4;
 /// What operands take that pass through registers. These two were fitted to the
-/// spills of LLVM's code for gfx1100.
+/// spills of LLVM's code for gfx1100, and ptxas takes as many for fragments.
 inline constexpr int64_t registersPerPassingElement = 2, fragmentRegisters = 64;
 /// Beside the accumulator and the elements that are loaded one by one.
 inline constexpr int64_t otherRegisters = 48;
