@@ -183,16 +183,14 @@ static void translateCalls(Function &callee) {
 
 /// SIMT IR rounds to bf16 in integers, where one move would do.
 static void recognizeBF16(Instruction &narrow) {
-  Value *x = nullptr;
-  auto bits = m_BitCast(m_Deferred(x));
-  auto isOdd = m_And(m_LShr(bits, m_SpecificInt(16)), m_One());
-  auto rounded = m_LShr(m_Add(m_Add(bits, isOdd), m_SpecificInt(0x7FFF)),
-                        m_SpecificInt(16));
+  Value *bits = nullptr, *x = nullptr;
+  auto isOdd = m_And(m_LShr(m_Deferred(bits), m_SpecificInt(16)), m_One());
+  auto rounded = m_Add(m_Add(m_Value(bits), isOdd), m_SpecificInt(0x7FFF));
+  auto isNaN = m_SpecificFCmp(CmpInst::FCMP_UNO, m_Value(x), m_Deferred(x));
   if (!narrow.getType()->isIntegerTy(16) ||
-      !match(&narrow,
-             m_Trunc(m_Select(
-                 m_SpecificFCmp(CmpInst::FCMP_UNO, m_Value(x), m_Deferred(x)),
-                 m_SpecificInt(0x7FFF), rounded))))
+      !match(&narrow, m_Trunc(m_LShr(rounded, m_SpecificInt(16)))) ||
+      !match(bits, m_Select(isNaN, m_SpecificInt(0x7FFF0000),
+                            m_BitCast(m_Deferred(x)))))
     return;
   IRBuilder<> b(&narrow);
   narrow.replaceAllUsesWith(

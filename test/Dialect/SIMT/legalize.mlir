@@ -2,14 +2,14 @@
 
 gpu.module @old attributes {simt.chip = "sm_75"} {
   // CHECK-LABEL: @library_functions_work_in_f32
-  // CHECK-NEXT: %[[WIDE:.*]] = arith.extf %arg0 : bf16 to f32
+  // CHECK-NEXT: %[[WIDE:.*]] = arith.extf %arg0 : f16 to f32
   // CHECK-NEXT: %[[EXP:.*]] = math.exp %[[WIDE]] : f32
-  // CHECK-NEXT: %[[NARROW:.*]] = arith.truncf %[[EXP]] : f32 to bf16
-  // CHECK-NEXT: arith.addf %[[NARROW]], %arg0 : bf16
-  gpu.func @library_functions_work_in_f32(%x: bf16) -> bf16 {
-    %0 = math.exp %x : bf16
-    %1 = arith.addf %0, %x : bf16
-    gpu.return %1 : bf16
+  // CHECK-NEXT: %[[NARROW:.*]] = arith.truncf %[[EXP]] : f32 to f16
+  // CHECK-NEXT: arith.addf %[[NARROW]], %arg0 : f16
+  gpu.func @library_functions_work_in_f32(%x: f16) -> f16 {
+    %0 = math.exp %x : f16
+    %1 = arith.addf %0, %x : f16
+    gpu.return %1 : f16
   }
 
   // CHECK-LABEL: @copies_become_synchronous

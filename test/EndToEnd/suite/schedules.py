@@ -1,5 +1,7 @@
 """Kernels whose programs, MMAs, loads or divisions run in another order than they are written."""
 
+import operator
+
 import numpy as np
 
 from suite import ir
@@ -410,3 +412,24 @@ def release_while_spinning(_: Random) -> Case:
         ir.branch(ir.program_id() < 1, produce, consume)
 
     return Case(kernel, 2, output("i32", np.arange(size) * 2), Buffer("i32", [0], [2]))
+
+
+@cases(["sge", 0], ["slt", 2**31 - 64], ["sle", -(2**31)], ["sgt", 2**31 - 40], ["ne", 64])
+def mask_used_twice(random: Random, predicate: str, shift: int) -> Case:
+    """A diagonal is tested before and after a dot, wherever in an i32 its rows lie."""
+    side = 64
+
+    def kernel(x: Value, out: Value, start: Value) -> None:
+        first = start * 64 if shift % 64 == 0 else start
+        mask = ir.compare(predicate, (first + ir.arange(side)).expand(1), ir.arange(side).expand(0))
+        tile, zeros = ir.load(x + ir.offsets(side, side)), ir.full((side, side), 0, "f32")
+        scores = ir.where(mask, ir.dot(tile, tile, zeros), 1)
+        product = ir.dot(scores.to("f16"), tile, zeros)
+        ir.store(out + ir.offsets(side, side), ir.where(mask, product, 2))
+
+    x, index = random.integers(-1, 2, side, side), np.arange(side)
+    test = getattr(operator, predicate.removeprefix("s"))
+    mask = test((shift + index).astype(np.int32)[:, None], index)
+    expected = np.where(mask, np.where(mask, x @ x, 1) @ x, 2)
+    start = shift // 64 if shift % 64 == 0 else shift
+    return Case(kernel, 1, Buffer("f16", x), output("f32", expected), start)

@@ -9,6 +9,7 @@
 #include "kiln/Dialect/SIMT/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -73,6 +74,10 @@ public:
   Value roundIntegerToOdd(Value value, bool isSigned);
 
 private:
+  Value lowerE4M3(Value bits);
+  Value lowerE4M3InWords(Value bytes);
+  Value decodeToF16(Value value);
+
   Type like(Type element) { return withElementType(shape, element); }
   Value i32(int value) { return createInt(b, i32Type, value); }
   Value f32(float value) {
@@ -134,15 +139,60 @@ Value ConversionBuilder::narrowTowardZero(Value value, Type type) {
       b, type, arith::SelectOp::create(b, grew, smaller, bits));
 }
 
-Value ConversionBuilder::decodeFloat8(Value value) {
-  // This format is the upper half of an f16.
-  if (isa<Float8E5M2Type>(getElementTypeOrSelf(value))) {
-    Value bits = arith::ExtUIOp::create(b, like(b.getI16Type()), bitsOf(value));
-    return widenToF32(arith::BitcastOp::create(b, like(b.getF16Type()),
-                                               apply<arith::ShLIOp>(bits, 8)));
-  }
+/// Turns the f8E4M3FN numbers in the upper bytes of the 16-bit halves of `bits`
+/// into f16 numbers that are 256 times too small. No step carries out of a
+/// half.
+Value ConversionBuilder::lowerE4M3(Value bits) {
+  unsigned each = getElementTypeOrSelf(bits).isInteger(32) ? 0x10001 : 1;
+  Value sign = apply<arith::AndIOp>(bits, 0x8000 * each);
+  Value magnitude = apply<arith::AndIOp>(bits, 0x7F00 * each);
+  // Only a NaN's magnitude overflows, to what becomes the exponent's top bit.
+  Value isNaN = apply<arith::AndIOp>(
+      apply<arith::AddIOp>(magnitude, 0x100 * each), 0x8000 * each);
+  return arith::OrIOp::create(
+      b, sign,
+      apply<arith::ShRUIOp>(arith::OrIOp::create(b, magnitude, isNaN), 1));
+}
 
+/// The same for whole words of `bytes`, which need not be taken apart.
+Value ConversionBuilder::lowerE4M3InWords(Value bytes) {
+  int64_t count = cast<VectorType>(bytes.getType()).getNumElements();
+  Value words = vector::BitCastOp::create(
+      b, VectorType::get(count / 4, b.getI32Type()), bytes);
+  auto lower = [&](Value bits) {
+    return vector::BitCastOp::create(
+        b, VectorType::get(count / 2, b.getF16Type()), lowerE4M3(bits));
+  };
+  Value even = lower(apply<arith::ShLIOp>(words, 8)), odd = lower(words);
+  auto order = llvm::map_to_vector(llvm::seq(count), [&](int64_t index) {
+    return index / 2 + index % 2 * (count / 2);
+  });
+  return vector::ShuffleOp::create(b, even, odd, order);
+}
+
+/// For the two formats with a negative zero, which lie within f16's.
+Value ConversionBuilder::decodeToF16(Value value) {
+  Type result = like(b.getF16Type());
+  auto getUpperBytes = [&] {
+    return apply<arith::ShLIOp>(
+        arith::ExtUIOp::create(b, like(b.getI16Type()), bitsOf(value)), 8);
+  };
+  if (isa<Float8E5M2Type>(getElementTypeOrSelf(value)))
+    return arith::BitcastOp::create(b, result, getUpperBytes());
+  auto vector = dyn_cast<VectorType>(result);
+  Value small =
+      vector && vector.getRank() == 1 && vector.getNumElements() % 4 == 0
+          ? lowerE4M3InWords(bitsOf(value))
+          : arith::BitcastOp::create(b, result, lowerE4M3(getUpperBytes()));
+  // The product also normalises subnormal numbers.
+  return arith::MulFOp::create(b, small, createFloat(b, result, 256));
+}
+
+Value ConversionBuilder::decodeFloat8(Value value) {
   Float8Format format(value.getType());
+  if (format.hasNegativeZero)
+    return widenToF32(decodeToF16(value));
+
   Value bits = arith::ExtUIOp::create(b, i32Type, bitsOf(value));
   Value magnitude = apply<arith::AndIOp>(bits, 0x7F);
   Value normal = apply<arith::AddIOp>(
@@ -157,9 +207,7 @@ Value ConversionBuilder::decodeFloat8(Value value) {
 
   Value sign = apply<arith::ShLIOp>(apply<arith::AndIOp>(bits, 0x80), 24);
   result = arith::OrIOp::create(b, result, sign);
-  Value isNaN =
-      compare(CmpIPredicate::eq, format.hasNegativeZero ? magnitude : bits,
-              format.getNaNBits());
+  Value isNaN = compare(CmpIPredicate::eq, bits, format.getNaNBits());
   return arith::BitcastOp::create(
       b, f32Type, arith::SelectOp::create(b, isNaN, i32(INT32_MAX), result));
 }
