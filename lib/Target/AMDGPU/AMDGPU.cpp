@@ -86,7 +86,12 @@ static void placeDynamicLDS(Module &module) {
   auto arrays = make_filter_range(module.globals(), [](GlobalVariable &global) {
     return global.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS;
   });
-  if (!all_of(arrays, std::mem_fn(&GlobalVariable::isDeclaration)))
+  // LLVM would move a private array to LDS that it took to be free.
+  auto hasPrivateArray = [](Function &function) {
+    return any_of(instructions(function), IsaPred<AllocaInst>);
+  };
+  if (!all_of(arrays, std::mem_fn(&GlobalVariable::isDeclaration)) ||
+      any_of(module, hasPrivateArray))
     return;
   for (GlobalVariable &array : arrays)
     array.replaceAllUsesWith(ConstantPointerNull::get(array.getType()));
