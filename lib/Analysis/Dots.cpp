@@ -8,7 +8,6 @@
 #include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Resources/Registers.h"
 
-#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace kiln;

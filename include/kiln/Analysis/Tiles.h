@@ -16,9 +16,13 @@ inline bool isTile(mlir::Value value) {
   return llvm::isa<mlir::TensorType>(value.getType());
 }
 
+inline llvm::ArrayRef<int64_t> getShape(mlir::Value value) {
+  return tt::getShape(value.getType());
+}
+
 /// One for a scalar.
 inline int64_t countElements(mlir::Value value) {
-  return llvm::product_of(tt::getShape(value.getType()));
+  return llvm::product_of(getShape(value));
 }
 
 /// Whether each element of the results of `op` depends only on the operands'

@@ -124,7 +124,7 @@ struct Chip {
   bool hasIntegerSubgroupReduce = false;
   /// Instructions convert between f32 and these.
   Float8Formats float8 = Float8Formats::None;
-  /// One rounds f32 to bf16.
+  /// An instruction rounds f32 to bf16.
   bool roundsToBFloat16 = false;
   /// Kernels' inline assembly, which is PTX, is meant for it.
   bool hasInlineAssembly = false;

@@ -33,8 +33,11 @@ inline constexpr int64_t fewestTestedForSubnormals = 8;
 /// So many elements pay for a branch round them, and so many for each test.
 inline constexpr unsigned fewestSkipped = 16, skippedPerTest = 2;
 
-/// So many comparisons of 64-bit indices pay for a 32-bit bound.
+/// So many comparisons of a thread's indices pay for their 32-bit distance.
 inline constexpr unsigned fewestNarrowed = 8;
+
+/// So many independent sums keep synchronous MMAs busy.
+inline constexpr uint64_t independentChains = 4;
 
 /// Fewer programs in a row of the grid differ too little to be worth
 /// reordering.

@@ -17,6 +17,8 @@ inline constexpr unsigned swizzleChunkBytes = 16;
 inline constexpr unsigned swizzleLineBytes = 128;
 /// Its pattern repeats after at most this many.
 inline constexpr unsigned swizzlePeriodBytes = 1024;
+/// That is so many rows, whatever their width.
+inline constexpr unsigned swizzleRows = swizzlePeriodBytes / swizzleLineBytes;
 
 /// The alignment that a swizzled tile of so many `bytes` needs.
 inline int64_t getSwizzleAlignment(int64_t bytes) {

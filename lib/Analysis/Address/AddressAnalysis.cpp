@@ -108,15 +108,20 @@ static IndexForm takeBits(const IndexForm &x, const IndexForm &mask) {
                x.getWidth() - 1));
 }
 
+arith::CmpIPredicate kiln::swapSides(arith::CmpIPredicate predicate) {
+  using enum arith::CmpIPredicate;
+  for (auto [one, other] :
+       {std::pair(slt, sgt), {sle, sge}, {ult, ugt}, {ule, uge}})
+    if (predicate == one || predicate == other)
+      return predicate == one ? other : one;
+  return predicate;
+}
+
 static IndexForm compare(arith::CmpIPredicate predicate, const IndexForm &lhs,
                          const IndexForm &rhs) {
   using enum arith::CmpIPredicate;
   if (llvm::is_contained({sgt, sle, ugt, ule}, predicate))
-    return compare(predicate == sgt   ? slt
-                   : predicate == sle ? sge
-                   : predicate == ugt ? ult
-                                      : uge,
-                   rhs, lhs);
+    return compare(swapSides(predicate), rhs, lhs);
   if (predicate == eq || predicate == ne)
     return IndexForm::opaque(lhs.getVaryingBits() | rhs.getVaryingBits(),
                              ConstantRange::getFull(1));

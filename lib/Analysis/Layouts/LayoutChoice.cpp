@@ -23,10 +23,6 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-static ArrayRef<int64_t> getShape(Value value) {
-  return tt::getShape(value.getType());
-}
-
 static uint64_t getWeight(Operation *op) {
   constexpr uint64_t likelyTrips = 8, mostTrips = 4096;
   uint64_t weight = 1;

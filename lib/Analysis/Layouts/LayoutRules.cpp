@@ -15,10 +15,6 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-static ArrayRef<int64_t> getShape(Value value) {
-  return tt::getShape(value.getType());
-}
-
 SmallVector<Value> tile::getOperandsAndResults(Operation *op) {
   SmallVector<Value> values(op->getOperands());
   llvm::append_range(values, op->getResults());

@@ -1,4 +1,4 @@
-//===- IndexPatterns.cpp - Comparisons with one index ---------------------===//
+//===- IndexPatterns.cpp - Indices as distances from a thread's first -----===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -91,8 +91,8 @@ struct Distance {
 
 /// For an `op` that picks one of a tile's 32-bit indices. Equality survives a
 /// wrap-around.
-static std::optional<Distance> findPicked(arith::CmpIOp op, IndexBits own,
-                                          ThreadBuilder &b) {
+static std::optional<Distance>
+buildPickedDistance(arith::CmpIOp op, IndexBits own, ThreadBuilder &b) {
   using enum arith::CmpIPredicate;
   const AddressAnalysis &analysis = b.distribution.analysis;
   if (!getElementTypeOrSelf(op.getLhs()).isInteger(32) ||
@@ -109,8 +109,8 @@ static std::optional<Distance> findPicked(arith::CmpIOp op, IndexBits own,
 }
 
 /// For an `op` whose indices do not wrap around within a thread.
-static std::optional<Distance> findNarrowed(arith::CmpIOp op, IndexBits own,
-                                            ThreadBuilder &b) {
+static std::optional<Distance>
+buildExactDistance(arith::CmpIOp op, IndexBits own, ThreadBuilder &b) {
   auto getWideForm = [&](Value side) {
     return resize(b.distribution.analysis.getForm(side), 64, /*isSigned=*/true);
   };
@@ -149,9 +149,9 @@ struct CompareDistance : ThreadPattern<arith::CmpIOp> {
                     distribution.analysis.getForm(op).getVaryingBits();
     if (!own)
       return failure();
-    std::optional<Distance> distance = findPicked(op, own, b);
+    std::optional<Distance> distance = buildPickedDistance(op, own, b);
     if (!distance)
-      distance = findNarrowed(op, own, b);
+      distance = buildExactDistance(op, own, b);
     if (!distance)
       return failure();
     Fragment result = Fragment::build(layout, [&](IndexBits index) {
@@ -201,14 +201,8 @@ struct SubtractIndices : ThreadPattern<arith::SubIOp> {
 /// The same comparison with its sides exchanged. Its distance is the opposite,
 /// so no code generator can tell that they are one.
 static Value mirror(arith::CmpIOp op, OpBuilder &b) {
-  using enum arith::CmpIPredicate;
-  arith::CmpIPredicate predicate = op.getPredicate();
-  for (auto [one, other] :
-       {std::pair(slt, sgt), {sle, sge}, {ult, ugt}, {ule, uge}})
-    if (op.getPredicate() == one || op.getPredicate() == other)
-      predicate = op.getPredicate() == one ? other : one;
-  return arith::CmpIOp::create(b, op.getLoc(), predicate, op.getRhs(),
-                               op.getLhs());
+  return arith::CmpIOp::create(b, op.getLoc(), swapSides(op.getPredicate()),
+                               op.getRhs(), op.getLhs());
 }
 
 void kiln::repeatComparisons(Operation *kernel) {

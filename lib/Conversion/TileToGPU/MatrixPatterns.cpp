@@ -7,6 +7,7 @@
 #include "Patterns.h"
 #include "SharedTile.h"
 #include "kiln/Analysis/SharedTiles.h"
+#include "kiln/Chip/Costs.h"
 #include "kiln/Layout/Swizzle.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -161,10 +162,9 @@ static Value multiplyInRegisters(tile::MmaOp op, tile::MmaOp::Adaptor in,
   };
   // Sums that start at zero are new tiles. If half of one is finished first,
   // its users can free those registers before the other half takes its own.
-  constexpr size_t independentChains = 4;
   SmallVector<IndexBits> origins = accumulator.getOrigins();
   size_t first =
-      isZeroTile(op.getC()) && origins.size() >= 2 * independentChains
+      isZeroTile(op.getC()) && origins.size() >= 2 * costs::independentChains
           ? origins.size() / 2
           : 0;
   multiply(ArrayRef(origins).take_front(first));
@@ -180,7 +180,6 @@ describeSharedOperand(tile::MmaOp op, Value operand, Value base,
                       unsigned depthAxis, IndexBits origin,
                       function_ref<IndexBits(IndexBits)> getIndex,
                       ThreadBuilder &b) {
-  constexpr unsigned groupRows = 8;
   const MatrixInstruction &instruction = op.getInstruction();
   auto type = cast<tile::SharedType>(operand.getType());
   ArrayRef<int64_t> shape = type.getTile().getShape();
@@ -194,7 +193,7 @@ describeSharedOperand(tile::MmaOp op, Value operand, Value base,
                                depositBits(k, axisBits(shape, depthAxis))));
   auto matrix = b.getAttr<simt::SharedMatrixAttr>(
       type.getTile().getElementType(), swizzle.bytes,
-      shape[swizzle.outer] * swizzle.bytes, groupRows * swizzle.bytes,
+      shape[swizzle.outer] * swizzle.bytes, swizzleRows * swizzle.bytes,
       swizzle.inner != depthAxis, starts);
 
   Layout::Bases warpgroups;

@@ -60,12 +60,12 @@ uint32_t tcgen05::describeInstruction(const MatrixInstruction &instruction,
 static uint64_t describeShared(uint64_t start, uint64_t leading,
                                unsigned rowBytes) {
   enum Field : uint8_t { Leading = 16, Stride = 32, Version = 46, Mode = 61 };
-  constexpr uint64_t unit = 16, groupRows = 8;
+  constexpr uint64_t unit = 16;
   // 2, 4 and 6 stand for 128, 64 and 32 bytes.
   uint64_t mode =
       rowBytes > swizzleChunkBytes ? 2 * (8 - llvm::Log2_32(rowBytes)) : 0;
   return start / unit | leading / unit << Leading |
-         groupRows * rowBytes / unit << Stride | uint64_t{1} << Version |
+         swizzleRows * rowBytes / unit << Stride | uint64_t{1} << Version |
          mode << Mode;
 }
 

@@ -10,6 +10,7 @@
 #include "kiln/Analysis/Address/IndexForm.h"
 #include "kiln/Dialect/TT/IR/TT.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <deque>
@@ -51,6 +52,9 @@ private:
   std::deque<Symbol> symbols;
   llvm::DenseMap<mlir::Value, IndexForm> forms;
 };
+
+/// The predicate that says the same of exchanged operands.
+mlir::arith::CmpIPredicate swapSides(mlir::arith::CmpIPredicate predicate);
 
 } // namespace kiln
 

@@ -74,8 +74,8 @@ public:
   Value roundIntegerToOdd(Value value, bool isSigned);
 
 private:
-  Value lowerE4M3(Value bits);
-  Value lowerE4M3InWords(Value bytes);
+  Value shrinkE4M3(Value bits);
+  Value shrinkE4M3InWords(Value bytes);
   Value decodeToF16(Value value);
 
   Type like(Type element) { return withElementType(shape, element); }
@@ -142,7 +142,7 @@ Value ConversionBuilder::narrowTowardZero(Value value, Type type) {
 /// Turns the f8E4M3FN numbers in the upper bytes of the 16-bit halves of `bits`
 /// into f16 numbers that are 256 times too small. No step carries out of a
 /// half.
-Value ConversionBuilder::lowerE4M3(Value bits) {
+Value ConversionBuilder::shrinkE4M3(Value bits) {
   unsigned each = getElementTypeOrSelf(bits).isInteger(32) ? 0x10001 : 1;
   Value sign = apply<arith::AndIOp>(bits, 0x8000 * each);
   Value magnitude = apply<arith::AndIOp>(bits, 0x7F00 * each);
@@ -155,15 +155,16 @@ Value ConversionBuilder::lowerE4M3(Value bits) {
 }
 
 /// The same for whole words of `bytes`, which need not be taken apart.
-Value ConversionBuilder::lowerE4M3InWords(Value bytes) {
+Value ConversionBuilder::shrinkE4M3InWords(Value bytes) {
   int64_t count = cast<VectorType>(bytes.getType()).getNumElements();
   Value words = vector::BitCastOp::create(
       b, VectorType::get(count / 4, b.getI32Type()), bytes);
-  auto lower = [&](Value bits) {
+  auto shrink = [&](Value bits) {
     return vector::BitCastOp::create(
-        b, VectorType::get(count / 2, b.getF16Type()), lowerE4M3(bits));
+        b, VectorType::get(count / 2, b.getF16Type()), shrinkE4M3(bits));
   };
-  Value even = lower(apply<arith::ShLIOp>(words, 8)), odd = lower(words);
+  // Only the odd bytes are upper ones already. The shuffle interleaves both.
+  Value even = shrink(apply<arith::ShLIOp>(words, 8)), odd = shrink(words);
   auto order = llvm::map_to_vector(llvm::seq(count), [&](int64_t index) {
     return index / 2 + index % 2 * (count / 2);
   });
@@ -182,8 +183,8 @@ Value ConversionBuilder::decodeToF16(Value value) {
   auto vector = dyn_cast<VectorType>(result);
   Value small =
       vector && vector.getRank() == 1 && vector.getNumElements() % 4 == 0
-          ? lowerE4M3InWords(bitsOf(value))
-          : arith::BitcastOp::create(b, result, lowerE4M3(getUpperBytes()));
+          ? shrinkE4M3InWords(bitsOf(value))
+          : arith::BitcastOp::create(b, result, shrinkE4M3(getUpperBytes()));
   // The product also normalises subnormal numbers.
   return arith::MulFOp::create(b, small, createFloat(b, result, 256));
 }

@@ -91,9 +91,6 @@ public:
   int64_t run(ArrayRef<Operation *> sums);
 
 private:
-  static ArrayRef<int64_t> getShape(Value value) {
-    return tt::getShape(value.getType());
-  }
   RankedTensorType getType(Value value, Stacking place) const {
     return RankedTensorType::get(place.merge(getShape(value), group.size),
                                  getElementTypeOrSelf(value));
