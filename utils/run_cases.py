@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import re
 import sys
 import tempfile
 import zlib
@@ -55,18 +56,28 @@ def settings(
     return runs
 
 
+def is_wanted_variant(case: Case, printed: str) -> bool:
+    cluster = re.search(r"in clusters of (\d+)", printed)
+    found = {
+        "tensor_maps": "with 0 tensor maps" not in printed,
+        "cluster": int(cluster[1]) if cluster else 1,
+    }
+    return all(case.facts.get(fact, value) == value for fact, value in found.items())
+
+
 def run(case: Case, flags: list[str]) -> str | None:
     command = ["run", case.kernel, "--launch", case.launch_file, *case.flags, *flags]
     # A launch that falls back on the general variant is right too, but tests something else.
-    wants_maps = case.facts.get("tensor_maps") if flags == ["--device", "sim:sm_90a"] else None
-    if wants_maps is not None:
+    names_variant = case.facts.get("tensor_maps") is not None
+    checks_variant = names_variant and flags == ["--device", "sim:sm_90a"]
+    if checks_variant:
         command.append("--remarks")
     with tempfile.TemporaryDirectory() as out:
         try:
             printed = tools.run("kiln", *command, "--out", out)
         except tools.ToolError as error:
             return str(error)
-        if wants_maps is not None and wants_maps == ("with 0 tensor maps" in printed):
+        if checks_variant and not is_wanted_variant(case, printed):
             return f"the wrong variant ran: {printed.strip()}"
         return judge(case, Path(out))
 

@@ -116,7 +116,10 @@ TMAAnalysis::findLoad(AsyncLoadOp load) const {
   if (!box)
     return createStringError("its addresses and mask are not a box of a "
                              "strided array");
-  return Load{std::move(box), *swizzle};
+  // A part has whole periods of the swizzle.
+  int64_t rows = type.getTile().getDimSize(swizzle->outer);
+  return Load{std::move(box), *swizzle,
+              llvm::divideCeilSigned(rows, swizzleRows)};
 }
 
 SmallVector<TMAAnalysis::Pipeline>
@@ -144,9 +147,9 @@ TMAAnalysis::groupLoads(ArrayRef<AsyncLoadOp> loads) const {
     Span span = getSpan(load);
     int64_t bytes = load.getDestination().getType().getBytes();
     Pipeline *pipeline = llvm::find_if(pipelines, [&](const Pipeline &other) {
-      return other.bytes == bytes &&
-             getOpPlan(other.loads.front()).transfer ==
-                 getOpPlan(load).transfer &&
+      OpPlan ours = getOpPlan(load), theirs = getOpPlan(other.loads.front());
+      return other.bytes == bytes && ours.transfer == theirs.transfer &&
+             ours.multicast == theirs.multicast &&
              llvm::all_of(llvm::map_range(other.loads, getSpan), [&](Span its) {
                return its.second < span.first || span.second < its.first;
              });

@@ -7,6 +7,7 @@ add_kiln_library(KilnPlanner
   CoarsenStreams.cpp
   EarlyLoads.cpp
   Limits.cpp
+  Multicast.cpp
   Pipelines.cpp
   PlanBlock.cpp
   PlanLoops.cpp

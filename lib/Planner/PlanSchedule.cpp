@@ -110,6 +110,7 @@ struct PlanSchedule : planner::impl::PlanSchedulePassBase<PlanSchedule> {
     for (tt::FuncOp kernel : module.getOps<tt::FuncOp>()) {
       planProgramOrder(kernel);
       planLaunchBounds(kernel);
+      planMulticast(kernel, symbols);
     }
   }
 };

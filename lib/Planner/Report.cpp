@@ -161,6 +161,18 @@ static void describeStages(AsyncLoadOp load) {
     addRemark(load, "is not pipelined: " + explainSingleBuffer(load));
 }
 
+static void describePipeline(TMALoadOp load) {
+  auto pipeline = load.getPipeline().getDefiningOp<PipelineOp>();
+  if (!pipeline || load.getExtent().front() == 0)
+    return;
+  addRemark(load,
+            formatv("loads by TMA, through {0} stage{1}", pipeline.getStages(),
+                    pipeline.getStages() == 1 ? "" : "s"));
+  if (pipeline.getBlocks() > 1)
+    addRemark(load,
+              formatv("is multicast to {0} blocks", pipeline.getBlocks()));
+}
+
 static void describePrefetch(tt::LoadOp load) {
   if (getOpPlan(load).stages > 1U && isa<scf::IfOp>(load->getParentOp()))
     addRemark(load, "is prefetched an iteration ahead, into registers");
@@ -261,13 +273,7 @@ void Report::runOnOperation() {
     llvm::TypeSwitch<Operation *>(op)
         .Case([](AsyncLoadOp load) { describeStages(load); })
         .Case([](tt::LoadOp load) { describePrefetch(load); })
-        .Case([&](TMALoadOp load) {
-          if (auto pipeline = load.getPipeline().getDefiningOp<PipelineOp>();
-              pipeline && load.getExtent().front() != 0)
-            addRemark(op, formatv("loads by TMA, through {0} stage{1}",
-                                  pipeline.getStages(),
-                                  pipeline.getStages() == 1 ? "" : "s"));
-        })
+        .Case([](TMALoadOp load) { describePipeline(load); })
         .Case([&](LoadBlocksOp) {
           addRemark(op, "loads 2-D blocks straight into registers");
         })

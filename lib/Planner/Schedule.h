@@ -24,6 +24,10 @@ void planPipelines(tt::FuncOp kernel);
 /// between programs.
 void planProgramOrder(tt::FuncOp kernel);
 
+/// If the plan of `kernel` requests it, adds a variant whose neighbouring
+/// programs load their common tiles once, as a cluster.
+void planMulticast(tt::FuncOp kernel, mlir::SymbolTable &symbols);
+
 } // namespace kiln::planner
 
 #endif // KILN_LIB_PLANNER_SCHEDULE_H

@@ -17,9 +17,6 @@ BLOCKS = 4
 UNTOUCHED = -1
 # What `createpolicy.fractional.L2::evict_first` makes.
 EVICT_FIRST = 0x12F0000000000000
-CLUSTER_BARRIER = (
-    'simt.inline_asm "barrier.cluster.arrive; barrier.cluster.wait;", "~{memory}"() : () -> ()'
-)
 
 
 @dataclass(frozen=True)
@@ -106,7 +103,7 @@ def issue_load(load: Load) -> str:
 def kernel(load: Load) -> str:
     count = math.prod(load.box)
     cluster = ", known_cluster_size = array<i32: 2, 1, 1>" if load.multicast else ""
-    meet = CLUSTER_BARRIER if load.multicast else "gpu.barrier"
+    meet = "simt.cluster_barrier" if load.multicast else "gpu.barrier"
     return f"""gpu.module @kernels {{
   gpu.func @fetch(%array: !llvm.ptr<1>, %map: !llvm.ptr {{simt.tensor_map = {tensor_map(load)}}},
                   %out: !llvm.ptr<1>) kernel

@@ -90,7 +90,10 @@ static void printVariant(const Variant &variant) {
   llvm::outs() << "running " << variant.entry << ", with "
                << std::ranges::count(variant.params, Param::Kind::TensorMap,
                                      &Param::kind)
-               << " tensor maps\n";
+               << " tensor maps";
+  if (variant.cluster)
+    llvm::outs() << ", in clusters of " << llvm::product_of(*variant.cluster);
+  llvm::outs() << '\n';
 }
 
 static LogicalResult runGenX(const TargetOptions &options) {

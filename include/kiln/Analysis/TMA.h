@@ -24,6 +24,8 @@ public:
   struct Load {
     std::unique_ptr<Box> box;
     Swizzle swizzle;
+    /// So many blocks can each load a part of it.
+    int64_t mostParts;
   };
   /// The error says why a producer warp cannot start `load`.
   llvm::Expected<Load> findLoad(tile::AsyncLoadOp load) const;

@@ -38,6 +38,13 @@ static Value mbarrierArrive(MbarrierArriveOp op, MbarrierArriveOp::Adaptor in,
       in.getPredicate());
 }
 
+static Value remoteArrive(RemoteArriveOp, RemoteArriveOp::Adaptor in,
+                          PTXStatement &ptx) {
+  return ptx.emit("mbarrier.arrive.shared::cluster.b64 _, " +
+                      ptx.address(in.getBarrier()),
+                  in.getPredicate());
+}
+
 static Value mbarrierWait(MbarrierWaitOp, MbarrierWaitOp::Adaptor in,
                           PTXStatement &ptx) {
   std::string barrier = ptx.address(in.getBarrier());
@@ -108,6 +115,9 @@ static Value emitLoad(auto in, PTXStatement &ptx, StringRef scope,
 /// PTX 8.6, which Blackwell needs anyway, can say that the destination is the
 /// block's own. ptxas otherwise calls a subroutine for each copy on sm_120.
 static Value loadBox(LoadBoxOp op, LoadBoxOp::Adaptor in, PTXStatement &ptx) {
+  if (IntegerAttr mask = op.getMulticastAttr())
+    return emitLoad(in, ptx, "cluster", /*predicate=*/nullptr,
+                    LLVM::ConstantOp::create(ptx.getBuilder(), mask));
   return emitLoad(in, ptx, getChip(op)->generation >= 100 ? "cta" : "cluster");
 }
 
@@ -138,8 +148,8 @@ void nvvm::populateBoxPatterns(const LLVMTypeConverter &converter,
   addStatements(converter, patterns, chip, barrier, subgroupBarrier);
   if (chip.hasTMA)
     addStatements(converter, patterns, chip, elect, mbarrierInit,
-                  mbarrierArrive, mbarrierWait, loadBox, loadTiled, storeBox,
-                  awaitBoxes);
+                  mbarrierArrive, remoteArrive, mbarrierWait, loadBox,
+                  loadTiled, storeBox, awaitBoxes);
   if (chip.hasRegisterReallocation)
     addStatements(converter, patterns, chip, setRegisters);
 }

@@ -17,11 +17,11 @@ Value kiln::isEqual(Value value, int64_t constant, ThreadBuilder &b) {
                                b.i32(constant));
 }
 
-Value kiln::isFirstLane(ThreadBuilder &b) {
-  return isEqual(
-      arith::AndIOp::create(b, b.getThread(), b.i32(b.partition.lanes - 1)), 0,
-      b);
+static Value getLane(ThreadBuilder &b) {
+  return arith::AndIOp::create(b, b.getThread(), b.i32(b.partition.lanes - 1));
 }
+
+Value kiln::isFirstLane(ThreadBuilder &b) { return isEqual(getLane(b), 0, b); }
 
 Value kiln::isInSubgroup(unsigned number, ThreadBuilder &b) {
   // No pass would hoist the shuffle out of a loop.
@@ -48,8 +48,17 @@ Value kiln::createBarriers(ArrayRef<unsigned> arrivals, ThreadBuilder &b) {
   return barriers;
 }
 
-void kiln::arriveTogether(Value barrier, ThreadBuilder &b) {
-  simt::MbarrierArriveOp::create(b, barrier, /*bytes=*/0, isFirstLane(b));
+void kiln::arriveTogether(Value barrier, ThreadBuilder &b, unsigned blocks) {
+  if (blocks == 1) {
+    simt::MbarrierArriveOp::create(b, barrier, /*bytes=*/0, isFirstLane(b));
+    return;
+  }
+  Value lane = getLane(b);
+  Value block = arith::AndIOp::create(b, lane, b.i32(blocks - 1));
+  Value theirs = simt::MapSharedOp::create(b, barrier, block);
+  simt::RemoteArriveOp::create(
+      b, theirs,
+      arith::CmpIOp::create(b, arith::CmpIPredicate::eq, lane, block));
 }
 
 void kiln::enterElectedLane(ThreadBuilder &b) {

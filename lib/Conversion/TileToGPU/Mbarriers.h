@@ -23,8 +23,9 @@ mlir::Value getElementAt(mlir::Value array, mlir::Value index, int64_t bytes,
 /// An array of barriers, each with its count of `arrivals`.
 mlir::Value createBarriers(llvm::ArrayRef<unsigned> arrivals, ThreadBuilder &b);
 
-/// Arrives once for the subgroup, whose lanes have all done their part.
-void arriveTogether(mlir::Value barrier, ThreadBuilder &b);
+/// Arrives once for the subgroup, whose lanes have all done their part. It
+/// does so in each of the cluster's first `blocks`, if those are several.
+void arriveTogether(mlir::Value barrier, ThreadBuilder &b, unsigned blocks = 1);
 
 /// Goes on building for the one lane of the subgroup that issues its tcgen05
 /// instructions, or its TMA loads.

@@ -12,6 +12,7 @@
 #include "kiln/Layout/Swizzle.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace kiln;
 using namespace mlir;
@@ -55,11 +56,19 @@ struct Pipeline {
 
 } // namespace
 
-static Values specializeWarps(tile::SpecializeWarpsOp,
+static Values specializeWarps(tile::SpecializeWarpsOp op,
                               tile::SpecializeWarpsOp::Adaptor,
                               ThreadBuilder &b) {
   simt::FenceSharedOp::create(b);
-  simt::BarrierOp::create(b, /*id=*/0, b.distribution.getBlockThreads());
+  if (tile::getPlan(op).multicast) {
+    // A block's barriers must be there for as long as the others use them.
+    simt::ClusterBarrierOp::create(b);
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPoint(op->getBlock()->getTerminator());
+    simt::ClusterBarrierOp::create(b);
+  } else {
+    simt::BarrierOp::create(b, /*id=*/0, b.distribution.getBlockThreads());
+  }
   // A branch on a shuffled value is known to keep the subgroup together.
   Value first = b.shuffleFrom(b.getThread(), b.i32(0));
   return {arith::CmpIOp::create(b, arith::CmpIPredicate::ult, first,
@@ -86,7 +95,8 @@ static Values createPipeline(tile::PipelineOp op, tile::PipelineOp::Adaptor,
                      : 1;
   Value full =
       createBarriers(SmallVector<unsigned>(op.getStages(), producers), b);
-  unsigned consumers = isDecoupled(op) ? 1 : b.partition.subgroups;
+  unsigned consumers =
+      isDecoupled(op) ? 1 : b.partition.subgroups * op.getBlocks();
   Value empty =
       createBarriers(SmallVector<unsigned>(op.getStages(), consumers), b);
   auto start = [&](Side side, Pipeline::Field cursor, int64_t parity) {
@@ -113,6 +123,13 @@ static Values shift(ValueRange coordinates, Value columns, Value rows,
   return shifted;
 }
 
+/// The block's number within its cluster of so many `blocks`.
+static Value getRank(unsigned blocks, ThreadBuilder &b) {
+  Value block = arith::IndexCastUIOp::create(
+      b, b.getI32Type(), gpu::BlockIdOp::create(b, gpu::Dimension::x));
+  return arith::AndIOp::create(b, block, b.i32(blocks - 1));
+}
+
 static Values tmaLoad(tile::TMALoadOp op, tile::TMALoadOp::Adaptor in,
                       ThreadBuilder &b) {
   Pipeline pipeline(op.getPipeline(), in.getPipeline(), b);
@@ -137,14 +154,25 @@ static Values tmaLoad(tile::TMALoadOp op, tile::TMALoadOp::Adaptor in,
       b, full, llvm::product_of(op.getExtent()) * map.getElementBytes(),
       /*predicate=*/nullptr);
 
-  int64_t width = map.getBox()[0], height = map.getBox()[1], offset = 0;
+  int64_t width = map.getBox()[0], height = map.getBox()[1],
+          boxBytes = width * height * map.getElementBytes(),
+          blocks = pipeline.op.getBlocks(), offset = 0;
+  Values origin(in.getCoordinates());
+  IntegerAttr receivers;
+  if (blocks > 1) {
+    Value rank = getRank(blocks, b);
+    origin[1] = arith::AddIOp::create(
+        b, origin[1], arith::MulIOp::create(b, rank, b.i32(height)));
+    tile = getElementAt(tile, rank, boxBytes, b);
+    receivers = b.getI16IntegerAttr(llvm::maskTrailingOnes<uint8_t>(blocks));
+  }
   for (int64_t column = 0; column < op.getExtent()[0]; column += width) {
-    for (int64_t row = 0; row < op.getExtent()[1]; row += height) {
+    for (int64_t row = 0; row < op.getExtent()[1]; row += height * blocks) {
       Value columns = b.i32(column), rows = b.i32(row);
-      Values coordinates = shift(in.getCoordinates(), columns, rows, b);
+      Values coordinates = shift(origin, columns, rows, b);
       simt::LoadBoxOp::create(b, in.getMap(), coordinates,
-                              b.advance(tile, offset), full);
-      offset += width * height * map.getElementBytes();
+                              b.advance(tile, offset), full, receivers);
+      offset += boxBytes * blocks;
     }
   }
   return {};
@@ -193,7 +221,7 @@ static Values consumerRelease(tile::ConsumerReleaseOp op,
   if (isDecoupled(op))
     arriveAfterMmas(empty, b);
   else
-    arriveTogether(empty, b);
+    arriveTogether(empty, b, pipeline.op.getBlocks());
   return {};
 }
 

@@ -151,9 +151,9 @@ EntryBuilder::EntryBuilder(tt::FuncOp kernel, gpu::GPUModuleOp module,
   tile::Plan plan = tile::getPlan(kernel);
   if (plan.blocks)
     simt::setMinBlocks(entry, *plan.blocks);
-  if (plan.cluster)
-    entry.setKnownClusterSize(
-        ArrayRef<int32_t>{static_cast<int32_t>(*plan.cluster), 1, 1});
+  if (std::optional<int32_t> blocks =
+          plan.cluster ? plan.cluster : plan.multicast)
+    entry.setKnownClusterSize(ArrayRef{*blocks, 1, 1});
   if (plan.producerWarps)
     entry->setAttr(simt::consumerThreadsName,
                    b.getI32IntegerAttr(distribution.partition.threads()));

@@ -10,8 +10,8 @@ using namespace kiln;
 using namespace kiln::exec;
 using namespace mlir;
 
-Signal *ThreadDecoder::requireSignal(Operation *op, BlockMemory &memory,
-                                     unsigned thread, Word address) {
+Signal *exec::requireSignal(Operation *op, BlockMemory &memory, unsigned thread,
+                            Word address) {
   Signal *signal = memory.signals.find(address);
   if (!signal)
     op->emitError("uninitialised barrier in ") << memory.describe(thread);
@@ -40,16 +40,15 @@ static Status waitUnless(bool hasEnded, const Signal &signal,
 }
 
 LogicalResult ThreadDecoder::decode(simt::MbarrierInitOp op) {
-  constexpr unsigned barrierBytes = 8;
   context.device.sharedGranule =
-      std::min(context.device.sharedGranule, barrierBytes);
+      std::min(context.device.sharedGranule, mbarrierBytes);
   return emitWhere(
       op.getPredicate(),
       [op, count = op.getCount(), barrier = getSlot(op.getBarrier())](
           Frame &frame, BlockMemory &memory, unsigned lane, unsigned thread) {
-        static constexpr std::array<uint8_t, barrierBytes> opaque{};
+        static constexpr std::array<uint8_t, mbarrierBytes> opaque{};
         memory.signals.define(frame[barrier][lane], count);
-        return memory.write({op, barrierBytes, true}, thread,
+        return memory.write({op, mbarrierBytes, true}, thread,
                             frame[barrier][lane], opaque.data());
       });
 }
@@ -64,6 +63,22 @@ LogicalResult ThreadDecoder::decode(simt::MbarrierArriveOp op) {
       memory.waitForWrites(thread, /*pending=*/std::nullopt);
     Signal *signal = requireSignal(op, memory, thread, frame[barrier][lane]);
     return signal ? arrive(op, memory, *signal, thread, 1, bytes) : failure();
+  });
+}
+
+LogicalResult ThreadDecoder::decode(simt::RemoteArriveOp op) {
+  return emitWhere(op.getPredicate(), [op, barrier = getSlot(op.getBarrier())](
+                                          Frame &frame, BlockMemory &memory,
+                                          unsigned lane, unsigned thread) {
+    AccessSite site{op, mbarrierBytes, true, /*isRemote=*/true};
+    Word address = frame[barrier][lane];
+    // As after a read, the owner must last to a barrier of the cluster.
+    if (!memory.read(site, thread, address))
+      return failure();
+    Signal *signal =
+        requireSignal(op, *memory.findOwner(site, thread, address), thread,
+                      address % DeviceState::clusterStride);
+    return signal ? arrive(op, memory, *signal, thread, 1, 0) : failure();
   });
 }
 

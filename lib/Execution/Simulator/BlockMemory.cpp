@@ -40,10 +40,9 @@ void BlockMemory::start(Dim3 id) {
 }
 
 void BlockMemory::onBarrier() {
-  barrierTime = tick();
   fellowWriters.clear();
   contended.clear();
-  signals.onBlockBarrier();
+  signals.onBlockBarrier(tick());
 }
 
 //===----------------------------------------------------------------------===//
@@ -149,14 +148,11 @@ static bool areAtomic(const ThreadCell::Access &a,
 /// Whether nothing orders two accesses of this block.
 bool BlockMemory::isUnordered(const Access &earlier,
                               const Access &later) const {
-  if (!isByThisBlock(earlier) ||
-      signals.orders(getSubgroup(earlier.thread), earlier.time,
-                     getSubgroup(later.thread)))
+  if (!isByThisBlock(earlier) || isSeenBy(earlier, *this, later.thread))
     return false;
   if (isByTMA(earlier))
     return true;
-  return earlier.time >= barrierTime && earlier.thread != later.thread &&
-         !areAtomic(earlier, later) &&
+  return earlier.thread != later.thread && !areAtomic(earlier, later) &&
          !atomics[later.thread].follows(atomics[earlier.thread], earlier.time);
 }
 
@@ -388,16 +384,18 @@ const uint8_t *BlockMemory::copyFrom(const AccessSite &site, unsigned thread,
   return target->data;
 }
 
-LogicalResult BlockMemory::copyIn(const AccessSite &site, unsigned thread,
+LogicalResult BlockMemory::copyIn(const AccessSite &site,
+                                  const BlockMemory &sender, unsigned thread,
                                   Word address, const uint8_t *data,
                                   const Signal &signal) {
   auto target = resolve(site, thread, address, AccessKind::Write);
   if (!target)
     return failure();
   for (ThreadCell &cell : target->cells) {
-    if (isUnordered(cell.write, target->access))
+    if (&sender == this && isUnordered(cell.write, target->access))
       return reportRace(*target, cell.write);
-    if (failed(checkReads(*target, cell)))
+    if (failed(&sender == this ? checkReads(*target, cell)
+                               : checkMulticast(sender, *target, cell)))
       return failure();
     cell.write = asByTMA(target->access, signal);
   }

@@ -59,6 +59,9 @@ struct DeviceState {
   static constexpr Word sharedBase = 0x1400;
   /// A cluster's blocks have theirs at the further multiples of this.
   static constexpr Word clusterStride = 1 << 24;
+  static Word mapShared(Word own, Word rank) {
+    return own + (rank + 1) * clusterStride;
+  }
 
   GlobalMemory &memory;
   Dim3 grid;
@@ -115,7 +118,6 @@ public:
   void orderAllBlocks() { device.order.orderAll(++device.clock); }
   unsigned getSubgroup(unsigned thread) const { return thread / device.lanes; }
 
-  Time getBarrierTime() const { return barrierTime; }
   Dim3 getBlockId() const { return blockId; }
   /// Such as "thread 37", and "thread 37 of block (1, 0, 0)".
   std::string describeThread(unsigned thread) const;
@@ -151,8 +153,9 @@ public:
   /// for those who wait for `signal`. tcgen05 reads shared memory in this way.
   const uint8_t *copyFrom(const AccessSite &site, unsigned thread, Word address,
                           const Signal &signal);
-  mlir::LogicalResult copyIn(const AccessSite &site, unsigned thread,
-                             Word address, const uint8_t *data,
+  /// `thread` is one of `sender`, a block of the cluster.
+  mlir::LogicalResult copyIn(const AccessSite &site, const BlockMemory &sender,
+                             unsigned thread, Word address, const uint8_t *data,
                              const Signal &signal);
 
   /// Replaces the value at `address` by `update` of it.
@@ -161,13 +164,14 @@ public:
                              llvm::function_ref<Word(Word)> update);
 
   // ClusterMemory.cpp
-  void joinCluster(llvm::ArrayRef<BlockMemory *> blocks) {
-    cluster.assign(blocks);
-  }
+  void joinCluster(llvm::ArrayRef<BlockMemory *> blocks);
+  /// The block whose shared memory a remote `address` is in. Null unless it has
+  /// written there before a barrier of the cluster.
+  BlockMemory *findOwner(const AccessSite &site, unsigned thread, Word address);
   /// For all blocks of the cluster, once each has passed it as a barrier of its
   /// own.
   void onClusterBarrier();
-  /// Checks that no other block may still be reading this one's memory.
+  /// Checks that no other block may still be using this one's memory.
   mlir::LogicalResult checkEnd() const;
 
   Signals signals;
@@ -211,6 +215,9 @@ private:
                             Word address);
   mlir::LogicalResult checkRemoteReads(const Target &target,
                                        const ThreadCell &cell) const;
+  mlir::LogicalResult checkMulticast(const BlockMemory &sender,
+                                     const Target &target,
+                                     const ThreadCell &cell) const;
   std::optional<Target> resolve(const AccessSite &site, unsigned thread,
                                 Word address, AccessKind kind);
   StartedReads &getReads(AsyncReader reader, unsigned thread) {
@@ -229,6 +236,13 @@ private:
   }
   bool isByOtherBlock(const Access &access) const {
     return access.op && !isByThisBlock(access);
+  }
+  /// Whether barriers and signals order `earlier`, which this block made,
+  /// before what `thread` of `block` does now.
+  bool isSeenBy(const Access &earlier, const BlockMemory &block,
+                unsigned thread) const {
+    return signals.orders(getSubgroup(earlier.thread), earlier.time,
+                          block.signals.getClock(getSubgroup(thread)));
   }
   bool isUnordered(const Access &earlier, const Access &later) const;
   mlir::LogicalResult checkValue(const Target &target, const ThreadCell &cell);
@@ -252,7 +266,6 @@ private:
   unsigned worker;
   Dim3 blockId = {0, 0, 0};
   Time startTime = 0;
-  Time barrierTime = 0;
 
   llvm::SmallVector<BlockMemory *, 0> cluster;
   Time clusterBarrierTime = 0;

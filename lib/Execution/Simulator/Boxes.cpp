@@ -47,6 +47,12 @@ private:
   SmallVector<Slot> coordinates;
 };
 
+/// A block that gets a box, and the barrier that counts it there.
+struct Receiver {
+  BlockMemory *memory;
+  Signal *signal;
+};
+
 } // namespace
 
 Word Box::locate(Frame &frame, unsigned lane, unsigned element) const {
@@ -114,37 +120,76 @@ TensorMapValue ThreadDecoder::getTensorMap(Value map) {
   return value;
 }
 
+/// The blocks in `mask`, or else the block of `thread`, each with its own
+/// `barrier`.
+static FailureOr<SmallVector<Receiver>>
+findReceivers(Operation *op, BlockMemory &memory, unsigned thread, Word barrier,
+              std::optional<Word> mask) {
+  SmallVector<BlockMemory *> blocks;
+  if (!mask)
+    blocks.push_back(&memory);
+  for (Word rest = mask.value_or(0); rest; rest &= rest - 1)
+    blocks.push_back(memory.findOwner(
+        {op, mbarrierBytes, true}, thread,
+        DeviceState::mapShared(barrier, std::countr_zero(rest))));
+  SmallVector<Receiver> receivers;
+  for (BlockMemory *block : blocks) {
+    Signal *signal =
+        block ? requireSignal(op, *block, thread, barrier) : nullptr;
+    if (!signal)
+      return failure();
+    receivers.push_back({block, signal});
+  }
+  return receivers;
+}
+
 /// The bytes move at once, but only those who wait for the barrier may see
 /// them, or overwrite their source.
-LogicalResult ThreadDecoder::emitBoxLoad(auto op, Value predicate) {
+LogicalResult ThreadDecoder::emitBoxLoad(auto op, Value predicate,
+                                         std::optional<Slot> multicast) {
   Box box(getTensorMap(op.getMap()), getSlot(op.getDestination()),
           getSlots(op.getCoordinates()));
-  return emitWhere(predicate, [op, box, barrier = getSlot(op.getBarrier())](
-                                  Frame &frame, BlockMemory &memory,
-                                  unsigned lane, unsigned thread) {
-    Signal *signal = requireSignal(op, memory, thread, frame[barrier][lane]);
-    unsigned bytes = box.getElementBytes();
-    auto copy = [&](Word chunk, ArrayRef<Word> addresses) {
-      std::array<uint8_t, chunkBytes> data{};
-      for (auto [index, address] : llvm::enumerate(addresses)) {
-        if (!address)
-          continue;
-        const uint8_t *element =
-            memory.copyFrom({op, bytes, false}, thread, address, *signal);
-        if (!element)
+  return emitWhere(
+      predicate,
+      [op, box, multicast, barrier = getSlot(op.getBarrier())](
+          Frame &frame, BlockMemory &memory, unsigned lane, unsigned thread) {
+        FailureOr<SmallVector<Receiver>> receivers = findReceivers(
+            op, memory, thread, frame[barrier][lane],
+            multicast ? std::optional(frame[*multicast][lane]) : std::nullopt);
+        if (failed(receivers))
           return failure();
-        Word word = loadWord(element, bytes);
-        storeWord(&data[index * bytes], bytes,
-                  box.roundsToTF32() ? roundToTF32(word) : word);
-      }
-      return memory.copyIn({op, chunkBytes, true}, thread, chunk, data.data(),
-                           *signal);
-    };
-    if (!signal || failed(box.forEachChunk(op, frame, lane, copy)))
-      return failure();
-    memory.signals.deliver(*signal, box.getBytes(), memory.tick());
-    return success();
-  });
+        // A block that only sends has no barrier at which its reads end.
+        const Receiver *own = llvm::find_if(*receivers, [&](Receiver receiver) {
+          return receiver.memory == &memory;
+        });
+        AccessSite source{op, box.getElementBytes(), false};
+        auto copy = [&](Word chunk, ArrayRef<Word> addresses) {
+          std::array<uint8_t, chunkBytes> data{};
+          for (auto [index, address] : llvm::enumerate(addresses)) {
+            if (!address)
+              continue;
+            const uint8_t *element =
+                own == receivers->end()
+                    ? memory.read(source, thread, address)
+                    : memory.copyFrom(source, thread, address, *own->signal);
+            if (!element)
+              return failure();
+            Word word = loadWord(element, source.bytes);
+            storeWord(&data[index * source.bytes], source.bytes,
+                      box.roundsToTF32() ? roundToTF32(word) : word);
+          }
+          for (auto [block, signal] : *receivers)
+            if (failed(block->copyIn({op, chunkBytes, true}, memory, thread,
+                                     chunk, data.data(), *signal)))
+              return failure();
+          return success();
+        };
+        if (failed(box.forEachChunk(op, frame, lane, copy)))
+          return failure();
+        for (auto [block, signal] : *receivers)
+          block->signals.deliver(*signal, box.getBytes(), block->tick());
+        return success();
+      });
 }
 
 LogicalResult ThreadDecoder::decode(simt::StoreBoxOp op) {
@@ -175,18 +220,23 @@ LogicalResult ThreadDecoder::decode(simt::StoreBoxOp op) {
 LogicalResult ThreadDecoder::decodeAsyncOp(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case<simt::BarrierOp, simt::MbarrierInitOp, simt::MbarrierArriveOp,
-            simt::MbarrierWaitOp, simt::StoreBoxOp>(
+            simt::RemoteArriveOp, simt::MbarrierWaitOp, simt::StoreBoxOp>(
           [&](auto op) { return decode(op); })
-      .Case([&](simt::LoadBoxOp op) { return emitBoxLoad(op, nullptr); })
+      .Case([&](simt::LoadBoxOp op) {
+        std::optional<Slot> mask;
+        if (std::optional<Word> blocks = op.getMulticast())
+          emitId(mask.emplace(allocate(1)),
+                 [all = *blocks](unsigned) { return all; });
+        return emitBoxLoad(op, nullptr, mask);
+      })
       .Case([&](nvgpu::TMALoadTiledOp op) -> LogicalResult {
-        if (op.getMulticast())
-          return op.emitError("the simulator cannot multicast: it keeps each "
-                              "block's shared memory apart");
         if (!simt::getTensorMap(op.getMap()))
           return op.emitError("the simulator cannot read a tensor map in the "
                               "driver's format; pass a parameter with a '")
                  << simt::tensorMapName << "'";
-        return emitBoxLoad(op, op.getPredicate());
+        Value mask = op.getMulticast();
+        return emitBoxLoad(op, op.getPredicate(),
+                           mask ? std::optional(getSlot(mask)) : std::nullopt);
       })
       .Case([&](simt::ElectOp op) {
         emitConvergenceCheck(op);

@@ -47,14 +47,24 @@ LogicalResult Cluster::passBarrier() {
 }
 
 Status Cluster::resume() {
+  auto countPhases = [&] {
+    return llvm::sum_of(llvm::map_range(blocks, [](const ThreadBlock &block) {
+      return block.memory.signals.getVersion();
+    }));
+  };
   while (true) {
+    uint64_t phases = countPhases();
     for (auto [block, status] : llvm::zip_equal(blocks, statuses)) {
       if (status == Status::Running || status == Status::Waiting)
         status = block.resume();
       if (status == Status::Failed)
         return status;
     }
-    if (llvm::is_contained(statuses, Status::Waiting))
+    // One block may have ended the phase that another waits for.
+    bool isWaiting = llvm::is_contained(statuses, Status::Waiting);
+    if (isWaiting && phases != countPhases())
+      continue;
+    if (isWaiting)
       return Status::Waiting;
     if (!llvm::is_contained(statuses, Status::AtBarrier))
       break;

@@ -1,4 +1,4 @@
-//===- ClusterMemory.cpp - Reads of another block's shared memory ---------===//
+//===- ClusterMemory.cpp - Accesses to another block's shared memory ------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -11,6 +11,11 @@ using namespace kiln;
 using namespace kiln::exec;
 using namespace mlir;
 
+void BlockMemory::joinCluster(ArrayRef<BlockMemory *> blocks) {
+  cluster.assign(blocks);
+  signals.joinCluster(llvm::find(blocks, this) - blocks.begin(), blocks.size());
+}
+
 void BlockMemory::onClusterBarrier() {
   auto getActor = [&](BlockMemory *block) {
     return GridOrder::Actor{block->worker, 0, ++device.clock};
@@ -21,6 +26,8 @@ void BlockMemory::onClusterBarrier() {
   }
   for (BlockMemory *block : cluster) {
     device.order.acquire(getActor(block), this);
+    for (const BlockMemory *other : cluster)
+      block->signals.onClusterBarrier(other->signals);
     block->onBarrier();
     block->clusterBarrierTime = device.clock;
     block->remoteReads.clear();
@@ -28,12 +35,12 @@ void BlockMemory::onClusterBarrier() {
   device.order.forget(this);
 }
 
-const uint8_t *BlockMemory::readRemote(const AccessSite &site, unsigned thread,
-                                       Word address) {
+BlockMemory *BlockMemory::findOwner(const AccessSite &site, unsigned thread,
+                                    Word address) {
   Word rank = address / DeviceState::clusterStride - 1;
   if (rank >= cluster.size()) {
     site.op->emitError("out of bounds: ")
-        << describe(thread) << " reads from a block outside its cluster";
+        << describe(thread) << " uses a block outside its cluster";
     return nullptr;
   }
   BlockMemory &owner = *cluster[rank];
@@ -41,18 +48,51 @@ const uint8_t *BlockMemory::readRemote(const AccessSite &site, unsigned thread,
       site, thread, address % DeviceState::clusterStride, AccessKind::Read);
   if (!target)
     return nullptr;
-  for (ThreadCell &cell : target->cells) {
+  for (const ThreadCell &cell : target->cells) {
     if (cell.write.time < owner.startTime || cell.write.isInFlight ||
         cell.write.time >= owner.clusterBarrierTime) {
       site.op->emitError("race: ")
-          << describe(thread) << " reads shared memory that block "
+          << describe(thread) << " uses shared memory that block "
           << formatId(owner.blockId)
           << " has not written before a barrier of the cluster";
       return nullptr;
     }
-    owner.remoteReads[&cell] = {site.op, blockId};
   }
+  return &owner;
+}
+
+const uint8_t *BlockMemory::readRemote(const AccessSite &site, unsigned thread,
+                                       Word address) {
+  BlockMemory *owner = findOwner(site, thread, address);
+  std::optional<Target> target =
+      owner ? owner->resolve(site, thread, address % DeviceState::clusterStride,
+                             AccessKind::Read)
+            : std::nullopt;
+  if (!target)
+    return nullptr;
+  for (const ThreadCell &cell : target->cells)
+    owner->remoteReads[&cell] = {site.op, blockId};
   return target->data;
+}
+
+/// Checks that the thread which sends `target` knows that this block is done
+/// with `cell`.
+LogicalResult BlockMemory::checkMulticast(const BlockMemory &sender,
+                                          const Target &target,
+                                          const ThreadCell &cell) const {
+  for (const Access *earlier : {&cell.write, &cell.read, &cell.otherRead}) {
+    if (!isByThisBlock(*earlier) ||
+        isSeenBy(*earlier, sender, target.access.thread))
+      continue;
+    InFlightDiagnostic error = target.site.op->emitError("race: ")
+                               << sender.describe(target.access.thread)
+                               << " multicasts to block " << formatId(blockId);
+    error.attachNote(earlier->op->getLoc())
+        << "that block" << getVerb(earlier->kind)
+        << "there, with no barrier between the two blocks";
+    return error;
+  }
+  return checkRemoteReads(target, cell);
 }
 
 LogicalResult BlockMemory::checkRemoteReads(const Target &target,
@@ -63,7 +103,7 @@ LogicalResult BlockMemory::checkRemoteReads(const Target &target,
   InFlightDiagnostic error = report(target, "race");
   error.attachNote(read->second.op->getLoc())
       << "block " << formatId(read->second.block)
-      << " reads there, with no barrier of the cluster between";
+      << " uses it, with no barrier of the cluster between";
   return error;
 }
 
@@ -71,7 +111,7 @@ LogicalResult BlockMemory::checkEnd() const {
   for (const RemoteRead &read : remoteReads.values())
     if (read.block != blockId)
       return read.op->emitError("race: block ")
-             << formatId(read.block) << " reads shared memory of block "
+             << formatId(read.block) << " uses shared memory of block "
              << formatId(blockId)
              << ", which ends with no barrier of the cluster between";
   return success();

@@ -15,9 +15,9 @@ static void join(Signal::Clock &clock, const Signal::Clock &other) {
     time = std::max(time, otherTime);
 }
 
-static void advance(Signal::Clock &clock, unsigned source, Time now) {
-  clock.resize(std::max<size_t>(clock.size(), source + 1));
-  clock[source] = now;
+void Signals::advance(Signal::Clock &clock, unsigned source, Time now) const {
+  clock.resize(std::max(clock.size(), getIndex(source) + 1));
+  clock[getIndex(source)] = now;
 }
 
 void Signals::start(unsigned subgroups) {
@@ -66,7 +66,7 @@ void Signals::deliver(Signal &signal, int64_t bytes, Time now) {
   endPhaseIfComplete(signal);
 }
 
-void Signals::track(Signal &signal, unsigned source, Time now) {
+void Signals::track(Signal &signal, unsigned source, Time now) const {
   advance(signal.arrived, source, now);
 }
 
@@ -89,9 +89,16 @@ void Signals::onAcquire(unsigned subgroup) {
   acquired[subgroup] = releaseTimes;
 }
 
-void Signals::onBlockBarrier() {
+void Signals::onBlockBarrier(Time now) {
   Signal::Clock all;
   for (const Signal::Clock &clock : clocks)
     join(all, clock);
+  for (unsigned subgroup = 0; subgroup < clocks.size(); ++subgroup)
+    advance(all, subgroup, now);
   llvm::fill(clocks, all);
+}
+
+void Signals::onClusterBarrier(const Signals &other) {
+  for (Signal::Clock &clock : clocks)
+    join(clock, other.clocks.front());
 }

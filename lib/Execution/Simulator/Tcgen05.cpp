@@ -376,9 +376,9 @@ LogicalResult ThreadDecoder::decode(simt::TmemCommitOp op) {
     Signal *signal = requireSignal(op, memory, thread, frame[barrier][lane]);
     if (!signal)
       return failure();
-    Signals::track(*signal,
-                   context.block->tensorMemory.getTensorCore(thread).source,
-                   memory.tick());
+    memory.signals.track(
+        *signal, context.block->tensorMemory.getTensorCore(thread).source,
+        memory.tick());
     return arrive(op, memory, *signal, thread, /*count=*/1, /*bytes=*/0);
   });
 }

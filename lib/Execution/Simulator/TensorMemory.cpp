@@ -22,7 +22,6 @@ void TensorMemory::start(unsigned count) {
 
 void TensorMemory::acquire(unsigned subgroup) {
   subgroups[subgroup].clock = memory.signals.getClock(subgroup);
-  subgroups[subgroup].barrierTime = memory.getBarrierTime();
 }
 
 void TensorMemory::release(unsigned subgroup) {
@@ -125,14 +124,11 @@ LogicalResult TensorMemory::checkOrder(const Actor &actor, Word address,
   if (!earlier.op || (earlier.source == later.source && earlier.time != never))
     return success();
   const Subgroup &own = subgroups[memory.getSubgroup(actor.thread)];
-  bool wasAsync = memory.signals.isCopy(earlier.source);
-  if ((earlier.source < own.clock.size() &&
-       earlier.time < own.clock[earlier.source]) ||
-      (!wasAsync && earlier.time < own.barrierTime))
+  if (memory.signals.orders(earlier.source, earlier.time, own.clock))
     return success();
   InFlightDiagnostic error = report(actor, address, "race");
   Diagnostic &note = error.attachNote(earlier.op->getLoc());
-  if (wasAsync)
+  if (memory.signals.isCopy(earlier.source))
     note << "the tensor core does here, with no commit, wait and "
             "'simt.tmem_acquire' between";
   else

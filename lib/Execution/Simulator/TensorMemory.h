@@ -64,7 +64,6 @@ private:
   struct Subgroup {
     /// What it had seen at its last acquire.
     Signal::Clock clock;
-    Time barrierTime = 0;
     std::vector<Access *> unreleased;
   };
 

@@ -229,7 +229,7 @@ LogicalResult ThreadDecoder::decodeOther(Operation *op) {
         return emitElementwise(
             op->getResult(0), op->getOperands(),
             lift(ElementSignature(op->getResult(0)), [](Word own, Word block) {
-              return own + (block + 1) * DeviceState::clusterStride;
+              return DeviceState::mapShared(own, block);
             }));
       })
       .Case<simt::LoadBlockOp, simt::PrefetchBlockOp, simt::PrefetchOp>(

@@ -110,20 +110,21 @@ private:
   mlir::LogicalResult decode(simt::PrefetchOp op);
 
   // Barriers.cpp
-  static Signal *requireSignal(mlir::Operation *op, BlockMemory &memory,
-                               unsigned thread, Word address);
   static mlir::LogicalResult arrive(mlir::Operation *op, BlockMemory &memory,
                                     Signal &signal, unsigned thread,
                                     unsigned count, int64_t bytes);
   mlir::LogicalResult decode(simt::BarrierOp op);
   mlir::LogicalResult decode(simt::MbarrierInitOp op);
   mlir::LogicalResult decode(simt::MbarrierArriveOp op);
+  mlir::LogicalResult decode(simt::RemoteArriveOp op);
   mlir::LogicalResult decode(simt::MbarrierWaitOp op);
 
   // Boxes.cpp
   mlir::LogicalResult decodeAsyncOp(mlir::Operation *op);
   TensorMapValue getTensorMap(mlir::Value map);
-  mlir::LogicalResult emitBoxLoad(auto op, mlir::Value predicate);
+  /// `multicast` holds a mask of the receiving blocks.
+  mlir::LogicalResult emitBoxLoad(auto op, mlir::Value predicate,
+                                  std::optional<Slot> multicast);
   mlir::LogicalResult decode(simt::StoreBoxOp op);
 
   // Tcgen05.cpp
@@ -180,6 +181,12 @@ private:
   /// The address of each global in shared memory.
   llvm::StringMap<Word> sharedGlobals;
 };
+
+inline constexpr unsigned mbarrierBytes = 8;
+
+/// The mbarrier at `address`; null after a diagnostic.
+Signal *requireSignal(mlir::Operation *op, BlockMemory &memory, unsigned thread,
+                      Word address);
 
 /// The bytes of a scalar, or of all of a vector's elements.
 inline uint64_t getBytes(mlir::Type type) {

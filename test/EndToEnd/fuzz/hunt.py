@@ -35,6 +35,7 @@ PLAN_FIELDS = [
     ["widen"],
     ["split=2", "split=8"],
     ["cluster=2", "cluster=4"],
+    ["multicast=2", "multicast=2", "multicast=4"],
     ["widen_dots=2", "widen_dots=4"],
     ["compact"],
 ]

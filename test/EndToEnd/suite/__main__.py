@@ -29,7 +29,7 @@ FAMILIES = [
     "surfaces",
 ]
 # These take gigabytes, or minutes in the vendors' compilers.
-GPU_FAMILIES = ["attention", "huge", "large", "matmuls", "tensor_memory"]
+GPU_FAMILIES = ["attention", "huge", "large", "matmuls", "multicast", "tensor_memory"]
 
 
 def main() -> None:

@@ -22,6 +22,7 @@ static void forEachField(const Plan &, auto visit) {
   visit("coarsen", &Plan::coarsen);
   visit("split", &Plan::split);
   visit("cluster", &Plan::cluster);
+  visit("multicast", &Plan::multicast);
   visit("widen_dots", &Plan::widenDots);
   visit("strip_above", &Plan::stripAbove);
   visit("strip_to", &Plan::stripTo);
@@ -50,6 +51,7 @@ static void forEachField(const OpPlan &, auto visit) {
   visit("edge", &OpPlan::edge);
   visit("transfer", &OpPlan::transfer);
   visit("stages", &OpPlan::stages);
+  visit("multicast", &OpPlan::multicast);
   visit("hoist", &OpPlan::hoist);
   visit("prefetch", &OpPlan::prefetch);
   visit("first_wait", &OpPlan::firstWait);
@@ -199,6 +201,8 @@ LogicalResult PlanAttr::verify(ErrorEmitter emitError, Plan plan) {
       succeeded(verifyPowerOfTwo(emitError, "split", plan.split, mostMerged)) &&
       succeeded(
           verifyPowerOfTwo(emitError, "cluster", plan.cluster, mostMerged)) &&
+      succeeded(verifyPowerOfTwo(emitError, "multicast", plan.multicast,
+                                 mostMerged)) &&
       succeeded(
           verifyPowerOfTwo(emitError, "coarsen", plan.coarsen, mostMerged)) &&
       succeeded(verifyPowerOfTwo(emitError, "widen_dots", plan.widenDots,

@@ -219,19 +219,31 @@ LogicalResult MmaOp::verify() {
 
 static LogicalResult verifyBoxes(Operation *op, Value map,
                                  ValueRange coordinates, int64_t columns,
-                                 int64_t rows) {
+                                 int64_t rows, int64_t blocks = 1) {
   if (failed(simt::verifyCoordinates(op, map, coordinates)))
     return failure();
   ArrayRef<unsigned> box = simt::getTensorMap(map).getBox();
   if (box.size() < 2 || llvm::product_of(box.drop_front(2)) != 1 ||
-      columns % box[0] || rows % box[1])
+      columns % box[0] || rows % (box[1] * blocks))
     return op->emitOpError("must move a matrix of whole boxes");
   return success();
 }
 
+LogicalResult PipelineOp::verify() {
+  if (getBlocks() == 1)
+    return success();
+  if (getCopied())
+    return emitOpError("cannot be copied for other blocks");
+  if (!(*this)->getParentOfType<tt::FuncOp>() ||
+      getPlan(*this).multicast != getBlocks())
+    return emitOpError("needs a plan with multicast = ") << getBlocks();
+  return success();
+}
+
 LogicalResult TMALoadOp::verify() {
+  auto pipeline = getPipeline().getDefiningOp<PipelineOp>();
   return verifyBoxes(*this, getMap(), getCoordinates(), getExtent()[0],
-                     getExtent()[1]);
+                     getExtent()[1], pipeline ? pipeline.getBlocks() : 1);
 }
 
 LogicalResult TMAStoreOp::verify() {

@@ -107,15 +107,22 @@ def SIMT_LoadBoxOp : SIMT_Op<"load_box", [MemoryEffects<[MemRead, MemWrite]>]> {
     the box's first element, the innermost first. Elements outside the array are
     zero. The box's bytes count towards the current phase of `barrier`.
 
+    `multicast` is a mask of the cluster's blocks. Each of those gets the box, at
+    the same place of its own shared memory, and counts it on its own barrier.
+
     ```mlir
     simt.load_box %map[%column, %row] to %stage signalling %full
+    simt.load_box %map[%column, %row] to %stage signalling %full multicast 3
     ```
   }];
   let arguments = (ins SIMT_TensorMap:$map, Variadic<I32>:$coordinates,
                        SIMT_SharedPointer:$destination,
-                       SIMT_SharedPointer:$barrier);
+                       SIMT_SharedPointer:$barrier,
+                       OptionalAttr<ConfinedAttr<I16Attr,
+                                                 [IntPositive]>>:$multicast);
   let assemblyFormat = [{
-    $map `[` $coordinates `]` `to` $destination `signalling` $barrier attr-dict
+    $map `[` $coordinates `]` `to` $destination `signalling` $barrier
+    (`multicast` $multicast^)? attr-dict
   }];
   let hasVerifier = 1;
 }

@@ -22,7 +22,7 @@ def SIMT_MapSharedOp : SIMT_Op<"map_shared", [Pure]> {
   let summary = "The same place in another block's shared memory";
   let description = [{
     `block` counts within the cluster. That block must not end before a barrier
-    that follows the last load through the result.
+    that follows the last access through the result.
 
     ```mlir
     %theirs = simt.map_shared %own, %block
@@ -32,4 +32,20 @@ def SIMT_MapSharedOp : SIMT_Op<"map_shared", [Pure]> {
   let arguments = (ins SIMT_SharedPointer:$ptr, I32:$block);
   let results = (outs SIMT_ClusterPointer:$result);
   let assemblyFormat = "$ptr `,` $block attr-dict";
+}
+
+def SIMT_RemoteArriveOp : SIMT_Op<"remote_arrive",
+                                  [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Arrives at an mbarrier of any block of the cluster";
+  let description = [{
+    Whoever sees the phase end may overwrite the shared memory that this
+    subgroup has read.
+
+    ```mlir
+    %theirs = simt.map_shared %empty, %block
+    simt.remote_arrive %theirs if %first
+    ```
+  }];
+  let arguments = (ins SIMT_ClusterPointer:$barrier, Optional<I1>:$predicate);
+  let assemblyFormat = "$barrier (`if` $predicate^)? attr-dict";
 }

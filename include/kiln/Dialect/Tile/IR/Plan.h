@@ -24,7 +24,7 @@ struct Plan {
   bool compact = false, alone = false;
   std::optional<bool> largeRegisters;
 
-  std::optional<unsigned> coarsen, split, cluster, widenDots;
+  std::optional<unsigned> coarsen, split, cluster, multicast, widenDots;
   std::optional<unsigned> stripAbove, stripTo;
   bool widen = false;
 
@@ -49,6 +49,7 @@ struct OpPlan {
   bool peel = false, version = false, edge = false;
   std::optional<Transfer> transfer;
   std::optional<unsigned> stages;
+  bool multicast = false;
   bool hoist = false, prefetch = false, firstWait = false;
 
   std::optional<unsigned> kSteps;

@@ -32,18 +32,26 @@ class Tile_OrderedOp<string mnemonic>
 def Tile_PipelineOp : Tile_OrderedOp<"pipeline"> {
   let summary = "An empty mbarrier pipeline of `stages` tiles of `bytes` each";
   let description = [{
-    TMA fills it, or if it is `copied`, all producer threads do.
+    TMA fills it, or if it is `copied`, all producer threads do. If it is
+    `across` the blocks of a cluster, each loads a part of every tile for all of
+    them, once all have released the stage.
 
     ```mlir
     %pipeline = tile.pipeline 4 of 16384
     %scales = tile.pipeline copied 4 of 256
+    %keys = tile.pipeline 4 of 16384 across 2
     ```
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$stages,
                        ConfinedAttr<I32Attr, [IntPositive]>:$bytes,
-                       UnitAttr:$copied);
+                       UnitAttr:$copied,
+                       DefaultValuedAttr<ConfinedAttr<I32Attr, [IntPowerOf2]>,
+                                         "1">:$blocks);
   let results = (outs Tile_PipelineType:$result);
-  let assemblyFormat = "(`copied` $copied^)? $stages `of` $bytes attr-dict";
+  let assemblyFormat = [{
+    (`copied` $copied^)? $stages `of` $bytes (`across` $blocks^)? attr-dict
+  }];
+  let hasVerifier = 1;
 }
 
 def Tile_PingPongOp : Tile_OrderedOp<"ping_pong"> {
@@ -65,7 +73,8 @@ def Tile_SpecializeWarpsOp : Tile_OrderedOp<"specialize_warps"> {
   let summary = "Tells each thread whether it is a consumer or the first producer";
   let description = [{
     All threads of the block meet here, after the mbarriers of the pipelines and
-    of the ping-pong schedule have been initialised.
+    of the ping-pong schedule have been initialised. If the plan has
+    `multicast`, those of the whole cluster do, and again at the kernel's end.
 
     ```mlir
     %isConsumer, %isProducer = tile.specialize_warps
@@ -79,8 +88,8 @@ def Tile_TMALoadOp : Tile_OrderedOp<"tma_load"> {
   let summary = "Waits for an empty stage, and starts a TMA load into it";
   let description = [{
     The tile has `extent` along the map's first two dimensions, and is made of
-    whole boxes. An empty tile only tells the consumers how far the producer has
-    come.
+    whole boxes. The blocks that share a pipeline take its rows of boxes in turn.
+    An empty tile only tells the consumers how far the producer has come.
 
     ```mlir
     tile.tma_load %map[%column, %row] extent [256, 64] to %pipeline

@@ -33,6 +33,7 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `coarsen` | The programs whose work one block does together |
     | `split` | The blocks that share the work of one program |
     | `cluster` | The blocks that share it as a cluster, and combine their reductions or dots |
+    | `multicast` | The neighbouring programs that run as a cluster, and load their common tiles once |
     | `widen_dots` | The iterations of a loop with dots that become one |
     | `strip_above`, `strip_to` | Tiles of more elements than the first are strip-mined, to the second |
     | `widen` | Reduction loops take tiles that give each thread a whole vector |
@@ -74,6 +75,7 @@ def Tile_OpPlanAttr : Tile_PlanOf<"OpPlan", "op_plan"> {
     | `edge` | A loop | It is in the copy that keeps the masks |
     | `transfer` | An access | How its tile travels |
     | `stages` | A load | Its buffers. It runs ahead of its users by one iteration less; a block load is prefetched so far. |
+    | `multicast` | A load by TMA | Each block of the cluster loads a part of the tile for all |
     | `first_wait` | An op that waits for memory | The later loads with one of the next two fields start before it |
     | `hoist` | A load | It moves there |
     | `prefetch` | A load | Its tile is brought into the cache from there |

@@ -38,7 +38,8 @@ public:
 private:
   Value addMap(const Box &box, unsigned columns, unsigned rows,
                unsigned swizzle, const Expr &roundsToTF32 = 0);
-  Value addPipeline(unsigned stages, int64_t bytes, bool isCopied);
+  Value addPipeline(unsigned stages, int64_t bytes, bool isCopied,
+                    unsigned blocks = 1);
   Expr getRounding(AsyncLoadOp load);
   void admitRounding();
   void produce(AsyncLoadOp load, const TMAAnalysis::Load &found,
@@ -77,10 +78,11 @@ Value TMARewriter::addMap(const Box &box, unsigned columns, unsigned rows,
   return parameter;
 }
 
-Value TMARewriter::addPipeline(unsigned stages, int64_t bytes, bool isCopied) {
+Value TMARewriter::addPipeline(unsigned stages, int64_t bytes, bool isCopied,
+                               unsigned blocks) {
   TileBuilder b(start);
   return PipelineOp::create(b, b.getType<PipelineType>(), stages, bytes,
-                            isCopied);
+                            isCopied, blocks);
 }
 
 /// Whether a launch asks for the descriptor of `load` to be rounded to tf32.
@@ -131,6 +133,11 @@ static bool isCopied(Operation *load) {
   return getOpPlan(load).transfer == Transfer::Producer;
 }
 
+/// The blocks that get the tile of `load`.
+static unsigned countReceivers(Operation *load) {
+  return getOpPlan(load).multicast ? getPlan(load).multicast.value_or(1) : 1;
+}
+
 /// Makes the readers of what `load` fills take their tile from `pipeline`.
 static void consume(AsyncLoadOp load, Operation *deadline, Value pipeline) {
   Value tile = load.getDestination();
@@ -162,9 +169,10 @@ void TMARewriter::produce(AsyncLoadOp load, const TMAAnalysis::Load &found,
   ArrayRef<int64_t> shape = type.getTile().getShape();
   auto columns = static_cast<int32_t>(shape[found.swizzle.inner]),
        rows = static_cast<int32_t>(shape[found.swizzle.outer]);
-  Value map = addMap(*found.box, found.swizzle.bytes / type.getElementBytes(),
-                     std::min<unsigned>(rows, TensorMap::maxBoxSize),
-                     found.swizzle.bytes, getRounding(load));
+  Value map =
+      addMap(*found.box, found.swizzle.bytes / type.getElementBytes(),
+             std::min(rows / countReceivers(load), TensorMap::maxBoxSize),
+             found.swizzle.bytes, getRounding(load));
   TileBuilder b(load);
   TMALoadOp::create(b, map, found.box->buildCoordinates(b),
                     ArrayRef{columns, rows}, pipeline);
@@ -229,6 +237,8 @@ LogicalResult TMARewriter::run(ArrayRef<AsyncLoadOp> loads,
                                    : tma.findLoad(load).moveInto(boxes[load]))
       return load.emitError(isCopied(load) ? "the producers" : "TMA")
              << " cannot make this load: " << toString(std::move(obstacle));
+    if (!isCopied(load) && countReceivers(load) > boxes[load].mostParts)
+      return load.emitError("this tile has too few rows to multicast");
     deadlines[load] = findDeadline(load, tma.getDependences());
   }
   SmallVector<TMAAnalysis::Store> foundStores;
@@ -242,9 +252,10 @@ LogicalResult TMARewriter::run(ArrayRef<AsyncLoadOp> loads,
 
   DenseMap<Operation *, Value> pipelines;
   for (TMAAnalysis::Pipeline &group : tma.groupLoads(loads)) {
+    AsyncLoadOp first = group.loads.front();
     Value pipeline =
-        addPipeline(getOpPlan(group.loads.front()).stages.value_or(1),
-                    group.bytes, isCopied(group.loads.front()));
+        addPipeline(getOpPlan(first).stages.value_or(1), group.bytes,
+                    isCopied(first), countReceivers(first));
     for (AsyncLoadOp load : group.loads)
       pipelines[load] = pipeline;
   }

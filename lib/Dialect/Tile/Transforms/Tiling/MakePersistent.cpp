@@ -86,10 +86,14 @@ struct MakePersistent : tile::impl::MakePersistentPassBase<MakePersistent> {
     setMaxPrograms(kernel, {INT32_MAX, 1, 1});
 
     // If all get the same work, the fewest blocks that need no more rounds.
-    Expr total = simt::countBlocks(kernel),
-         resident = Expr::units() * plan.blocks.value_or(1);
+    // Whole clusters keep neighbouring programs together in every round.
+    int64_t size = plan.multicast.value_or(1);
+    Expr total = simt::countBlocks(kernel), clusters = total / size,
+         resident =
+             Expr::ceilDiv(Expr::units() * plan.blocks.value_or(1), size);
     simt::setBlocks(kernel,
-                    Expr::ceilDiv(total, Expr::ceilDiv(total, resident)));
+                    Expr::ceilDiv(clusters, Expr::ceilDiv(clusters, resident)) *
+                        size);
     simt::narrowGuard(kernel, total <= mostPrograms);
   }
 };
