@@ -15,6 +15,11 @@
 
 namespace kiln::costs {
 
+/// Counted in memory transactions: issuing an access, writing a part of a
+/// sector, and masking a load on a chip without predicates.
+inline constexpr unsigned accessIssue = 2, partialSector = 3,
+                          unpredicatedMask = 4;
+
 /// Reusing a buffer of so few bytes is not worth the barrier that it takes.
 inline constexpr uint64_t smallBufferBytes = 2048;
 

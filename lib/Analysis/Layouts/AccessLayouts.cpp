@@ -7,6 +7,7 @@
 #include "AccessLayouts.h"
 #include "kiln/Analysis/DirectLoads.h"
 #include "kiln/Analysis/Tiles.h"
+#include "kiln/Chip/Costs.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 #include "kiln/Layout/Swizzle.h"
 
@@ -81,7 +82,6 @@ Layout tile::getCoalescedLayout(Operation *op, const Access &access,
 
 uint64_t tile::getAccessCost(Operation *op, const Access &access,
                              const Layout &layout, bool isRepeated) {
-  constexpr unsigned issueCost = 2;
   const Chip &chip = *simt::getChip(op);
   bool isAtomic = isa<tt::AtomicRMWOp, tt::AtomicCASOp>(op);
   IndexBits varying = access.address.getVaryingBits();
@@ -114,24 +114,23 @@ uint64_t tile::getAccessCost(Operation *op, const Access &access,
   }
   // Part of a sector is the slowest to write. No cache merges a store's other
   // segments either, but in a loop the barriers that join them would cost more.
-  constexpr unsigned partialSectorCost = 3;
   bool isStore = isa<tt::StoreOp>(op) && isGlobal(op->getOperand(0));
   bool isLarge = (access.tileBits + 1) * access.elementBytes >=
                  chip.maxAccessBytes * layout.size(Level::Lane) *
                      layout.size(Level::Subgroup);
   unsigned requests = 1;
   if (isStore && isLarge && segmentBytes < chip.sectorBytes)
-    requests += partialSectorCost;
+    requests += costs::partialSector;
   else if (isStore && !isRepeated)
     ++requests;
   uint64_t transactions =
       segments * (requests + llvm::divideCeil(segmentBytes, chip.sectorBytes));
   // An atomic both reads and writes them.
-  uint64_t each = issueCost * (2 * pieces - 1) + (1 + isAtomic) * transactions;
-  constexpr unsigned maskCost = 4;
+  uint64_t each =
+      costs::accessIssue * (2 * pieces - 1) + (1 + isAtomic) * transactions;
   if (auto load = dyn_cast<tt::LoadOp>(op);
       load && load.getMask() && !chip.hasPredicates)
-    each += maskCost;
+    each += costs::unpredicatedMask;
   return passes * each << llvm::popcount(registers & ~vector);
 }
 
@@ -160,12 +159,11 @@ Layout tile::getCoalescedLayout(SharedType tile, const Chip &chip,
 
 uint64_t tile::getAccessCost(SharedType tile, const Chip &chip,
                              const Layout &layout) {
-  constexpr unsigned issueCost = 2;
   auto [order, most] = getSharedOrder(tile, chip);
   auto isInRegisters = [&](IndexBits bit) {
     return bit & layout.span(Level::Register);
   };
   size_t vector =
       ArrayRef(order).take_front(most).take_while(isInRegisters).size();
-  return issueCost * (layout.size(Level::Register) >> vector);
+  return costs::accessIssue * (layout.size(Level::Register) >> vector);
 }
