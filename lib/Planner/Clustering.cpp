@@ -33,10 +33,8 @@ static void uniteRanges(tt::FuncOp kernel, int64_t size) {
 }
 
 static llvm::Expected<Expr> formCluster(tt::FuncOp kernel, int64_t blocks) {
-  const Chip &chip = *simt::getChip(kernel);
-  if (blocks > chip.maxClusterBlocks)
-    return llvm::createStringError(chip.name + " has no clusters of " +
-                                   Twine(blocks) + " blocks");
+  if (llvm::Error error = checkClusterSize(*simt::getChip(kernel), blocks))
+    return error;
   for (scf::ForOp loop : kernel.getOps<scf::ForOp>())
     if (!findAccumulatingDots(loop).empty())
       return clusterDots(loop, blocks);

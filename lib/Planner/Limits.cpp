@@ -44,6 +44,13 @@ unsigned planner::getMostWarps(tt::FuncOp kernel) {
       chip.subgroupSize);
 }
 
+llvm::Error planner::checkClusterSize(const Chip &chip, unsigned blocks) {
+  if (blocks <= chip.maxClusterBlocks)
+    return llvm::Error::success();
+  return llvm::createStringError(chip.name + " has no clusters of " +
+                                 Twine(blocks) + " blocks");
+}
+
 int64_t planner::getSharedBudget(tt::FuncOp kernel, unsigned blocks) {
   return std::min<int64_t>(getSharedAllowance(*simt::getChip(kernel), blocks),
                            getPlan(kernel).sharedBytes.value_or(UINT_MAX));

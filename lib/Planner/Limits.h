@@ -20,6 +20,8 @@ int64_t findLargestTile(tt::FuncOp kernel);
 /// The most warps that leave room for the blocks that `kernel` requires.
 unsigned getMostWarps(tt::FuncOp kernel);
 
+llvm::Error checkClusterSize(const Chip &chip, unsigned blocks);
+
 /// The shared memory that a block of `kernel` may plan with, if so many
 /// `blocks` share a compute unit.
 int64_t getSharedBudget(tt::FuncOp kernel, unsigned blocks);

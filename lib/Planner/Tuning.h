@@ -281,6 +281,9 @@ inline constexpr int64_t tinyStageBytes = 2 * KiB;
 
 /// Warp specialisation.
 namespace producers {
+/// A cluster stays within one group of compute units. Pairs fill every group,
+/// but how many larger clusters fit at once depends on the device.
+inline constexpr unsigned largestPersistentCluster = 2;
 /// A producer needs few registers, and gets more only if consumers have enough.
 inline constexpr unsigned fewestRegisters = 24, usualRegisters = 40,
                           ampleConsumerRegisters = 208;

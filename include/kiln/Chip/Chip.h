@@ -120,6 +120,8 @@ struct Chip {
   /// So many blocks can run as a cluster, and read each other's shared memory.
   /// Whether a larger cluster fits depends on the device, not on its chip.
   unsigned maxClusterBlocks = 0;
+  /// TMA itself can write one box to several of them.
+  bool hasMulticast = false;
   /// One instruction reduces 32-bit integers across a subgroup.
   bool hasIntegerSubgroupReduce = false;
   /// Instructions convert between f32 and these.

@@ -72,12 +72,12 @@ LogicalResult ThreadDecoder::decode(simt::RemoteArriveOp op) {
                                           unsigned lane, unsigned thread) {
     AccessSite site{op, mbarrierBytes, true, /*isRemote=*/true};
     Word address = frame[barrier][lane];
+    BlockMemory *owner = memory.requireOwner(site, thread, address);
     // As after a read, the owner must last to a barrier of the cluster.
-    if (!memory.read(site, thread, address))
+    if (!owner || !memory.read(site, thread, address))
       return failure();
     Signal *signal =
-        requireSignal(op, *memory.findOwner(site, thread, address), thread,
-                      address % DeviceState::clusterStride);
+        requireSignal(op, *owner, thread, address % DeviceState::clusterStride);
     return signal ? arrive(op, memory, *signal, thread, 1, 0) : failure();
   });
 }

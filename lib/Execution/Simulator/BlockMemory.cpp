@@ -31,6 +31,7 @@ void BlockMemory::start(Dim3 id) {
   atomics.assign(device.getThreads(), {});
   threads.assign(device.getThreads(), {});
   remoteReads.clear();
+  multicasts.clear();
   unseenReleases.clear();
   signals.start(llvm::divideCeil(device.getThreads(), device.lanes));
   // What earlier blocks left in the cells is older than this.

@@ -165,9 +165,14 @@ public:
 
   // ClusterMemory.cpp
   void joinCluster(llvm::ArrayRef<BlockMemory *> blocks);
-  /// The block whose shared memory a remote `address` is in. Null unless it has
+  /// The block whose shared memory a remote `address` is in. It must have
   /// written there before a barrier of the cluster.
-  BlockMemory *findOwner(const AccessSite &site, unsigned thread, Word address);
+  BlockMemory *requireOwner(const AccessSite &site, unsigned thread,
+                            Word address);
+  /// The block must see `signal` end its phase before it ends itself.
+  void expectMulticast(mlir::Operation *op, const Signal &signal) {
+    multicasts[signal.source] = {op, device.clock};
+  }
   /// For all blocks of the cluster, once each has passed it as a barrier of its
   /// own.
   void onClusterBarrier();
@@ -209,6 +214,11 @@ private:
   struct RemoteRead {
     mlir::Operation *op;
     Dim3 block;
+  };
+
+  struct Multicast {
+    mlir::Operation *op;
+    Time time;
   };
 
   const uint8_t *readRemote(const AccessSite &site, unsigned thread,
@@ -271,6 +281,8 @@ private:
   Time clusterBarrierTime = 0;
   /// The cells that have been read through the cluster since then.
   llvm::MapVector<const ThreadCell *, RemoteRead> remoteReads;
+  /// The last that another block has sent, for each signal.
+  std::map<unsigned, Multicast> multicasts;
 
   std::vector<uint8_t> shared;
   std::vector<ThreadCell> sharedCells;

@@ -129,7 +129,7 @@ findReceivers(Operation *op, BlockMemory &memory, unsigned thread, Word barrier,
   if (!mask)
     blocks.push_back(&memory);
   for (Word rest = mask.value_or(0); rest; rest &= rest - 1)
-    blocks.push_back(memory.findOwner(
+    blocks.push_back(memory.requireOwner(
         {op, mbarrierBytes, true}, thread,
         DeviceState::mapShared(barrier, std::countr_zero(rest))));
   SmallVector<Receiver> receivers;
@@ -186,8 +186,11 @@ LogicalResult ThreadDecoder::emitBoxLoad(auto op, Value predicate,
         };
         if (failed(box.forEachChunk(op, frame, lane, copy)))
           return failure();
-        for (auto [block, signal] : *receivers)
+        for (auto [block, signal] : *receivers) {
+          if (block != &memory)
+            block->expectMulticast(op, *signal);
           block->signals.deliver(*signal, box.getBytes(), block->tick());
+        }
         return success();
       });
 }

@@ -35,8 +35,8 @@ void BlockMemory::onClusterBarrier() {
   device.order.forget(this);
 }
 
-BlockMemory *BlockMemory::findOwner(const AccessSite &site, unsigned thread,
-                                    Word address) {
+BlockMemory *BlockMemory::requireOwner(const AccessSite &site, unsigned thread,
+                                       Word address) {
   Word rank = address / DeviceState::clusterStride - 1;
   if (rank >= cluster.size()) {
     site.op->emitError("out of bounds: ")
@@ -63,7 +63,7 @@ BlockMemory *BlockMemory::findOwner(const AccessSite &site, unsigned thread,
 
 const uint8_t *BlockMemory::readRemote(const AccessSite &site, unsigned thread,
                                        Word address) {
-  BlockMemory *owner = findOwner(site, thread, address);
+  BlockMemory *owner = requireOwner(site, thread, address);
   std::optional<Target> target =
       owner ? owner->resolve(site, thread, address % DeviceState::clusterStride,
                              AccessKind::Read)
@@ -114,5 +114,10 @@ LogicalResult BlockMemory::checkEnd() const {
              << formatId(read.block) << " uses shared memory of block "
              << formatId(blockId)
              << ", which ends with no barrier of the cluster between";
+  for (auto [source, multicast] : multicasts)
+    if (!signals.isSeenByAny(source, multicast.time))
+      return multicast.op->emitError("race: block ")
+             << formatId(blockId)
+             << " ends, and has not waited for this multicast to it";
   return success();
 }

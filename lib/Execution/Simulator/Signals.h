@@ -67,6 +67,12 @@ public:
     return getIndex(source) < clock.size() && time < clock[getIndex(source)];
   }
 
+  bool isSeenByAny(unsigned source, Time time) const {
+    return llvm::any_of(clocks, [&](const Signal::Clock &clock) {
+      return orders(source, time, clock);
+    });
+  }
+
   const Signal::Clock &getClock(unsigned subgroup) const {
     return clocks[subgroup];
   }

@@ -84,6 +84,32 @@ def causal(random: Random, blocks: int) -> Case:
     return _request(blocks, case, is_followed=False)
 
 
+@cases(2)
+def two_loops(random: Random, blocks: int) -> Case:
+    """The first loop's B is common, but shares its stages with the second's, which is not."""
+    rows, depth = 4, 16 * K
+
+    def kernel(a: Value, b: Value, c: Value) -> None:
+        left = Matrix(a, (rows * M, depth), depth, (M, K))
+        right = Matrix(b, (depth, rows * N), rows * N, (K, N))
+        row = ir.program_id() * M
+
+        def add_products(total: Value, column: Value | int) -> Value:
+            def step(at: Value, total: Value) -> Value:
+                return ir.dot(left.load(row, at), right.load(at, column), total)
+
+            return ir.loop(0, depth, K, step, total)[0]
+
+        total = add_products(add_products(ir.full((M, N), 0, "f32"), 0), ir.program_id() * N)
+        Matrix(c, (rows * M, N), N, (M, N)).store(row, 0, total)
+
+    a, b = small(random, rows * M, depth), small(random, depth, rows * N)
+    parts = zip(np.vsplit(a, rows), np.hsplit(b, rows), strict=True)
+    c = a @ b[:, :N] + np.vstack([left @ right for left, right in parts])
+    buffers = Buffer("f16", a), Buffer("f16", b), output("f32", c)
+    return _request(blocks, Case(kernel, rows, *buffers), is_followed=False)
+
+
 @cases(*([looked_up, axis] for looked_up in ("weights", "depth", "idle") for axis in "xy"))
 def experts(random: Random, looked_up: str, axis: str) -> Case:
     """A table gives the programs along `axis` their weights, their depth, or nothing to do."""

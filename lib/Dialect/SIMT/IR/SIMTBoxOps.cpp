@@ -6,6 +6,7 @@
 
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace kiln;
@@ -95,6 +96,15 @@ LogicalResult simt::verifyCoordinates(Operation *op, Value map,
 }
 
 LogicalResult LoadBoxOp::verify() {
+  auto function = (*this)->getParentOfType<gpu::GPUFuncOp>();
+  if (function && function.isKernel() && getMulticast()) {
+    int64_t blocks = llvm::product_of(
+        function.getKnownClusterSize().value_or(ArrayRef<int32_t>()),
+        int64_t{1});
+    if (llvm::bit_width(*getMulticast()) > blocks)
+      return emitOpError(
+          "names a block outside the kernel's known_cluster_size");
+  }
   return verifyCoordinates(*this, getMap(), getCoordinates());
 }
 

@@ -234,9 +234,13 @@ LogicalResult PipelineOp::verify() {
     return success();
   if (getCopied())
     return emitOpError("cannot be copied for other blocks");
-  if (!(*this)->getParentOfType<tt::FuncOp>() ||
-      getPlan(*this).multicast != getBlocks())
-    return emitOpError("needs a plan with multicast = ") << getBlocks();
+  constexpr unsigned mostBlocks = 8;
+  if (getBlocks() > mostBlocks)
+    return emitOpError("cannot span more than ") << mostBlocks << " blocks";
+  Plan plan = (*this)->getParentOfType<tt::FuncOp>() ? getPlan(*this) : Plan();
+  if (plan.multicast != getBlocks() || plan.cluster || plan.accumulatorStages)
+    return emitOpError("needs a plan with multicast = ")
+           << getBlocks() << ", and with no cluster or accumulator_stages";
   return success();
 }
 

@@ -25,6 +25,14 @@
 // CHECK-NEXT: simt.await_boxes 0
 // CHECK-NEXT: tt.return
 
+// Each of so many blocks loads a part of the second tile's rows for all.
+// DEFINE: %{multicast} = sed -e 's/stages = 2/&, multicast/' -e '/tt.func @k/s/{$/attributes {tile.plan = #tile.plan<multicast = BLOCKS>} {/' %s
+// RUN: %{multicast} | sed s/BLOCKS/4/ | %{opt} | FileCheck %s --check-prefix=MULTICAST
+// MULTICAST: box [64, 16]
+// MULTICAST: tile.pipeline 3 of 8192{{$}}
+// MULTICAST: tile.pipeline 2 of 8192 across 4
+// RUN: %{multicast} | sed s/BLOCKS/16/ | not %{opt} 2>&1 | grep 'too few rows to multicast'
+
 // RUN: sed 's/%%xs, %%offsets/%%xs, %%scattered/' %s | not %{opt} 2>&1 | FileCheck %s --check-prefix=BOX
 // BOX: error: TMA cannot make this load: its addresses and mask are not a box of a strided array
 

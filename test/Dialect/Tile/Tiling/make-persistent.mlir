@@ -41,3 +41,10 @@ tt.func @unplanned(%x: !tt.ptr<i32>) {
   tt.store %x, %id : !tt.ptr<i32>
   tt.return
 }
+
+// The grid has whole clusters, and no more than fit at once.
+// CHECK-LABEL: @pairs
+// CHECK-SAME: simt.blocks = "ceildiv({{.*}}, max(units() / 2, 1))) * 2"
+tt.func @pairs() attributes {tile.plan = #tile.plan<multicast = 2, persistent>} {
+  tt.return
+}

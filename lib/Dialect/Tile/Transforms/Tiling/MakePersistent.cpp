@@ -89,8 +89,9 @@ struct MakePersistent : tile::impl::MakePersistentPassBase<MakePersistent> {
     // Whole clusters keep neighbouring programs together in every round.
     int64_t size = plan.multicast.value_or(1);
     Expr total = simt::countBlocks(kernel), clusters = total / size,
-         resident =
-             Expr::ceilDiv(Expr::units() * plan.blocks.value_or(1), size);
+         resident = Expr::units() * plan.blocks.value_or(1) / size;
+    if (size > 1)
+      resident = Expr::max(resident, 1);
     simt::setBlocks(kernel,
                     Expr::ceilDiv(clusters, Expr::ceilDiv(clusters, resident)) *
                         size);
