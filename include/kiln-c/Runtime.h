@@ -114,6 +114,8 @@ typedef struct kiln_variant {
   uint32_t registers, spill_bytes;
   /** For each block, without any that depend on a launch's arguments. */
   uint32_t shared_bytes;
+  /** The shapes that a block loads and stores, as "64x32 32x64"; may be "". */
+  const char *tiles;
 } kiln_variant;
 
 /** The bundle owns it. Later releases may add fields at the end. */
@@ -288,6 +290,17 @@ kiln_error *kiln_launch_with_flags(const kiln_module *module, size_t kernel,
                                    const kiln_dim3 *block,
                                    const void *const *arguments,
                                    const uint32_t *flags, size_t count);
+
+/**
+ * Gives the variant that kiln_launch_with_flags would run and the number of its
+ * blocks, and launches nothing. The module owns the variant, which is null if
+ * there are no blocks. Since API version 2.
+ */
+kiln_error *kiln_preview_launch(const kiln_module *module, size_t kernel,
+                                kiln_dim3 grid, const kiln_dim3 *block,
+                                const void *const *arguments,
+                                const uint32_t *flags, size_t count,
+                                const kiln_variant **variant, uint64_t *blocks);
 
 /*===-- Calls of families -------------------------------------------------===*/
 

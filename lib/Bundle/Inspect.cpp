@@ -173,6 +173,8 @@ static void printVariant(const Variant &variant, const Figures &figures,
     add("block", "given at launch");
   if (variant.cluster)
     add("cluster", "{0}", iterator_range(*variant.cluster));
+  if (!variant.tiles.empty())
+    add("tiles", "{0}", variant.tiles);
   add("parameters", "{0}",
       join(map_range(variant.params, describeParam), ", "));
   if (variant.cooperative)

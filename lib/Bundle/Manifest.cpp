@@ -110,6 +110,7 @@ static void mapFields(Is<Variant> auto &variant, auto field) {
   field("params", variant.params);
   field("cooperative", variant.cooperative);
   field("pdl", variant.pdl);
+  field("tiles", variant.tiles);
 }
 
 static void mapFields(Is<KernelTarget> auto &target, auto field) {

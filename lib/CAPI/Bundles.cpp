@@ -86,7 +86,8 @@ void KernelView::addTarget(const KernelTarget &target, const Bundle &bundle) {
          .warps = countWarps(variant, target.chip),
          .registers = resources.registers,
          .spill_bytes = resources.spillBytes,
-         .shared_bytes = resources.staticSharedBytes + dynamicBytes});
+         .shared_bytes = resources.staticSharedBytes + dynamicBytes,
+         .tiles = variant.tiles.c_str()});
   }
   for (unsigned index : target.binaries) {
     const Binary &binary = bundle.binaries[index];
@@ -94,6 +95,12 @@ void KernelView::addTarget(const KernelTarget &target, const Bundle &bundle) {
                         stringifyBinaryKind(binary.kind).data(),
                         binary.bytes.data(), binary.bytes.size()});
   }
+}
+
+const kiln_variant &KernelView::getView(const Variant &variant) const {
+  return *find_if(variants, [&](const kiln_variant &view) {
+    return view.entry == variant.entry.c_str();
+  });
 }
 
 FamilyView::FamilyView(const Family &family) {

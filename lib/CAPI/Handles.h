@@ -18,6 +18,8 @@ namespace kiln::capi {
 struct KernelView {
   KernelView(const Kernel &kernel, const Bundle &bundle);
   void addTarget(const KernelTarget &target, const Bundle &bundle);
+  /// `variant` must not be a candidate for tuning.
+  const kiln_variant &getView(const Variant &variant) const;
 
   kiln_kernel info;
   std::vector<kiln_variant> variants;

@@ -99,9 +99,14 @@ static std::string explainAbsence(const kiln_module &module, size_t kernel) {
   return "others of its family suit the device better";
 }
 
-static Error launch(const kiln_module &module, size_t index, void *stream,
-                    LaunchRequest request, ArrayRef<const void *> arguments,
-                    const uint32_t *flags) {
+using RequestUser =
+    function_ref<Error(const LoadedKernel &, const LaunchRequest &)>;
+
+/// Gives `use` the request, with the values of `arguments`.
+static Error readRequest(const kiln_module &module, size_t index,
+                         LaunchRequest request,
+                         ArrayRef<const void *> arguments,
+                         const uint32_t *flags, RequestUser use) {
   const KernelView &view = module.contents->kernelViews[index];
   if (arguments.size() != view.arguments.size())
     return makeError("the kernel takes {0} arguments, not {1}",
@@ -128,7 +133,24 @@ static Error launch(const kiln_module &module, size_t index, void *stream,
   request.values = values;
   if (!module.kernels[index])
     return makeError("it is not loaded, as {0}", explainAbsence(module, index));
-  return module.kernels[index]->launch(request, stream);
+  return use(*module.kernels[index], request);
+}
+
+static kiln_error *withRequest(const kiln_module *module, size_t kernel,
+                               kiln_dim3 grid, const kiln_dim3 *block,
+                               ArrayRef<const void *> arguments,
+                               const uint32_t *flags, RequestUser use) {
+  if (!module)
+    return new kiln_error{"the module is not loaded"};
+  if (kernel >= module->kernels.size())
+    return toCError(makeError("there is no kernel {0}: the bundle has {1}",
+                              kernel, module->kernels.size()));
+  LaunchRequest request{*readDim3(&grid), readDim3(block)};
+  Error error = readRequest(*module, kernel, request, arguments, flags, use);
+  if (!error)
+    return nullptr;
+  const std::string &name = module->contents->bundle.kernels[kernel].name;
+  return toCError(addPlace("kernel '" + name + "'", std::move(error)));
 }
 
 kiln_error *kiln_launch(const kiln_module *module, size_t kernel, void *stream,
@@ -143,18 +165,31 @@ kiln_error *kiln_launch_with_flags(const kiln_module *module, size_t kernel,
                                    const kiln_dim3 *block,
                                    const void *const *arguments,
                                    const uint32_t *flags, size_t count) {
-  if (!module)
-    return new kiln_error{"the module is not loaded"};
-  if (kernel >= module->kernels.size())
-    return toCError(makeError("there is no kernel {0}: the bundle has {1}",
-                              kernel, module->kernels.size()));
-  LaunchRequest request{*readDim3(&grid), readDim3(block)};
-  Error error =
-      launch(*module, kernel, stream, request, {arguments, count}, flags);
-  if (!error)
-    return nullptr;
-  const std::string &name = module->contents->bundle.kernels[kernel].name;
-  return toCError(addPlace("kernel '" + name + "'", std::move(error)));
+  auto launch = [&](const LoadedKernel &loaded, const LaunchRequest &request) {
+    return loaded.launch(request, stream);
+  };
+  return withRequest(module, kernel, grid, block, {arguments, count}, flags,
+                     launch);
+}
+
+kiln_error *kiln_preview_launch(const kiln_module *module, size_t kernel,
+                                kiln_dim3 grid, const kiln_dim3 *block,
+                                const void *const *arguments,
+                                const uint32_t *flags, size_t count,
+                                const kiln_variant **variant,
+                                uint64_t *blocks) {
+  *variant = nullptr;
+  *blocks = 0;
+  auto preview = [&](const LoadedKernel &loaded, const LaunchRequest &request) {
+    return loaded.plan(request, [&](const HardwareLaunch &launch) {
+      *variant =
+          &module->contents->kernelViews[kernel].getView(*launch.variant);
+      *blocks += product_of(launch.grid, uint64_t{1});
+      return Error::success();
+    });
+  };
+  return withRequest(module, kernel, grid, block, {arguments, count}, flags,
+                     preview);
 }
 
 //===----------------------------------------------------------------------===//

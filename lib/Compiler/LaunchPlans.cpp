@@ -175,6 +175,8 @@ static FailureOr<Variant> getVariant(gpu::GPUFuncOp entry, const Chip &chip,
     for (auto [most, size] : llvm::zip(variant.maxGrid, *cluster))
       most -= most % std::max(size, 1);
   }
+  if (auto tiles = entry->getAttrOfType<StringAttr>(simt::tilesName))
+    variant.tiles = tiles.str();
   if (auto text = entry->getAttrOfType<StringAttr>(simt::guardName)) {
     FailureOr<Expr> guard = parseExpr(entry, text);
     if (failed(guard))

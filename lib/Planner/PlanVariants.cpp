@@ -12,14 +12,18 @@
 #include "Retiling.h"
 #include "Tuning.h"
 #include "Variants.h"
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Parameters.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/DescriptorContract.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Simplify/UnwrapIndices.h"
 #include "kiln/Planner/Passes.h"
 
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace kiln::planner {
 #define GEN_PASS_DEF_PLANVARIANTSPASS
@@ -156,6 +160,24 @@ void VariantList::fill() {
   add(std::move(wide), guard);
 }
 
+/// Autotuners compare these, to see which sources were re-tiled alike.
+static void recordTiles(tt::FuncOp variant) {
+  llvm::SetVector<ArrayRef<int64_t>> shapes;
+  variant.walk([&](Operation *op) {
+    if (Value pointers = getAccessedPointers(op); pointers && isTile(pointers))
+      shapes.insert(getShape(pointers));
+  });
+  if (shapes.empty())
+    return;
+  auto print = [](ArrayRef<int64_t> shape) {
+    return llvm::formatv("{0:$[x]}", llvm::iterator_range(shape)).str();
+  };
+  variant->setAttr(
+      simt::tilesName,
+      StringAttr::get(variant.getContext(),
+                      llvm::join(llvm::map_range(shapes, print), " ")));
+}
+
 namespace {
 
 struct PlanVariants : planner::impl::PlanVariantsPassBase<PlanVariants> {
@@ -179,6 +201,7 @@ struct PlanVariants : planner::impl::PlanVariantsPassBase<PlanVariants> {
     }
     if (chip->hasBlockLoad)
       addBlockLoadVariants(module, symbols);
+    llvm::for_each(module.getOps<tt::FuncOp>(), recordTiles);
   }
 };
 

@@ -6,6 +6,7 @@
 
 #include "kiln/Runtime/Run.h"
 
+#include "kiln/Bundle/Editing.h"
 #include "kiln/Bundle/Errors.h"
 #include "kiln/Runtime/ResidentLaunch.h"
 #include "llvm/ADT/StringExtras.h"
@@ -28,6 +29,8 @@ static Candidates rateBinaries(const Device &device, const Bundle &bundle,
                                const Kernel &kernel) {
   Candidates candidates;
   for (const KernelTarget &target : kernel.targets) {
+    if (!runsByDefault(kernel, target))
+      continue;
     for (unsigned index : target.binaries) {
       const Binary &binary = bundle.binaries[index];
       if (unsigned rating = device.rateBinary(binary.chip, binary.kind))
@@ -127,10 +130,16 @@ LoadedKernel::loadAll(Device &device, const Bundle &bundle,
   return kernels;
 }
 
-Error LoadedKernel::launch(LaunchRequest request, void *stream) const {
+Error LoadedKernel::plan(
+    LaunchRequest request,
+    function_ref<Error(const HardwareLaunch &)> visit) const {
   request.computeUnits = computeUnits;
   if (Error error = checkGuard(*kernel, request))
     return error;
+  return planLaunch(kernel->arguments, target->variants, request, visit);
+}
+
+Error LoadedKernel::launch(const LaunchRequest &request, void *stream) const {
   auto enqueue = [&](const HardwareLaunch &launch) -> Error {
     void *entry = entries[launch.variant - target->variants.data()];
     if (Error error = module->launch(entry, launch, stream))
@@ -140,7 +149,7 @@ Error LoadedKernel::launch(LaunchRequest request, void *stream) const {
                        toString(std::move(error)));
     return Error::success();
   };
-  return planLaunch(kernel->arguments, target->variants, request, enqueue);
+  return plan(request, enqueue);
 }
 
 static Error run(Device &device, const Bundle &bundle, const Kernel &kernel,

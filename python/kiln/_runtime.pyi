@@ -108,6 +108,8 @@ class Launcher:
         exit_hook: Callable[[Any], object] | None,
         *arguments: Any,
     ) -> None: ...
+    def preview(self, grid: Sequence[int], *arguments: Any) -> tuple[Variant | None, int]:
+        """What a call would run, unless its grid is empty, and the number of its blocks."""
 
 @final
 class Dispatcher:

@@ -26,6 +26,8 @@ class Variant(NamedTuple):
     """For each thread."""
     shared_bytes: int
     """For each block."""
+    tiles: str
+    """The shapes that a block loads and stores, as "128x64 64x128 128x128"; may be empty."""
 
 
 class Binary(NamedTuple):

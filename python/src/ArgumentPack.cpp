@@ -87,3 +87,12 @@ void ArgumentPack::launch(const kiln_module *module, nb::handle stream,
   }
   check(error);
 }
+
+nb::tuple ArgumentPack::preview(const kiln_module *module,
+                                kiln_dim3 grid) const {
+  const kiln_variant *variant = nullptr;
+  uint64_t blocks = 0;
+  check(kiln_preview_launch(module, kernel.index, grid, nullptr, values.data(),
+                            flags.data(), values.size(), &variant, &blocks));
+  return nb::make_tuple(variant ? describe(*variant) : nb::none(), blocks);
+}

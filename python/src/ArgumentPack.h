@@ -39,6 +39,8 @@ public:
   /// Other threads run meanwhile, as the driver waits when its queue is full.
   void launch(const kiln_module *module, nb::handle stream, kiln_dim3 grid,
               const kiln_dim3 *block = nullptr) const;
+  /// The variant that `launch` would run, or None, and its number of blocks.
+  nb::tuple preview(const kiln_module *module, kiln_dim3 grid) const;
 
 private:
   void append(const void *value, uint32_t descriptorFlags = 0);

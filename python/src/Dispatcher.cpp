@@ -207,13 +207,7 @@ kiln_dim3 Dispatcher::readGrid(nb::handle grid, const Call &call) const {
       bound[nb::handle(names[position])] = value;
     given = grid(bound);
   }
-  nb::tuple sizes(given);
-  if (sizes.empty())
-    raiseError(PyExc_ValueError, "the grid has no sizes");
-  auto readAxis = [&](size_t axis) {
-    return axis < sizes.size() ? Launcher::readGridSize(sizes[axis]) : 1;
-  };
-  return {readAxis(0), readAxis(1), readAxis(2)};
+  return Launcher::readGrid(given);
 }
 
 nb::object Dispatcher::launch(nb::handle grid, nb::handle stream,

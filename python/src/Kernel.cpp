@@ -73,13 +73,17 @@ nb::tuple Kernel::describeArguments() const {
   return nb::tuple(all);
 }
 
+nb::object kiln::python::describe(const kiln_variant &variant) {
+  return getType("Variant")(decode(variant.target), decode(variant.entry),
+                            variant.warps, variant.registers,
+                            variant.spill_bytes, variant.shared_bytes,
+                            decode(variant.tiles));
+}
+
 nb::tuple Kernel::describeVariants() const {
   nb::list all;
-  forEach(*this, kiln_bundle_variant, [&](const kiln_variant &variant) {
-    all.append(getType("Variant")(decode(variant.target), decode(variant.entry),
-                                  variant.warps, variant.registers,
-                                  variant.spill_bytes, variant.shared_bytes));
-  });
+  forEach(*this, kiln_bundle_variant,
+          [&](const kiln_variant &variant) { all.append(describe(variant)); });
   return nb::tuple(all);
 }
 

@@ -42,6 +42,9 @@ private:
   std::map<const Device *, kiln_module *> modules;
 };
 
+/// As a record of kiln._types.
+nb::object describe(const kiln_variant &variant);
+
 struct Argument : kiln_argument {
   /// Null for a pointer to anything.
   const DType *dtype;

@@ -117,15 +117,26 @@ Launcher::Launcher(const Kernel &kernel, const Device &device,
     : kernel(kernel), parameters(signature),
       module(kernel.bundle->getModule(device)) {}
 
-void Launcher::launch(kiln_dim3 grid, nb::handle stream,
-                      ArrayRef<nb::handle> values) const {
-  ArgumentPack arguments(kernel);
+void Launcher::pack(ArrayRef<nb::handle> values,
+                    ArgumentPack &arguments) const {
   try {
     parameters.packElements(values, arguments);
   } catch (nb::python_error &error) {
     arguments.raiseForNext(error);
   }
+}
+
+void Launcher::launch(kiln_dim3 grid, nb::handle stream,
+                      ArrayRef<nb::handle> values) const {
+  ArgumentPack arguments(kernel);
+  pack(values, arguments);
   arguments.launch(module, stream, grid);
+}
+
+nb::tuple Launcher::preview(kiln_dim3 grid, ArrayRef<nb::handle> values) const {
+  ArgumentPack arguments(kernel);
+  pack(values, arguments);
+  return arguments.preview(module, grid);
 }
 
 uint32_t Launcher::readGridSize(nb::handle size) {
@@ -136,4 +147,14 @@ uint32_t Launcher::readGridSize(nb::handle size) {
     raiseError(PyExc_OverflowError, "a grid's sizes are below 2^31, not {}",
                size);
   return number.bits;
+}
+
+kiln_dim3 Launcher::readGrid(nb::handle grid) {
+  nb::tuple sizes(grid);
+  if (sizes.empty())
+    raiseError(PyExc_ValueError, "the grid has no sizes");
+  auto readAxis = [&](size_t axis) {
+    return axis < sizes.size() ? readGridSize(sizes[axis]) : 1;
+  };
+  return {readAxis(0), readAxis(1), readAxis(2)};
 }

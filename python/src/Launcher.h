@@ -23,9 +23,12 @@ public:
 
   void launch(kiln_dim3 grid, nb::handle stream,
               llvm::ArrayRef<nb::handle> values) const;
+  nb::tuple preview(kiln_dim3 grid, llvm::ArrayRef<nb::handle> values) const;
 
   /// As in Triton, a grid with a negative size is empty.
   static uint32_t readGridSize(nb::handle size);
+  /// Takes one to three sizes.
+  static kiln_dim3 readGrid(nb::handle grid);
 
 private:
   struct Parameter {
@@ -39,6 +42,8 @@ private:
     Kind kind = Kind::Tuple;
     std::vector<Parameter> elements;
   };
+
+  void pack(llvm::ArrayRef<nb::handle> values, ArgumentPack &arguments) const;
 
   Kernel kernel;
   Parameter parameters;

@@ -125,7 +125,14 @@ NB_MODULE(_runtime, module) {
       .def("__call__", callLauncher, "grid_x"_a, "grid_y"_a, "grid_z"_a,
            "stream"_a.none(), "function"_a.none(), "kernel_metadata"_a.none(),
            "launch_metadata"_a.none(), "enter_hook"_a.none(),
-           "exit_hook"_a.none(), "arguments"_a);
+           "exit_hook"_a.none(), "arguments"_a)
+      .def(
+          "preview",
+          [](const Launcher &launcher, nb::handle grid,
+             const nb::args &values) {
+            return launcher.preview(Launcher::readGrid(grid), getItems(values));
+          },
+          "grid"_a, "arguments"_a);
 
   nb::class_<Dispatcher>(module, "Dispatcher", nb::is_final(),
                          nb::type_slots(Dispatcher::slots))

@@ -165,6 +165,36 @@ class Autotuning(machine.TestCase):
             self.assertEqual((len(compiled), len(launched)), (2, trials + 1))
         self.assertEqual(*choices)
 
+    def find_tried(self, n, *settings):
+        """The settings of a matmul that get a trial. Nothing is simulated."""
+        names = "TILE", "STEP", "ORDER"
+        configs = [triton.Config(dict(zip(names, each, strict=True))) for each in settings]
+        tuned, matrix = triton.autotune(configs, ["n"])(samples.make_matmul()), X.half()
+        kiln.enable()
+        with (
+            mock.patch("machine.execute"),
+            mock.patch.object(torch.Tensor, "is_pinned", return_value=True),
+        ):
+            tuned[lambda meta: [triton.cdiv(n, meta["TILE"])] * 2](matrix, matrix, matrix, n)
+        self.assertEqual(len(launched), len(tuned.configs_timings) + 1)
+        return [tuple(config.kwargs.values()) for config in tuned.configs_timings]
+
+    def test_tiles_that_become_the_same_plan_get_one_trial(self):
+        tried = self.find_tried(2048, (32, 32, 0), (64, 32, 0), (128, 64, 0))
+        self.assertEqual(tried, [(32, 32, 0)])
+
+    def test_the_tile_that_others_become_gets_their_trial(self):
+        """The stand-in GPU has five compute units, which four such tiles suit."""
+        self.assertEqual(self.find_tried(256, (32, 32, 0), (128, 64, 0)), [(128, 64, 0)])
+
+    def test_tiles_that_a_small_launch_keeps_are_all_tried(self):
+        settings = [(32, 64, 0), (64, 64, 0), (128, 64, 0)]
+        self.assertEqual(self.find_tried(64, *settings), settings)
+
+    def test_other_settings_of_one_tile_are_all_tried(self):
+        settings = [(64, 32, 0), (64, 32, 1)]
+        self.assertEqual(self.find_tried(2048, *settings), settings)
+
     def test_compilations_overlap(self):
         both, compile = threading.Barrier(2, timeout=60), kiln.compile
         kiln.enable()

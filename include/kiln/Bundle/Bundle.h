@@ -106,6 +106,9 @@ struct Variant {
   bool cooperative = false;
   /// The launch may overlap the end of the one before it.
   bool pdl = false;
+  /// The shapes that a block loads and stores, as "128x64 64x128 128x128". They
+  /// describe it, and play no part in a launch.
+  std::string tiles = {};
 };
 
 /// A kernel as compiled for one chip.

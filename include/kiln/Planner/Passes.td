@@ -86,7 +86,8 @@ def PlanVariantsPass : Pass<"tile-plan-variants", "::mlir::ModuleOp"> {
     to use them. A `cluster` is made only on request.
 
     In all of these, masks replace indices that wrap around on their way to a
-    dot, if no store lets the wrapped rows or columns out.
+    dot, if no store lets the wrapped rows or columns out. Each function's
+    `simt.tiles` lists the shapes that it then accesses.
 
     ```mlir
     tt.func @k(%p: !tt.ptr<f32>)

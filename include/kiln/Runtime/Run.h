@@ -33,8 +33,14 @@ public:
 
   const KernelTarget &getTarget() const { return *target; }
 
+  /// Calls `visit` for each hardware launch of a call, as `planLaunch` does.
+  llvm::Error
+  plan(LaunchRequest request,
+       llvm::function_ref<llvm::Error(const HardwareLaunch &)> visit) const;
+
   /// Queues a call whose addresses are the device's, as `Module::launch` does.
-  llvm::Error launch(LaunchRequest request, void *stream = nullptr) const;
+  llvm::Error launch(const LaunchRequest &request,
+                     void *stream = nullptr) const;
 
 private:
   /// For each of a bundle's binaries, null until it is loaded.

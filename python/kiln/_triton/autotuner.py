@@ -24,7 +24,7 @@ from kiln._options import SCHEDULING_OPTIONS
 from kiln._patches import Patches
 from kiln._progress import show_progress
 from kiln._settings import Refusal
-from kiln._triton import backend, replay
+from kiln._triton import backend, previews, replay
 from kiln._triton.kernels import keep_apart
 
 # Triton times each configuration for 125 ms, which would be most of a cold start with Kiln.
@@ -76,13 +76,17 @@ class _Tuning:
     def bind(self, config: Any) -> dict[str, Any]:
         return {**self.tuner.nargs, **self.kwargs, **config.all_kwargs()}
 
+    def prepare(self, config: Any) -> dict[str, Any]:
+        """The keywords of a call with `config`."""
+        if config.pre_hook:  # It may set a descriptor's block, which is part of its type.
+            config.pre_hook(self.bind(config))
+        return {**self.kwargs, **config.all_kwargs()}
+
     def find_job(self, config: Any) -> Callable[[], object]:
         """The compilation that `config` needs. It raises `Refusal` if Triton has had to do that."""
         _async_compile.active_mode.set(None)
         try:
-            if config.pre_hook:  # It may set a descriptor's block, which is part of its type.
-                config.pre_hook(self.bind(config))
-            options = self.kwargs | config.all_kwargs() | {"warmup": True}
+            options = self.prepare(config) | {"warmup": True}
             with backend.deferring():
                 kernel = self.tuner.fn.run(*self.args, **options)
         except backend.Deferred as deferred:
@@ -91,9 +95,6 @@ class _Tuning:
 
     def compile(self, configs: list[Any]) -> Iterator[Any]:
         """Yields each that Kiln does not refuse, once it is ready. Other errors recur later."""
-        if any(isinstance(wrapper, Autotuner) for wrapper in self.wrappers):
-            yield from configs
-            return
         jobs = [contextvars.copy_context().run(self.find_job, config) for config in configs]
         pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
         try:
@@ -110,6 +111,34 @@ class _Tuning:
             turn.enter_context(self.turn)
             job()
 
+    def drop_repeats(self, configs: Iterable[Any]) -> Iterator[Any]:
+        """Leaves out those that Kiln re-tiles to the plan of a configuration with other tiles.
+
+        Those of one tile differ in something else, such as the order of their programs.
+        """
+        sources: dict[previews.Plan, str] = {}
+        retiled = {}
+        for config in configs:
+            preview = None
+            with contextlib.suppress(Exception):  # The trial meets it again.
+                preview = previews.preview(self.tuner.fn, self.args, self.prepare(config))
+            if preview and preview.is_retiled:
+                retiled[self.configs.index(config)] = preview
+                continue
+            if preview:
+                sources[preview.plan] = preview.source_tiles
+            yield config
+        for index, (plan, tiles) in sorted(retiled.items()):
+            if sources.setdefault(plan, tiles) == tiles:
+                yield self.configs[index]
+
+    def select(self, configs: list[Any]) -> Iterable[Any]:
+        """Those that are worth a trial, each once it is ready."""
+        if any(isinstance(wrapper, Autotuner) for wrapper in self.wrappers):
+            return configs
+        compiled = self.compile(configs)
+        return self.drop_repeats(compiled) if len(configs) > 1 else compiled
+
     def measure(self) -> dict[int, Any]:
         """The times of the configurations that are worth a trial, by their positions."""
         name, times = self.function.__name__, {}
@@ -125,7 +154,7 @@ class _Tuning:
                     activity.text = f"timed {len(times)} of {count} for {name}"
 
             merged = merge_configs(self.function, self.configs)
-            try_all(self.compile(merged), len(merged))
+            try_all(self.select(merged), len(merged))
             if not times:  # Triton gets all of them if Kiln takes none.
                 try_all(self.configs, len(self.configs))
         return dict(sorted(times.items()))

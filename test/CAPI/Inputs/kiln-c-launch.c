@@ -81,6 +81,16 @@ static void list(void) {
   printf("the result is %s\n", other ? "left over" : "null");
 }
 
+static void preview(size_t kernel, kiln_dim3 grid, const void *const *values,
+                    size_t count) {
+  const kiln_variant *variant = NULL;
+  uint64_t blocks = 0;
+  show(kiln_preview_launch(module, kernel, grid, NULL, values, NULL, count,
+                           &variant, &blocks));
+  printf("would run %s on %lu blocks\n", variant ? variant->entry : "nothing",
+         blocks);
+}
+
 static void pass_arguments(void) {
   size_t types = find("types");
   check(kiln_device_open("cuda", &device));
@@ -101,7 +111,11 @@ static void pass_arguments(void) {
   const void *values[] = {&address, &flag, &number, halves, &view};
   void *stream = (void *)0x57;
   show(kiln_launch(module, types, stream, one, NULL, values, 5));
+  preview(types, one, values, 5);
   number = 4;
+  preview(types, (kiln_dim3){1 << 30, 3, 4}, values, 5);
+  preview(types, (kiln_dim3){2, 0, 4}, values, 5);
+  preview(types, one, values, 4);
   show(kiln_launch(module, types, NULL, (kiln_dim3){2, 3, 4}, NULL, values, 5));
   show(kiln_launch(module, types, NULL, (kiln_dim3){2, 0, 4}, NULL, values, 5));
 

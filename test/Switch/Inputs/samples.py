@@ -24,6 +24,24 @@ def make_tuned(**options):
     return triton.autotune(configs, key=["n"], **options)(make_scale())
 
 
+def make_matmul():
+    """Of square matrices. `ORDER` swaps the roles of the two program ids."""
+
+    @triton.jit
+    def matmul(a, b, c, n, TILE: tl.constexpr, STEP: tl.constexpr, ORDER: tl.constexpr = 0):
+        rows = tl.program_id(ORDER) * TILE + tl.arange(0, TILE)[:, None]
+        columns = tl.program_id(1 - ORDER) * TILE + tl.arange(0, TILE)[None, :]
+        total = tl.zeros((TILE, TILE), tl.float32)
+        for start in range(0, n, STEP):
+            k = start + tl.arange(0, STEP)
+            left = tl.load(a + rows * n + k[None, :], (rows < n) & (k[None, :] < n), 0)
+            right = tl.load(b + k[:, None] * n + columns, (k[:, None] < n) & (columns < n), 0)
+            total = tl.dot(left, right, total)
+        tl.store(c + rows * n + columns, total.to(tl.float16), (rows < n) & (columns < n))
+
+    return matmul
+
+
 def make_tiles():
     @triton.jit
     def tiles(source, destination):

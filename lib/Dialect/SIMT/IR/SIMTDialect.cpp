@@ -93,7 +93,7 @@ LogicalResult SIMTDialect::verifyOperationAttribute(Operation *op,
       name == consumerThreadsName)
     return verifyCount(op, attr, 1);
   if (name == kernelAttrName.getName() || name == guardAttrName.getName() ||
-      name == blocksName)
+      name == blocksName || name == tilesName)
     return verifyString(op, attr);
   return op->emitError() << name << " is not an attribute of a function";
 }

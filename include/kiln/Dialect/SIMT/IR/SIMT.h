@@ -39,6 +39,7 @@ inline constexpr llvm::StringLiteral guardName = "simt.guard";
 inline constexpr llvm::StringLiteral paramName = "simt.param";
 inline constexpr llvm::StringLiteral neededBytesName = "simt.needed_bytes";
 inline constexpr llvm::StringLiteral blocksName = "simt.blocks";
+inline constexpr llvm::StringLiteral tilesName = "simt.tiles";
 inline constexpr llvm::StringLiteral tensorMapName = "simt.tensor_map";
 
 /// The threads that meet at a `gpu.barrier`, if they are not the whole block.

@@ -29,6 +29,7 @@ def SIMT_Dialect : Dialect {
     | `simt.kernel` | a function | the kernel that it is a variant of |
     | `simt.guard` | a function | when the launch plan picks this variant |
     | `simt.blocks` | a function | the blocks to launch along x, or `x; y; z`, in place of the caller's grid |
+    | `simt.tiles` | a function | the shapes that a block loads and stores, for the manifest |
     | `simt.workers` | a function | the number of consumer threads of a warp-specialised kernel; they come first, and only they meet at a `gpu.barrier` |
     | `simt.segment` | a `gpu.shuffle` | only the lanes of aligned groups of this size take part together |
     | `simt.param` | an argument | what the launch plan passes for it |
