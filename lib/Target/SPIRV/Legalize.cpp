@@ -301,12 +301,40 @@ static void maskTruncations(Function &function) {
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
 }
 
+/// Release 22.43 of Intel's compiler follows the phis of a load's address, and
+/// can overflow its stack on a cycle of them. An offset that only some
+/// iterations advance makes one, so it takes a step of zero in the others.
+static void breakPhiCycle(PHINode &join) {
+  using namespace PatternMatch;
+  if (join.getNumIncomingValues() != 2 || !join.getType()->isIntegerTy(64))
+    return;
+  for (unsigned stays : {0, 1}) {
+    auto *offset = dyn_cast<PHINode>(join.getIncomingValue(stays));
+    Value *advanced = join.getIncomingValue(1 - stays), *step = nullptr;
+    if (!offset || offset->getParent() == join.getParent() ||
+        !is_contained(offset->incoming_values(), &join) ||
+        !match(advanced, m_c_Add(m_Specific(offset), m_Value(step))))
+      continue;
+    IRBuilder<> b(&join);
+    PHINode *taken = b.CreatePHI(join.getType(), 2);
+    taken->addIncoming(b.getInt64(0), join.getIncomingBlock(stays));
+    taken->addIncoming(step, join.getIncomingBlock(1 - stays));
+    b.SetInsertPoint(join.getParent()->getFirstInsertionPt());
+    join.replaceAllUsesWith(b.CreateAdd(offset, taken));
+    RecursivelyDeleteTriviallyDeadInstructions(&join);
+    return;
+  }
+}
+
 void kiln::spirv::legalize(Module &module) {
   Legalizer legalizer(module);
   for (Function &function : module) {
     splitStructs(function);
     legalizer.run(function);
     maskTruncations(function);
+    for (BasicBlock &block : function)
+      for (PHINode &phi : make_early_inc_range(block.phis()))
+        breakPhiCycle(phi);
   }
 
   SmallVector<Constant *> globals(make_pointer_range(module.globals()));
