@@ -29,6 +29,7 @@ static Candidates rateBinaries(const Device &device, const Bundle &bundle,
                                const Kernel &kernel) {
   Candidates candidates;
   for (const KernelTarget &target : kernel.targets) {
+    // A candidate for tuning runs only once it has been chosen.
     if (!runsByDefault(kernel, target))
       continue;
     for (unsigned index : target.binaries) {

@@ -180,8 +180,8 @@ class Autotuning(machine.TestCase):
         return [tuple(config.kwargs.values()) for config in tuned.configs_timings]
 
     def test_tiles_that_become_the_same_plan_get_one_trial(self):
-        tried = self.find_tried(2048, (32, 32, 0), (64, 32, 0), (128, 64, 0))
-        self.assertEqual(tried, [(32, 32, 0)])
+        tried = self.find_tried(2048, (32, 32, 0), (128, 64, 0), (64, 32, 0))
+        self.assertEqual(tried, [(128, 64, 0)])
 
     def test_the_tile_that_others_become_gets_their_trial(self):
         """The stand-in GPU has five compute units, which four such tiles suit."""
@@ -191,9 +191,24 @@ class Autotuning(machine.TestCase):
         settings = [(32, 64, 0), (64, 64, 0), (128, 64, 0)]
         self.assertEqual(self.find_tried(64, *settings), settings)
 
-    def test_other_settings_of_one_tile_are_all_tried(self):
-        settings = [(64, 32, 0), (64, 32, 1)]
-        self.assertEqual(self.find_tried(2048, *settings), settings)
+    def test_settings_that_are_no_tile_sizes_are_all_tried(self):
+        tried = self.find_tried(2048, (32, 32, 0), (32, 32, 1), (64, 32, 1))
+        self.assertEqual(tried, [(32, 32, 0), (64, 32, 1)])
+
+    def test_a_grid_from_a_heuristic_is_launched_only_in_trials(self):
+        @triton.autotune(
+            [triton.Config({"BLOCK": size}) for size in (16, 32)], ["n"], restore_value=["x"]
+        )
+        @triton.heuristics({"grid": cover})
+        @triton.jit
+        def increment(x, n, BLOCK: tl.constexpr):
+            i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+            tl.store(x + i, tl.load(x + i, i < n) + 1, i < n)
+
+        x = X.clone()
+        kiln.enable()
+        increment[None](x, 100)
+        self.assert_equal(x, X + 1)
 
     def test_compilations_overlap(self):
         both, compile = threading.Barrier(2, timeout=60), kiln.compile

@@ -3,6 +3,7 @@
 backend     compiles Triton IR with Kiln, inside Triton's own `compile` and cache
 kernels     loads and launches what that returns
 autotuner   merges configurations, compiles them in parallel, and stores the choice
+previews    finds the plan that a call would run
 launches    shows launches to `intercept`
 frontend    makes a function's IR for any chip
 signatures  reads the signatures of `get_ir`

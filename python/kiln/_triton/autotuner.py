@@ -24,26 +24,51 @@ from kiln._options import SCHEDULING_OPTIONS
 from kiln._patches import Patches
 from kiln._progress import show_progress
 from kiln._settings import Refusal
-from kiln._triton import backend, previews, replay
+from kiln._triton import backend, replay
 from kiln._triton.kernels import keep_apart
+from kiln._triton.previews import Preview, preview
 
 # Triton times each configuration for 125 ms, which would be most of a cold start with Kiln.
 _WARMUP_MS, _TIMING_MS = 1, 8
 
 
-def merge_configs(function: Any, configs: Sequence[Any]) -> list[Any]:
-    """Keeps the first of the configurations that differ only in what Kiln chooses itself."""
+def _read_settings(function: Any, config: Any) -> dict[str, Any]:
+    """What `config` sets, but for what Kiln chooses itself."""
     unread = SCHEDULING_OPTIONS.difference(function.arg_names)
     if re.search(r"\bnum_(warps|threads)\(", function.src):
         unread -= {"num_warps"}
+    values = {name: value for name, value in config.all_kwargs().items() if name not in unread}
+    return values | {"pre_hook": config.pre_hook}
+
+
+def merge_configs(function: Any, configs: Sequence[Any]) -> list[Any]:
+    """Keeps the first of the configurations that differ only in what Kiln chooses itself."""
     merged: list[Any] = []
     seen = []
     for config in configs:
-        values = {name: value for name, value in config.all_kwargs().items() if name not in unread}
-        if (values, config.pre_hook) not in seen:
-            seen.append((values, config.pre_hook))
+        if (settings := _read_settings(function, config)) not in seen:
+            seen.append(settings)
             merged.append(config)
     return merged
+
+
+def _merge_retiled(function: Any, previewed: list[tuple[Any, Preview]]) -> Iterator[Any]:
+    """The re-tiled configurations that differ from all others in more than the source's tiles.
+
+    Of several that do not, the one nearest to their plan stays, as it also serves the launches
+    that are not re-tiled.
+    """
+
+    def is_tile_size(name: str) -> bool:
+        return all(config.kwargs.get(name) in each.source_extents for config, each in previewed)
+
+    seen = []
+    for config, each in sorted(previewed, key=lambda pair: (pair[1].is_retiled, pair[1].distance)):
+        settings = _read_settings(function, config).items()
+        rest = {name: value for name, value in settings if not is_tile_size(name)}
+        if each.is_retiled and (each.plan, rest) not in seen:
+            yield config
+        seen.append((each.plan, rest))
 
 
 def describe_config(config: Any) -> dict[str, Any]:
@@ -112,25 +137,19 @@ class _Tuning:
             job()
 
     def drop_repeats(self, configs: Iterable[Any]) -> Iterator[Any]:
-        """Leaves out those that Kiln re-tiles to the plan of a configuration with other tiles.
-
-        Those of one tile differ in something else, such as the order of their programs.
-        """
-        sources: dict[previews.Plan, str] = {}
-        retiled = {}
+        """Gives one trial to those whose tiles Kiln re-tiles to the same plan."""
+        previewed = []
         for config in configs:
-            preview = None
+            found = None
             with contextlib.suppress(Exception):  # The trial meets it again.
-                preview = previews.preview(self.tuner.fn, self.args, self.prepare(config))
-            if preview and preview.is_retiled:
-                retiled[self.configs.index(config)] = preview
-                continue
-            if preview:
-                sources[preview.plan] = preview.source_tiles
-            yield config
-        for index, (plan, tiles) in sorted(retiled.items()):
-            if sources.setdefault(plan, tiles) == tiles:
-                yield self.configs[index]
+                found = preview(self.tuner.fn, self.function, self.args, self.prepare(config))
+            if found:
+                previewed.append((config, found))
+            if not found or not found.is_retiled:
+                yield config
+        # They were ready in any order, which must not decide.
+        previewed.sort(key=lambda pair: self.configs.index(pair[0]))
+        yield from _merge_retiled(self.function, previewed)
 
     def select(self, configs: list[Any]) -> Iterable[Any]:
         """Those that are worth a trial, each once it is ready."""

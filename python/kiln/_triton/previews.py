@@ -1,8 +1,10 @@
 """What a call of a kernel would run, found without a launch."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
+from kiln._patches import Patches
 from kiln._triton import backend
 
 
@@ -13,6 +15,10 @@ class Plan(NamedTuple):
     blocks: int
 
 
+def _read_shapes(tiles: str) -> list[list[int]]:
+    return [[int(extent) for extent in shape.split("x")] for shape in tiles.split()]
+
+
 class Preview(NamedTuple):
     plan: Plan
     source_tiles: str
@@ -21,27 +27,47 @@ class Preview(NamedTuple):
     def is_retiled(self) -> bool:
         return self.plan.tiles != self.source_tiles
 
+    @property
+    def source_extents(self) -> list[int]:
+        return [extent for shape in _read_shapes(self.source_tiles) for extent in shape]
 
-class _Bound(Exception):
-    def __init__(self, values: dict[str, Any]) -> None:
-        self.values = values
+    @property
+    def distance(self) -> float:
+        """How many times re-tiling doubles or halves the largest tile."""
+        source, planned = (
+            max(map(math.prod, _read_shapes(tiles)), default=1)
+            for tiles in (self.source_tiles, self.plan.tiles)
+        )
+        return abs(math.log2(planned / source))
 
 
-def _stop(values: dict[str, Any]) -> NoReturn:
-    """As a grid, it gets every parameter's value just before the launch, heuristics' too."""
-    raise _Bound(values)
+def bind_parameters(
+    function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The value of each parameter of a @triton.jit function."""
+    given = {**dict(zip(function.arg_names, args, strict=False)), **kwargs}
+    return {p.name: given.get(p.name, p.default) for p in function.params}
 
 
-def preview(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Preview | None:
-    """`kwargs` are those of `function.run`. Nothing if Kiln would launch nothing."""
-    kernel = function.run(*args, **{**kwargs, "warmup": True})
+def preview(
+    wrapper: Any, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> Preview | None:
+    """Of `wrapper.run`, which calls `function`. Nothing if Kiln would launch nothing."""
+    calls = []
+    with Patches() as patches:
+        # Heuristics add values on the way, and may set the grid.
+        @patches.wrap(function, "run")
+        def run(original: Any, /, *args: Any, grid: Any, **kwargs: Any) -> Any:
+            kernel = original(*args, grid=grid, **kwargs)
+            calls.append((kernel, grid, bind_parameters(function, args, kwargs)))
+            return kernel
+
+        wrapper.run(*args, **{**kwargs, "warmup": True})
+    if len(calls) != 1:
+        return None
+    [(kernel, grid, values)] = calls
     if not backend.is_kilns(kernel):
         return None
-    try:
-        function.run(*args, **{**kwargs, "grid": _stop})
-    except _Bound as bound:
-        values = bound.values
-    grid = kwargs["grid"]
     kernel._init_handles()
     variant, blocks = kernel._run.preview(
         grid(values) if callable(grid) else grid, *values.values()

@@ -12,7 +12,7 @@ from triton.compiler import CompiledKernel
 from triton.runtime import Autotuner, Heuristics, KernelInterface, driver
 
 from kiln._patches import Patches
-from kiln._triton import autotuner, replay
+from kiln._triton import autotuner, previews, replay
 
 _LAUNCH = KernelInterface().__getitem__(None).__code__
 
@@ -56,8 +56,7 @@ def _find_caller() -> Any:
 
 def _describe(kernel: Any, function: Any, args: Any, kwargs: Any, wrappers: Any) -> Launch:
     names = function.arg_names
-    given = dict(zip(names, args, strict=False)) | kwargs
-    values = {p.name: given.get(p.name, p.default) for p in function.params}
+    values = previews.bind_parameters(function, args, kwargs)
     chosen, choices, tunings = [], {}, []
     heuristics: dict[str, Any] = {}
     for wrapper, positional, keywords in wrappers:
