@@ -34,12 +34,10 @@ kiln::getDirectLoadLayout(AsyncLoadOp load, const AddressAnalysis &analysis) {
   Access access(load.getSource(), analysis);
   Layout::Bases order = unswizzle(type.getLayout());
   SmallVector<IndexBits> vector = access.getVector(bytes);
-  IndexBits inVector = llvm::sum_of(vector);
+  IndexBits cuts = access.address.seams | getMaskedBits(load, analysis);
   IndexBits swizzled = getSwizzledBits(type.getLayout());
   if (access.elementBytes << vector.size() != bytes ||
-      (access.address.seams & inVector) ||
-      (load.getMask() &&
-       (analysis.getForm(load.getMask()).getVaryingBits() & inVector)))
+      (llvm::sum_of(vector) & cuts))
     return std::nullopt;
 
   Layout layout = makeBlocked(order, vector.size(), partition);

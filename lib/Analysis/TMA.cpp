@@ -83,9 +83,7 @@ llvm::Error TMAAnalysis::checkProducer(AsyncLoadOp load,
 llvm::Error TMAAnalysis::checkCopy(AsyncLoadOp load) const {
   // An mbarrier waits only for asynchronous copies, which take whole words.
   Access access(load.getSource(), addresses);
-  IndexBits cuts = access.address.seams;
-  if (load.getMask())
-    cuts |= addresses.getForm(load.getMask()).getVaryingBits();
+  IndexBits cuts = access.address.seams | getMaskedBits(load, addresses);
   Layout layout = getLayout(load.getSource().getType(), partition);
   SmallVector<IndexBits> vector = access.getVector(
       simt::getChip(kernel)->maxAccessBytes, layout.span(Level::Register));

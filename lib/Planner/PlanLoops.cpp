@@ -41,16 +41,15 @@ static IndexBits getCostlyBits(const Access &access, bool onlyReads,
 static void planVersions(tt::FuncOp kernel, const AddressAnalysis &analysis) {
   DenseMap<Block *, bool> readOnly;
   kernel.walk([&](Operation *op) {
-    Value mask = getAccessMask(op);
+    IndexBits masked = getMaskedBits(op, analysis);
     auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
-    if (!mask || (loop ? isPipelined(loop) : op->getParentOp() != kernel))
+    if (!masked || (loop ? isPipelined(loop) : op->getParentOp() != kernel))
       return;
     auto [entry, isNew] = readOnly.try_emplace(op->getBlock());
     if (isNew)
       entry->second = onlyReads(*op->getBlock());
     Access access(getAccessedPointers(op), analysis);
-    if (getCostlyBits(access, entry->second, *simt::getChip(kernel)) &
-        analysis.getForm(mask).getVaryingBits())
+    if (getCostlyBits(access, entry->second, *simt::getChip(kernel)) & masked)
       setInPlan(op, &OpPlan::version, true);
   });
 }

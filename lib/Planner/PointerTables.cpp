@@ -45,10 +45,8 @@ static unsigned rateAccesses(tt::FuncOp kernel) {
   for (Operation *op : findTableAccesses(kernel, analysis)) {
     Access access(op->getOperand(0), analysis);
     SmallVector<IndexBits> vector = access.getVector(widest);
-    Value mask = getAccessMask(op);
     if (access.elementBytes << vector.size() == widest)
-      score += 1 + !(mask && (analysis.getForm(mask).getVaryingBits() &
-                              llvm::sum_of(vector)));
+      score += 1 + !(getMaskedBits(op, analysis) & llvm::sum_of(vector));
   }
   return score;
 }

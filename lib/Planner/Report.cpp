@@ -89,7 +89,7 @@ static std::string explainWidth(const Access &access,
 
 static void describeAccess(Operation *op, const Chip &chip, Partition partition,
                            const AddressAnalysis &analysis) {
-  Value pointers = getAccessedPointers(op), mask = getAccessMask(op);
+  Value pointers = getAccessedPointers(op);
   StringRef verb = isa<tt::StoreOp>(op)  ? "stores"
                    : isa<tt::LoadOp>(op) ? "loads"
                                          : "copies to shared memory";
@@ -110,7 +110,7 @@ static void describeAccess(Operation *op, const Chip &chip, Partition partition,
     text += formatv(", not {0}: {1}", chip.maxAccessBytes,
                     explainWidth(access, vector, layout));
   addRemark(op, text);
-  if (mask && (analysis.getForm(mask).getVaryingBits() & llvm::sum_of(vector)))
+  if (getMaskedBits(op, analysis) & llvm::sum_of(vector))
     addRemark(op, "goes element by element where the mask cuts such a piece");
 }
 

@@ -51,6 +51,11 @@ Value kiln::getAccessMask(Operation *op) {
   return access ? access.getAccessMask() : Value();
 }
 
+IndexBits kiln::getMaskedBits(Operation *op, const AddressAnalysis &analysis) {
+  Value mask = getAccessMask(op);
+  return mask ? analysis.getForm(mask).getVaryingBits() : 0;
+}
+
 Access::Access(Value pointers, const AddressAnalysis &analysis)
     : address(analysis.getForm(pointers)),
       tileBits(allBits(tt::getShape(pointers.getType()))),

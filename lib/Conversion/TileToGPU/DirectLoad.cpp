@@ -37,9 +37,6 @@ public:
   void run(Value destination);
 
 private:
-  IndexBits getVaryingBits(Value tile) const {
-    return b.distribution.analysis.getForm(tile).getVaryingBits();
-  }
   /// For the vector from `first` on: the partner's place, less `first`'s own.
   Value getPartnerPlace(IndexBits first);
   Value readPartner(Value scalar, IndexBits first);
@@ -92,9 +89,12 @@ SmallVector<Value> DirectLoader::findDistances() {
 
   // A loop that moves all the pointers alike leaves the distances as they are.
   Value tile = op.getSource();
-  for (tt::AddPtrOp step; (step = tile.getDefiningOp<tt::AddPtrOp>()) &&
-                          !(getVaryingBits(step.getOffset()) & swizzled);)
+  while (auto step = tile.getDefiningOp<tt::AddPtrOp>()) {
+    if (b.distribution.analysis.getForm(step.getOffset()).getVaryingBits() &
+        swizzled)
+      break;
     tile = step.getPtr();
+  }
   OpBuilder::InsertionGuard guard(b);
   if (Operation *definition = tile.getDefiningOp())
     b.setInsertionPointAfter(definition);
@@ -112,7 +112,7 @@ void DirectLoader::run(Value destination) {
   Value start = b.advance(destination, b.mapThread(layout, getPlace));
   for (auto [first, distance] : llvm::zip_equal(firsts, distances)) {
     Value predicate = op.getMask() ? mask[first] : Value();
-    if (predicate && (getVaryingBits(op.getMask()) & swizzled))
+    if (getMaskedBits(op, b.distribution.analysis) & swizzled)
       predicate = readPartner(predicate, first);
     simt::CopyAsyncOp::create(b, b.advance(pointers[first], distance),
                               b.advance(start, getPlace(first)), bytes,

@@ -210,7 +210,7 @@ static IndexBits findLastingCuts(tt::LoadOp op, ThreadBuilder &b) {
   auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
   if (op.getMask() && loop && tile::getOpPlan(loop).edge &&
       loop.isDefinedOutsideOfLoop(op.getMask()))
-    return b.distribution.analysis.getForm(op.getMask()).getVaryingBits();
+    return getMaskedBits(op, b.distribution.analysis);
   return Mask(op.getMask(), b).getDiagonalBits();
 }
 

@@ -29,6 +29,8 @@ unsigned getMaxAccessBytes(mlir::Operation *op);
 
 /// The mask of such an op, or null.
 mlir::Value getAccessMask(mlir::Operation *op);
+/// The index bits along which that mask may change, and so cut a vector.
+IndexBits getMaskedBits(mlir::Operation *op, const AddressAnalysis &analysis);
 
 /// Where the elements of a tile of pointers lie relative to each other.
 struct Access {
