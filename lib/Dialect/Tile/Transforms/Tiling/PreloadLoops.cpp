@@ -6,13 +6,12 @@
 
 #include "Group.h"
 #include "Iterations.h"
+#include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Address/Induction.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
-
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace kiln::tile {
 #define GEN_PASS_DEF_PRELOADLOOPSPASS
@@ -23,22 +22,47 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// Where the tile of `load` lies in `array`, for the iteration with `number`.
-static Value getSlots(TileBuilder &b, tt::LoadOp load, Value array,
-                      Value number) {
-  Value start = b.binary<arith::MulIOp>(number, countElements(load));
-  ArrayRef<int64_t> shape = tt::getShape(load.getType());
+namespace {
+/// An array in shared memory, with the tiles of one load in some iterations.
+struct Slots {
+  Slots(TileBuilder &b, tt::LoadOp load, int64_t iterations,
+        const AddressAnalysis &analysis);
+
+  /// Where the tile of the iteration with `number` lies.
+  Value get(TileBuilder &b, Value number) const;
+
+  tt::LoadOp load;
+  Value array;
+  ArrayRef<int64_t> shape;
+  SmallVector<int64_t> strides;
+};
+} // namespace
+
+Slots::Slots(TileBuilder &b, tt::LoadOp load, int64_t iterations,
+             const AddressAnalysis &analysis)
+    : load(load), array(allocateShared(b, getElementTypeOrSelf(load.getType()),
+                                       iterations * countElements(load))),
+      shape(tt::getShape(load.getType())), strides(shape.size()) {
+  // In the order of global memory, a copy moves whole vectors.
+  int64_t next = 1;
+  for (IndexBits bit : Access(load.getPtr(), analysis).getOrder())
+    for (auto [dimension, stride] : llvm::enumerate(strides))
+      if (!stride && (bit & axisBits(shape, dimension)))
+        stride = std::exchange(next, next * shape[dimension]);
+}
+
+Value Slots::get(TileBuilder &b, Value number) const {
+  Value start = b.binary<arith::MulIOp>(number, llvm::product_of(shape));
   if (shape.empty())
     return b.addPointer(array, start);
   return b.addPointer(
-      array,
-      b.binary<arith::AddIOp>(b.offsets(shape, computeStrides(shape)), start));
+      array, b.binary<arith::AddIOp>(b.offsets(shape, strides), start));
 }
 
-/// Copies to `arrays` what the `loads` of `loop` read in its first `size`
-/// iterations, or in as many as it has before `end`.
-static LogicalResult copyRows(scf::ForOp loop, ArrayRef<tt::LoadOp> loads,
-                              ValueRange arrays, int64_t size, Value end) {
+/// Fills the `arrays` with what `loop` reads in its first `size` iterations, or
+/// in as many as it has before `end`.
+static LogicalResult copyRows(scf::ForOp loop, ArrayRef<Slots> arrays,
+                              int64_t size, Value end) {
   TileBuilder b(loop);
   Value first = b.constant(b.getI32Type(), 0);
   auto scope = scf::IfOp::create(b, b.constant(b.getI1Type(), 1));
@@ -49,8 +73,8 @@ static LogicalResult copyRows(scf::ForOp loop, ArrayRef<tt::LoadOp> loads,
   for (BlockArgument argument : loop.getBody()->getArguments())
     if (stepsEvenly(loop, argument))
       mapping.map(argument, getInIteration(b, loop, argument, number));
-  for (auto [original, array] : llvm::zip_equal(loads, arrays)) {
-    tt::LoadOp load = original;
+  for (const Slots &slots : arrays) {
+    tt::LoadOp load = slots.load;
     b.setLoc(load.getLoc());
     // A scalar goes as a tile of one.
     auto asTile = [&](Value value) {
@@ -61,8 +85,7 @@ static LogicalResult copyRows(scf::ForOp loop, ArrayRef<tt::LoadOp> loads,
                    : value;
     };
     Value source = get(load.getPtr()), mask = get(load.getMask());
-    CopyAsyncOp::create(b, source, asTile(getSlots(b, load, array, number)),
-                        mask);
+    CopyAsyncOp::create(b, source, asTile(slots.get(b, number)), mask);
   }
 
   if (llvm::errorToBool(
@@ -79,12 +102,11 @@ static LogicalResult copyRows(scf::ForOp loop, ArrayRef<tt::LoadOp> loads,
 /// it `isWhole`. The arrays are allocated before `outermost`.
 static void preload(scf::ForOp loop, int64_t size, bool isWhole,
                     Operation *outermost) {
-  auto loads = llvm::to_vector(loop.getOps<tt::LoadOp>());
+  AddressAnalysis analysis(loop->getParentOfType<tt::FuncOp>());
   TileBuilder b(outermost);
-  auto arrays = llvm::map_to_vector(loads, [&](tt::LoadOp load) {
-    return allocateShared(b, getElementTypeOrSelf(load.getType()),
-                          size * countElements(load));
-  });
+  SmallVector<Slots, 4> arrays;
+  for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
+    arrays.emplace_back(b, load, size, analysis);
   auto getNumber = [&](Value counter) {
     Value distance = b.binary<arith::SubIOp>(counter, loop.getLowerBound());
     return b.resize(b.binary<arith::DivUIOp>(distance, loop.getStep()),
@@ -96,16 +118,17 @@ static void preload(scf::ForOp loop, int64_t size, bool isWhole,
     end = getNumber(b.binary<arith::AddIOp>(
         b.binary<arith::MaxSIOp>(loop.getUpperBound(), loop.getLowerBound()),
         b.binary<arith::SubIOp>(loop.getStep(), 1)));
-  if (failed(copyRows(loop, loads, arrays, size, end)))
+  if (failed(copyRows(loop, arrays, size, end)))
     return;
 
   b.setInsertionPointToStart(loop.getBody());
   Value number = getNumber(loop.getInductionVar());
-  for (auto [load, array] : llvm::zip_equal(loads, arrays)) {
+  for (const Slots &slots : arrays) {
+    tt::LoadOp load = slots.load;
     b.setInsertionPoint(load);
     addRemark(load, "reads from shared memory, where " + Twine(size) +
                         " iterations are loaded at once");
-    load.getPtrMutable().assign(getSlots(b, load, array, number));
+    load.getPtrMutable().assign(slots.get(b, number));
     load.setCache(tt::CacheModifier::None);
     load.setEvict(tt::EvictionPolicy::Normal);
   }
