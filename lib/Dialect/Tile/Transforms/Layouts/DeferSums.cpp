@@ -24,6 +24,8 @@ namespace {
 /// `carried * factor + reduce(terms)`, with or without the factor.
 struct Step {
   tt::ReduceOp reduce;
+  /// Gives the reduction's result the sum's shape, if that has a further one.
+  tt::ExpandDimsOp expansion;
   OpOperand *factor;
 };
 
@@ -93,14 +95,18 @@ LogicalResult RunningSum::trace(Value next, BlockArgument carried) {
   auto add = next.getDefiningOp<arith::AddFOp>();
   if (!add)
     return failure();
-  unsigned side = bool(add.getRhs().getDefiningOp<tt::ReduceOp>());
-  auto reduce = add->getOperand(side).getDefiningOp<tt::ReduceOp>();
-  if (!reduce || !reduce->hasOneUse() ||
+  unsigned side = isa_and_present<tt::ReduceOp, tt::ExpandDimsOp>(
+      add.getRhs().getDefiningOp());
+  Value term = add->getOperand(side);
+  auto expansion = term.getDefiningOp<tt::ExpandDimsOp>();
+  auto reduce =
+      (expansion ? expansion.getSrc() : term).getDefiningOp<tt::ReduceOp>();
+  if (!reduce || !reduce->hasOneUse() || !term.hasOneUse() ||
       reduce->getBlock() != add->getBlock() ||
       getCombiningKind(reduce.getCombiner()) != arith::AtomicRMWKind::addf)
     return failure();
   Value kept = add->getOperand(1 - side);
-  Step &step = steps.emplace_back(reduce, nullptr);
+  Step &step = steps.emplace_back(reduce, expansion, nullptr);
   if (auto rescale = kept.getDefiningOp<arith::MulFOp>();
       rescale && rescale->hasOneUse()) {
     values.push_back(rescale);
@@ -212,8 +218,14 @@ static void defer(scf::ForOp loop, BlockArgument carried, Partition partition) {
     value.setType(initial->get().getType());
   b.setInsertionPointAfter(loop);
   Value total = parts.join(b, result);
-  result.replaceAllUsesExcept(total, total.getDefiningOp());
-  for (auto [reduce, factor] : sum.steps) {
+  Operation *join = total.getDefiningOp();
+  if (tt::ExpandDimsOp expansion = sum.steps.front().expansion) {
+    Operation *expanded = b.clone(*expansion);
+    expanded->setOperand(0, total);
+    total = expanded->getResult(0);
+  }
+  result.replaceAllUsesExcept(total, join);
+  for (auto [reduce, expansion, factor] : sum.steps) {
     PartBuilder own(reduce, partition);
     if (factor) {
       b.setInsertionPoint(factor->getOwner());
@@ -222,6 +234,10 @@ static void defer(scf::ForOp loop, BlockArgument carried, Partition partition) {
     b.setInsertionPoint(reduce);
     reduce->getResult(0).replaceAllUsesWith(own.reduceRegisters(b));
     reduce.erase();
+    if (expansion) {
+      expansion->replaceAllUsesWith(expansion->getOperands());
+      expansion.erase();
+    }
   }
 }
 
