@@ -16,6 +16,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace kiln::tile {
 #define GEN_PASS_DEF_PROMOTEROWSPASS
@@ -204,18 +205,36 @@ static void promote(const Rereads &loads, int64_t extent, int64_t kept,
   }
 }
 
-/// Moves the scalar loads that follow `wait` before it, where their latency is
-/// hidden.
-static void hoistScalarLoads(WaitCopiesOp wait) {
+/// The op that reads global memory for `op`, if that is a scalar load or the
+/// loop that copies a row.
+static Operation *getEarlyRead(Operation *op) {
+  if (auto load = dyn_cast<tt::LoadOp>(op))
+    return isTile(load) || load.isPoll() ? nullptr : op;
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop)
+    return nullptr;
+  auto effects = llvm::filter_to_vector(llvm::make_pointer_range(loop.getOps()),
+                                        std::not_fn(isPure));
+  return effects.size() == 1 && isa<CopyAsyncOp>(effects.front())
+             ? effects.front()
+             : nullptr;
+}
+
+/// Moves the scalar loads and the copies that follow `wait` before it, where
+/// their latency is hidden.
+static void hoistReads(WaitCopiesOp wait) {
   auto kernel = wait->getParentOfType<tt::FuncOp>();
   AddressAnalysis addresses(kernel);
   DependenceAnalysis dependences(kernel, addresses);
   DominanceInfo dominance;
   auto hoist = [&](auto &self, Operation *op) -> bool {
-    bool isReady = llvm::all_of(op->getOperands(), [&](Value operand) {
-      Operation *source = operand.getDefiningOp();
-      return dominance.properlyDominates(operand, wait) ||
-             (isPure(source) && !source->getNumRegions() && self(self, source));
+    SetVector<Value> inputs(llvm::from_range, op->getOperands());
+    getUsedValuesDefinedAbove(op->getRegions(), inputs);
+    bool isReady = llvm::all_of(inputs, [&](Value input) {
+      Operation *source = input.getDefiningOp();
+      return dominance.properlyDominates(input, wait) ||
+             ((isPure(source) || isa<SharedAllocOp>(source)) &&
+              !source->getNumRegions() && self(self, source));
     });
     if (isReady)
       op->moveBefore(wait);
@@ -223,10 +242,9 @@ static void hoistScalarLoads(WaitCopiesOp wait) {
   };
   for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
            std::next(wait->getIterator()), wait->getBlock()->end())))
-    if (auto load = dyn_cast<tt::LoadOp>(op); load && !isTile(load) &&
-                                              !load.isPoll() &&
-                                              dependences.mayHoist(load, wait))
-      hoist(hoist, load);
+    if (Operation *read = getEarlyRead(&op);
+        read && dependences.mayHoist(read, wait))
+      hoist(hoist, &op);
 }
 
 namespace {
@@ -251,7 +269,7 @@ struct PromoteRows : tile::impl::PromoteRowsPassBase<PromoteRows> {
     }
     SmallVector<WaitCopiesOp> waits;
     kernel.walk([&](WaitCopiesOp wait) { waits.push_back(wait); });
-    llvm::for_each(waits, hoistScalarLoads);
+    llvm::for_each(waits, hoistReads);
   }
 };
 } // namespace
