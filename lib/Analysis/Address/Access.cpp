@@ -9,6 +9,9 @@
 #include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Matchers.h"
+
 using namespace kiln;
 using namespace mlir;
 
@@ -123,6 +126,15 @@ bool Access::isLoadedByWords(unsigned maxBytes, IndexBits available) const {
          getUnalignedVector(maxBytes, available).size() >= 3;
 }
 
+/// Whether `index` is a remainder that never reaches `bound`.
+static bool wrapsBefore(Value index, uint64_t bound) {
+  Operation *op = index.getDefiningOp();
+  APInt modulus;
+  return isa_and_present<arith::RemSIOp, arith::RemUIOp>(op) &&
+         matchPattern(op->getOperand(1), m_ConstantInt(&modulus)) &&
+         modulus.ult(bound);
+}
+
 bool Access::isContinuedByNextProgram() const {
   constexpr uint64_t shortRowBytes = 256;
   SmallVector<IndexBits> run = getRun();
@@ -132,7 +144,13 @@ bool Access::isContinuedByNextProgram() const {
     return term.coefficient == rowBytes && term.factors.size() == 1 &&
            !isa<BlockArgument>(term.factors.front()->origin);
   };
+  auto wrapsSoon = [&](const Polynomial::Term &term) {
+    return term.coefficient == elementBytes && term.factors.size() == 1 &&
+           wrapsBefore(term.factors.front()->origin,
+                       shortRowBytes / elementBytes);
+  };
   return !run.empty() && rowBytes <= shortRowBytes &&
          (address.getVaryingBits() & ~llvm::sum_of(run)) &&
-         llvm::any_of(address.base.getTerms(), stepsByRow);
+         llvm::any_of(address.base.getTerms(), stepsByRow) &&
+         llvm::none_of(address.base.getTerms(), wrapsSoon);
 }

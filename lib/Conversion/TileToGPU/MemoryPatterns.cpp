@@ -237,8 +237,10 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
                        layout.span(Level::Register);
   Slicer slicer(op.getMask(), layout, b);
   slicer.restrictTo(distinct);
-  bool prefetches =
-      !op.getIsVolatile() && isWorthNeighbours(op, addresses.access, b.chip);
+  // What lies beyond a diagonal is not wanted.
+  bool prefetches = !op.getIsVolatile() &&
+                    !Mask(op.getMask(), b).getDiagonalBits() &&
+                    isWorthNeighbours(op, addresses.access, b.chip);
   auto loadAt = [&](Type type, Value pointer, Value predicate,
                     Value fallback) -> Value {
     return simt::LoadOp::create(b, type, pointer, predicate,
