@@ -16,8 +16,9 @@
 namespace kiln::costs {
 
 /// Counted in memory transactions: issuing an access, writing a part of a
-/// sector, and masking a load on a chip without predicates.
-inline constexpr unsigned accessIssue = 2, partialSector = 3,
+/// sector, reading one of which another subgroup reads the rest, and masking a
+/// load on a chip without predicates.
+inline constexpr unsigned accessIssue = 2, partialSector = 3, sharedSector = 2,
                           unpredicatedMask = 4;
 
 /// Reusing a buffer of so few bytes is not worth the barrier that it takes.

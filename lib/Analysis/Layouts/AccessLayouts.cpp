@@ -106,9 +106,13 @@ uint64_t tile::getAccessCost(Operation *op, const Access &access,
   IndexBits together = vector | (layout.span(Level::Lane) & varying);
   unsigned segments = 1U << llvm::popcount(together);
   unsigned segmentBytes = access.elementBytes;
+  bool sharesSectors = false;
   for (IndexBits bit : access.getRun()) {
-    if (!(bit & together))
+    if (!(bit & together)) {
+      sharesSectors = segmentBytes < chip.sectorBytes &&
+                      (bit & layout.span(Level::Subgroup));
       break;
+    }
     segments /= 2;
     segmentBytes *= 2;
   }
@@ -123,6 +127,9 @@ uint64_t tile::getAccessCost(Operation *op, const Access &access,
     requests += costs::partialSector;
   else if (isStore && !isRepeated)
     ++requests;
+  // Subgroups that each load a part of a sector may both miss the cache.
+  if (sharesSectors && isa<tt::LoadOp>(op) && isGlobal(op->getOperand(0)))
+    requests += costs::sharedSector;
   uint64_t transactions =
       segments * (requests + llvm::divideCeil(segmentBytes, chip.sectorBytes));
   // An atomic both reads and writes them.
