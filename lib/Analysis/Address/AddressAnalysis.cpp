@@ -8,6 +8,7 @@
 
 #include "Width.h"
 #include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Parameters.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
@@ -142,6 +143,13 @@ static IndexForm compare(arith::CmpIPredicate predicate, const IndexForm &lhs,
 // AddressAnalysis
 //===----------------------------------------------------------------------===//
 
+static bool countsPrograms(BlockArgument argument) {
+  std::string value = getParameter(argument).str();
+  return llvm::any_of(llvm::seq(3U), [&](unsigned axis) {
+    return value == Expr::grid(axis).str();
+  });
+}
+
 AddressAnalysis::AddressAnalysis(tt::FuncOp kernel) : kernel(kernel) {
   for (BlockArgument argument : kernel.getArguments()) {
     IndexForm form = getUnknown(argument, getAllBits(argument));
@@ -152,7 +160,9 @@ AddressAnalysis::AddressAnalysis(tt::FuncOp kernel) : kernel(kernel) {
           std::max(form.remainderAlignment, hint.getValue().countr_zero());
     if (auto bound = tile::getMaxValue(kernel, argument.getArgNumber()))
       form.range = ConstantRange::makeExactICmpRegion(
-          llvm::CmpInst::ICMP_SLE, APInt(form.getWidth(), *bound, true));
+          countsPrograms(argument) ? llvm::CmpInst::ICMP_ULE
+                                   : llvm::CmpInst::ICMP_SLE,
+          APInt(form.getWidth(), *bound, true));
     if (isa<tt::PointerType>(argument.getType()))
       form.root = argument;
     define(argument, form);

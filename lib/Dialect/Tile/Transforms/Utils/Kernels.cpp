@@ -49,10 +49,15 @@ Value tile::isolateId(TileBuilder &builder, tt::FuncOp kernel, tt::Axis axis) {
     if (auto other = dyn_cast<tt::GetProgramIdOp>(op);
         other && other != id && other.getAxis() == axis)
       other.replaceAllUsesWith(id.getResult());
-    if (auto count = dyn_cast<tt::GetNumProgramsOp>(op);
-        count && count.getAxis() == axis)
-      count.replaceAllUsesWith(buildLaunchValue(
-          builder, kernel, simt::getBlocks(kernel, unsigned(axis))));
+    auto count = dyn_cast<tt::GetNumProgramsOp>(op);
+    if (!count || count.getAxis() != axis)
+      return;
+    Value programs = buildLaunchValue(builder, kernel,
+                                      simt::getBlocks(kernel, unsigned(axis)));
+    if (auto parameter = dyn_cast<BlockArgument>(programs))
+      setMaxValue(kernel, parameter.getArgNumber(),
+                  getMaxPrograms(kernel, unsigned(axis)));
+    count.replaceAllUsesWith(programs);
   });
   return id;
 }
