@@ -99,7 +99,7 @@ unsigned StageBudget::chooseStages() {
   if (getPlan(kernel).alone)
     return std::min(
         most, std::clamp(llvm::divideCeilSigned(bytesInFlight, stageBytes) + 1,
-                         enoughStages, mostStages));
+                         fewestStages, mostStages));
 
   // Only an MMA that stays in flight holds on to a stage.
   bool holdsStage = llvm::any_of(loop.getOps<MmaOp>(), [](MmaOp mma) {
