@@ -62,11 +62,11 @@ Expr planner::assumeAlignment(tt::FuncOp kernel) {
   return guard;
 }
 
-Expr planner::assumeGridBits(tt::FuncOp kernel, unsigned bits) {
-  int64_t most = int64_t{1} << bits;
+Expr planner::assumeGridBits(tt::FuncOp kernel, GridBits bits) {
   SmallVector<int64_t> bounds;
   Expr guard = 1;
-  for (unsigned axis = 0; axis < 3; ++axis) {
+  for (auto [axis, count] : llvm::enumerate(bits)) {
+    int64_t most = int64_t{1} << count;
     bounds.push_back(std::min(most, getMaxPrograms(kernel, axis)));
     guard = guard && Expr::grid(axis) <= most;
   }
@@ -75,36 +75,57 @@ Expr planner::assumeGridBits(tt::FuncOp kernel, unsigned bits) {
 }
 
 Expr planner::assumeSmallGrid(tt::FuncOp kernel) {
+  using namespace tuning::variants;
   const Chip &chip = *simt::getChip(kernel);
-  constexpr unsigned fewestBits = tuning::variants::fewestGridBits,
-                     allBits = 31;
+  constexpr unsigned allBits = 31;
 
   auto given = llvm::map_to_vector(llvm::seq(3U), [&](unsigned axis) {
     return getMaxPrograms(kernel, axis);
   });
-  auto rate = [&](unsigned bits) {
-    setMaxPrograms(kernel, given);
+  auto rate = [&](GridBits bits) {
     assumeGridBits(kernel, bits);
     unsigned score = 0;
     forEachAccess(kernel, [&](const Access &access) {
       SmallVector<IndexBits> vector = access.getVector(chip.maxAccessBytes);
-      score +=
-          2 * vector.size() + !(llvm::sum_of(vector) & access.address.seams);
+      score += 2 * vector.size() +
+               access.getUnalignedVector(chip.maxAccessBytes).size() +
+               !(llvm::sum_of(vector) & access.address.seams);
     });
+    setMaxPrograms(kernel, given);
     return score;
   };
+  auto cube = [](unsigned bits) { return GridBits{bits, bits, bits}; };
 
   // What only small grids gain must not cost large ones their variant.
-  unsigned worst = rate(allBits), bits = allBits;
-  unsigned best = rate(tuning::variants::usualGridBits);
+  unsigned worst = rate(cube(allBits)), best = rate(cube(usualGridBits));
   if (best == worst)
-    best = rate(fewestBits);
-  if (worst < best)
-    bits =
-        *llvm::partition_point(llvm::seq(fewestBits, allBits),
-                               [&](unsigned b) { return rate(b + 1) >= best; });
-  setMaxPrograms(kernel, given);
-  return bits < allBits ? assumeGridBits(kernel, bits) : 1;
+    best = rate(cube(fewestGridBits));
+  if (worst >= best)
+    return 1;
+  auto findMost = [&](function_ref<GridBits(unsigned)> getGrid) {
+    return *llvm::partition_point(
+        llvm::seq(fewestGridBits, allBits),
+        [&](unsigned bits) { return rate(getGrid(bits + 1)) >= best; });
+  };
+  GridBits bits = cube(findMost(cube));
+  // Programs often go on along z only once y is full.
+  auto flat = [](unsigned z) {
+    return GridBits{usualGridBits, fullGridBits, z};
+  };
+  if (bits[1] < fullGridBits && rate(flat(fewestGridBits)) >= best)
+    bits = flat(findMost(flat));
+  return assumeGridBits(kernel, bits);
+}
+
+/// The integer arguments of `kernel` among the factors of `term`.
+static SmallVector<BlockArgument>
+getIntegerArguments(const Polynomial::Term &term, tt::FuncOp kernel) {
+  SmallVector<BlockArgument> arguments;
+  for (const Symbol *factor : term.factors)
+    if (factor->origin.getType().isInteger() &&
+        llvm::is_contained(kernel.getArguments(), factor->origin))
+      arguments.push_back(cast<BlockArgument>(factor->origin));
+  return arguments;
 }
 
 std::optional<Expr> planner::assumeEvenStrides(tt::FuncOp kernel,
@@ -138,13 +159,9 @@ std::optional<Expr> planner::assumeEvenStrides(tt::FuncOp kernel,
     for (const Polynomial &part : llvm::concat<const Polynomial>(
              ArrayRef(access.address.base), ArrayRef(access.address.steps)))
       for (const Polynomial::Term &term : part.getTerms())
-        for (const Symbol *factor : term.factors)
-          if (term.getAlignment() < llvm::Log2_32(bytes) &&
-              factor->origin.getType().isInteger() &&
-              llvm::is_contained(kernel.getArguments(), factor->origin)) {
-            unsigned &multiple = multiples[cast<BlockArgument>(factor->origin)];
-            multiple = std::max(multiple, length);
-          }
+        if (term.getAlignment() < llvm::Log2_32(bytes))
+          for (BlockArgument argument : getIntegerArguments(term, kernel))
+            multiples[argument] = std::max(multiples[argument], length);
   });
   if (!needsMoreThanShift || multiples.empty())
     return std::nullopt;
@@ -154,6 +171,35 @@ std::optional<Expr> planner::assumeEvenStrides(tt::FuncOp kernel,
   for (auto [argument, multiple] : multiples)
     guard = guard && assumeMultiple(kernel, argument, multiple);
   return countWide() > before ? std::optional(guard) : std::nullopt;
+}
+
+std::optional<Expr> planner::assumeEqualStrides(tt::FuncOp kernel) {
+  const Chip &chip = *simt::getChip(kernel);
+  SetVector<BlockArgument> strides;
+  bool hasOneEach = true;
+  forEachAccess(kernel, [&](const Access &access) {
+    unsigned length = chip.maxAccessBytes / access.elementBytes;
+    if (1U << access.getUnalignedVector(chip.maxAccessBytes).size() < length)
+      return;
+    std::optional<Polynomial> misalignment =
+        getMisalignment(access, length, chip);
+    SmallVector<BlockArgument> own;
+    if (misalignment)
+      for (const Polynomial::Term &term : misalignment->getTerms())
+        own.append(getIntegerArguments(term, kernel));
+    hasOneEach &= misalignment && own.size() <= 1;
+    strides.insert_range(own);
+  });
+  if (!hasOneEach || strides.size() < 2 || findFirstDot(kernel) ||
+      !llvm::all_equal(ValueRange(strides.getArrayRef()).getTypes()))
+    return std::nullopt;
+
+  Expr guard = 1;
+  for (BlockArgument stride : llvm::drop_begin(strides)) {
+    guard = guard && Expr::eq(getParameter(stride), getParameter(strides[0]));
+    stride.replaceAllUsesWith(strides[0]);
+  }
+  return guard;
 }
 
 /// Whether each of `indices` picks one float that a loop loads.
@@ -236,31 +282,6 @@ Expr planner::assumeWholeGroups(tt::FuncOp kernel, ArrayRef<Value> bounds) {
       widenBound(load, analysis);
   });
   return guard;
-}
-
-std::optional<Expr> planner::assumeRowsFit(tt::FuncOp kernel, int64_t bytes) {
-  BlockArgument length;
-  int64_t bytesPerPosition = 0, step = 1;
-  for (const Rereads &loads : findRereads(kernel, AddressAnalysis(kernel))) {
-    tt::LoadOp load = loads.front();
-    BlockArgument bound = getLengthArgument(load);
-    if (!bound || (length && length != bound))
-      continue;
-    length = bound;
-    bytesPerPosition += getStorageBytes(getElementTypeOrSelf(load.getType()));
-    step = std::max(step, tt::getShape(load.getType()).back());
-  }
-  if (!length)
-    return std::nullopt;
-
-  int64_t longest = llvm::alignDown(bytes / bytesPerPosition, step);
-  int64_t shortest =
-      std::max(tuning::promotion::shortestBytes / bytesPerPosition, step);
-  if (longest <= shortest)
-    return std::nullopt;
-  setMaxValue(kernel, length.getArgNumber(), longest);
-  Expr value = getParameter(length);
-  return value > shortest && value <= longest;
 }
 
 /// Whether the usual plan for `dot` counts on further blocks to hide its loads.

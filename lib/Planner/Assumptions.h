@@ -29,10 +29,18 @@ Expr assumeSmallGrid(tt::FuncOp kernel);
 /// shifting its row.
 std::optional<Expr> assumeEvenStrides(tt::FuncOp kernel, unsigned bytes);
 
+/// The arrays that each give a program one row have the same stride, so that
+/// one shift aligns all those rows.
+std::optional<Expr> assumeEqualStrides(tt::FuncOp kernel);
+
 /// Where a dot's kernel divides a run of indices to look up their scales, the
 /// groups are multiples of the run, so that all have the same. `bounds` are
 /// those of `unwrapIndices`.
 Expr assumeWholeGroups(tt::FuncOp kernel, llvm::ArrayRef<mlir::Value> bounds);
+
+/// The rows that the kernel reads again are one tile, so its loops along them
+/// become straight code.
+std::optional<Expr> assumeOneTile(tt::FuncOp kernel);
 
 /// The rows that the kernel reads again fit in `bytes`.
 std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, int64_t bytes);
@@ -42,8 +50,10 @@ std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, int64_t bytes);
 /// small dots, or is a recurrence, gets a deep pipeline.
 std::optional<Expr> assumeFewPrograms(tt::FuncOp kernel);
 
+using GridBits = std::array<unsigned, 3>;
+
 /// Promises at most 2^`bits` programs along each axis.
-Expr assumeGridBits(tt::FuncOp kernel, unsigned bits);
+Expr assumeGridBits(tt::FuncOp kernel, GridBits bits);
 
 } // namespace kiln::planner
 

@@ -21,6 +21,7 @@ add_kiln_library(KilnPlanner
   ReportVariant.cpp
   Residency.cpp
   Retiling.cpp
+  RowLengths.cpp
   Search.cpp
   Splitting.cpp
   Streaming.cpp

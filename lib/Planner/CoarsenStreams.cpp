@@ -20,19 +20,6 @@ using namespace mlir;
 
 using namespace tuning::coarsening;
 
-/// What the accesses of a kernel without loops move, in one of two directions.
-static int64_t countBytes(tt::FuncOp kernel, bool writes) {
-  int64_t bytes = 0;
-  kernel.walk([&](Operation *op) {
-    if (Value pointers = getAccessedPointers(op);
-        pointers && writesThrough(op) == writes)
-      bytes += countElements(pointers) *
-               getStorageBytes(getElementTypeOrSelf(
-                   tt::getPointeeType(pointers.getType())));
-  });
-  return bytes;
-}
-
 /// The last block along a direction must not waste more than the others gain.
 static Expr fillsBlocks(const Coarsener &coarsener, const Direction &direction,
                         int64_t factor) {
@@ -69,10 +56,10 @@ static std::optional<Variant> lengthenRows(Coarsener &coarsener,
                                            const Direction &direction) {
   tt::FuncOp probe = coarsener.getProbe();
   const Chip &chip = *simt::getChip(probe);
+  Traffic traffic(probe, AddressAnalysis(probe));
   int64_t factor = countForRows(probe, direction),
-          bytes = llvm::PowerOf2Ceil(
-              std::max({countBytes(probe, false), countBytes(probe, true),
-                        findLargestTile(probe)})),
+          bytes = llvm::PowerOf2Ceil(std::max(
+              {traffic.read, traffic.written, findLargestTile(probe)})),
           warpBytes = bytesPerThread * chip.subgroupSize;
   Plan plan = getPlan(probe);
   int64_t warps = plan.warps.value_or(std::clamp<int64_t>(
@@ -100,7 +87,7 @@ static std::optional<Variant> lengthenRows(Coarsener &coarsener,
 static std::optional<Variant> fillBlock(Coarsener &coarsener,
                                         const Direction &direction) {
   tt::FuncOp probe = coarsener.getProbe();
-  int64_t bytes = countBytes(probe, false) + countBytes(probe, true);
+  int64_t bytes = Traffic(probe, AddressAnalysis(probe)).getTotal();
   // A program that computes on far more than it moves is not tiny.
   bytes = std::max(bytes, findLargestTile(probe));
   if (bytes > tinyProgramBytes || getPlan(probe).warps)
@@ -117,46 +104,56 @@ static std::optional<Variant> fillBlock(Coarsener &coarsener,
   return variant;
 }
 
-/// A loop down narrow columns uses only a part of each cache line that it
-/// loads.
+/// The bytes of the shortest row that `loop` accesses, of those that the next
+/// program along `direction` continues.
+static int64_t findShortestRow(scf::ForOp loop, const Direction &direction,
+                               const AddressAnalysis &analysis) {
+  Placement placement = llvm::cantFail(Placement::find(direction.variance));
+  int64_t bytes = INT64_MAX;
+  for (Operation &op : loop.getOps()) {
+    Value pointers = getAccessedPointers(&op);
+    if (!pointers || !isTile(pointers) || !direction.variance.varies(pointers))
+      continue;
+    auto [dimension, isNew] = placement.get(pointers);
+    Access access(pointers, analysis);
+    ArrayRef<int64_t> shape = getShape(pointers);
+    SmallVector<IndexBits> run = access.getRun();
+    if (!isNew && !run.empty() && (run.front() & axisBits(shape, dimension)) &&
+        shape[dimension] < countElements(pointers))
+      bytes = std::min(bytes, shape[dimension] * access.elementBytes);
+  }
+  return bytes;
+}
+
+/// A loop down narrow columns uses only a part of each cache line.
 static std::optional<Variant> widenColumns(Coarsener &coarsener,
                                            const Direction &direction) {
   tt::FuncOp probe = coarsener.getProbe();
   AddressAnalysis analysis(probe);
-  Placement placement = llvm::cantFail(Placement::find(direction.variance));
-  int64_t factor = 1;
+  int64_t row = INT64_MAX, sector = simt::getChip(probe)->sectorBytes;
   bool isPlain = true;
   for (scf::ForOp loop : probe.getOps<scf::ForOp>()) {
     if (direction.variance.diverges(loop))
       return std::nullopt;
     isPlain &= onlyReads(*loop.getBody());
-    for (tt::LoadOp load : loop.getOps<tt::LoadOp>()) {
-      if (!direction.variance.varies(load.getPtr()) || !isTile(load))
-        continue;
-      auto [dimension, isNew] = placement.get(load.getPtr());
-      Access access(load.getPtr(), analysis);
-      ArrayRef<int64_t> shape = tt::getShape(load.getType());
-      SmallVector<IndexBits> run = access.getRun();
-      if (!isNew && !run.empty() &&
-          (run.front() & axisBits(shape, dimension)) &&
-          shape[dimension] < countElements(load))
-        factor = std::max(factor, columnBytes /
-                                      (shape[dimension] * access.elementBytes));
-    }
+    row = std::min(row, findShortestRow(loop, direction, analysis));
   }
-  // Other loops gain only if they would use less than a sector.
-  if (!isPlain && factor * simt::getChip(probe)->sectorBytes <= columnBytes)
+  // A loop that does more than read gains only on rows of a sector or less.
+  if (isPlain ? row >= mostColumnBytes : row > sector)
     return std::nullopt;
-  factor = std::min({factor, mostColumnPrograms, direction.most,
-                     mostColumnElements / findLargestTile(probe)});
+  int64_t tile = findLargestTile(probe),
+          room = row < sector ? mostToFillSectors : mostColumnElements,
+          factor = std::min({std::max<int64_t>(2, leastColumnBytes / row),
+                             direction.most, room / tile});
   if (factor < 2 || getPlan(probe).warps)
     return std::nullopt;
   Factors factors = coarsener.getFactors(&direction, factor);
+  int64_t fewest = factor * tile > mostColumnElements ? largeColumnBlocksPerCU
+                                                      : columnBlocksPerCU;
   std::optional<Variant> variant = coarsener.apply(factors);
   if (variant)
-    variant->guard =
-        coarsener.countBlocks(factors) >= Expr::units() * columnBlocksPerCU &&
-        variant->guard;
+    variant->guard = coarsener.countBlocks(factors) >= Expr::units() * fewest &&
+                     variant->guard;
   return variant;
 }
 

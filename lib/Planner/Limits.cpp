@@ -88,6 +88,8 @@ bool planner::hasFencedLoop(tt::FuncOp kernel) {
 }
 
 std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
+  if (std::optional<unsigned> stages = getOpPlan(loop).stages)
+    return stages;
   if (std::optional<unsigned> stages = getPlan(loop).stages)
     return stages;
   if (auto hint = loop->getAttrOfType<IntegerAttr>(stagesHintName))
@@ -135,6 +137,20 @@ bool planner::isHiddenByWarps(scf::ForOp loop, int64_t bytes) {
   return bytes <= tinyStageBytes && !plan.alone && !getRequestedStages(loop) &&
          estimateRegisters(kernel, *plan.warps) <=
              getRegisterLimit(*simt::getChip(kernel), manyWarps);
+}
+
+Traffic::Traffic(tt::FuncOp kernel, const AddressAnalysis &analysis) {
+  DenseSet<Value> loaded, stored;
+  kernel.walk([&](Operation *op) {
+    Value pointers = getAccessedPointers(op);
+    bool writes = writesThrough(op);
+    if (!pointers || !(writes ? stored : loaded).insert(pointers).second)
+      return;
+    Access access(pointers, analysis);
+    if (writes || !isSameInAllPrograms(access))
+      (writes ? written : read) +=
+          countElements(pointers) * access.elementBytes;
+  });
 }
 
 int64_t planner::countStoredBytes(scf::ForOp loop) {

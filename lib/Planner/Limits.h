@@ -42,7 +42,7 @@ bool mayTellBlocksApart(tt::FuncOp kernel);
 /// Whether a loop of `kernel` waits at atomics, which only many blocks hide.
 bool hasFencedLoop(tt::FuncOp kernel);
 
-/// The most stages that the user wants `loop` to have, if there is a wish.
+/// The most stages that `loop` may have, if the user or its plan has a wish.
 std::optional<unsigned> getRequestedStages(mlir::Operation *loop);
 
 /// The most that a synchronous MMA in `scope` holds of its operands, for one
@@ -60,6 +60,13 @@ bool isPipelined(mlir::scf::ForOp loop);
 /// Whether a compute unit has enough warps to hide the wait for the `bytes`
 /// that an iteration of `loop` loads.
 bool isHiddenByWarps(mlir::scf::ForOp loop, int64_t bytes);
+
+/// What a program without loops reads and writes, apart from what all read.
+struct Traffic {
+  Traffic(tt::FuncOp kernel, const AddressAnalysis &analysis);
+  int64_t getTotal() const { return read + written; }
+  int64_t read = 0, written = 0;
+};
 
 /// What one iteration of `loop` stores.
 int64_t countStoredBytes(mlir::scf::ForOp loop);

@@ -73,11 +73,11 @@ static unsigned chooseUnrolling(scf::ForOp loop, Partition partition) {
   uint64_t bytes = 0;
   for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
     bytes += getBytes(load);
-  if (bytes < partition.threads() ||
-      loop.getBody()->getOperations().size() > longestUnrolledBody)
+  uint64_t length = loop.getBody()->getOperations().size();
+  if (bytes < partition.threads() || length > longestUnrolledBody)
     return 1;
-  uint64_t factor =
-      std::min(bytesInFlight * partition.threads() / bytes, mostUnrolled);
+  uint64_t factor = std::min({bytesInFlight * partition.threads() / bytes,
+                              longestCopies / length, mostUnrolled});
   if (std::optional<APInt> trips = loop.getStaticTripCount())
     factor = std::min(factor, trips->getLimitedValue() / 2);
   return llvm::bit_floor(factor);

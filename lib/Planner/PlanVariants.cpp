@@ -113,6 +113,7 @@ void VariantList::addForArguments(tt::FuncOp base, const Expr &guard) {
   if (std::optional<Expr> holds = assumeSameTiles(*aliased))
     add(std::move(aliased), guard && *holds);
 
+  refine(assumeOneTile);
   bool keepsRows = false;
   for (int64_t bytes : getRowClasses(base))
     keepsRows |= refine([&](tt::FuncOp f) { return assumeRowsFit(f, bytes); });
@@ -120,6 +121,7 @@ void VariantList::addForArguments(tt::FuncOp base, const Expr &guard) {
     for (unsigned bytes :
          {simt::getChip(kernel)->maxAccessBytes, tuning::variants::wordBytes})
       refine([&](tt::FuncOp f) { return assumeEvenStrides(f, bytes); });
+    refine(assumeEqualStrides);
   }
   addForGrids(guard.getConstant() ? kernel : base, guard);
 }

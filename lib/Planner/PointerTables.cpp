@@ -105,9 +105,15 @@ void planner::assumeAlignedTables(tt::FuncOp kernel) {
                     return Multiple{integer,
                                     isAddress(integer) ? widest : length};
                   }));
-  if (!multiples.empty())
-    versionForMultiples(
-        multiples.back().integer.getParentBlock()->findAncestorOpInBlock(
-            *accesses.front()),
-        multiples);
+  if (multiples.empty())
+    return;
+  versionForMultiples(
+      multiples.back().integer.getParentBlock()->findAncestorOpInBlock(
+          *accesses.front()),
+      multiples);
+  // The registers of the slow copy's prefetches would make both copies spill.
+  kernel.walk([](scf::ForOp loop) {
+    if (getOpPlan(loop).edge)
+      setInPlan(loop, &OpPlan::stages, 1);
+  });
 }

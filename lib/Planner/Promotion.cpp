@@ -101,9 +101,11 @@ static unsigned chooseThreads(ArrayRef<Rereads> rows, int64_t bytes,
   int64_t elementsPerReduction = bytes > longRowBytes
                                      ? longRowElementsPerReduction
                                      : shortRowElementsPerReduction;
+  bool areLong =
+      bytes > std::min<int64_t>(longRowBytes * rows.size(), shortRowsBytes);
   int64_t threads = bytes > getPairedBudget(chip) ? chip.maxBlockThreads
-                    : bytes > longRowBytes        ? longRowThreads
-                    : bytes == longRowBytes       ? 2 * shortRowThreads
+                    : areLong                     ? longRowThreads
+                    : bytes >= longRowBytes       ? 2 * shortRowThreads
                                                   : shortRowThreads;
   for (const Rereads &loads : rows)
     for (tt::LoadOp load : llvm::make_filter_range(loads, reducesEachTile))

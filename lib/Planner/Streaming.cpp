@@ -8,12 +8,12 @@
 #include "Limits.h"
 #include "Tuning.h"
 #include "kiln/Analysis/Axes/ReductionLoops.h"
-#include "kiln/Analysis/Axes/Rereads.h"
 #include "kiln/Analysis/Axes/Rows.h"
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
+#include "kiln/Support/Walk.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Dominance.h"
@@ -117,6 +117,16 @@ static int64_t countRereadBytes(tt::FuncOp kernel,
   return bytes;
 }
 
+/// Whether `tile` is what a loop has added up, or is computed from that.
+static bool isSumOfLoop(Value tile, unsigned depth = 4) {
+  Operation *op = tile.getDefiningOp();
+  return isa_and_present<scf::ForOp>(op) ||
+         (op && depth && isPointwise(op) &&
+          llvm::any_of(op->getOperands(), [&](Value operand) {
+            return isSumOfLoop(operand, depth - 1);
+          }));
+}
+
 namespace {
 /// What the best size of a kernel's block depends on.
 struct Workload {
@@ -137,14 +147,15 @@ struct Workload {
   bool combinesInLoop = false, scans = false;
   /// Whether they combine several columns that way.
   bool combinesColumns = false;
-  /// Whether a row is one tile, since longer ones take a variant that keeps
-  /// them.
-  bool hasOneTile = false;
+  /// Whether a row that they combine is longer than one warp takes.
+  bool combinesLongRows = false;
   /// Whether a scan's running values would crowd a thread of few registers.
   bool isCrowded = false;
   /// Each sine or cosine branches on its argument's size, so a thread's
   /// elements do not overlap, and only further warps hide their latency.
   bool isSerial = false;
+  /// Programs queue at a lock, so each should be quick, and not cheap.
+  bool takesLock = false;
   std::optional<BlockSize> lean;
 };
 } // namespace
@@ -162,12 +173,14 @@ Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
       vectorLengths[op] =
           chip.maxAccessBytes /
           getStorageBytes(getElementTypeOrSelf(op->getOperand(0)));
-    if (isa<tt::ReduceOp, tt::ScanOp>(op) &&
-        !op->getOperand(0).getDefiningOp<scf::ForOp>()) {
+    if (isa<tt::ReduceOp, tt::ScanOp>(op) && !isSumOfLoop(op->getOperand(0))) {
       ArrayRef<int64_t> shape = tt::getShape(op->getOperand(0).getType());
       unsigned axis = isa<tt::ReduceOp>(op) ? cast<tt::ReduceOp>(op).getAxis()
                                             : cast<tt::ScanOp>(op).getAxis();
       combines = true;
+      combinesLongRows |=
+          uint64_t(shape[axis]) >
+          tuning::streaming::oneWarpPerThread * chip.subgroupSize;
       scans |= isa<tt::ScanOp>(op);
       combinesInLoop |= op->getParentOfType<LoopLikeOpInterface>() != nullptr;
       combinesColumns |=
@@ -176,15 +189,11 @@ Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
     }
     isSerial |= isa<math::SinOp, math::CosOp>(op) &&
                 countElements(op->getResult(0)) == largest;
+    takesLock |=
+        isa<tt::AtomicCASOp>(op) && isa<scf::WhileOp>(op->getParentOp());
     isCrowded |= isa<tt::ScanOp>(op) && op->getNumResults() > 1 &&
                  chip.maxRegistersPerThread <= tuning::streaming::fewRegisters;
   });
-  hasOneTile =
-      llvm::any_of(findRereads(kernel, analysis), [](const Rereads &loads) {
-        tt::LoadOp first = loads.front();
-        return getLengthArgument(first) &&
-               getBytes(first.getResult()) >= tuning::promotion::shortestBytes;
-      });
   forEachAxis(kernel, [&](const Axis &axis) { align(axis); });
 }
 
@@ -222,15 +231,22 @@ uint64_t Workload::chooseThreads() const {
   if (combinesInLoop && !scans &&
       elements <= oneWarpPerThread * chip.subgroupSize)
     return chip.subgroupSize;
+  // Nor do warps that have their own rows, so the bytes alone decide.
+  if (combines && !combinesLongRows && !scans && elements <= mostInShortRows &&
+      !containsOp<LoopLikeOpInterface>(kernel))
+    return std::clamp(
+        llvm::bit_floor(Traffic(kernel, analysis).getTotal() / bytesPerThread),
+        elements / mostPerThread,
+        std::min(smallBlock, elements / fewestPerThread));
   for (uint64_t length : vectorLengths.values())
     vectorLength = std::max(vectorLength, length);
   uint64_t small = combines && !isCrowded ? smallCombiningBlock : smallBlock,
-           usual = hasFencedLoop(kernel) ? smallBlock
-                   : combines            ? usualCombiningBlock
-                                         : usualBlock;
+           usual = hasFencedLoop(kernel) && !takesLock ? smallBlock
+                   : combines                          ? usualCombiningBlock
+                                                       : usualBlock;
   uint64_t perThread = combinesColumns                  ? columnsPerThread
-                       : isSerial                       ? fewestPerThread
-                       : combines || hasOneTile         ? combiningPerThread
+                       : isSerial || takesLock          ? fewestPerThread
+                       : combines                       ? combiningPerThread
                        : vectorLength < fewestPerThread ? narrowPerThread
                                                         : vectorLength;
   uint64_t threads = std::clamp(elements / perThread,

@@ -27,6 +27,8 @@ inline constexpr size_t mostTableEntries = 24;
 inline constexpr unsigned fewestGridBits = 8;
 /// Grids of so many bits are common.
 inline constexpr unsigned usualGridBits = 18;
+/// CUDA allows no more along y, so libraries stay within that on any chip.
+inline constexpr unsigned fullGridBits = 16;
 /// Launches with more programs along x are rare.
 inline constexpr int64_t rareGrid = 1 << 22;
 /// Strides get a variant for multiples of a word, as narrower accesses are the
@@ -61,10 +63,12 @@ inline constexpr int64_t fewestBlocks = 256;
 inline constexpr int64_t tinyProgramBytes = 2 * KiB;
 inline constexpr int64_t fullBlockBytes = 8 * KiB, fullBlocksPerCU = 8;
 
-/// A loop down columns loads rows of up to so many bytes, as far as the other
-/// limits allow.
-inline constexpr int64_t columnBytes = 128, mostColumnPrograms = 2,
-                         mostColumnElements = 4096, columnBlocksPerCU = 4;
+/// A loop down columns gets rows of twice the length, or of the least bytes,
+/// unless they have the most already.
+inline constexpr int64_t leastColumnBytes = 64, mostColumnBytes = 128;
+/// Its tile may be larger if that fills sectors, and fewer blocks then suffice.
+inline constexpr int64_t mostColumnElements = 4096, columnBlocksPerCU = 4,
+                         mostToFillSectors = 16384, largeColumnBlocksPerCU = 2;
 
 /// Where programs diverge, a block works out each one's way in turn.
 inline constexpr int64_t mostPrograms = 64, mostDivergent = 8;
@@ -146,8 +150,11 @@ inline constexpr uint64_t narrowPerThread = 8;
 /// Every warp pays for a reduction or a scan, so those want fewer threads.
 inline constexpr uint64_t smallCombiningBlock = 64, usualCombiningBlock = 256;
 inline constexpr uint64_t combiningPerThread = 16;
-/// A loop that reduces so few for each thread of one warp gets no second.
+/// One warp reduces a row of so few for each of its threads.
 inline constexpr uint64_t oneWarpPerThread = 8;
+/// A tile of such rows, up to this size, gets a thread for so many of the
+/// program's bytes.
+inline constexpr uint64_t mostInShortRows = 1024, bytesPerThread = 64;
 /// The cache keeps so much for each thread of what programs read again.
 inline constexpr int64_t rereadBytesPerThread = 64;
 /// Down columns, each thread also combines a part from every warp.
@@ -181,11 +188,15 @@ inline constexpr int64_t leanElementsPerThread = 32, leanRegisters = 80;
 
 /// Rows that several loops read.
 namespace promotion {
+/// A larger tile is walked in loops anyway.
+inline constexpr int64_t longestOneTile = 32768;
 /// The cache keeps a shorter row as well as shared memory would.
 inline constexpr int64_t shortestBytes = 4 * KiB;
 /// So few longer rows fit on a compute unit that each needs a larger block.
 inline constexpr int64_t longRowBytes = 16 * KiB;
 inline constexpr int64_t shortRowThreads = 128, longRowThreads = 512;
+/// Several short rows do not, up to so much in all.
+inline constexpr int64_t shortRowsBytes = 48 * KiB;
 /// A reduction in each iteration needs so many elements a thread to pay for it.
 inline constexpr int64_t shortRowElementsPerReduction = 32,
                          longRowElementsPerReduction = 16;
@@ -206,9 +217,10 @@ namespace loops {
 inline constexpr unsigned manyElements = 2048, smallElementBytes = 2;
 /// What each thread keeps in flight, so that memory is busy even on a small
 /// grid.
-inline constexpr uint64_t bytesInFlight = 128, mostUnrolled = 4;
-/// A longer body hides its own loads' latency.
-inline constexpr unsigned longestUnrolledBody = 40;
+inline constexpr uint64_t bytesInFlight = 128, mostUnrolled = 8;
+/// A longer body hides its own loads' latency, and longer copies of it together
+/// take too many registers.
+inline constexpr uint64_t longestUnrolledBody = 40, longestCopies = 200;
 /// A shorter loop does not make up for filling a pipeline.
 inline constexpr uint64_t fewestTripsToPipeline = 12;
 } // namespace loops

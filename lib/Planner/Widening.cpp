@@ -66,10 +66,14 @@ static int64_t chooseChainWidening(scf::ForOp loop, ArrayRef<tt::DotOp> ends) {
       return 1;
     (llvm::is_contained(ends, dot) ? sums : scores) += shape.back() / 2;
   }
-  for (tt::DotOp dot : ends)
-    factor = std::min(factor, std::clamp(dot.getType().getShape().back(),
-                                         narrowestScores, widestScores) /
-                                  dot.getA().getType().getShape().back());
+  for (tt::DotOp dot : ends) {
+    ArrayRef<int64_t> shape = dot.getType().getShape();
+    // Blocks of one warpgroup have the registers for twice as many.
+    int64_t columns = shape.back() << (shape.front() == fewestRowsForTMA);
+    factor =
+        std::min(factor, std::clamp(columns, narrowestScores, widestScores) /
+                             dot.getA().getType().getShape().back());
+  }
   for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
     stageBytes += getBytes(load);
   // Beside the scores are the operands that are made of them.
@@ -119,10 +123,10 @@ std::optional<Variant> planner::widenLoops(tt::FuncOp kernel,
   for (auto [loop, factor, isChain] :
        findWidenings(*variant.kernel, requested)) {
     // That bounds the iterations of a loop whose length the program's id gives.
-    if (isChain && !loop.getStep().getType().isInteger(32))
+    if (unsigned bits = tuning::variants::usualGridBits;
+        isChain && !loop.getStep().getType().isInteger(32))
       variant.guard =
-          variant.guard &&
-          assumeGridBits(*variant.kernel, tuning::variants::usualGridBits);
+          variant.guard && assumeGridBits(*variant.kernel, {bits, bits, bits});
     llvm::Expected<Expr> guard =
         isChain ? widenChains(loop, factor) : widenDots(loop, factor);
     if (!guard) {

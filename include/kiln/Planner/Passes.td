@@ -74,8 +74,9 @@ def PlanVariantsPass : Pass<"tile-plan-variants", "::mlir::ModuleOp"> {
     launch plan checks and a `simt.kernel` that names the original.
 
     A kernel that reads a row again, up to a length that an argument gives, gets
-    variants for the lengths that shared memory helps. Any other, if odd strides
-    put its rows out of step with each other, gets variants for rounder ones.
+    variants for rows of one tile, and for the lengths that shared memory helps.
+    Any other, if odd strides put its rows out of step with each other, gets
+    variants for rounder ones and for equal ones.
 
     A kernel whose tiles do not suit the chip gets re-tiled variants: coarsened
     ones for large grids, one with a block for each row of a tile, or one whose

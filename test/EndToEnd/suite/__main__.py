@@ -12,6 +12,7 @@ from suite.case import MAKERS, Random
 FAMILIES = [
     "atomics",
     "clusters",
+    "columns",
     "control",
     "dots",
     "edges",

@@ -245,6 +245,9 @@ def layer_norm_in_one_tile(random: Random, m: Matrix) -> Case:
     Matrix("f32", 10, 781, (4, 128)),
     Matrix("bf16", 2, 4096, (1024,)),
     Matrix("bf16", 9, 5, (1024,)),
+    Matrix("f16", 9, 781, (1024,)),
+    Matrix("bf16", 3, 1024, (1024,)),
+    Matrix("bf16", 3, 1025, (1024,)),
 )
 def log_softmax(random: Random, m: Matrix) -> Case:
     def kernel(x: Value, maxima: Value, sums: Value, y: Value, n: Value) -> None:
@@ -286,6 +289,7 @@ def log_softmax(random: Random, m: Matrix) -> Case:
     [Matrix("f16", 2, 12289, (4096,), index="i64"), "in_place"],
     [Matrix("bf16", 9, 781, (256,)), "in_place"],
     [Matrix("f32", 2, 30011, (4096,)), "in_place"],
+    [Matrix("bf16", 9, 3001, (4096,)), "in_place"],
 )
 def online_softmax(random: Random, m: Matrix, placement: str) -> Case:
     """Reduces inside the loop, and carries scalars."""
@@ -486,3 +490,55 @@ def argmax(random: Random, m: Matrix) -> Case:
 
     x = random.integers(0, 100, m.rows, m.columns)
     return Case(kernel, m.grid, Buffer(m.dtype, x), output("i32", x.argmax(1)), m.length)
+
+
+@cases([781, 781, 781], [781, 783, 781], [784, 784, 784])
+def strided_rows(random: Random, *strides: int) -> Case:
+    """Each array has an argument for its stride."""
+    rows, columns = 9, 779
+
+    def kernel(x: Value, z: Value, y: Value, n: Value, *pitches: Value) -> None:
+        column = ir.arange(1024)
+        at_x, at_z, at_y = (ir.program_id() * pitch + column for pitch in pitches)
+        product = ir.load(x + at_x, column < n, 0) * ir.load(z + at_z, column < n, 0)
+        ir.store(y + at_y, product - ir.reduce(product, 0), column < n)
+
+    x, z = (random.integers(-3, 4, rows, stride) for stride in strides[:2])
+    product = x[:, :columns] * z[:, :columns]
+    y = np.full((rows, strides[2]), UNWRITTEN)
+    y[:, :columns] = product - product.sum(1, keepdims=True)
+    return Case(
+        kernel, rows, Buffer("i16", x), Buffer("i16", z), output("i16", y), columns, *strides
+    )
+
+
+@cases("apart", "chained")
+def two_centred_rows(random: Random, placement: str) -> Case:
+    """Two pairs of loops each read a row twice."""
+    m = Matrix("i32", 3, 1500, (256,), constant=True)
+
+    def kernel(x: Value, first: Value, z: Value, second: Value, n: Value) -> None:
+        walk = Walk(m, n)
+
+        def centre(source: Value, destination: Value) -> None:
+            def read(column: Value, inside: Value) -> Value:
+                return ir.load(walk.at(source, column), inside, 0)
+
+            def write(column: Value, inside: Value) -> None:
+                ir.store(walk.at(destination, column), read(column, inside) - total, inside)
+
+            (sums,) = walk.column_loop(
+                lambda column, inside, so_far: so_far + read(column, inside), walk.full(0, "i32")
+            )
+            total = walk.reduce(sums)
+            walk.column_loop(write)
+
+        centre(x, first)
+        centre(z if placement == "apart" else first, second)
+
+    x, z = (random.integers(-9, 10, m.rows, m.columns) for _ in "xz")
+    first = x - x.sum(1, keepdims=True)
+    source = z if placement == "apart" else first
+    second = source - source.sum(1, keepdims=True)
+    buffers = Buffer("i32", x), output("i32", first), Buffer("i32", z), output("i32", second)
+    return Case(kernel, m.grid, *buffers, m.length)

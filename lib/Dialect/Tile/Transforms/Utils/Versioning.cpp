@@ -229,4 +229,6 @@ void tile::versionForMultiples(Operation *first, ArrayRef<Multiple> multiples) {
       });
   for (Operation &op : *branch.elseBlock())
     b.clone(op, mapping);
+  branch.getElseRegion().walk(
+      [](scf::ForOp loop) { setInPlan(loop, &OpPlan::edge, true); });
 }
