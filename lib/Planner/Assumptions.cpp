@@ -110,9 +110,9 @@ Expr planner::assumeSmallGrid(tt::FuncOp kernel) {
   GridBits bits = cube(findMost(cube));
   // Programs often go on along z only once y is full.
   auto flat = [](unsigned z) {
-    return GridBits{usualGridBits, fullGridBits, z};
+    return GridBits{usualGridBits, mostBitsAlongY, z};
   };
-  if (bits[1] < fullGridBits && rate(flat(fewestGridBits)) >= best)
+  if (bits[1] < mostBitsAlongY && rate(flat(fewestGridBits)) >= best)
     bits = flat(findMost(flat));
   return assumeGridBits(kernel, bits);
 }

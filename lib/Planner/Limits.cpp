@@ -97,6 +97,10 @@ std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
   return std::nullopt;
 }
 
+bool planner::isFallback(Operation *loop) {
+  return isa<scf::ForOp>(loop) && getOpPlan(loop).stages == 1U;
+}
+
 static unsigned countOwnFragments(MmaOp mma) {
   int64_t elements = mma.getALayout().size(Level::Register) +
                      mma.getBLayout().size(Level::Register);

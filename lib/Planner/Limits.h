@@ -45,6 +45,9 @@ bool hasFencedLoop(tt::FuncOp kernel);
 /// The most stages that `loop` may have, if the user or its plan has a wish.
 std::optional<unsigned> getRequestedStages(mlir::Operation *loop);
 
+/// Whether `loop` is in the copy of a kernel's code for misaligned tables.
+bool isFallback(mlir::Operation *loop);
+
 /// The most that a synchronous MMA in `scope` holds of its operands, for one
 /// step along K.
 unsigned countFragmentRegisters(mlir::Operation *scope);
@@ -61,7 +64,8 @@ bool isPipelined(mlir::scf::ForOp loop);
 /// that an iteration of `loop` loads.
 bool isHiddenByWarps(mlir::scf::ForOp loop, int64_t bytes);
 
-/// What a program without loops reads and writes, apart from what all read.
+/// What a program without loops reads and writes, apart from what all read. A
+/// tile that it reads or writes twice counts once.
 struct Traffic {
   Traffic(tt::FuncOp kernel, const AddressAnalysis &analysis);
   int64_t getTotal() const { return read + written; }

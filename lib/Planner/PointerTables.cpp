@@ -107,13 +107,11 @@ void planner::assumeAlignedTables(tt::FuncOp kernel) {
                   }));
   if (multiples.empty())
     return;
-  versionForMultiples(
+  scf::IfOp branch = versionForMultiples(
       multiples.back().integer.getParentBlock()->findAncestorOpInBlock(
           *accesses.front()),
       multiples);
   // The registers of the slow copy's prefetches would make both copies spill.
-  kernel.walk([](scf::ForOp loop) {
-    if (getOpPlan(loop).edge)
-      setInPlan(loop, &OpPlan::stages, 1);
-  });
+  branch.getElseRegion().walk(
+      [](scf::ForOp loop) { setInPlan(loop, &OpPlan::stages, 1); });
 }

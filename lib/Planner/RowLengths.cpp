@@ -21,12 +21,12 @@ using namespace kiln::planner;
 using namespace kiln::tile;
 using namespace mlir;
 
-/// Replaces the loops beside `model` that have its bounds by their first
-/// iterations.
+/// Replaces `model`, and the loops beside it that have its bounds, by their
+/// first iterations.
 static void inlineLoopsLike(scf::ForOp model) {
   auto isAlike = [&](scf::ForOp loop) {
     return loop.getLowerBound() == model.getLowerBound() &&
-           getLoopEnd(loop) == getLoopEnd(model) &&
+           loop.getUpperBound() == model.getUpperBound() &&
            loop.getStep() == model.getStep();
   };
   IRRewriter rewriter(model);
@@ -44,11 +44,13 @@ std::optional<Expr> planner::assumeOneTile(tt::FuncOp kernel) {
   tt::LoadOp first = rows.front().front();
   BlockArgument length = getLengthArgument(first);
   int64_t tile = countElements(first);
-  if (!length || !isZeroInteger(getLoop(first).getLowerBound()) ||
+  scf::ForOp loop = getLoop(first);
+  bool mayBeSkipped = getLoopEnd(loop) != loop.getUpperBound();
+  if (!length || mayBeSkipped || !isZeroInteger(loop.getLowerBound()) ||
       tile > tuning::promotion::longestOneTile)
     return std::nullopt;
 
-  inlineLoopsLike(getLoop(first));
+  inlineLoopsLike(loop);
   // The loops' copies of the indices fold, and become one.
   (void)applyPatternsGreedily(kernel, FrozenRewritePatternSet());
   IRRewriter rewriter(kernel);

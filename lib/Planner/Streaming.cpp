@@ -117,13 +117,13 @@ static int64_t countRereadBytes(tt::FuncOp kernel,
   return bytes;
 }
 
-/// Whether `tile` is what a loop has added up, or is computed from that.
-static bool isSumOfLoop(Value tile, unsigned depth = 4) {
+/// Whether `tile` is a loop's result, or is computed from one in a few steps.
+static bool followsLoop(Value tile, unsigned depth = 4) {
   Operation *op = tile.getDefiningOp();
   return isa_and_present<scf::ForOp>(op) ||
          (op && depth && isPointwise(op) &&
           llvm::any_of(op->getOperands(), [&](Value operand) {
-            return isSumOfLoop(operand, depth - 1);
+            return followsLoop(operand, depth - 1);
           }));
 }
 
@@ -154,7 +154,7 @@ struct Workload {
   /// Each sine or cosine branches on its argument's size, so a thread's
   /// elements do not overlap, and only further warps hide their latency.
   bool isSerial = false;
-  /// Programs queue at a lock, so each should be quick, and not cheap.
+  /// Programs queue at a lock, which more threads hold for less time.
   bool takesLock = false;
   std::optional<BlockSize> lean;
 };
@@ -173,7 +173,7 @@ Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
       vectorLengths[op] =
           chip.maxAccessBytes /
           getStorageBytes(getElementTypeOrSelf(op->getOperand(0)));
-    if (isa<tt::ReduceOp, tt::ScanOp>(op) && !isSumOfLoop(op->getOperand(0))) {
+    if (isa<tt::ReduceOp, tt::ScanOp>(op) && !followsLoop(op->getOperand(0))) {
       ArrayRef<int64_t> shape = tt::getShape(op->getOperand(0).getType());
       unsigned axis = isa<tt::ReduceOp>(op) ? cast<tt::ReduceOp>(op).getAxis()
                                             : cast<tt::ScanOp>(op).getAxis();
@@ -231,7 +231,7 @@ uint64_t Workload::chooseThreads() const {
   if (combinesInLoop && !scans &&
       elements <= oneWarpPerThread * chip.subgroupSize)
     return chip.subgroupSize;
-  // Nor do warps that have their own rows, so the bytes alone decide.
+  // Warps with rows of their own never meet, so the bytes alone decide.
   if (combines && !combinesLongRows && !scans && elements <= mostInShortRows &&
       !containsOp<LoopLikeOpInterface>(kernel))
     return std::clamp(

@@ -117,10 +117,10 @@ Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
     int64_t &count = words[dot->getBlock()];
     count += type.getNumElements() *
              llvm::divideCeil(type.getElementTypeBitWidth(), 32);
-    // Such an element takes a register, and its address another. The copy of a
-    // loop for rare cases may as well spill them.
+    // Such an element takes a register, and its address another. A fallback may
+    // as well spill them.
     for (Value operand : dot->getOperands().take_front(2)) {
-      if (chip.hasAsyncCopy && !getOpPlan(dot->getParentOp()).edge &&
+      if (chip.hasAsyncCopy && !isFallback(dot->getParentOp()) &&
           isLoadedByElements(operand, analysis)) {
         count += 2 * countElements(operand);
         loadsElements = true;

@@ -27,8 +27,8 @@ inline constexpr size_t mostTableEntries = 24;
 inline constexpr unsigned fewestGridBits = 8;
 /// Grids of so many bits are common.
 inline constexpr unsigned usualGridBits = 18;
-/// CUDA allows no more along y, so libraries stay within that on any chip.
-inline constexpr unsigned fullGridBits = 16;
+/// CUDA's limit along y has so many, so libraries stay within them on any chip.
+inline constexpr unsigned mostBitsAlongY = 16;
 /// Launches with more programs along x are rare.
 inline constexpr int64_t rareGrid = 1 << 22;
 /// Strides get a variant for multiples of a word, as narrower accesses are the
@@ -63,8 +63,8 @@ inline constexpr int64_t fewestBlocks = 256;
 inline constexpr int64_t tinyProgramBytes = 2 * KiB;
 inline constexpr int64_t fullBlockBytes = 8 * KiB, fullBlocksPerCU = 8;
 
-/// A loop down columns gets rows of twice the length, or of the least bytes,
-/// unless they have the most already.
+/// A loop down columns doubles rows that are shorter than the most, and makes
+/// them no shorter than the least.
 inline constexpr int64_t leastColumnBytes = 64, mostColumnBytes = 128;
 /// Its tile may be larger if that fills sectors, and fewer blocks then suffice.
 inline constexpr int64_t mostColumnElements = 4096, columnBlocksPerCU = 4,
@@ -123,6 +123,8 @@ namespace chains {
 /// An iteration's scores get as many columns as the sums have, within these
 /// bounds. Wider ones would cost a narrow head its second block.
 inline constexpr int64_t narrowestScores = 64, widestScores = 128;
+/// With so few rows, a second block fits beside twice as many columns.
+inline constexpr int64_t pairedRows = 64;
 /// Scores and sums must fit in these registers, and the loads in these bytes.
 inline constexpr int64_t tileRegisters = 224, mostStageBytes = 64 * KiB;
 } // namespace chains
@@ -195,7 +197,7 @@ inline constexpr int64_t shortestBytes = 4 * KiB;
 /// So few longer rows fit on a compute unit that each needs a larger block.
 inline constexpr int64_t longRowBytes = 16 * KiB;
 inline constexpr int64_t shortRowThreads = 128, longRowThreads = 512;
-/// Several short rows do not, up to so much in all.
+/// Several short rows count as long only above this.
 inline constexpr int64_t shortRowsBytes = 48 * KiB;
 /// A reduction in each iteration needs so many elements a thread to pay for it.
 inline constexpr int64_t shortRowElementsPerReduction = 32,

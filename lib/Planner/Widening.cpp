@@ -68,8 +68,7 @@ static int64_t chooseChainWidening(scf::ForOp loop, ArrayRef<tt::DotOp> ends) {
   }
   for (tt::DotOp dot : ends) {
     ArrayRef<int64_t> shape = dot.getType().getShape();
-    // Blocks of one warpgroup have the registers for twice as many.
-    int64_t columns = shape.back() << (shape.front() == fewestRowsForTMA);
+    int64_t columns = shape.back() * (shape.front() > pairedRows ? 1 : 2);
     factor =
         std::min(factor, std::clamp(columns, narrowestScores, widestScores) /
                              dot.getA().getType().getShape().back());

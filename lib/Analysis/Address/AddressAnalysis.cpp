@@ -143,6 +143,7 @@ static IndexForm compare(arith::CmpIPredicate predicate, const IndexForm &lhs,
 // AddressAnalysis
 //===----------------------------------------------------------------------===//
 
+/// Whether `argument` is a size of the grid, and so not negative.
 static bool countsPrograms(BlockArgument argument) {
   std::string value = getParameter(argument).str();
   return llvm::any_of(llvm::seq(3U), [&](unsigned axis) {

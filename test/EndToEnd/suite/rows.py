@@ -542,3 +542,35 @@ def two_centred_rows(random: Random, placement: str) -> Case:
     second = source - source.sum(1, keepdims=True)
     buffers = Buffer("i32", x), output("i32", first), Buffer("i32", z), output("i32", second)
     return Case(kernel, m.grid, *buffers, m.length)
+
+
+@cases("all", "last")
+def skipped_rows(random: Random, loops: str) -> Case:
+    """Odd programs give some loops no iteration, though the row is one tile."""
+    rows, columns = 4, 100
+
+    def kernel(x: Value, y: Value, marks: Value, n: Value) -> None:
+        row = ir.program_id()
+        own = ir.where(ir.compare("eq", row % 2, 0), n, 0)
+        length = own if loops == "all" else n
+
+        def read(first: Value) -> Value:
+            column = first + ir.arange(128)
+            return ir.load(x + (row * n + column), column < n, 0)
+
+        def write(to: Value, first: Value, value: Value) -> None:
+            column = first + ir.arange(128)
+            ir.store(to + (row * n + column), value, column < n)
+
+        zeros = ir.full((128,), 0, "i32")
+        (sums,) = ir.loop(0, length, 128, lambda first, so_far: so_far + read(first), zeros)
+        total = ir.reduce(sums, 0)
+        ir.loop(0, length, 128, lambda first: write(y, first, read(first) - total))
+        ir.loop(0, own, 128, lambda first: write(marks, first, zeros))
+
+    x = random.integers(-9, 10, rows, columns)
+    y, marks = x - x.sum(1, keepdims=True), np.zeros_like(x)
+    marks[1::2] = UNWRITTEN
+    if loops == "all":
+        y[1::2] = UNWRITTEN
+    return Case(kernel, rows, Buffer("i32", x), output("i32", y), output("i32", marks), columns)

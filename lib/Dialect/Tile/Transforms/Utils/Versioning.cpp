@@ -207,7 +207,8 @@ void tile::versionBoundary(Block &block, const AddressAnalysis &analysis) {
           arith::IntegerOverflowFlags::nsw);
 }
 
-void tile::versionForMultiples(Operation *first, ArrayRef<Multiple> multiples) {
+scf::IfOp tile::versionForMultiples(Operation *first,
+                                    ArrayRef<Multiple> multiples) {
   TileBuilder b(first);
   IRMapping mapping;
   Value allHold;
@@ -229,6 +230,5 @@ void tile::versionForMultiples(Operation *first, ArrayRef<Multiple> multiples) {
       });
   for (Operation &op : *branch.elseBlock())
     b.clone(op, mapping);
-  branch.getElseRegion().walk(
-      [](scf::ForOp loop) { setInPlan(loop, &OpPlan::edge, true); });
+  return branch;
 }

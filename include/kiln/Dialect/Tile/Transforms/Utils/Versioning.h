@@ -9,6 +9,8 @@
 
 #include "kiln/Analysis/Address/AddressAnalysis.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 namespace kiln::tile {
 
 /// If `block` is straight-line code that compares indices with bounds, gives it
@@ -22,9 +24,10 @@ struct Multiple {
 };
 
 /// Gives the rest of the block from `first` on a second copy, for when all
-/// `multiples` hold. That copy rounds them, so that analyses see it.
-void versionForMultiples(mlir::Operation *first,
-                         llvm::ArrayRef<Multiple> multiples);
+/// `multiples` hold. That copy rounds them, so that analyses see it. Returns
+/// the branch between the two.
+mlir::scf::IfOp versionForMultiples(mlir::Operation *first,
+                                    llvm::ArrayRef<Multiple> multiples);
 
 } // namespace kiln::tile
 
