@@ -135,7 +135,15 @@ int64_t DotCosts::getBlockTime(const Factors &factors) const {
                 dot.getA().getType().getShape().back();
   for (Value operand : streamed)
     elements += countElements(operand) * countCopies(operand, factors);
-  return std::max(products, elements * operandCost);
+  // One warpgroup cannot overlap its chain with anything, if it is alone.
+  tt::DotOp first = dots.front();
+  bool isSerial =
+      isAsync && dots.size() > 1 &&
+      first.getType().getShape().front() * countCopies(first.getA(), factors) ==
+          warpgroupRows &&
+      2 * elements * operandBytes > getSharedBudget(coarsener.getProbe(), 2);
+  return isSerial ? products + elements * operandCost
+                  : std::max(products, elements * operandCost);
 }
 
 Expr DotCosts::getMemoryTime() const {

@@ -56,11 +56,17 @@ static std::optional<Variant> lengthenRows(Coarsener &coarsener,
                                            const Direction &direction) {
   tt::FuncOp probe = coarsener.getProbe();
   const Chip &chip = *simt::getChip(probe);
-  Traffic traffic(probe, AddressAnalysis(probe));
+  AddressAnalysis analysis(probe);
+  Traffic traffic(probe, analysis);
+  // Narrow loads would spill in a thread of the fewest registers.
+  bool loadsElements = containsOp<tt::LoadOp>(probe, [&](tt::LoadOp load) {
+    return isTile(load) && isNarrow(load, analysis);
+  });
   int64_t factor = countForRows(probe, direction),
           bytes = llvm::PowerOf2Ceil(std::max(
               {traffic.read, traffic.written, findLargestTile(probe)})),
-          warpBytes = bytesPerThread * chip.subgroupSize;
+          warpBytes =
+              bytesPerThread * (loadsElements ? 2 : 1) * chip.subgroupSize;
   Plan plan = getPlan(probe);
   int64_t warps = plan.warps.value_or(std::clamp<int64_t>(
       factor * bytes / warpBytes, 1, chip.maxBlockThreads / chip.subgroupSize));
@@ -75,8 +81,9 @@ static std::optional<Variant> lengthenRows(Coarsener &coarsener,
   setInPlan(*variant->kernel, &Plan::warps, warps);
   setInPlan(*variant->kernel, &Plan::blocks,
             plan.blocks.value_or(std::clamp<int64_t>(
-                chip.maxThreadsPerCU / (warps * chip.subgroupSize), 1,
-                mostBlocksPerCU)));
+                chip.maxThreadsPerCU / (loadsElements ? 2 : 1) /
+                    (warps * chip.subgroupSize),
+                1, mostBlocksPerCU)));
   variant->guard = fillsBlocks(coarsener, direction, factor) &&
                    coarsener.countBlocks(factors) >= fewestBlocks &&
                    variant->guard;

@@ -73,6 +73,12 @@ void planner::limitScratch(tt::FuncOp kernel, int64_t bytes) {
             llvm::bit_floor<unsigned>(std::clamp<int64_t>(bytes, 1, usual)));
 }
 
+bool planner::isNarrow(tt::LoadOp load, const AddressAnalysis &analysis) {
+  constexpr unsigned wordBytes = 4;
+  Access access(load.getPtr(), analysis);
+  return access.elementBytes << access.getVector(wordBytes).size() < wordBytes;
+}
+
 bool planner::mayTellBlocksApart(tt::FuncOp kernel) {
   return containsOp(kernel, [](Operation *op) {
     auto assembly = dyn_cast<tt::ElementwiseInlineAsmOp>(op);

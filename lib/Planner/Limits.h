@@ -36,6 +36,10 @@ void limitScratch(tt::FuncOp kernel, int64_t bytes);
 /// then holds what every program reads.
 bool isSameInAllPrograms(const Access &access);
 
+/// Whether `load` takes less than a word at a time, and so a register for each
+/// element.
+bool isNarrow(tt::LoadOp load, const AddressAnalysis &analysis);
+
 /// Whether `kernel` has a print, or inline assembly that may read a block's id.
 bool mayTellBlocksApart(tt::FuncOp kernel);
 

@@ -66,18 +66,22 @@ static bool spreadsRows(scf::ForOp loop) {
 }
 
 /// How many iterations of `loop` should issue their loads together.
-static unsigned chooseUnrolling(scf::ForOp loop, Partition partition) {
+static unsigned chooseUnrolling(scf::ForOp loop, Partition partition,
+                                const AddressAnalysis &analysis) {
   using namespace tuning::loops;
   if (!onlyReads(*loop.getBody()))
     return 1;
-  uint64_t bytes = 0;
-  for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
+  uint64_t bytes = 0, most = mostUnrolled;
+  for (tt::LoadOp load : loop.getOps<tt::LoadOp>()) {
     bytes += getBytes(load);
+    if (isNarrow(load, analysis))
+      most = mostUnrolledIfNarrow;
+  }
   uint64_t length = loop.getBody()->getOperations().size();
   if (bytes < partition.threads() || length > longestUnrolledBody)
     return 1;
   uint64_t factor = std::min({bytesInFlight * partition.threads() / bytes,
-                              longestCopies / length, mostUnrolled});
+                              longestCopies / length, most});
   if (std::optional<APInt> trips = loop.getStaticTripCount())
     factor = std::min(factor, trips->getLimitedValue() / 2);
   return llvm::bit_floor(factor);
@@ -246,7 +250,8 @@ static bool planStreamingLoop(scf::ForOp loop, Partition partition,
   // Other loops are preloaded only as a last resort.
   if (spreadsRows(loop) && preloads())
     return false;
-  if (unsigned factor = chooseUnrolling(loop, partition); factor > 1) {
+  if (unsigned factor = chooseUnrolling(loop, partition, analysis);
+      factor > 1) {
     setInPlan(loop, &OpPlan::unroll, factor);
     return false;
   }

@@ -73,12 +73,7 @@ static bool isLoadedByElements(Value operand, const AddressAnalysis &analysis) {
   while (onlyRenumbers(operand.getDefiningOp()))
     operand = operand.getDefiningOp()->getOperand(0);
   auto load = operand.getDefiningOp<tt::LoadOp>();
-  if (!load)
-    return false;
-  Access access(load.getPtr(), analysis);
-  return access.elementBytes
-             << access.getVector(simt::smallestAsyncCopy).size() <
-         simt::smallestAsyncCopy;
+  return load && isNarrow(load, analysis);
 }
 
 namespace {

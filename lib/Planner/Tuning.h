@@ -113,6 +113,8 @@ inline constexpr int64_t testedBlocksPerCU = 6;
 inline constexpr int64_t depthBytes = 128;
 /// A dot with fewer rows does better with many blocks than with a producer.
 inline constexpr int64_t fewestRowsForTMA = 64;
+/// One warpgroup has so many rows of a wgmma.
+inline constexpr int64_t warpgroupRows = 64;
 /// With larger stages, a second block no longer fits. A block with more than
 /// the most accumulators is alone anyway.
 inline constexpr int64_t pairedStageBytes = 32 * KiB;
@@ -123,8 +125,6 @@ namespace chains {
 /// An iteration's scores get as many columns as the sums have, within these
 /// bounds. Wider ones would cost a narrow head its second block.
 inline constexpr int64_t narrowestScores = 64, widestScores = 128;
-/// With so few rows, a second block fits beside twice as many columns.
-inline constexpr int64_t pairedRows = 64;
 /// Scores and sums must fit in these registers, and the loads in these bytes.
 inline constexpr int64_t tileRegisters = 224, mostStageBytes = 64 * KiB;
 } // namespace chains
@@ -219,7 +219,8 @@ namespace loops {
 inline constexpr unsigned manyElements = 2048, smallElementBytes = 2;
 /// What each thread keeps in flight, so that memory is busy even on a small
 /// grid.
-inline constexpr uint64_t bytesInFlight = 128, mostUnrolled = 8;
+inline constexpr uint64_t bytesInFlight = 128, mostUnrolled = 8,
+                          mostUnrolledIfNarrow = 4;
 /// A longer body hides its own loads' latency, and longer copies of it together
 /// take too many registers.
 inline constexpr uint64_t longestUnrolledBody = 40, longestCopies = 200;

@@ -68,7 +68,8 @@ static int64_t chooseChainWidening(scf::ForOp loop, ArrayRef<tt::DotOp> ends) {
   }
   for (tt::DotOp dot : ends) {
     ArrayRef<int64_t> shape = dot.getType().getShape();
-    int64_t columns = shape.back() * (shape.front() > pairedRows ? 1 : 2);
+    // A second block of one warpgroup fits beside twice as many.
+    int64_t columns = shape.back() * (shape.front() > warpgroupRows ? 1 : 2);
     factor =
         std::min(factor, std::clamp(columns, narrowestScores, widestScores) /
                              dot.getA().getType().getShape().back());

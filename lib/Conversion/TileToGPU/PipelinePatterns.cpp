@@ -85,6 +85,18 @@ static bool isDecoupled(Operation *op) {
   return tile::getPlan(op).accumulatorStages.has_value();
 }
 
+/// Whether every consumer thread releases the stages of `pipeline` itself. A
+/// race checker that sees both their copies and their reads would not follow a
+/// release that one lane makes for its subgroup.
+static bool isReleasedByThreads(tile::PipelineOp pipeline) {
+  return pipeline.getCopied() &&
+         llvm::any_of(pipeline->getUsers(), [](Operation *user) {
+           auto wait = dyn_cast<tile::ConsumerWaitOp>(user);
+           return wait &&
+                  llvm::any_of(findReaders(wait), llvm::IsaPred<tile::ReadOp>);
+         });
+}
+
 static Values createPipeline(tile::PipelineOp op, tile::PipelineOp::Adaptor,
                              ThreadBuilder &b) {
   Value tiles = simt::SharedAllocOp::create(
@@ -95,8 +107,10 @@ static Values createPipeline(tile::PipelineOp op, tile::PipelineOp::Adaptor,
                      : 1;
   Value full =
       createBarriers(SmallVector<unsigned>(op.getStages(), producers), b);
-  unsigned consumers =
-      isDecoupled(op) ? 1 : b.partition.subgroups * op.getBlocks();
+  unsigned consumers = isDecoupled(op) ? 1
+                       : isReleasedByThreads(op)
+                           ? b.partition.threads()
+                           : b.partition.subgroups * op.getBlocks();
   Value empty =
       createBarriers(SmallVector<unsigned>(op.getStages(), consumers), b);
   auto start = [&](Side side, Pipeline::Field cursor, int64_t parity) {
@@ -220,6 +234,9 @@ static Values consumerRelease(tile::ConsumerReleaseOp op,
       pipeline.get(Pipeline::Empty, pipeline.advance(Pipeline::Released));
   if (isDecoupled(op))
     arriveAfterMmas(empty, b);
+  else if (isReleasedByThreads(pipeline.op))
+    simt::MbarrierArriveOp::create(b, empty, /*bytes=*/0,
+                                   /*predicate=*/nullptr);
   else
     arriveTogether(empty, b, pipeline.op.getBlocks());
   return {};
