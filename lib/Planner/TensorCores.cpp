@@ -90,8 +90,9 @@ struct Workload {
   const Chip &chip;
   const MatrixInstruction &fastest;
   bool areChained;
-  /// The registers that the dots would take in a single warp.
-  int64_t registers = 0;
+  /// The registers that the dots would take in a single warp, and those that
+  /// they would without a fallback, which may as well spill.
+  int64_t registers = 0, usualRegisters = 0;
   /// The same for the elements of their operands and accumulators.
   int64_t elements = 0;
   int64_t rows = 0, largestAccumulator = 0, largestOperands = 0;
@@ -112,11 +113,9 @@ Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
     int64_t &count = words[dot->getBlock()];
     count += type.getNumElements() *
              llvm::divideCeil(type.getElementTypeBitWidth(), 32);
-    // Such an element takes a register, and its address another. A fallback may
-    // as well spill them.
+    // Such an element takes a register, and its address another.
     for (Value operand : dot->getOperands().take_front(2)) {
-      if (chip.hasAsyncCopy && !isFallback(dot->getParentOp()) &&
-          isLoadedByElements(operand, analysis)) {
+      if (chip.hasAsyncCopy && isLoadedByElements(operand, analysis)) {
         count += 2 * countElements(operand);
         loadsElements = true;
       }
@@ -125,6 +124,8 @@ Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
       counts[dot->getBlock()] += countElements(matrix);
     elements = std::max(elements, counts[dot->getBlock()] / chip.subgroupSize);
     registers = std::max(registers, count / chip.subgroupSize);
+    if (!isFallback(dot->getParentOp()))
+      usualRegisters = std::max(usualRegisters, count / chip.subgroupSize);
     largestAccumulator = std::max(largestAccumulator, type.getNumElements());
     largestOperands =
         std::max(largestOperands, countElements(dot->getOperand(0)) +
@@ -159,7 +160,7 @@ unsigned Workload::chooseWarps() const {
     warps = usualWarps;
   // The operands need registers too.
   warps = std::max<int64_t>(
-      warps, registers / llvm::divideCeil(chip.maxRegistersPerThread, 2));
+      warps, usualRegisters / llvm::divideCeil(chip.maxRegistersPerThread, 2));
   if (chip.maxRegistersPerThread <= 2 * accumulatorRegisters)
     warps = std::max<int64_t>(warps, llvm::PowerOf2Ceil(llvm::divideCeil(
                                          elements * registersPerElement,
