@@ -56,7 +56,8 @@ def tabulate(results: Sequence[Result]) -> str:
         )
         for each in results
     ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    columns = len(heads) if any(each.tuned for each in results) else len(heads) - 1
+    return "\n".join(f"| {' | '.join(row[:columns])} |" for row in rows)
 
 
 def draw(results: Sequence[Result], title: str) -> str:
