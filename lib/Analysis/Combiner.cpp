@@ -78,7 +78,10 @@ static std::optional<unsigned> getOutcomes(Value condition, Value a, Value b,
   if (!op || depth > deepestLogic)
     return std::nullopt;
 
-  if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op)) {
+  auto order = dyn_cast<arith::CmpIOp>(op);
+  if (isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op) ||
+      (order && order.getPredicate() == arith::CmpIPredicate::ugt &&
+       getElementTypeOrSelf(order.getLhs()).isInteger(1))) {
     std::optional<unsigned> lhs =
         getOutcomes(op->getOperand(0), a, b, depth + 1);
     std::optional<unsigned> rhs =
@@ -87,6 +90,7 @@ static std::optional<unsigned> getOutcomes(Value condition, Value a, Value b,
       return std::nullopt;
     return isa<arith::AndIOp>(op)  ? *lhs & *rhs
            : isa<arith::OrIOp>(op) ? *lhs | *rhs
+           : order                 ? *lhs & ~*rhs
                                    : *lhs ^ *rhs;
   }
 
@@ -114,6 +118,32 @@ static std::optional<unsigned> getOutcomes(Value condition, Value a, Value b,
 
 bool kiln::comparesOnly(Value condition, Value a, Value b) {
   return getOutcomes(condition, a, b).has_value();
+}
+
+std::optional<FloatTest> FloatTest::match(Value condition, Value a, Value b) {
+  using enum arith::CmpFPredicate;
+  std::optional<unsigned> outcomes = getOutcomes(condition, a, b);
+  if (!outcomes)
+    return std::nullopt;
+  constexpr unsigned ordered = Less | Equal | Greater;
+  static constexpr arith::CmpFPredicate withoutNaN[] = {AlwaysFalse, OLT, OEQ,
+                                                        OLE,         OGT, ONE,
+                                                        OGE,         ORD},
+                                        withNaN[] = {UNO, ULT, UEQ, ULE,
+                                                     UGT, UNE, UGE, AlwaysTrue};
+  unsigned index = *outcomes & ordered;
+  switch (*outcomes & ~ordered) {
+  case OnlyANaN | BothNaN:
+    return {{withoutNaN[index], a, /*holdsIfNaN=*/true}};
+  case OnlyBNaN | BothNaN:
+    return {{withoutNaN[index], b, /*holdsIfNaN=*/true}};
+  case OnlyANaN:
+    return {{withNaN[index], b, /*holdsIfNaN=*/false}};
+  case OnlyBNaN:
+    return {{withNaN[index], a, /*holdsIfNaN=*/false}};
+  default:
+    return std::nullopt;
+  }
 }
 
 std::optional<Kind> kiln::getSelectedExtreme(ValueRange conjuncts, Value a,

@@ -37,6 +37,17 @@ getSelectedExtreme(mlir::ValueRange conjuncts, mlir::Value a, mlir::Value b);
 /// Whether `condition` is nothing but logic on comparisons of `a` and `b`.
 bool comparesOnly(mlir::Value condition, mlir::Value a, mlir::Value b);
 
+/// One comparison of two floats, which a NaN in one of them overrules.
+struct FloatTest {
+  /// The test that equals `condition`, if that is such logic on `a` and `b`.
+  static std::optional<FloatTest> match(mlir::Value condition, mlir::Value a,
+                                        mlir::Value b);
+
+  mlir::arith::CmpFPredicate predicate;
+  mlir::Value overruling;
+  bool holdsIfNaN;
+};
+
 } // namespace kiln
 
 #endif // KILN_ANALYSIS_COMBINER_H

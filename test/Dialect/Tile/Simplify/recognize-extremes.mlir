@@ -71,3 +71,43 @@ tt.func @scaled_by_a_negative(%t: tensor<64xf32>) -> f32 {
   }) : (tensor<64xf32>) -> f32
   tt.return %0 : f32
 }
+
+// An argmax keeps the earlier of equal values, and of two NaNs.
+// CHECK-LABEL: @first_largest(
+// CHECK-SAME: %[[A:.*]]: f32, %[[B:.*]]: f32, %[[I:.*]]: i32, %[[J:.*]]: i32)
+// CHECK: %[[ORDER:.*]] = arith.cmpf oge, %[[A]], %[[B]]
+// CHECK: %[[NAN:.*]] = arith.cmpf uno, %[[A]], %[[A]]
+// CHECK: %[[WINS:.*]] = arith.ori %[[ORDER]], %[[NAN]]
+// CHECK: arith.select %[[WINS]], %[[A]], %[[B]]
+// CHECK: arith.select %[[WINS]], %[[I]], %[[J]]
+tt.func @first_largest(%a: f32, %b: f32, %i: i32, %j: i32) -> (f32, i32) {
+  %greater = arith.cmpf ogt, %a, %b : f32
+  %equal = arith.cmpf oeq, %a, %b : f32
+  %a_nan = arith.cmpf une, %a, %a : f32
+  %b_nan = arith.cmpf une, %b, %b : f32
+  %only_a = arith.cmpi ugt, %a_nan, %b_nan : i1
+  %both = arith.andi %a_nan, %b_nan : i1
+  %above = arith.ori %greater, %only_a : i1
+  %level = arith.ori %equal, %both : i1
+  %wins = arith.ori %above, %level : i1
+  %value = arith.select %wins, %a, %b : f32
+  %index = arith.select %wins, %i, %j : i32
+  tt.return %value, %index : f32, i32
+}
+
+// Of two NaNs, this keeps the later.
+// CHECK-LABEL: @only_one_nan(
+// CHECK-SAME: %[[A:.*]]: f32, %[[B:.*]]: f32)
+// CHECK: %[[ORDER:.*]] = arith.cmpf ult, %[[A]], %[[B]]
+// CHECK: %[[NUMBER:.*]] = arith.cmpf ord, %[[B]], %[[B]]
+// CHECK: %[[WINS:.*]] = arith.andi %[[ORDER]], %[[NUMBER]]
+// CHECK: arith.select %[[WINS]]
+tt.func @only_one_nan(%a: f32, %b: f32) -> f32 {
+  %less = arith.cmpf olt, %a, %b : f32
+  %a_nan = arith.cmpf une, %a, %a : f32
+  %b_nan = arith.cmpf une, %b, %b : f32
+  %only_a = arith.cmpi ugt, %a_nan, %b_nan : i1
+  %wins = arith.ori %less, %only_a : i1
+  %value = arith.select %wins, %a, %b : f32
+  tt.return %value : f32
+}

@@ -195,6 +195,9 @@ def RecognizeExtremesPass : KernelPass<"tile-recognize-extremes"> {
     leaves open anyway. So this applies only in combiners, and to accumulators
     that end in a reduction. A constant positive factor moves from the operand
     of such a reduction to its result.
+
+    Elsewhere, the logic by which a select orders two floats shrinks to two
+    comparisons. That of an argmax becomes `a >= b | isnan(a)`.
   }];
 }
 

@@ -74,6 +74,23 @@ static void recognize(arith::SelectOp select) {
   select.erase();
 }
 
+/// Makes two comparisons of the four with which an argmax orders floats.
+static void shortenCondition(arith::SelectOp select) {
+  Value a = select.getTrueValue(), b = select.getFalseValue(),
+        condition = select.getCondition();
+  std::optional<FloatTest> test = FloatTest::match(condition, a, b);
+  if (!test)
+    return;
+  using enum arith::CmpFPredicate;
+  TileBuilder builder(condition.getDefiningOp());
+  Value order = arith::CmpFOp::create(builder, test->predicate, a, b);
+  Value nan = arith::CmpFOp::create(builder, test->holdsIfNaN ? UNO : ORD,
+                                    test->overruling, test->overruling);
+  condition.replaceAllUsesWith(test->holdsIfNaN
+                                   ? builder.binary<arith::OrIOp>(order, nan)
+                                   : builder.both(order, nan));
+}
+
 /// max(x * c) -> max(x) * c for a constant c > 0. Rounding keeps the order, so
 /// that is exact. The product's other users can then fuse it with a sum.
 static void hoistScale(tt::ReduceOp reduce) {
@@ -102,6 +119,7 @@ namespace {
 struct RecognizeExtremes
     : tile::impl::RecognizeExtremesPassBase<RecognizeExtremes> {
   void runOnOperation() override {
+    getOperation().walk(shortenCondition);
     getOperation().walk(recognize);
     getOperation().walk(hoistScale);
   }
