@@ -76,9 +76,13 @@ def forward(random: Random, kind: str, style: str, tile: ir.Shape, length: int) 
     return Case(kernel, (ceil_div(length, height), heads, 1), *inputs, y, length, tensor_maps=True)
 
 
-@cases(["full", 128, 2], ["full", 128, 8], ["full", 160, 4], ["causal", 256, 2], ["causal", 192, 4])
+@cases(
+    *(["full", *shape] for shape in ((128, 2), (128, 8), (160, 4), (115, 4), (112, 4))),
+    ["causal", 256, 2],
+    ["causal", 192, 4],
+)
 def widened(random: Random, kind: str, length: int, factor: int) -> Case:
-    """An iteration takes several tiles of keys, but for the length that leaves a group short."""
+    """An iteration takes several tiles of keys, but for the lengths that leave a group short."""
     return requesting(f"widen_dots={factor}", forward(random, kind, "masks", (64, 16, 16), length))
 
 

@@ -40,6 +40,19 @@ std::optional<std::pair<Expr, Expr>> tile::countTrips(scf::ForOp loop) {
            *condition}};
 }
 
+/// The launches in which the quotient of `value` and `step`, rounded up, is a
+/// multiple of `divisor`. Nothing unless `value` is an i32 argument.
+static std::optional<Expr> requireMultipleOfSteps(Value value, int64_t step,
+                                                  int64_t divisor) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument || !argument.getType().isInteger(32) ||
+      !isa<tt::FuncOp>(argument.getOwner()->getParentOp()))
+    return std::nullopt;
+  Expr length = getParameter(argument);
+  return length >= 0 && length <= INT32_MAX - step &&
+         Expr::eq(Expr::ceilDiv(length, step) % divisor, 0);
+}
+
 /// The launches in which `value` is a multiple of a power of two.
 static std::optional<Expr> requireMultiple(Value value, int64_t divisor,
                                            const AddressAnalysis &analysis) {
@@ -66,16 +79,10 @@ static std::optional<Expr> requireMultiple(Value value, int64_t divisor,
   if (!llvm::isPowerOf2_64(size) || !llvm::isUInt<16>(size) ||
       !llvm::isInt<16>(size * divisor))
     return std::nullopt;
-  // An argument whose quotient is rounded up needs the same.
   auto sum = op->getOperand(0).getDefiningOp<arith::AddIOp>();
-  if (!sum || getConstantIntValue(sum.getRhs()) != size - 1)
-    return require(0, size * divisor);
-  auto argument = dyn_cast<BlockArgument>(sum.getLhs());
-  if (!argument || !argument.getType().isInteger(32) ||
-      !isa<tt::FuncOp>(argument.getOwner()->getParentOp()))
-    return std::nullopt;
-  return Expr::eq(getParameter(argument) % (size * divisor), 0) &&
-         getParameter(argument) >= 0;
+  if (sum && getConstantIntValue(sum.getRhs()) == size - 1)
+    return requireMultipleOfSteps(sum.getLhs(), size, divisor);
+  return require(0, size * divisor);
 }
 
 std::optional<Expr> tile::requireWholeGroups(scf::ForOp loop, int64_t size) {
@@ -93,7 +100,9 @@ std::optional<Expr> tile::requireWholeGroups(scf::ForOp loop, int64_t size) {
       !(isNear(loop.getLowerBound()) && isNear(loop.getUpperBound())))
     return std::nullopt;
   auto lower = requireMultiple(loop.getLowerBound(), step * size, analysis),
-       upper = requireMultiple(loop.getUpperBound(), step * size, analysis);
+       upper = requireMultipleOfSteps(loop.getUpperBound(), step, size);
+  if (!upper)
+    upper = requireMultiple(loop.getUpperBound(), step * size, analysis);
   return lower && upper ? std::optional(*lower && *upper) : std::nullopt;
 }
 

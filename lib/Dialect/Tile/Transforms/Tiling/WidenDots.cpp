@@ -147,9 +147,14 @@ llvm::Expected<Expr> tile::widenChains(scf::ForOp loop, int64_t factor) {
   if (accumulation.candidate)
     accumulation.sums.push_back(findOrAddMaximum(*accumulation.candidate));
   TileBuilder b(loop);
-  Value stride = b.binary<arith::MulIOp>(loop.getStep(), factor);
+  int64_t step = *getConstantIntValue(loop.getStep()), stride = step * factor;
+  Value end = loop.getUpperBound();
+  // Only an argument may end the loop within its last step.
+  if (isa<BlockArgument>(end))
+    end =
+        b.binary<arith::AndIOp>(b.binary<arith::AddIOp>(end, step - 1), -step);
   Value groups = b.binary<arith::SubIOp>(
-      b.binary<arith::DivSIOp>(loop.getUpperBound(), stride),
+      b.binary<arith::DivSIOp>(end, stride),
       b.binary<arith::DivSIOp>(loop.getLowerBound(), stride));
   // The merger's guard against indices that overflow is not needed: an aligned
   // group wraps around as a whole.
