@@ -15,11 +15,12 @@
 
 namespace kiln::costs {
 
-/// Counted in memory transactions: issuing an access, writing a part of a
-/// sector, reading one of which another subgroup reads the rest, and masking a
-/// load on a chip without predicates.
-inline constexpr unsigned accessIssue = 2, partialSector = 3, sharedSector = 2,
-                          unpredicatedMask = 4;
+/// Counted in memory transactions: issuing an access, packing or unpacking one
+/// of less than a word, writing a part of a sector, reading one of which
+/// another subgroup reads the rest, and masking a load on a chip without
+/// predicates.
+inline constexpr unsigned accessIssue = 2, partialWord = 1, partialSector = 3,
+                          sharedSector = 2, unpredicatedMask = 4;
 
 /// Reusing a buffer of so few bytes is not worth the barrier that it takes.
 inline constexpr uint64_t smallBufferBytes = 2048;

@@ -85,6 +85,19 @@ static IndexForm takeRemainder(const IndexForm &x, const IndexForm &m,
   result.irregular |= std::exchange(result.seams, 0) | m.getVaryingBits();
   result.subtractMultiple(std::min(m.getAlignment(), x.getWidth()),
                           getQuotientBits(x, m, isSigned));
+  // A step as long as the modulus wraps every time, so it leads to no
+  // neighbour.
+  if (int64_t modulus = m.getConstant().value_or(1);
+      !llvm::isPowerOf2_64(modulus))
+    for (IndexBits bit : eachBit(result.seams))
+      if (Polynomial step = result.getStep(bit);
+          step.getConstant() >= modulus) {
+        result.remainderAlignment =
+            std::min(result.remainderAlignment, step.getAlignment());
+        result.setStep(bit, 0);
+        result.seams &= ~bit;
+        result.irregular |= bit;
+      }
   result.range =
       orFull(isSigned ? x.range.srem(m.range) : x.range.urem(m.range));
   result.exact = isSigned || result.range.isAllNonNegative();

@@ -17,6 +17,8 @@ using namespace kiln;
 using namespace kiln::tile;
 using namespace mlir;
 
+static constexpr unsigned wordBytes = 4;
+
 /// Leaves threads without bytes of their own, if otherwise each would
 /// have too few for a copy in the background.
 static Layout makeBlockedInWords(const Access &access, unsigned vectorBits,
@@ -36,7 +38,6 @@ static Layout makeBlockedInWords(const Access &access, unsigned vectorBits,
 /// The layout in which `load` suits both global and shared memory.
 static Layout chooseCopyLayout(AsyncLoadOp load, const Access &access,
                                Partition partition) {
-  constexpr unsigned wordBytes = 4;
   const Chip &chip = *simt::getChip(load);
   ArrayRef<IndexBits> offsets = load.getDestination().getType().getOffsets();
   SmallVector<IndexBits> run = access.getRun(),
@@ -135,6 +136,8 @@ uint64_t tile::getAccessCost(Operation *op, const Access &access,
   // An atomic both reads and writes them.
   uint64_t each =
       costs::accessIssue * (2 * pieces - 1) + (1 + isAtomic) * transactions;
+  if (access.elementBytes << llvm::popcount(vector) < wordBytes)
+    each += costs::partialWord;
   if (auto load = dyn_cast<tt::LoadOp>(op);
       load && load.getMask() && !chip.hasPredicates)
     each += costs::unpredicatedMask;

@@ -217,7 +217,11 @@ static IndexBits findLastingCuts(tt::LoadOp op, ThreadBuilder &b) {
 /// Whether `op` should also bring the next program's part of its rows into the
 /// cache. In a loop the two drift apart, and it pays only if they share lines.
 static bool isWorthNeighbours(tt::LoadOp op, const Access &access,
-                              const Chip &chip) {
+                              ThreadBuilder &b) {
+  // What lies beyond a diagonal is not wanted.
+  if (op.getIsVolatile() || Mask(op.getMask(), b).getDiagonalBits())
+    return false;
+  const Chip &chip = b.chip;
   bool takesWholeLines =
       access.elementBytes << access.getRun().size() >= chip.cacheLineBytes &&
       access.elementBytes << access.getVector(chip.maxAccessBytes).size() ==
@@ -237,10 +241,7 @@ static Values load(tt::LoadOp op, tt::LoadOp::Adaptor in, ThreadBuilder &b) {
                        layout.span(Level::Register);
   Slicer slicer(op.getMask(), layout, b);
   slicer.restrictTo(distinct);
-  // What lies beyond a diagonal is not wanted.
-  bool prefetches = !op.getIsVolatile() &&
-                    !Mask(op.getMask(), b).getDiagonalBits() &&
-                    isWorthNeighbours(op, addresses.access, b.chip);
+  bool prefetches = isWorthNeighbours(op, addresses.access, b);
   auto loadAt = [&](Type type, Value pointer, Value predicate,
                     Value fallback) -> Value {
     return simt::LoadOp::create(b, type, pointer, predicate,

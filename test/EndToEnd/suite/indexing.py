@@ -34,6 +34,8 @@ ADDRESSES: dict[str, Formula] = {
     "reversed": lambda i, k: k - i,
     "strided": lambda i, k: i * 2 - k,
     "remainder": lambda i, k: _rem(i, k),
+    "three_channels": lambda i, k: _rem(i, 3) * k + _div(i, 3),
+    "even_remainder": lambda i, k: _rem(2 * i + k, 6),
     "remainder_by_24": lambda i, k: _rem(i + k, 24),
     "remainder_by_64": lambda i, k: _rem(i + k, 64),
     "signed_remainder": lambda i, k: _rem(i - k, 64),
