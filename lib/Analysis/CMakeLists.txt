@@ -20,6 +20,7 @@ add_kiln_library(KilnAnalysis
   Address/Polynomial.cpp
   Address/Surface.cpp
   Axes/Axis.cpp
+  Axes/Overrun.cpp
   Axes/Placement.cpp
   Axes/ProgramIds.cpp
   Axes/ReductionLoops.cpp

@@ -130,7 +130,7 @@ RoleFinder::RoleFinder(scf::ForOp loop, ArrayRef<BlockArgument> carried) {
         loop.getTiedLoopYieldedValue(value)->get().getDefiningOp();
     bool isRunning = !found.candidate && next &&
                      isFloatMaximum(getCombiningKind(next)) &&
-                     tt::getShape(value.getType()).size() == 1 &&
+                     tt::getShape(value.getType()).size() <= 1 &&
                      llvm::count(next->getOperands(), value) == 1;
     if (isRunning)
       found.candidate = &next->getOpOperand(next->getOperand(0) == value);
@@ -171,7 +171,8 @@ RoleFinder::Result RoleFinder::findRole(Operation *op) {
       .Case([&](tt::ExpandDimsOp expand) {
         return only(isPerRow && expand.getAxis() == 1, first);
       })
-      .Case([&](tt::BroadcastOp) { return only(isPerRow, first); })
+      .Case<tt::BroadcastOp, tt::SplatOp>(
+          [&](auto) { return only(isPerRow, first); })
       .Case<arith::TruncFOp, arith::ExtFOp>(
           [&](auto) { return only(first == Weighted, first); })
       .Case<arith::MaxNumFOp, arith::MaximumFOp>([&](auto) {
@@ -200,7 +201,8 @@ RoleFinder::Result RoleFinder::findRole(Operation *op) {
       })
       .Case([&](tt::ReduceOp reduce) {
         found.sums.push_back(reduce);
-        return only(first == Weighted && reduce.getAxis() == 1 &&
+        ArrayRef<int64_t> shape = tt::getShape(reduce.getOperand(0).getType());
+        return only(first == Weighted && reduce.getAxis() + 1 == shape.size() &&
                         getCombiningKind(reduce.getCombiner()) ==
                             arith::AtomicRMWKind::addf,
                     Total);

@@ -87,9 +87,11 @@ Expr planner::assumeSmallGrid(tt::FuncOp kernel) {
     unsigned score = 0;
     forEachAccess(kernel, [&](const Access &access) {
       SmallVector<IndexBits> vector = access.getVector(chip.maxAccessBytes);
-      score += 2 * vector.size() +
-               access.getUnalignedVector(chip.maxAccessBytes).size() +
-               !(llvm::sum_of(vector) & access.address.seams);
+      score +=
+          2 * vector.size() +
+          access.getUnalignedVector(chip.maxAccessBytes).size() +
+          !(llvm::sum_of(vector) & access.address.seams) +
+          llvm::popcount(access.tileBits & ~access.address.getVaryingBits());
     });
     setMaxPrograms(kernel, given);
     return score;
@@ -174,6 +176,8 @@ std::optional<Expr> planner::assumeEvenStrides(tt::FuncOp kernel,
 }
 
 std::optional<Expr> planner::assumeEqualStrides(tt::FuncOp kernel) {
+  if (findFirstDot(kernel))
+    return std::nullopt;
   const Chip &chip = *simt::getChip(kernel);
   SetVector<BlockArgument> strides;
   bool hasOneEach = true;
@@ -190,7 +194,7 @@ std::optional<Expr> planner::assumeEqualStrides(tt::FuncOp kernel) {
     hasOneEach &= misalignment && own.size() <= 1;
     strides.insert_range(own);
   });
-  if (!hasOneEach || strides.size() < 2 || findFirstDot(kernel) ||
+  if (!hasOneEach || strides.size() < 2 ||
       !llvm::all_equal(ValueRange(strides.getArrayRef()).getTypes()))
     return std::nullopt;
 
@@ -282,58 +286,4 @@ Expr planner::assumeWholeGroups(tt::FuncOp kernel, ArrayRef<Value> bounds) {
       widenBound(load, analysis);
   });
   return guard;
-}
-
-/// Whether the usual plan for `dot` counts on further blocks to hide its loads.
-static bool needsCompany(tt::DotOp dot) {
-  auto loop = dyn_cast<scf::ForOp>(dot->getParentOp());
-  if (!loop || loop.getStaticTripCount())
-    return false;
-  if (!llvm::hasSingleElement(loop.getOps<tt::DotOp>()))
-    return !loop.getOps<tt::StoreOp>().empty();
-  return countElements(dot) < tuning::variants::smallDotElements &&
-         dot.getType().getShape().drop_back().back() <
-             tuning::tiles::fewestRowsForTMA;
-}
-
-/// Lets each block of `kernel` take a whole compute unit, if its dots gain.
-static LogicalResult planAlone(tt::FuncOp kernel) {
-  Plan plan = getPlan(kernel);
-  if (!simt::getChip(kernel)->hasAsyncCopy || plan.blocks || plan.stages ||
-      plan.transfer || getRequiredBlocks(kernel) > 1)
-    return failure();
-  if (!containsOp<tt::DotOp>(kernel, needsCompany))
-    return failure();
-  setInPlan(kernel, &Plan::alone, true);
-  return success();
-}
-
-std::optional<Expr> planner::assumeFewPrograms(tt::FuncOp kernel) {
-  if (succeeded(planAlone(kernel)))
-    return simt::countBlocks(kernel) <= Expr::units();
-  const Chip &chip = *simt::getChip(kernel);
-  constexpr int64_t elementsPerThread =
-      tuning::variants::smallGridElementsPerThread;
-  unsigned warps = chip.maxBlockThreads / chip.subgroupSize;
-  if (getPlan(kernel).warps || warps > tuning::variants::smallGridMostWarps ||
-      getRequiredBlocks(kernel) > 1)
-    return std::nullopt;
-  AddressAnalysis analysis(kernel);
-  auto gains = [&](tt::LoadOp load) {
-    if (!getLoop(load) ||
-        countElements(load) < elementsPerThread * chip.maxBlockThreads)
-      return false;
-    Access access(load.getPtr(), analysis);
-    return access.isContinuedByNextProgram() && onlyReads(*load->getBlock()) &&
-           1 << access.getVector(chip.maxAccessBytes).size() <=
-               elementsPerThread;
-  };
-  if (!containsOp<tt::LoadOp>(kernel, gains))
-    return std::nullopt;
-  setInPlan(kernel, &Plan::warps, warps);
-  // The assembler would save registers for a second block that never comes.
-  if (!getPlan(kernel).blocks)
-    setInPlan(kernel, &Plan::blocks, 1U);
-  return simt::getBlocks(kernel, 0) <= Expr::units() &&
-         Expr::eq(Expr::grid(1), 1) && Expr::eq(Expr::grid(2), 1);
 }

@@ -21,7 +21,7 @@ namespace kiln::planner {
 Expr assumeAlignment(tt::FuncOp kernel);
 
 /// The grid is small enough that indices do not overflow, if that widens an
-/// access.
+/// access or lets elements share it.
 Expr assumeSmallGrid(tt::FuncOp kernel);
 
 /// The integer arguments which misalign streams are multiples of enough
@@ -42,13 +42,13 @@ Expr assumeWholeGroups(tt::FuncOp kernel, llvm::ArrayRef<mlir::Value> bounds);
 /// become straight code.
 std::optional<Expr> assumeOneTile(tt::FuncOp kernel);
 
+/// Fits the loops along rows that are read again to copies in shared memory. An
+/// online softmax gets a pass for its maximum, and long tiles are cut, as a
+/// copy takes whole ones.
+void prepareToKeepRows(tt::FuncOp kernel);
+
 /// The rows that the kernel reads again fit in `bytes`.
 std::optional<Expr> assumeRowsFit(tt::FuncOp kernel, int64_t bytes);
-
-/// Each program has a compute unit. A kernel that walks down a few columns then
-/// gets the largest block, if that makes no load narrower. One whose loop has
-/// small dots, or is a recurrence, gets a deep pipeline.
-std::optional<Expr> assumeFewPrograms(tt::FuncOp kernel);
 
 using GridBits = std::array<unsigned, 3>;
 

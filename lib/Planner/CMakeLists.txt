@@ -23,6 +23,7 @@ add_kiln_library(KilnPlanner
   Retiling.cpp
   RowLengths.cpp
   Search.cpp
+  SmallGrids.cpp
   Splitting.cpp
   Streaming.cpp
   TensorCores.cpp

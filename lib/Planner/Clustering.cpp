@@ -10,6 +10,7 @@
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/Tile/Transforms/Tiling/Cluster.h"
 #include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
+#include "kiln/Dialect/Tile/Transforms/Utils/AxisRewriter.h"
 
 using namespace kiln;
 using namespace kiln::planner;
@@ -32,12 +33,24 @@ static void uniteRanges(tt::FuncOp kernel, int64_t size) {
   });
 }
 
-static llvm::Expected<Expr> formCluster(tt::FuncOp kernel, int64_t blocks) {
+static std::optional<Axis> findReducedAxis(tt::FuncOp kernel, int64_t size) {
+  std::optional<Axis> found;
+  forEachAxis(kernel, [&](Axis axis) {
+    if (!found && axis.getSize() == size &&
+        llvm::any_of(axis.getOps(),
+                     [&](Operation *op) { return axis.isReducedBy(op); }))
+      found = std::move(axis);
+  });
+  return found;
+}
+
+static llvm::Expected<Expr> formCluster(tt::FuncOp kernel, int64_t blocks,
+                                        int64_t fewestTrips) {
   if (llvm::Error error = checkClusterSize(*simt::getChip(kernel), blocks))
     return error;
   for (scf::ForOp loop : kernel.getOps<scf::ForOp>())
     if (!findAccumulatingDots(loop).empty())
-      return clusterDots(loop, blocks);
+      return clusterDots(loop, blocks, fewestTrips);
 
   int64_t longest = blocks;
   kernel.walk([&](tt::ReduceOp reduce) {
@@ -46,13 +59,11 @@ static llvm::Expected<Expr> formCluster(tt::FuncOp kernel, int64_t blocks) {
         tt::getShape(reduce.getSrcs().front().getType())[reduce.getAxis()]);
   });
   uniteRanges(kernel, longest);
-  std::optional<Axis> found;
-  forEachAxis(kernel, [&](Axis axis) {
-    if (!found && axis.getSize() == longest &&
-        llvm::any_of(axis.getOps(),
-                     [&](Operation *op) { return axis.isReducedBy(op); }))
-      found = std::move(axis);
-  });
+  std::optional<Axis> found = findReducedAxis(kernel, longest);
+  if (!found) {
+    isolateLines(kernel);
+    found = findReducedAxis(kernel, longest);
+  }
   if (!found)
     return llvm::createStringError(
         "it has no reduction or loop of dots that blocks can share");
@@ -71,9 +82,10 @@ static bool fitsExchanges(tt::FuncOp kernel) {
                       tuning::clusters::sharedShare;
 }
 
-llvm::Expected<Variant> planner::cluster(tt::FuncOp kernel, unsigned blocks) {
+llvm::Expected<Variant> planner::cluster(tt::FuncOp kernel, unsigned blocks,
+                                         int64_t fewestTrips) {
   OwningOpRef<tt::FuncOp> copy = clone(kernel);
-  llvm::Expected<Expr> guard = formCluster(*copy, blocks);
+  llvm::Expected<Expr> guard = formCluster(*copy, blocks, fewestTrips);
   if (!guard)
     return guard.takeError();
   if (!fitsExchanges(*copy))

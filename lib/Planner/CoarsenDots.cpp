@@ -48,11 +48,14 @@ public:
   /// Whether every dot grows with the block, and they and two stages fit.
   bool fits(const Factors &factors) const;
   bool isWorthVariant(const Factors &factors) const;
-  /// Whether only a plain matmul has room for so many accumulators.
-  bool isLargest(const Factors &factors) const {
+  int64_t countAccumulators(const Factors &factors) const {
     return countElements(dots.front()->getResult(0)) *
-               llvm::product_of(factors) >
-           mostAccumulators;
+           llvm::product_of(factors);
+  }
+  bool isPlainWgmma() const { return room > mostAccumulators; }
+  /// Whether only such a matmul has room for so many accumulators.
+  bool isLargest(const Factors &factors) const {
+    return countAccumulators(factors) > mostAccumulators;
   }
   /// Whether all dots have few rows, and get no more.
   bool onlyWidensFewRows(const Factors &factors) const {
@@ -213,6 +216,30 @@ static bool fitsRegisters(tt::FuncOp kernel) {
          chip.maxRegistersPerThread;
 }
 
+/// For a plain matmul whose largest usual tile would leave half the compute
+/// units idle: one of half the size, for launches of one wave.
+static std::optional<Variant> fillOneWave(Coarsener &coarsener,
+                                          const DotCosts &costs,
+                                          ArrayRef<Factors> candidates) {
+  const auto *half = llvm::find_if(candidates, [&](const Factors &factors) {
+    return 2 * costs.countAccumulators(factors) == mostAccumulators;
+  });
+  Plan plan = getPlan(coarsener.getProbe());
+  if (half == candidates.end() || !costs.isPlainWgmma() || plan.blocks ||
+      coarsener.isTested(*half) || !costs.isWorthVariant(*half))
+    return std::nullopt;
+  std::optional<Variant> variant = coarsener.apply(*half);
+  if (!variant)
+    return std::nullopt;
+  setInPlan(*variant->kernel, &Plan::alone, true);
+  Expr blocks = coarsener.countBlocks(*half);
+  variant->guard = blocks <= Expr::units() && blocks * 2 > Expr::units() &&
+                   costs.getMemoryTime() * launchGainPercent <=
+                       costs.getTime(coarsener.getFactors()) * 100 &&
+                   variant->guard;
+  return variant;
+}
+
 SmallVector<Variant> planner::coarsenDots(Coarsener &coarsener) {
   std::optional<DotCosts> costs = DotCosts::find(coarsener);
   SmallVector<Variant> variants;
@@ -262,5 +289,7 @@ SmallVector<Variant> planner::coarsenDots(Coarsener &coarsener) {
              Expr::units() * testedBlocksPerCU;
     variant.guard = wins && variant.guard;
   }
+  if (std::optional<Variant> wave = fillOneWave(coarsener, *costs, candidates))
+    variants.insert(variants.begin(), std::move(*wave));
   return variants;
 }

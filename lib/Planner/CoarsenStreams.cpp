@@ -28,9 +28,9 @@ static Expr fillsBlocks(const Coarsener &coarsener, const Direction &direction,
 }
 
 /// How many programs make the misaligned rows that they store long enough.
-static int64_t countForRows(tt::FuncOp kernel, const Direction &direction) {
+static int64_t countForRows(tt::FuncOp kernel, const Direction &direction,
+                            const AddressAnalysis &analysis) {
   const Chip &chip = *simt::getChip(kernel);
-  AddressAnalysis analysis(kernel);
   Placement placement = llvm::cantFail(Placement::find(direction.variance));
   int64_t factor = 1;
   for (tt::StoreOp store : kernel.getOps<tt::StoreOp>()) {
@@ -59,14 +59,14 @@ static std::optional<Variant> lengthenRows(Coarsener &coarsener,
   AddressAnalysis analysis(probe);
   Traffic traffic(probe, analysis);
   // Narrow loads would spill in a thread of the fewest registers.
-  bool loadsElements = containsOp<tt::LoadOp>(probe, [&](tt::LoadOp load) {
+  auto takesElements = [&](tt::LoadOp load) {
     return isTile(load) && isNarrow(load, analysis);
-  });
-  int64_t factor = countForRows(probe, direction),
+  };
+  int64_t slack = containsOp<tt::LoadOp>(probe, takesElements) ? 2 : 1;
+  int64_t factor = countForRows(probe, direction, analysis),
           bytes = llvm::PowerOf2Ceil(std::max(
               {traffic.read, traffic.written, findLargestTile(probe)})),
-          warpBytes =
-              bytesPerThread * (loadsElements ? 2 : 1) * chip.subgroupSize;
+          warpBytes = bytesPerThread * slack * chip.subgroupSize;
   Plan plan = getPlan(probe);
   int64_t warps = plan.warps.value_or(std::clamp<int64_t>(
       factor * bytes / warpBytes, 1, chip.maxBlockThreads / chip.subgroupSize));
@@ -81,9 +81,8 @@ static std::optional<Variant> lengthenRows(Coarsener &coarsener,
   setInPlan(*variant->kernel, &Plan::warps, warps);
   setInPlan(*variant->kernel, &Plan::blocks,
             plan.blocks.value_or(std::clamp<int64_t>(
-                chip.maxThreadsPerCU / (loadsElements ? 2 : 1) /
-                    (warps * chip.subgroupSize),
-                1, mostBlocksPerCU)));
+                chip.maxThreadsPerCU / slack / (warps * chip.subgroupSize), 1,
+                mostBlocksPerCU)));
   variant->guard = fillsBlocks(coarsener, direction, factor) &&
                    coarsener.countBlocks(factors) >= fewestBlocks &&
                    variant->guard;
@@ -114,8 +113,8 @@ static std::optional<Variant> fillBlock(Coarsener &coarsener,
 /// The bytes of the shortest row that `loop` accesses, of those that the next
 /// program along `direction` continues.
 static int64_t findShortestRow(scf::ForOp loop, const Direction &direction,
+                               const Placement &placement,
                                const AddressAnalysis &analysis) {
-  Placement placement = llvm::cantFail(Placement::find(direction.variance));
   int64_t bytes = INT64_MAX;
   for (Operation &op : loop.getOps()) {
     Value pointers = getAccessedPointers(&op);
@@ -138,12 +137,13 @@ static std::optional<Variant> widenColumns(Coarsener &coarsener,
   tt::FuncOp probe = coarsener.getProbe();
   AddressAnalysis analysis(probe);
   int64_t row = INT64_MAX, sector = simt::getChip(probe)->sectorBytes;
+  Placement placement = llvm::cantFail(Placement::find(direction.variance));
   bool isPlain = true;
   for (scf::ForOp loop : probe.getOps<scf::ForOp>()) {
     if (direction.variance.diverges(loop))
       return std::nullopt;
     isPlain &= onlyReads(*loop.getBody());
-    row = std::min(row, findShortestRow(loop, direction, analysis));
+    row = std::min(row, findShortestRow(loop, direction, placement, analysis));
   }
   // A loop that does more than read gains only on rows of a sector or less.
   if (isPlain ? row >= mostColumnBytes : row > sector)

@@ -74,9 +74,35 @@ void planner::limitScratch(tt::FuncOp kernel, int64_t bytes) {
 }
 
 bool planner::isNarrow(tt::LoadOp load, const AddressAnalysis &analysis) {
-  constexpr unsigned wordBytes = 4;
+  using tuning::variants::wordBytes;
   Access access(load.getPtr(), analysis);
   return access.elementBytes << access.getVector(wordBytes).size() < wordBytes;
+}
+
+bool planner::walksAlongRows(scf::ForOp loop, const Access &access) {
+  return getConstantIntValue(loop.getStep()) == int64_t{1}
+                                                    << access.getRun().size();
+}
+
+bool planner::walksDownColumns(scf::ForOp loop,
+                               const AddressAnalysis &analysis) {
+  int64_t largest = 0;
+  for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
+    largest = std::max(largest, countElements(load));
+  return llvm::all_of(loop.getOps<tt::LoadOp>(), [&](tt::LoadOp load) {
+    Access access(load.getPtr(), analysis);
+    return int64_t{1} << llvm::popcount(access.address.getVaryingBits()) <
+               largest ||
+           (access.elementBytes << access.getRun().size() >=
+                tuning::coarsening::leastColumnBytes &&
+            !walksAlongRows(loop, access));
+  });
+}
+
+tt::LoadOp planner::getOperandLoad(Value operand) {
+  while (onlyRenumbers(operand.getDefiningOp()))
+    operand = operand.getDefiningOp()->getOperand(0);
+  return operand.getDefiningOp<tt::LoadOp>();
 }
 
 bool planner::mayTellBlocksApart(tt::FuncOp kernel) {

@@ -40,6 +40,17 @@ bool isSameInAllPrograms(const Access &access);
 /// element.
 bool isNarrow(tt::LoadOp load, const AddressAnalysis &analysis);
 
+/// Whether the next iteration of `loop` goes on along the rows that `access`
+/// reads. Such a loop often has one iteration.
+bool walksAlongRows(mlir::scf::ForOp loop, const Access &access);
+
+/// Whether the largest loads of `loop` take new rows in each iteration, and
+/// rows so long that they gain nothing by what other programs fetch.
+bool walksDownColumns(mlir::scf::ForOp loop, const AddressAnalysis &analysis);
+
+/// The load whose elements a dot's `operand` has, if it is not computed.
+tt::LoadOp getOperandLoad(mlir::Value operand);
+
 /// Whether `kernel` has a print, or inline assembly that may read a block's id.
 bool mayTellBlocksApart(tt::FuncOp kernel);
 

@@ -10,6 +10,7 @@
 #include "Tuning.h"
 #include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Dependence/AddressSlice.h"
+#include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
@@ -87,11 +88,23 @@ static unsigned chooseUnrolling(scf::ForOp loop, Partition partition,
   return llvm::bit_floor(factor);
 }
 
-/// Whether the next iteration of `loop` goes on along the rows that `access`
-/// reads. Such a loop often has one iteration.
-static bool walksAlongRows(scf::ForOp loop, const Access &access) {
-  return getConstantIntValue(loop.getStep()) == int64_t{1}
-                                                    << access.getRun().size();
+/// Without launch bounds, ptxas aims at a full compute unit, and saves
+/// registers by waiting for each load of an unrolled loop before it starts the
+/// next. Launches that walk down columns seldom have the blocks to make up for
+/// that.
+static void keepLoadsInFlight(tt::FuncOp kernel, Partition partition,
+                              const AddressAnalysis &analysis) {
+  using tuning::loops::unrolledWarps;
+  const Chip &chip = *simt::getChip(kernel);
+  auto loops = kernel.getOps<scf::ForOp>();
+  if (chip.hasAsyncCopy && llvm::hasSingleElement(loops) &&
+      getOpPlan(*loops.begin()).unroll && !getPlan(kernel).blocks &&
+      getRequiredBlocks(kernel) == 1 && !findFirstDot(kernel) &&
+      walksDownColumns(*loops.begin(), analysis) &&
+      estimateRegisters(kernel, partition.subgroups) <=
+          getRegisterLimit(chip, unrolledWarps))
+    setInPlan(kernel, &Plan::blocks,
+              std::max(unrolledWarps / partition.subgroups, 1U));
 }
 
 /// Whether a loop without MMAs should load its tiles some iterations ahead:
@@ -287,6 +300,7 @@ struct PlanLoops : planner::impl::PlanLoopsPassBase<PlanLoops> {
     });
     if (getPlan(kernel).compact)
       return;
+    keepLoadsInFlight(kernel, *partition, analysis);
     planVersions(kernel, analysis);
     planEarlyLoads(kernel, *partition, analysis);
   }

@@ -29,9 +29,19 @@ using namespace kiln::planner;
 using namespace kiln::tile;
 using namespace mlir;
 
+/// Whether a producer would have to load after a barrier of its cluster. It
+/// takes no part in those, and holds them up until it ends.
+static bool loadsAfterBarrier(tt::FuncOp kernel) {
+  auto ops = llvm::make_pointer_range(kernel.front());
+  auto barrier = llvm::find_if(ops, [](Operation *op) {
+    return containsOp<simt::ClusterBarrierOp>(op);
+  });
+  return std::any_of(barrier, ops.end(),
+                     [](Operation *op) { return containsOp<AsyncLoadOp>(op); });
+}
+
 static bool mayUseTMA(tt::FuncOp kernel) {
-  // A producer warp would have to come to the cluster's barriers.
-  return simt::getChip(kernel)->hasTMA && !getPlan(kernel).cluster &&
+  return simt::getChip(kernel)->hasTMA && !loadsAfterBarrier(kernel) &&
          getPlan(kernel).transfer.value_or(Transfer::TMA) == Transfer::TMA &&
          containsOp<MmaOp>(kernel);
 }
@@ -41,10 +51,15 @@ static bool hasSeveralMmas(scf::ForOp loop) {
 }
 
 /// Whether common launches fail the guard of a re-tiled `kernel`. A widened
-/// matmul takes any length.
+/// matmul takes any length, unless it is for small grids.
 static bool isForSomeSizes(tt::FuncOp kernel) {
   Plan plan = getPlan(kernel);
+  auto onlyAddsUp = [](scf::ForOp loop) {
+    return !loop.getOps<MmaOp>().empty() && !countStoredBytes(loop);
+  };
   return plan.coarsen ||
+         (plan.alone &&
+          llvm::any_of(kernel.getOps<scf::ForOp>(), onlyAddsUp)) ||
          (plan.widenDots && containsOp<scf::ForOp>(kernel, hasSeveralMmas));
 }
 
@@ -77,7 +92,8 @@ static void planWithTMA(tt::FuncOp kernel, SymbolTable &symbols) {
   // Few launches are left for a re-tiled kernel. The source's tile serves
   // those.
   if (Plan plan = getPlan(kernel);
-      (plan.coarsen || plan.widenDots) && simt::hasFallback(kernel))
+      (plan.coarsen || plan.widenDots || plan.alone) &&
+      simt::hasFallback(kernel))
     symbols.erase(kernel);
 }
 

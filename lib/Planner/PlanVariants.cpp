@@ -10,9 +10,11 @@
 #include "PointerTables.h"
 #include "Promotion.h"
 #include "Retiling.h"
+#include "SmallGrids.h"
 #include "Tuning.h"
 #include "Variants.h"
 #include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Axes/Rereads.h"
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Parameters.h"
 #include "kiln/Analysis/Tiles.h"
@@ -90,18 +92,21 @@ void VariantList::add(OwningOpRef<tt::FuncOp> variant, const Expr &guard) {
 
 /// Adds the forms of `base` for large and for small grids.
 void VariantList::addForGrids(tt::FuncOp base, const Expr &guard) {
-  if (!std::exchange(hasRetiledDots, findFirstDot(kernel)))
-    for (Variant &retiled : retile(base, request))
-      add(std::move(retiled.kernel), guard && retiled.guard);
-  OwningOpRef<tt::FuncOp> copy = clone(base);
-  if (std::optional<Expr> holds = assumeFewPrograms(*copy))
-    add(std::move(copy), guard && *holds);
+  bool isBest = !std::exchange(hasRetiledDots, findFirstDot(kernel));
+  auto addAll = [&](SmallVector<Variant> variants) {
+    for (Variant &variant : variants)
+      add(std::move(variant.kernel), guard && variant.guard);
+  };
+  addAll(serveSmallGrids(base, request, isBest));
+  if (isBest)
+    addAll(retile(base, request));
 }
 
 /// Adds those for short rows or for round strides, and then those for any.
 void VariantList::addForArguments(tt::FuncOp base, const Expr &guard) {
-  auto refine = [&](function_ref<std::optional<Expr>(tt::FuncOp)> assume) {
-    OwningOpRef<tt::FuncOp> variant = clone(base);
+  auto refine = [&](tt::FuncOp source,
+                    function_ref<std::optional<Expr>(tt::FuncOp)> assume) {
+    OwningOpRef<tt::FuncOp> variant = clone(source);
     std::optional<Expr> holds = assume(*variant);
     if (!holds)
       return false;
@@ -113,15 +118,20 @@ void VariantList::addForArguments(tt::FuncOp base, const Expr &guard) {
   if (std::optional<Expr> holds = assumeSameTiles(*aliased))
     add(std::move(aliased), guard && *holds);
 
-  refine(assumeOneTile);
   bool keepsRows = false;
-  for (int64_t bytes : getRowClasses(base))
-    keepsRows |= refine([&](tt::FuncOp f) { return assumeRowsFit(f, bytes); });
+  if (!findRereads(base, AddressAnalysis(base)).empty()) {
+    refine(base, assumeOneTile);
+    OwningOpRef<tt::FuncOp> kept = clone(base);
+    prepareToKeepRows(*kept);
+    for (int64_t bytes : getRowClasses(*kept))
+      keepsRows |=
+          refine(*kept, [&](tt::FuncOp f) { return assumeRowsFit(f, bytes); });
+  }
   if (!keepsRows) {
     for (unsigned bytes :
          {simt::getChip(kernel)->maxAccessBytes, tuning::variants::wordBytes})
-      refine([&](tt::FuncOp f) { return assumeEvenStrides(f, bytes); });
-    refine(assumeEqualStrides);
+      refine(base, [&](tt::FuncOp f) { return assumeEvenStrides(f, bytes); });
+    refine(base, assumeEqualStrides);
   }
   addForGrids(guard.getConstant() ? kernel : base, guard);
 }

@@ -97,16 +97,23 @@ SmallVector<int64_t> planner::getRowClasses(tt::FuncOp kernel) {
 /// Few long rows fit on a compute unit, or in its share of the cache, so each
 /// needs many threads.
 static unsigned chooseThreads(ArrayRef<Rereads> rows, int64_t bytes,
+                              const AddressAnalysis &analysis,
                               const Chip &chip) {
+  // Each warp pays for the ragged ends of a misaligned row.
+  bool areAligned = llvm::none_of(rows, [&](const Rereads &loads) {
+    return isNarrow(loads.front(), analysis);
+  });
   int64_t elementsPerReduction = bytes > longRowBytes
                                      ? longRowElementsPerReduction
                                      : shortRowElementsPerReduction;
   bool areLong =
       bytes > std::min<int64_t>(longRowBytes * rows.size(), shortRowsBytes);
-  int64_t threads = bytes > getPairedBudget(chip) ? chip.maxBlockThreads
-                    : areLong                     ? longRowThreads
-                    : bytes >= longRowBytes       ? 2 * shortRowThreads
-                                                  : shortRowThreads;
+  int64_t threads =
+      bytes > getPairedBudget(chip) ? chip.maxBlockThreads
+      : areLong                     ? longRowThreads
+      : bytes >= longRowBytes && (areAligned || bytes > longRowBytes)
+          ? 2 * shortRowThreads
+          : shortRowThreads;
   for (const Rereads &loads : rows)
     for (tt::LoadOp load : llvm::make_filter_range(loads, reducesEachTile))
       threads = std::min(threads, tt::getShape(load.getType()).back() /
@@ -171,5 +178,8 @@ planner::planPromotion(tt::FuncOp kernel, const AddressAnalysis &analysis) {
   }
   if (!total)
     return std::nullopt;
-  return chooseThreads(rows, total, chip);
+  // The assembler would save registers for a second block that cannot come.
+  if (takesUnit && chip.hasAsyncCopy && !getPlan(kernel).blocks)
+    setInPlan(kernel, &Plan::blocks, 1U);
+  return chooseThreads(rows, total, analysis, chip);
 }

@@ -22,8 +22,10 @@ llvm::SmallVector<Variant> retile(tt::FuncOp kernel, const tile::Plan &request);
 /// pay.
 std::optional<Variant> split(tt::FuncOp kernel, std::optional<unsigned> blocks);
 
-/// The variant in which a cluster of so many `blocks` runs each program.
-llvm::Expected<Variant> cluster(tt::FuncOp kernel, unsigned blocks);
+/// The variant in which a cluster of so many `blocks` runs each program. A
+/// matmul's is for loops of `fewestTrips` or more.
+llvm::Expected<Variant> cluster(tt::FuncOp kernel, unsigned blocks,
+                                int64_t fewestTrips = 0);
 
 /// A coordinate along which programs can be merged.
 struct Direction {

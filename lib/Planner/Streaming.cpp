@@ -252,6 +252,15 @@ uint64_t Workload::chooseThreads() const {
   uint64_t threads = std::clamp(elements / perThread,
                                 std::min(small, elements / fewestPerThread),
                                 std::max(usual, elements / mostPerThread));
+  // Every warp makes each access to a small tile.
+  auto isSmall = [&](Operation *op) {
+    int64_t count = countElements(op->getOperand(0));
+    return count > 1 && uint64_t(count) <= threads;
+  };
+  if (threads > smallBlock && !combines &&
+      !containsOp<LoopLikeOpInterface>(kernel) &&
+      2 * llvm::count_if(vectorLengths.keys(), isSmall) > vectorLengths.size())
+    threads /= 2;
   // Larger blocks keep fewer long rows in the cache between their two reads.
   int64_t reread = countRereadBytes(kernel, analysis);
   if (reread <= tuning::promotion::longRowBytes)

@@ -70,9 +70,7 @@ void planner::planDotOperands(tt::FuncOp kernel, unsigned warps) {
 
 /// Whether `operand` is loaded in pieces too small for an asynchronous copy.
 static bool isLoadedByElements(Value operand, const AddressAnalysis &analysis) {
-  while (onlyRenumbers(operand.getDefiningOp()))
-    operand = operand.getDefiningOp()->getOperand(0);
-  auto load = operand.getDefiningOp<tt::LoadOp>();
+  tt::LoadOp load = getOperandLoad(operand);
   return load && isNarrow(load, analysis);
 }
 
@@ -92,7 +90,7 @@ struct Workload {
   bool areChained;
   /// The registers that the dots would take in a single warp, and those that
   /// they would without a fallback, which may as well spill.
-  int64_t registers = 0, usualRegisters = 0;
+  int64_t registers = 0, fastPathRegisters = 0;
   /// The same for the elements of their operands and accumulators.
   int64_t elements = 0;
   int64_t rows = 0, largestAccumulator = 0, largestOperands = 0;
@@ -125,7 +123,8 @@ Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
     elements = std::max(elements, counts[dot->getBlock()] / chip.subgroupSize);
     registers = std::max(registers, count / chip.subgroupSize);
     if (!isFallback(dot->getParentOp()))
-      usualRegisters = std::max(usualRegisters, count / chip.subgroupSize);
+      fastPathRegisters =
+          std::max(fastPathRegisters, count / chip.subgroupSize);
     largestAccumulator = std::max(largestAccumulator, type.getNumElements());
     largestOperands =
         std::max(largestOperands, countElements(dot->getOperand(0)) +
@@ -160,7 +159,8 @@ unsigned Workload::chooseWarps() const {
     warps = usualWarps;
   // The operands need registers too.
   warps = std::max<int64_t>(
-      warps, usualRegisters / llvm::divideCeil(chip.maxRegistersPerThread, 2));
+      warps,
+      fastPathRegisters / llvm::divideCeil(chip.maxRegistersPerThread, 2));
   if (chip.maxRegistersPerThread <= 2 * accumulatorRegisters)
     warps = std::max<int64_t>(warps, llvm::PowerOf2Ceil(llvm::divideCeil(
                                          elements * registersPerElement,

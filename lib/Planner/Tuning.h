@@ -34,18 +34,23 @@ inline constexpr int64_t rareGrid = 1 << 22;
 /// Strides get a variant for multiples of a word, as narrower accesses are the
 /// slowest by far.
 inline constexpr unsigned wordBytes = 4;
-
-/// On a grid that leaves compute units idle, a loop down columns gets the
-/// largest block if each thread still has so many elements.
-inline constexpr int64_t smallGridElementsPerThread = 4;
-/// Each thread combines all warps' parts of a reduction.
-inline constexpr int64_t smallGridMostWarps = 32;
-/// A matmul with fewer sums gets a small block and few stages otherwise.
-inline constexpr int64_t smallDotElements = 2048;
 /// Two operands of this size, for dots of fewer rows than this, get a variant
 /// in which they are one tile.
 inline constexpr int64_t sharedTileBytes = 32 * KiB, sharedTileRows = 64;
 } // namespace variants
+
+/// Launches that leave compute units idle.
+namespace smallGrids {
+/// A loop down columns gets the largest block if each thread still has so many
+/// elements, up to so many warps: each thread combines a part from every warp.
+inline constexpr int64_t elementsPerThread = 4, mostWarps = 32;
+/// A matmul with fewer sums gets a small block and few stages otherwise.
+inline constexpr int64_t smallDotElements = 2048;
+/// Pairs fill every group of compute units, and larger clusters do not.
+inline constexpr unsigned clusterBlocks = 2;
+/// They share a loop that loads so much, and so many times the sums beside.
+inline constexpr int64_t fewestSharedBytes = 256 * KiB, loadedPerExchanged = 16;
+} // namespace smallGrids
 
 /// Several programs to a block.
 namespace coarsening {
@@ -83,9 +88,9 @@ inline constexpr int64_t rowElements = 512, mostRows = 8;
 
 /// These were chosen, and not fitted.
 namespace clusters {
-inline constexpr int64_t mostGathered = 16384;
+inline constexpr int64_t mostGathered = 32768;
 /// Partial results get one part in so many of a block's shared memory.
-inline constexpr int64_t sharedShare = 4;
+inline constexpr int64_t sharedShare = 3;
 } // namespace clusters
 
 /// The tiles of dots, where they are not the source's.
@@ -192,6 +197,8 @@ inline constexpr int64_t leanElementsPerThread = 32, leanRegisters = 80;
 namespace promotion {
 /// A larger tile is walked in loops anyway.
 inline constexpr int64_t longestOneTile = 32768;
+/// A loop along a row that is kept takes no more at a time.
+inline constexpr int64_t longestKeptTile = 8192;
 /// The cache keeps a shorter row as well as shared memory would.
 inline constexpr int64_t shortestBytes = 4 * KiB;
 /// So few longer rows fit on a compute unit that each needs a larger block.
@@ -224,6 +231,9 @@ inline constexpr uint64_t bytesInFlight = 128, mostUnrolled = 8,
 /// A longer body hides its own loads' latency, and longer copies of it together
 /// take too many registers.
 inline constexpr uint64_t longestUnrolledBody = 40, longestCopies = 200;
+/// An unrolled loop down columns gets the registers of so many warps on a
+/// compute unit.
+inline constexpr unsigned unrolledWarps = 32;
 /// A shorter loop does not make up for filling a pipeline.
 inline constexpr uint64_t fewestTripsToPipeline = 12;
 } // namespace loops

@@ -284,9 +284,9 @@ SmallVector<Share> Specializer::getShares() const {
   bool canReallocate =
       chip.hasRegisterReallocation && *request.warps >= chip.warpgroupSize;
   // A decoupled block overlaps its own epilogues.
-  unsigned most = isDecoupled || isPersistentByHand(kernel) ? 1
-                  : demand.hasSeveralMmas                   ? mostChainedBlocks
-                                                            : mostBlocks;
+  unsigned most = isDecoupled || request.alone || isPersistentByHand(kernel) ? 1
+                  : demand.hasSeveralMmas ? mostChainedBlocks
+                                          : mostBlocks;
   for (unsigned blocks = request.blocks.value_or(most); blocks > 0; --blocks) {
     if (canReallocate || copyRegisters)
       shares.emplace_back(chip, blocks, *request.warps,
@@ -350,7 +350,7 @@ LogicalResult Specializer::tryShare(const Share &share, bool isLean) {
     setInPlan(load, &OpPlan::stages, stages);
 
   Plan plan = getPlan(kernel);
-  plan.persistent = true;
+  plan.persistent = !plan.cluster && !plan.alone;
   plan.blocks = share.blocks;
   plan.producerWarps = share.producerWarps;
   if (share.consumer > share.atEntry) {

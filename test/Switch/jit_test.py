@@ -184,8 +184,8 @@ class Autotuning(machine.TestCase):
         self.assertEqual(tried, [(128, 64, 0)])
 
     def test_the_tile_that_others_become_gets_their_trial(self):
-        """The stand-in GPU has five compute units, which four such tiles suit."""
-        self.assertEqual(self.find_tried(256, (32, 32, 0), (128, 64, 0)), [(128, 64, 0)])
+        """The stand-in GPU has five compute units, which nine such tiles suit."""
+        self.assertEqual(self.find_tried(384, (32, 32, 0), (128, 64, 0)), [(128, 64, 0)])
 
     def test_tiles_that_a_small_launch_keeps_are_all_tried(self):
         settings = [(32, 64, 0), (64, 64, 0), (128, 64, 0)]

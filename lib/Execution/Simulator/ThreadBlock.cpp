@@ -53,6 +53,9 @@ LogicalResult ThreadBlock::passBarrier() {
   unsigned waiting = first - subgroups.begin();
   for (auto [index, subgroup] : llvm::enumerate(subgroups)) {
     const Frame &frame = subgroup.frame;
+    if (subgroup.status == Status::Finished && index > waiting &&
+        isa<simt::ClusterBarrierOp>(first->frame.getLastOp()))
+      continue;
     if (subgroup.status == Status::Finished)
       return reportDivergence(waiting, index * lanes) << " has finished";
     if (LaneMask absent = frame.getPresent() & ~frame.getActive())

@@ -118,3 +118,21 @@ def split_depth(random: Random, blocks: int, depth: int) -> Case:
     a, b, c = small(random, 24, depth), small(random, depth, 32), small(random, 24, 32)
     buffers = Buffer("f16", a), Buffer("f16", b), Buffer("f32", c, c + a @ b)
     return requesting(f"cluster={blocks}", Case(kernel, 2, *buffers, 24, depth))
+
+
+@cases([64, 4100], [64, 2048], [128, 2600], [16, 6000])
+def small_grid(random: Random, rows: int, depth: int) -> Case:
+    """With no request, a pair of blocks shares the one program's long loop."""
+
+    def kernel(a: Value, b: Value, c: Value, m: Value, k: Value) -> None:
+        left, right = Matrix(a, (m, k), 6016, (rows, 64)), Matrix(b, (k, 64), 64, (64, 64))
+
+        def step(at: Value, total: Value) -> Value:
+            return ir.dot(left.load(0, at), right.load(at, 0), total)
+
+        total = ir.loop(0, k, 64, step, ir.full((rows, 64), 0, "f32"))[0]
+        Matrix(c, (m, 64), 64, (rows, 64)).store(0, 0, total)
+
+    a, b = small(random, rows - 3, 6016), small(random, depth, 64)
+    buffers = Buffer("f16", a), Buffer("f16", b), output("f32", a[:, :depth] @ b)
+    return Case(kernel, 1, *buffers, rows - 3, depth)

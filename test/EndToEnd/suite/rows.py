@@ -290,6 +290,8 @@ def log_softmax(random: Random, m: Matrix) -> Case:
     [Matrix("bf16", 9, 781, (256,)), "in_place"],
     [Matrix("f32", 2, 30011, (4096,)), "in_place"],
     [Matrix("bf16", 9, 3001, (4096,)), "in_place"],
+    [Matrix("bf16", 2, 40961, (32768,)), "in_place"],
+    [Matrix("f16", 2, 131075, (16384,)), "apart"],
 )
 def online_softmax(random: Random, m: Matrix, placement: str) -> Case:
     """Reduces inside the loop, and carries scalars."""
@@ -322,6 +324,36 @@ def online_softmax(random: Random, m: Matrix, placement: str) -> Case:
     return Case(
         kernel, m.grid, Buffer(m.dtype, x), output(m.dtype, y), output("f32", total), m.length
     )
+
+
+@cases(Matrix("bf16", 3, 5003, (1024,)), Matrix("f16", 2, 20001, (16384,)))
+def softmax_padded_with_zeros(random: Random, m: Matrix) -> Case:
+    """The places past a row's end add to its sum, whatever tiles the compiler takes."""
+
+    def kernel(x: Value, y: Value, n: Value) -> None:
+        walk = Walk(m, n)
+
+        def read(column: Value, inside: Value) -> Value:
+            return ir.load(walk.at(x, column), inside, 0).to("f32")
+
+        def update(column: Value, inside: Value, old: Value, total: Value) -> list[Value]:
+            values = read(column, inside)
+            new = ir.maximum(old, walk.reduce(values, ir.maximum))
+            return [new, total * ir.exp(old - new) + walk.reduce(ir.exp(values - new))]
+
+        def write(column: Value, inside: Value) -> None:
+            ir.store(walk.at(y, column), read(column, inside) - normalizer, inside)
+
+        largest, total = walk.column_loop(
+            update, ir.full((), -np.inf, "f32"), ir.full((), 0, "f32")
+        )
+        normalizer = largest + ir.elementwise("math.log", total)
+        walk.column_loop(write)
+
+    x = rounded(random.values(m.dtype, m.rows, m.columns) - 8, m.dtype)
+    largest, total = _max_and_sum(np.pad(x, ((0, 0), (0, -m.columns % m.tile[-1]))))
+    y = output("f32", x - largest - np.log(total))
+    return Case(kernel, m.grid, Buffer(m.dtype, x), y, m.length)
 
 
 @cases(

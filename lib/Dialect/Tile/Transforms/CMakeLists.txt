@@ -35,6 +35,7 @@ add_kiln_library(KilnTileTransforms
   Tiling/OrderPrograms.cpp
   Tiling/PeelAlignment.cpp
   Tiling/PreloadLoops.cpp
+  Tiling/SeparateSoftmax.cpp
   Tiling/ShiftLoop.cpp
   Tiling/Split.cpp
   Tiling/SplitDots.cpp

@@ -13,7 +13,8 @@ def SIMT_ClusterBarrierOp : SIMT_Op<"cluster_barrier",
   let summary = "A barrier for all threads of a cluster";
   let description = [{
     It orders their accesses to all memory. The threads of a block meet at one
-    op, but different blocks may be at different ones.
+    op, but different blocks may be at different ones. A block's last subgroups,
+    such as its producers, may end instead.
   }];
   let assemblyFormat = "attr-dict";
 }

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "kiln/Dialect/Tile/Transforms/Simplify/IsolateAxes.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 
@@ -36,7 +37,7 @@ static void isolateIndices(scf::ForOp loop,
   });
 }
 
-static void isolateLoops(tt::FuncOp kernel) {
+void tile::isolateLoops(tt::FuncOp kernel) {
   DenseMap<Value, bool> isCopyable;
   SmallVector<scf::ForOp> loops;
   kernel.walk([&](Operation *op) {

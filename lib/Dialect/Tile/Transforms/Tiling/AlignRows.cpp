@@ -113,8 +113,7 @@ bool RowAligner::rotate() {
 }
 
 bool RowAligner::retileAll(ArrayRef<scf::ForOp> loops) {
-  int64_t width =
-      std::max(axis.getSize(), rows.getVectorLength() * partition.threads());
+  int64_t width = rows.getVectorLength() * partition.threads();
   if (!getPlan(kernel).widen || !axis.isAlone() ||
       !llvm::all_of(loops, [&](scf::ForOp loop) {
         return canWiden(loop, width / axis.getSize(), dependences);

@@ -259,7 +259,8 @@ static void addSumAsCombiner(tt::ReduceOp reduction) {
                                     : b.binary<arith::AddIOp>(lhs, rhs));
 }
 
-llvm::Expected<Expr> tile::clusterDots(scf::ForOp loop, int64_t blocks) {
+llvm::Expected<Expr> tile::clusterDots(scf::ForOp loop, int64_t blocks,
+                                       int64_t fewestTrips) {
   auto kernel = loop->getParentOfType<tt::FuncOp>();
   if (llvm::Error error = checkClusterable(kernel, /*axis=*/nullptr))
     return error;
@@ -295,5 +296,7 @@ llvm::Expected<Expr> tile::clusterDots(scf::ForOp loop, int64_t blocks) {
   }
   guardBuffers(kernel);
   eraseDeadOps(kernel);
+  if (fewestTrips)
+    condition = trips >= fewestTrips && condition;
   return condition && share.fits && trips <= INT32_MAX - blocks;
 }

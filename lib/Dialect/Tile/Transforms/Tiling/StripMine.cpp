@@ -345,22 +345,6 @@ static SmallVector<Value> findTilesOver(int64_t elements, tt::FuncOp kernel) {
   return tiles;
 }
 
-/// Gives `user` its own copy of the lines of indices that it takes. Otherwise
-/// one range serves both axes of a square tile.
-static void isolateLines(Operation *user) {
-  TileBuilder b(user);
-  IRMapping copies;
-  auto isCopied = [](OpResult tile) {
-    Operation *op = tile.getOwner();
-    return isPure(op) && !op->getNumRegions() &&
-           tt::getShape(tile.getType()).size() == 1;
-  };
-  for (OpOperand &operand : user->getOpOperands())
-    if (getElementTypeOrSelf(operand.get()).isInteger() ||
-        operand.get() == getAccessedPointers(user))
-      operand.set(b.recompute(operand.get(), isCopied, copies));
-}
-
 /// Strip-mines an axis that all the `huge` tiles have, so that the largest
 /// shrinks to `elements` if it can.
 static LogicalResult stripMineBestAxis(tt::FuncOp kernel, ArrayRef<Value> huge,
@@ -401,12 +385,8 @@ struct StripMine : tile::impl::StripMinePassBase<StripMine> {
     if (!plan.stripAbove || !plan.stripTo)
       return markAllAnalysesPreserved();
 
+    isolateLines(kernel);
     IRRewriter rewriter(kernel);
-    kernel.walk([](Operation *op) {
-      if (isa<tt::ExpandDimsOp>(op) || getAccessedPointers(op))
-        isolateLines(op);
-    });
-    (void)runRegionDCE(rewriter, kernel.getBody());
     SmallVector<Value> huge = findTilesOver(*plan.stripAbove, kernel);
     if (!huge.empty() &&
         succeeded(stripMineBestAxis(kernel, huge, *plan.stripTo)))

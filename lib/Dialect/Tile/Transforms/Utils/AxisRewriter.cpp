@@ -10,6 +10,7 @@
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace kiln;
@@ -108,6 +109,27 @@ LogicalResult AxisRewriter::rotate(Value amount) {
     return failure();
   renumber(coordinates);
   return success();
+}
+
+void tile::isolateLines(tt::FuncOp kernel) {
+  auto isCopied = [](OpResult tile) {
+    Operation *op = tile.getOwner();
+    return isPure(op) && !op->getNumRegions() &&
+           tt::getShape(tile.getType()).size() == 1;
+  };
+  kernel.walk([&](Operation *user) {
+    Value pointers = getAccessedPointers(user);
+    if (!pointers && !isa<tt::ExpandDimsOp>(user))
+      return;
+    TileBuilder b(user);
+    IRMapping copies;
+    for (OpOperand &operand : user->getOpOperands())
+      if (getElementTypeOrSelf(operand.get()).isInteger() ||
+          operand.get() == pointers)
+        operand.set(b.recompute(operand.get(), isCopied, copies));
+  });
+  IRRewriter rewriter(kernel);
+  (void)runRegionDCE(rewriter, kernel.getBody());
 }
 
 void tile::restrictAccess(TileBuilder &builder, Operation *access, Value mask) {

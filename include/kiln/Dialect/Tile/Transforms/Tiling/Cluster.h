@@ -25,8 +25,10 @@ namespace kiln::tile {
 /// reductions along it. Returns the launches that the result is right for.
 llvm::Expected<Expr> clusterAxis(tt::FuncOp kernel, Axis axis, int64_t blocks);
 
-/// The same for the iterations of a loop that only adds up dots.
-llvm::Expected<Expr> clusterDots(mlir::scf::ForOp loop, int64_t blocks);
+/// The same for the iterations of a loop that only adds up dots, in launches
+/// where it has `fewestTrips` or more.
+llvm::Expected<Expr> clusterDots(mlir::scf::ForOp loop, int64_t blocks,
+                                 int64_t fewestTrips);
 
 } // namespace kiln::tile
 

@@ -52,6 +52,10 @@ private:
   AxisRewriter() = default;
 };
 
+/// Gives each op that spreads or accesses by a line of indices its own copy of
+/// that. Otherwise one range serves both axes of a square tile.
+void isolateLines(tt::FuncOp kernel);
+
 /// Masks an access further, so that it acts only where `mask` holds.
 void restrictAccess(TileBuilder &builder, mlir::Operation *access,
                     mlir::Value mask);

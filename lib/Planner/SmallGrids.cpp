@@ -1,0 +1,144 @@
+//===- SmallGrids.cpp - Launches that leave compute units idle ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "SmallGrids.h"
+#include "Limits.h"
+#include "Retiling.h"
+#include "Tuning.h"
+#include "kiln/Analysis/Axes/ReductionLoops.h"
+#include "kiln/Analysis/Axes/Rereads.h"
+#include "kiln/Analysis/Dots.h"
+#include "kiln/Analysis/Resources/Registers.h"
+#include "kiln/Analysis/Tiles.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
+#include "kiln/Dialect/Tile/Transforms/Tiling/WidenDots.h"
+#include "kiln/Support/Walk.h"
+
+using namespace kiln;
+using namespace kiln::planner;
+using namespace kiln::tile;
+using namespace mlir;
+
+using namespace tuning::smallGrids;
+
+/// Whether the usual plan for `dot` counts on further blocks to hide its loads.
+static bool needsCompany(tt::DotOp dot) {
+  auto loop = dyn_cast<scf::ForOp>(dot->getParentOp());
+  if (!loop || loop.getStaticTripCount())
+    return false;
+  bool stores = !loop.getOps<tt::StoreOp>().empty();
+  if (!llvm::hasSingleElement(loop.getOps<tt::DotOp>()))
+    return stores;
+  // A producer warp would serve any other.
+  if (dot.getType().getShape().drop_back().back() >=
+      tuning::tiles::fewestRowsForTMA)
+    return stores && !getOperandLoad(dot.getA());
+  return stores || countElements(dot) < smallDotElements;
+}
+
+/// The loop of a plain matmul, if `kernel` is one and the loop may be long.
+static scf::ForOp findLongMatmul(tt::FuncOp kernel) {
+  auto loops = kernel.getOps<scf::ForOp>();
+  if (!llvm::hasSingleElement(loops))
+    return nullptr;
+  scf::ForOp loop = *loops.begin();
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  bool isShort = trips && trips->ule(tuning::tiles::fewestTrips);
+  return isShort || findAccumulatingDots(loop).empty() ? nullptr : loop;
+}
+
+/// The iterations from which half of `loop` takes longer than it does to
+/// exchange the sums.
+static int64_t countTripsToShare(scf::ForOp loop) {
+  int64_t loaded = 0, exchanged = 0;
+  for (tt::DotOp dot : findAccumulatingDots(loop)) {
+    loaded += getBytes(dot.getA()) + getBytes(dot.getB());
+    exchanged += getBytes(dot);
+  }
+  return (fewestSharedBytes + loadedPerExchanged * exchanged) / loaded;
+}
+
+static Expr fillsNoUnitTwice(tt::FuncOp kernel) {
+  return simt::countBlocks(kernel) <= Expr::units();
+}
+
+/// Each block gets a deep pipeline. Two share a matmul's loop, if there are
+/// compute units for both.
+static SmallVector<Variant> serveDots(tt::FuncOp kernel, const Plan &request,
+                                      bool mayRetile) {
+  const Chip &chip = *simt::getChip(kernel);
+  Plan plan = getPlan(kernel);
+  SmallVector<Variant> variants;
+  if (!chip.hasAsyncCopy || plan.blocks || plan.stages || plan.transfer)
+    return variants;
+  bool isMatmul = mayRetile && chip.hasTMA && !plan.cluster &&
+                  !plan.multicast && findLongMatmul(kernel);
+  if (!isMatmul && !containsOp<tt::DotOp>(kernel, needsCompany))
+    return variants;
+
+  std::optional<Variant> wider =
+      isMatmul ? widenLoops(kernel, request.widenDots) : std::nullopt;
+  Variant alone = wider ? std::move(*wider) : Variant{clone(kernel), 1};
+  setInPlan(*alone.kernel, &Plan::alone, true);
+  if (isMatmul && chip.hasWarpgroupMMA && !request.cluster) {
+    int64_t trips = countTripsToShare(findLongMatmul(*alone.kernel));
+    if (std::optional<Variant> pair = llvm::expectedToOptional(
+            cluster(*alone.kernel, clusterBlocks, trips))) {
+      pair->guard =
+          fillsNoUnitTwice(*pair->kernel) && alone.guard && pair->guard;
+      variants.push_back(std::move(*pair));
+    }
+  }
+  alone.guard = fillsNoUnitTwice(kernel) && alone.guard;
+  variants.push_back(std::move(alone));
+  return variants;
+}
+
+/// A block that walks down a few columns gets all registers, and the most
+/// threads unless that makes its loads narrower.
+static std::optional<Variant> serveColumns(tt::FuncOp kernel) {
+  const Chip &chip = *simt::getChip(kernel);
+  unsigned warps = chip.maxBlockThreads / chip.subgroupSize;
+  Plan plan = getPlan(kernel);
+  if (plan.warps || warps > mostWarps)
+    return std::nullopt;
+  std::optional<AddressAnalysis> analysis;
+  bool gains = false;
+  kernel.walk([&](tt::LoadOp load) {
+    if (!getLoop(load) || !onlyReads(*load->getBlock()) ||
+        countElements(load) < elementsPerThread * chip.maxBlockThreads)
+      return;
+    Access access(load.getPtr(),
+                  analysis ? *analysis : analysis.emplace(kernel));
+    if (!access.isContinuedByNextProgram())
+      return;
+    if (1 << access.getVector(chip.maxAccessBytes).size() <= elementsPerThread)
+      plan.warps = warps;
+    gains |= plan.warps ||
+             (chip.hasAsyncCopy && walksDownColumns(getLoop(load), *analysis));
+  });
+  if (!gains)
+    return std::nullopt;
+  // The assembler would save registers for a second block that never comes.
+  plan.blocks = plan.blocks.value_or(1);
+  Variant variant{clone(kernel), simt::getBlocks(kernel, 0) <= Expr::units() &&
+                                     Expr::eq(Expr::grid(1), 1) &&
+                                     Expr::eq(Expr::grid(2), 1)};
+  setPlan(*variant.kernel, plan);
+  return variant;
+}
+
+SmallVector<Variant> planner::serveSmallGrids(tt::FuncOp kernel,
+                                              const Plan &request,
+                                              bool mayRetile) {
+  if (getRequiredBlocks(kernel) > 1 || request.coarsen > 1U)
+    return {};
+  SmallVector<Variant> variants = serveDots(kernel, request, mayRetile);
+  if (variants.empty())
+    if (std::optional<Variant> variant = serveColumns(kernel))
+      variants.push_back(std::move(*variant));
+  return variants;
+}
