@@ -132,6 +132,9 @@ std::optional<FloatTest> FloatTest::match(Value condition, Value a, Value b) {
                                         withNaN[] = {UNO, ULT, UEQ, ULE,
                                                      UGT, UNE, UGE, AlwaysTrue};
   unsigned index = *outcomes & ordered;
+  // Such a condition need not even compare the two.
+  if (index == 0 || index == ordered)
+    return std::nullopt;
   switch (*outcomes & ~ordered) {
   case OnlyANaN | BothNaN:
     return {{withoutNaN[index], a, /*holdsIfNaN=*/true}};

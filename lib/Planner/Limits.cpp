@@ -80,8 +80,16 @@ bool planner::isNarrow(tt::LoadOp load, const AddressAnalysis &analysis) {
 }
 
 bool planner::walksAlongRows(scf::ForOp loop, const Access &access) {
+  auto stepsByRows = [&](const Polynomial::Term &term) {
+    return llvm::any_of(term.factors,
+                        [&](const Symbol *factor) {
+                          return factor->origin == loop.getInductionVar();
+                        }) &&
+           (term.factors.size() > 1 || term.coefficient != access.elementBytes);
+  };
   return getConstantIntValue(loop.getStep()) == int64_t{1}
-                                                    << access.getRun().size();
+                                                    << access.getRun().size() &&
+         llvm::none_of(access.address.base.getTerms(), stepsByRows);
 }
 
 bool planner::walksDownColumns(scf::ForOp loop,

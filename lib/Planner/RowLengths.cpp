@@ -92,7 +92,7 @@ static void narrowTiles(ArrayRef<scf::ForOp> loops, int64_t size) {
   if (narrowed.size() != loops.size())
     return;
   for (AxisRewriter &axis : axes) {
-    axis.fenceStores(dependences, /*widens=*/true);
+    axis.fenceStores(dependences);
     axis.resize(size);
   }
   for (scf::ForOp loop : loops)
@@ -104,9 +104,10 @@ void planner::prepareToKeepRows(tt::FuncOp kernel) {
   SetVector<scf::ForOp> loops;
   for (const Rereads &loads : rows)
     loops.insert(getLoop(loads.front()));
-  if (llvm::count_if(loops, [](scf::ForOp loop) {
-        return succeeded(separateSoftmax(loop));
-      }))
+  bool hasChanged = false;
+  for (scf::ForOp loop : loops)
+    hasChanged |= succeeded(separateSoftmax(loop));
+  if (hasChanged)
     rows = findRereads(kernel, AddressAnalysis(kernel));
 
   loops.clear();

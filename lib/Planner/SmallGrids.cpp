@@ -39,30 +39,39 @@ static bool needsCompany(tt::DotOp dot) {
   return stores || countElements(dot) < smallDotElements;
 }
 
-/// The loop of a plain matmul, if `kernel` is one and the loop may be long.
-static scf::ForOp findLongMatmul(tt::FuncOp kernel) {
-  auto loops = kernel.getOps<scf::ForOp>();
-  if (!llvm::hasSingleElement(loops))
-    return nullptr;
-  scf::ForOp loop = *loops.begin();
+/// Whether `loop` is known to have fewer iterations than `count`.
+static bool isShorter(scf::ForOp loop, int64_t count) {
   std::optional<APInt> trips = loop.getStaticTripCount();
-  bool isShort = trips && trips->ule(tuning::tiles::fewestTrips);
-  return isShort || findAccumulatingDots(loop).empty() ? nullptr : loop;
+  return trips && trips->ult(count);
 }
 
-/// The iterations from which half of `loop` takes longer than it does to
-/// exchange the sums.
-static int64_t countTripsToShare(scf::ForOp loop) {
+/// Whether `kernel` is a plain matmul whose loop may be long.
+static bool isLongMatmul(tt::FuncOp kernel) {
+  auto loops = kernel.getOps<scf::ForOp>();
+  return llvm::hasSingleElement(loops) &&
+         !isShorter(*loops.begin(), tuning::tiles::fewestTrips + 1) &&
+         !findAccumulatingDots(*loops.begin()).empty();
+}
+
+static Expr fitsOneWave(tt::FuncOp kernel) {
+  return simt::countBlocks(kernel) <= Expr::units();
+}
+
+/// A pair of blocks takes each program of a `matmul`, if half its loop takes
+/// longer than it does to exchange the sums.
+static std::optional<Variant> shareLoop(tt::FuncOp matmul) {
+  scf::ForOp loop = *matmul.getOps<scf::ForOp>().begin();
   int64_t loaded = 0, exchanged = 0;
   for (tt::DotOp dot : findAccumulatingDots(loop)) {
     loaded += getBytes(dot.getA()) + getBytes(dot.getB());
     exchanged += getBytes(dot);
   }
-  return (fewestSharedBytes + loadedPerExchanged * exchanged) / loaded;
-}
-
-static Expr fillsNoUnitTwice(tt::FuncOp kernel) {
-  return simt::countBlocks(kernel) <= Expr::units();
+  if (!loaded)
+    return std::nullopt;
+  int64_t trips = (fewestSharedBytes + loadedPerExchanged * exchanged) / loaded;
+  if (isShorter(loop, trips))
+    return std::nullopt;
+  return llvm::expectedToOptional(cluster(matmul, clusterBlocks, trips));
 }
 
 /// Each block gets a deep pipeline. Two share a matmul's loop, if there are
@@ -75,7 +84,7 @@ static SmallVector<Variant> serveDots(tt::FuncOp kernel, const Plan &request,
   if (!chip.hasAsyncCopy || plan.blocks || plan.stages || plan.transfer)
     return variants;
   bool isMatmul = mayRetile && chip.hasTMA && !plan.cluster &&
-                  !plan.multicast && findLongMatmul(kernel);
+                  !plan.multicast && isLongMatmul(kernel);
   if (!isMatmul && !containsOp<tt::DotOp>(kernel, needsCompany))
     return variants;
 
@@ -84,15 +93,12 @@ static SmallVector<Variant> serveDots(tt::FuncOp kernel, const Plan &request,
   Variant alone = wider ? std::move(*wider) : Variant{clone(kernel), 1};
   setInPlan(*alone.kernel, &Plan::alone, true);
   if (isMatmul && chip.hasWarpgroupMMA && !request.cluster) {
-    int64_t trips = countTripsToShare(findLongMatmul(*alone.kernel));
-    if (std::optional<Variant> pair = llvm::expectedToOptional(
-            cluster(*alone.kernel, clusterBlocks, trips))) {
-      pair->guard =
-          fillsNoUnitTwice(*pair->kernel) && alone.guard && pair->guard;
+    if (std::optional<Variant> pair = shareLoop(*alone.kernel)) {
+      pair->guard = fitsOneWave(*pair->kernel) && alone.guard && pair->guard;
       variants.push_back(std::move(*pair));
     }
   }
-  alone.guard = fillsNoUnitTwice(kernel) && alone.guard;
+  alone.guard = fitsOneWave(kernel) && alone.guard;
   variants.push_back(std::move(alone));
   return variants;
 }

@@ -84,7 +84,8 @@ def PlanVariantsPass : Pass<"tile-plan-variants", "::mlir::ModuleOp"> {
     One that walks down columns gets a variant with large blocks for small grids.
 
     On a chip with block loads, the best variants of a matmul get copies that are
-    to use them. A `cluster` is made only on request.
+    to use them. A `cluster` is made on request, and for the long loop of a
+    matmul on a small grid.
 
     In all of these, masks replace indices that wrap around on their way to a
     dot, if no store lets the wrapped rows or columns out. Each function's

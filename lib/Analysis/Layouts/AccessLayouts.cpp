@@ -117,6 +117,15 @@ uint64_t tile::getAccessCost(Operation *op, const Access &access,
     segments /= 2;
     segmentBytes *= 2;
   }
+  // Elements with small gaps between them still come in one request.
+  if (isa<tt::LoadOp>(op) && access.getRun().empty())
+    for (IndexBits bit : access.getOrder())
+      if (int64_t step = access.address.getStep(bit).getConstant().value_or(0);
+          (bit & together) && step > 0 &&
+          step < segmentBytes + chip.sectorBytes) {
+        segments /= 2;
+        segmentBytes += step;
+      }
   // Part of a sector is the slowest to write. No cache merges a store's other
   // segments either, but in a loop the barriers that join them would cost more.
   bool isStore = isa<tt::StoreOp>(op) && isGlobal(op->getOperand(0));

@@ -136,3 +136,23 @@ def small_grid(random: Random, rows: int, depth: int) -> Case:
     a, b = small(random, rows - 3, 6016), small(random, depth, 64)
     buffers = Buffer("f16", a), Buffer("f16", b), output("f32", a[:, :depth] @ b)
     return Case(kernel, 1, *buffers, rows - 3, depth)
+
+
+@cases([32, 512], [16, 256], [64, 1024], [32, 2048])
+def constant_depth(random: Random, step: int, depth: int) -> Case:
+    """Widening leaves some of these loops too short to share."""
+
+    def kernel(a: Value, b: Value, c: Value) -> None:
+        left, right = (
+            Matrix(a, (64, depth), depth, (64, step)),
+            Matrix(b, (depth, 64), 64, (step, 64)),
+        )
+
+        def add(at: Value, total: Value) -> Value:
+            return ir.dot(left.load(0, at), right.load(at, 0), total)
+
+        total = ir.loop(0, depth, step, add, ir.full((64, 64), 0, "f32"))[0]
+        ir.store(c + ir.offsets(64, 64), total)
+
+    a, b = small(random, 64, depth), small(random, depth, 64)
+    return Case(kernel, 1, Buffer("f16", a), Buffer("f16", b), output("f32", a @ b))

@@ -63,3 +63,46 @@ def channels_last(random: Random) -> Case:
 
     x = random.integers(-999, 1000, images, channels, pixels)
     return Case(kernel, (1, 3, 2), Buffer("i16", x), output("i16", x.transpose(0, 2, 1)))
+
+
+@cases()
+def totals(random: Random) -> Case:
+    """The loop only reads, and takes whole vectors."""
+
+    def kernel(x: Value, y: Value, rows: Value) -> None:
+        column = ir.program_id() * 64 + ir.arange(64)
+
+        def add(top: Value, sums: Value) -> Value:
+            at = (top + ir.arange(64)).expand(1) * PITCH + column.expand(0)
+            return sums + ir.load(x + at).to("f32")
+
+        ir.store(
+            y + column, ir.reduce(ir.loop(0, rows, 64, add, ir.full((64, 64), 0, "f32"))[0], 0)
+        )
+
+    x = random.integers(-9, 10, 11 * 64, PITCH)
+    return Case(kernel, 3, Buffer("f16", x), output("f32", x.sum(0)), len(x))
+
+
+@cases()
+def scaled_channels(random: Random) -> Case:
+    """A batch norm's indices: a channel's pixels are no whole number of tiles."""
+    channels, pixels = 6, 784
+
+    def kernel(x: Value, scales: Value, y: Value) -> None:
+        index = ir.program_id() * 1024 + ir.arange(1024)
+        ir.store(y + index, ir.load(x + index) * ir.load(scales + index // pixels % channels))
+
+    x, scales = random.integers(-99, 100, 5 * 1024), random.integers(-99, 100, channels)
+    y = output("i16", x * scales[np.arange(len(x)) // pixels % channels])
+    return Case(kernel, 5, Buffer("i16", x), Buffer("i16", scales), y)
+
+
+@cases()
+def pooled_pairs(random: Random) -> Case:
+    def kernel(x: Value, y: Value) -> None:
+        index = ir.program_id() * 1024 + ir.arange(1024)
+        ir.store(y + index, ir.load(x + index * 2) + ir.load(x + (index * 2 + 1)))
+
+    x = random.integers(-99, 100, 2048, 2)
+    return Case(kernel, 2, Buffer("i16", x), output("i16", x.sum(1)))

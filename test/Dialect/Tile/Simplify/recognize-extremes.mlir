@@ -111,3 +111,14 @@ tt.func @only_one_nan(%a: f32, %b: f32) -> f32 {
   %value = arith.select %wins, %a, %b : f32
   tt.return %value : f32
 }
+
+// This condition comes before one of the values, and orders nothing.
+// CHECK-LABEL: @replaces_nan(
+// CHECK-COUNT-1: arith.cmpf
+// CHECK-NOT: arith.cmpf
+tt.func @replaces_nan(%a: f32, %p: !tt.ptr<f32>) -> f32 {
+  %nan = arith.cmpf une, %a, %a : f32
+  %b = tt.load %p : !tt.ptr<f32>
+  %value = arith.select %nan, %b, %a : f32
+  tt.return %value : f32
+}

@@ -64,7 +64,7 @@ def AlignRowsPass : KernelPass<"tile-align-rows"> {
     misalignment, known at run time, it is renumbered by.
 
     - A reduction loop starts early by that much. With `widen`, it also takes
-      tiles that give each thread a whole vector.
+      tiles that give each thread one whole vector, be they longer or shorter.
     - Any other axis is rotated. With `peel`, the vectors that the row's ends cut
       go to a small second tile.
 

@@ -116,7 +116,8 @@ bool RowAligner::retileAll(ArrayRef<scf::ForOp> loops) {
   int64_t width = rows.getVectorLength() * partition.threads();
   if (!getPlan(kernel).widen || !axis.isAlone() ||
       !llvm::all_of(loops, [&](scf::ForOp loop) {
-        return canWiden(loop, width / axis.getSize(), dependences);
+        return canWiden(loop, llvm::divideCeil(width, axis.getSize()),
+                        dependences);
       }))
     width = axis.getSize();
   if (!leader && width == axis.getSize())

@@ -19,6 +19,15 @@ bool tile::isInduction(scf::ForOp loop, BlockArgument carried) {
          findIncrements(loop, carried);
 }
 
+bool tile::onlyLoads(scf::ForOp loop) {
+  return llvm::all_of(loop.getOps(), [](Operation &op) {
+    auto load = dyn_cast<tt::LoadOp>(op);
+    return load ? !load.getIsVolatile()
+                : isMemoryEffectFree(&op) &&
+                      (!op.getNumRegions() || isa<tt::ReduceOp>(op));
+  });
+}
+
 std::optional<std::pair<Expr, Expr>> tile::countTrips(scf::ForOp loop) {
   auto kernel = loop->getParentOfType<tt::FuncOp>();
   AddressAnalysis analysis(kernel);

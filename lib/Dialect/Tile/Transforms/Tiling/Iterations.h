@@ -17,10 +17,16 @@ namespace kiln::tile {
 /// Whether `carried` is an integer that steps evenly, and only the loop uses.
 bool isInduction(mlir::scf::ForOp loop, mlir::BlockArgument carried);
 
+/// Whether `loop` only loads, reduces and computes, so that its ops may be
+/// repeated or merged.
+bool onlyLoads(mlir::scf::ForOp loop);
+
 /// The iterations of `loop`, and the launches in which it has so many.
 std::optional<std::pair<Expr, Expr>> countTrips(mlir::scf::ForOp loop);
 
 /// The launches in which the iterations of `loop` are whole groups of `size`.
+/// Its bounds are then multiples of a group, but for an argument that ends it
+/// within its last step.
 std::optional<Expr> requireWholeGroups(mlir::scf::ForOp loop, int64_t size);
 
 /// What the counter of `loop`, or a scalar that steps evenly, is in the

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "kiln/Dialect/Tile/Transforms/Tiling/SeparateSoftmax.h"
+#include "Iterations.h"
 #include "kiln/Analysis/Combiner.h"
 #include "kiln/Analysis/Softmax.h"
 #include "kiln/Analysis/Tiles.h"
@@ -64,14 +65,7 @@ static SmallVector<Value> reduceAfterLoop(scf::ForOp loop,
 }
 
 LogicalResult tile::separateSoftmax(scf::ForOp loop) {
-  auto isRepeatable = [](Operation &op) {
-    if (auto load = dyn_cast<tt::LoadOp>(op))
-      return !load.getIsVolatile();
-    return isMemoryEffectFree(&op) &&
-           (!op.getNumRegions() || isa<tt::ReduceOp>(op));
-  };
-  if (llvm::any_of(loop.getResults(), isTile) ||
-      !llvm::all_of(loop.getOps(), isRepeatable))
+  if (llvm::any_of(loop.getResults(), isTile) || !onlyLoads(loop))
     return failure();
   auto softmax = Accumulation::find(loop, loop.getRegionIterArgs());
   if (!softmax || !softmax->candidate)

@@ -1,4 +1,4 @@
-//===- ShiftLoop.cpp - Shifting and widening a reduction loop -------------===//
+//===- ShiftLoop.cpp - Shifting and resizing a reduction loop -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

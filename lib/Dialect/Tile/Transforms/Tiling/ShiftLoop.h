@@ -1,4 +1,4 @@
-//===- ShiftLoop.h - Shifting and widening a reduction loop -----*- C++ -*-===//
+//===- ShiftLoop.h - Shifting and resizing a reduction loop -----*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -25,15 +25,6 @@ static bool isLoadedIn(scf::ForOp loop, Value operand) {
   return load && load->getParentOp() == loop && isPlainOperand(load);
 }
 
-static bool onlyLoads(scf::ForOp loop) {
-  return llvm::all_of(loop.getOps(), [](Operation &op) {
-    auto load = dyn_cast<tt::LoadOp>(op);
-    return load ? !load.getIsVolatile()
-                : isMemoryEffectFree(&op) &&
-                      (!op.getNumRegions() || isa<tt::ReduceOp>(op));
-  });
-}
-
 static SmallVector<BlockArgument> getAccumulators(scf::ForOp loop) {
   return llvm::filter_to_vector<6>(
       loop.getRegionIterArgs(),
