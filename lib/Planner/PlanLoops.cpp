@@ -97,10 +97,16 @@ static void keepLoadsInFlight(tt::FuncOp kernel, Partition partition,
   using tuning::loops::unrolledWarps;
   const Chip &chip = *simt::getChip(kernel);
   auto loops = kernel.getOps<scf::ForOp>();
+  // So many narrow loads are in flight anyway.
+  auto takesElements = [&](tt::LoadOp load) {
+    return countElements(load) >= partition.threads() &&
+           isNarrow(load, analysis);
+  };
   if (chip.hasAsyncCopy && llvm::hasSingleElement(loops) &&
       getOpPlan(*loops.begin()).unroll && !getPlan(kernel).blocks &&
       getRequiredBlocks(kernel) == 1 && !findFirstDot(kernel) &&
       walksDownColumns(*loops.begin(), analysis) &&
+      llvm::none_of((*loops.begin()).getOps<tt::LoadOp>(), takesElements) &&
       estimateRegisters(kernel, partition.subgroups) <=
           getRegisterLimit(chip, unrolledWarps))
     setInPlan(kernel, &Plan::blocks,
