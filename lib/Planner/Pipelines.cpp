@@ -106,6 +106,10 @@ unsigned StageBudget::chooseStages() {
     return mma.getInstruction().isAsync;
   });
   int64_t wanted = enoughStages;
+  // Small loads queue behind the loop's stores.
+  if (!holdsStage && !hasOwnWork && countStoredBytes(loop) &&
+      fit(chip.schedulers) >= usualStages)
+    wanted = usualStages;
   bool leavesRoom = getPlan(kernel).blocks != 1U && fit(2) >= enoughStages;
   if (holdsStage && required == 1)
     wanted = std::min(

@@ -88,29 +88,44 @@ static unsigned chooseUnrolling(scf::ForOp loop, Partition partition,
   return llvm::bit_floor(factor);
 }
 
+/// Whether a launch is unlikely to have many programs for each compute unit,
+/// since `loop` takes one down its columns, or through the rows of one channel.
+static bool impliesFewPrograms(scf::ForOp loop, Partition partition,
+                               const AddressAnalysis &analysis) {
+  bool wraps = false, takesElements = false;
+  for (tt::LoadOp load : loop.getOps<tt::LoadOp>()) {
+    if (countElements(load) < partition.threads())
+      continue;
+    Access access(load.getPtr(), analysis);
+    wraps |= getShape(load).back() == countElements(load) &&
+             access.address.irregular && !access.getRun().empty();
+    takesElements |= isNarrow(load, analysis);
+  }
+  if (wraps)
+    return !getOpPlan(loop).pipeline;
+  // So many narrow loads are in flight anyway.
+  return getOpPlan(loop).unroll && !takesElements &&
+         walksDownColumns(loop, analysis);
+}
+
 /// Without launch bounds, ptxas aims at a full compute unit, and saves
-/// registers by waiting for each load of an unrolled loop before it starts the
-/// next. Launches that walk down columns seldom have the blocks to make up for
-/// that.
+/// registers by waiting for each load of a loop before it starts the next. Only
+/// a large grid makes up for that.
 static void keepLoadsInFlight(tt::FuncOp kernel, Partition partition,
                               const AddressAnalysis &analysis) {
-  using tuning::loops::unrolledWarps;
+  using tuning::loops::boundedWarps;
   const Chip &chip = *simt::getChip(kernel);
   auto loops = kernel.getOps<scf::ForOp>();
-  // So many narrow loads are in flight anyway.
-  auto takesElements = [&](tt::LoadOp load) {
-    return countElements(load) >= partition.threads() &&
-           isNarrow(load, analysis);
+  auto gains = [&](scf::ForOp loop) {
+    return impliesFewPrograms(loop, partition, analysis);
   };
-  if (chip.hasAsyncCopy && llvm::hasSingleElement(loops) &&
-      getOpPlan(*loops.begin()).unroll && !getPlan(kernel).blocks &&
+  if (chip.hasAsyncCopy && !loops.empty() && !getPlan(kernel).blocks &&
       getRequiredBlocks(kernel) == 1 && !findFirstDot(kernel) &&
-      walksDownColumns(*loops.begin(), analysis) &&
-      llvm::none_of((*loops.begin()).getOps<tt::LoadOp>(), takesElements) &&
+      llvm::all_of(loops, gains) &&
       estimateRegisters(kernel, partition.subgroups) <=
-          getRegisterLimit(chip, unrolledWarps))
+          getRegisterLimit(chip, boundedWarps))
     setInPlan(kernel, &Plan::blocks,
-              std::max(unrolledWarps / partition.subgroups, 1U));
+              std::max(boundedWarps / partition.subgroups, 1U));
 }
 
 /// Whether a loop without MMAs should load its tiles some iterations ahead:

@@ -231,9 +231,9 @@ inline constexpr uint64_t bytesInFlight = 128, mostUnrolled = 8,
 /// A longer body hides its own loads' latency, and longer copies of it together
 /// take too many registers.
 inline constexpr uint64_t longestUnrolledBody = 40, longestCopies = 200;
-/// An unrolled loop down columns gets the registers of so many warps on a
-/// compute unit.
-inline constexpr unsigned unrolledWarps = 32;
+/// A kernel that is likely to have few programs gets the registers of so many
+/// warps on a compute unit.
+inline constexpr unsigned boundedWarps = 32;
 /// A shorter loop does not make up for filling a pipeline.
 inline constexpr uint64_t fewestTripsToPipeline = 12;
 } // namespace loops

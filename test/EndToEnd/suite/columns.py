@@ -106,3 +106,24 @@ def pooled_pairs(random: Random) -> Case:
 
     x = random.integers(-99, 100, 2048, 2)
     return Case(kernel, 2, Buffer("i16", x), output("i16", x.sum(1)))
+
+
+@cases()
+def channel_products(random: Random) -> Case:
+    """A long loop, whose loads run ahead, divides its counter into image and pixel."""
+    images, channels, pixels = 16, 2, 832
+
+    def kernel(x: Value, y: Value, sums: Value) -> None:
+        def add(first: Value, totals: Value) -> Value:
+            index = first + ir.arange(1024)
+            at = (index // pixels * channels + ir.program_id()) * pixels + index % pixels
+            product = ir.load(x + at) * ir.load(y + at)
+            ir.store(sums + channels + at, product)
+            return totals + product
+
+        (totals,) = ir.loop(0, images * pixels, 1024, add, ir.full((1024,), 0, "i16"))
+        ir.store(sums + ir.program_id(), ir.reduce(totals, 0))
+
+    x, y = random.integers(-2, 3, 2, images, channels, pixels)
+    sums = output("i16", np.append((x * y).sum((0, 2)), x * y))
+    return Case(kernel, channels, Buffer("i16", x), Buffer("i16", y), sums)

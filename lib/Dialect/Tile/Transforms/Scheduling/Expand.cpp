@@ -6,6 +6,8 @@
 
 #include "Overlap.h"
 #include "Schedule.h"
+#include "kiln/Analysis/Address/AddressAnalysis.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
 
@@ -17,6 +19,27 @@ using namespace mlir;
 
 using Values = SmallVector<Value>;
 
+static bool dividesTile(Operation *op) {
+  return isa<arith::DivSIOp, arith::RemSIOp>(op) && isTile(op->getResult(0));
+}
+
+static bool divides(const Prefetch &prefetch) {
+  return llvm::any_of(prefetch.addresses.ops, dividesTile);
+}
+
+/// The bits that the counter of `loop` may have, if a division needs to know.
+/// A copy that runs ahead has no known sign unless they mask it.
+static std::optional<int64_t> findCounterMask(scf::ForOp loop) {
+  if (llvm::none_of(llvm::make_pointer_range(loop.getOps()), dividesTile))
+    return std::nullopt;
+  AddressAnalysis analysis(loop->getParentOfType<tt::FuncOp>());
+  const llvm::ConstantRange &range =
+      analysis.getForm(loop.getInductionVar()).range;
+  if (!range.isAllNonNegative())
+    return std::nullopt;
+  return llvm::maskTrailingOnes<uint64_t>(range.getActiveBits());
+}
+
 namespace {
 
 /// Each prefetch runs its own copy of the address slice. The state of that copy
@@ -24,7 +47,8 @@ namespace {
 /// its index loads and the indices that they have loaded.
 class Expander {
 public:
-  explicit Expander(scf::ForOp loop) : loop(loop) {}
+  explicit Expander(scf::ForOp loop)
+      : loop(loop), counterMask(findCounterMask(loop)) {}
 
   void multiBuffer(const Prefetch &prefetch);
   void loadEarly(const Prefetch &prefetch);
@@ -46,6 +70,7 @@ private:
   void carry(ValueRange initial, function_ref<Values(ValueRange)> getNext);
 
   scf::ForOp loop;
+  std::optional<int64_t> counterMask;
 };
 
 } // namespace
@@ -84,7 +109,10 @@ Values Expander::advance(TileBuilder &b, const Prefetch &prefetch,
   auto run = [&](OpBuilder &builder, Location loc) {
     TileBuilder nested(builder, loc);
     IRMapping mapping;
-    mapping.map(loop.getInductionVar(), state.front());
+    mapping.map(loop.getInductionVar(),
+                counterMask && divides(prefetch)
+                    ? nested.binary<arith::AndIOp>(state.front(), *counterMask)
+                    : state.front());
     for (auto [position, value] : llvm::zip_first(carried, state.drop_front()))
       mapping.map(loop.getRegionIterArg(position), value);
     for (auto [load, value] :
