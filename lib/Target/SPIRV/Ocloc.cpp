@@ -138,6 +138,11 @@ Expected<TargetOutput> spirv::compileToZebin(StringRef ocloc, StringRef source,
   std::string buildOptions = getIntelBuildOptions();
   if (hasLargeRegisters)
     buildOptions += " -ze-opt-large-register-file";
+  // Intel's compiler starts again if a kernel spills. On huge code that takes
+  // many seconds, and seldom ends the spills.
+  constexpr size_t hugeSourceBytes = size_t{512} * 1024;
+  if (source.size() > hugeSourceBytes)
+    buildOptions += " -igc_opts 'DisableRecompilation=1'";
   SmallVector<StringRef> arguments = {
       "compile",  "-device",    getDeviceName(chip),
       "--format", "zebin",      "-exclude_ir",
