@@ -2,6 +2,7 @@ add_kiln_library(KilnTargetLLVM NO_MLIR
   CodeGenerator.cpp
   ExternalTool.cpp
   HugeFunctions.cpp
+  PassGate.cpp
   ShortBranches.cpp
   Structs.cpp
 

@@ -7,6 +7,7 @@
 #include "kiln/Target/LLVM/CodeGenerator.h"
 
 #include "HugeFunctions.h"
+#include "PassGate.h"
 #include "ShortBranches.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -219,7 +220,7 @@ Expected<std::string> CodeGenerator::runBackEnd(
         addPasses) {
   SmallString<0> code;
   {
-    SlowPassGate gate(*module);
+    PassGate gate(*module);
     scope_exit restore([&, &outer = context->getOptPassGate()] {
       context->setOptPassGate(outer);
     });

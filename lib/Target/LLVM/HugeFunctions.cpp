@@ -10,9 +10,6 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/SimplifyQuery.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Instructions.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopRotationUtils.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -43,36 +40,4 @@ kiln::RotateManyLoopsPass::run(Function &function,
                  function.getDataLayout(), /*RotationOnly=*/true, largestHeader,
                  /*IsUtilMode=*/false);
   return PreservedAnalyses::none();
-}
-
-/// The length of the chain that ends in each integer operation, added up.
-static uint64_t weighIntegerChains(const Function &function) {
-  DenseMap<const Value *, uint64_t> depths;
-  uint64_t total = 0;
-  for (const Instruction &instruction : instructions(function)) {
-    if (!isa<BinaryOperator, CastInst, GetElementPtrInst>(instruction) ||
-        !instruction.getType()->isIntOrPtrTy())
-      continue;
-    uint64_t depth = 0;
-    for (const Value *operand : instruction.operands())
-      depth = std::max(depth, depths.lookup(operand));
-    total += depths[&instruction] = depth + 1;
-  }
-  return total;
-}
-
-kiln::SlowPassGate::SlowPassGate(const Module &module) {
-  constexpr uint64_t heaviest = 5000, mostBlocks = 4096, mostPrepared = 1024;
-  for (const Function &function : module) {
-    auto skip = [&](StringRef pass) {
-      skipped.insert((pass + " function (" + function.getName() + ")").str());
-    };
-    if (weighIntegerChains(function) > heaviest)
-      skip("slsr");
-    if (function.size() > mostBlocks)
-      skip("machine-sink");
-    // ptxas does the same work again.
-    if (function.size() > mostPrepared && module.getTargetTriple().isNVPTX())
-      skip("codegenprepare");
-  }
 }

@@ -12,8 +12,6 @@
 #ifndef KILN_LIB_TARGET_LLVM_HUGEFUNCTIONS_H
 #define KILN_LIB_TARGET_LLVM_HUGEFUNCTIONS_H
 
-#include "llvm/ADT/StringSet.h"
-#include "llvm/IR/OptBisect.h"
 #include "llvm/IR/PassManager.h"
 
 namespace kiln {
@@ -23,25 +21,6 @@ namespace kiln {
 struct RotateManyLoopsPass : llvm::PassInfoMixin<RotateManyLoopsPass> {
   static llvm::PreservedAnalyses run(llvm::Function &function,
                                      llvm::FunctionAnalysisManager &analyses);
-};
-
-/// Keeps the code generator's strength reduction from the functions with the
-/// most index arithmetic, and the passes that sink instructions from those with
-/// the most blocks.
-class SlowPassGate : public llvm::OptPassGate {
-public:
-  explicit SlowPassGate(const llvm::Module &module);
-
-  bool isEnabled() const override { return !skipped.empty(); }
-
-  bool shouldRunPass(llvm::StringRef pass,
-                     llvm::StringRef unit) const override {
-    return !skipped.contains((pass + " " + unit).str());
-  }
-
-private:
-  /// Passes and functions, as the pass manager describes them.
-  llvm::StringSet<> skipped;
 };
 
 } // namespace kiln
