@@ -51,6 +51,12 @@ bool kiln::onlyRenumbers(Operation *op) {
   return isa_and_present<tt::TransOp, tt::ReshapeOp, tt::ExpandDimsOp>(op);
 }
 
+Value kiln::skipRenumbering(Value operand) {
+  while (onlyRenumbers(operand.getDefiningOp()))
+    operand = operand.getDefiningOp()->getOperand(0);
+  return operand;
+}
+
 bool kiln::isOnlyOperand(Value tile) {
   return llvm::all_of(tile.getUses(), [](OpOperand &use) {
     Operation *user = use.getOwner();

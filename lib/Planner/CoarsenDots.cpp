@@ -106,11 +106,8 @@ std::optional<DotCosts> DotCosts::find(const Coarsener &coarsener) {
         costs.operandBytes = getStorageBytes(getElementTypeOrSelf(dot.getB()));
         return success();
       });
-  auto isLong = [](scf::ForOp loop) {
-    std::optional<APInt> trips = loop.getStaticTripCount();
-    return !trips || trips->uge(fewestTrips);
-  };
-  if (search.wasInterrupted() || llvm::none_of(loops, isLong))
+  auto isShort = [](scf::ForOp loop) { return isShorter(loop, fewestTrips); };
+  if (search.wasInterrupted() || llvm::all_of(loops, isShort))
     return std::nullopt;
   for (scf::ForOp loop : loops)
     llvm::append_range(costs.loads, loop.getOps<tt::LoadOp>());

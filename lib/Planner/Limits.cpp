@@ -107,18 +107,17 @@ bool planner::walksDownColumns(scf::ForOp loop,
   });
 }
 
-tt::LoadOp planner::getOperandLoad(Value operand) {
-  while (onlyRenumbers(operand.getDefiningOp()))
-    operand = operand.getDefiningOp()->getOperand(0);
-  return operand.getDefiningOp<tt::LoadOp>();
-}
-
 bool planner::mayTellBlocksApart(tt::FuncOp kernel) {
   return containsOp(kernel, [](Operation *op) {
     auto assembly = dyn_cast<tt::ElementwiseInlineAsmOp>(op);
     return isa<tt::PrintOp>(op) ||
            (assembly && assembly.getAsmString().contains('%'));
   });
+}
+
+bool planner::isShorter(scf::ForOp loop, uint64_t count) {
+  std::optional<APInt> trips = loop.getStaticTripCount();
+  return trips && trips->ult(count);
 }
 
 bool planner::hasFencedLoop(tt::FuncOp kernel) {
@@ -128,17 +127,13 @@ bool planner::hasFencedLoop(tt::FuncOp kernel) {
 }
 
 std::optional<unsigned> planner::getRequestedStages(Operation *loop) {
-  if (std::optional<unsigned> stages = getOpPlan(loop).stages)
-    return stages;
+  if (getOpPlan(loop).fallback)
+    return 1;
   if (std::optional<unsigned> stages = getPlan(loop).stages)
     return stages;
   if (auto hint = loop->getAttrOfType<IntegerAttr>(stagesHintName))
     return std::max<uint64_t>(hint.getValue().getLimitedValue(UINT8_MAX), 1);
   return std::nullopt;
-}
-
-bool planner::isFallback(Operation *loop) {
-  return isa<scf::ForOp>(loop) && getOpPlan(loop).stages == 1U;
 }
 
 static unsigned countOwnFragments(MmaOp mma) {

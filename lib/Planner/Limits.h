@@ -48,20 +48,17 @@ bool walksAlongRows(mlir::scf::ForOp loop, const Access &access);
 /// rows so long that they gain nothing by what other programs fetch.
 bool walksDownColumns(mlir::scf::ForOp loop, const AddressAnalysis &analysis);
 
-/// The load whose elements a dot's `operand` has, if it is not computed.
-tt::LoadOp getOperandLoad(mlir::Value operand);
-
 /// Whether `kernel` has a print, or inline assembly that may read a block's id.
 bool mayTellBlocksApart(tt::FuncOp kernel);
+
+/// Whether `loop` is known to have fewer iterations than `count`.
+bool isShorter(mlir::scf::ForOp loop, uint64_t count);
 
 /// Whether a loop of `kernel` waits at atomics, which only many blocks hide.
 bool hasFencedLoop(tt::FuncOp kernel);
 
 /// The most stages that `loop` may have, if the user or its plan has a wish.
 std::optional<unsigned> getRequestedStages(mlir::Operation *loop);
-
-/// Whether `loop` is in the copy of a kernel's code for misaligned tables.
-bool isFallback(mlir::Operation *loop);
 
 /// The most that a synchronous MMA in `scope` holds of its operands, for one
 /// step along K.

@@ -134,9 +134,8 @@ static bool wantsPipeline(scf::ForOp loop, Partition partition,
                           const AddressAnalysis &analysis) {
   using namespace tuning::loops;
   const Chip &chip = *simt::getChip(loop);
-  std::optional<APInt> trips = loop.getStaticTripCount();
   if (!chip.hasAsyncCopy || getPlan(loop).prefetchLoads == false ||
-      getPlan(loop).compact || (trips && trips->ult(fewestTripsToPipeline)) ||
+      getPlan(loop).compact || isShorter(loop, fewestTripsToPipeline) ||
       !loop.getOps<LoopLikeOpInterface>().empty())
     return false;
   bool hasStream = false;
@@ -150,7 +149,8 @@ static bool wantsPipeline(scf::ForOp loop, Partition partition,
     Access access(pointers, analysis);
     bytes += countElements(pointers) * access.elementBytes;
     hasStream |=
-        isa<tt::LoadOp>(op) && (trips || !walksAlongRows(loop, access)) &&
+        isa<tt::LoadOp>(op) &&
+        (loop.getStaticTripCount() || !walksAlongRows(loop, access)) &&
         access.elementBytes << access.getVector(chip.maxAccessBytes).size() ==
             chip.maxAccessBytes &&
         getBytes(op.getResult(0)) >= chip.maxAccessBytes * partition.threads();
@@ -184,13 +184,12 @@ static int64_t getStagingRoom(scf::ForOp loop) {
   auto kernel = loop->getParentOfType<tt::FuncOp>();
   bool hasMmas = !loop.getOps<MmaOp>().empty();
   auto operands = llvm::to_vector(loop.getOps<AsyncLoadOp>());
-  std::optional<APInt> trips = loop.getStaticTripCount();
   unsigned blocks = getRequiredBlocks(kernel);
   int64_t scratch = getScratchBytes(kernel),
           written = estimateSharedBytes(loop, operands);
   // A short loop gains less by buffers than by the blocks that they keep out,
   // so it leaves a wider margin.
-  if (trips && trips->ult(usualStages * fewestStages) &&
+  if (isShorter(loop, usualStages * fewestStages) &&
       !getPlan(kernel).stageLoads) {
     blocks = std::max(blocks, countUsefulBlocks(kernel));
     written *= 2;
@@ -215,9 +214,8 @@ static void planStaging(scf::ForOp loop, Partition partition,
   auto kernel = loop->getParentOfType<tt::FuncOp>();
   const Chip &chip = *simt::getChip(kernel);
   Plan plan = getPlan(kernel);
-  std::optional<APInt> trips = loop.getStaticTripCount();
   if (!chip.hasAsyncCopy || plan.transfer == Transfer::Registers ||
-      !plan.stageLoads.value_or((!trips || trips->uge(fewestStages)) &&
+      !plan.stageLoads.value_or(!isShorter(loop, fewestStages) &&
                                 !isPacedByStores(loop)))
     return;
 

@@ -113,5 +113,5 @@ void planner::assumeAlignedTables(tt::FuncOp kernel) {
       multiples);
   // The registers of the slow copy's prefetches would make both copies spill.
   branch.getElseRegion().walk(
-      [](scf::ForOp loop) { setInPlan(loop, &OpPlan::stages, 1); });
+      [](scf::ForOp loop) { setInPlan(loop, &OpPlan::fallback, true); });
 }

@@ -138,7 +138,7 @@ static StringRef explainSingleBuffer(AsyncLoadOp load) {
   auto loop = dyn_cast<scf::ForOp>(load->getParentOp());
   if (!loop)
     return "it is in a branch, or in a loop that does not count";
-  if (isFallback(loop))
+  if (getOpPlan(loop).fallback)
     return "it is in the copy for misaligned tables";
   if (getRequestedStages(loop) == 1U)
     return "one stage was requested";

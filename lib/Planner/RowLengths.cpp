@@ -8,14 +8,11 @@
 #include "Tuning.h"
 #include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Address/Induction.h"
-#include "kiln/Analysis/Axes/Overrun.h"
-#include "kiln/Analysis/Axes/ReductionLoops.h"
 #include "kiln/Analysis/Axes/Rereads.h"
 #include "kiln/Analysis/Parameters.h"
 #include "kiln/Analysis/Tiles.h"
-#include "kiln/Dialect/Tile/Transforms/Simplify/IsolateAxes.h"
+#include "kiln/Dialect/Tile/Transforms/Tiling/NarrowLoops.h"
 #include "kiln/Dialect/Tile/Transforms/Tiling/SeparateSoftmax.h"
-#include "kiln/Dialect/Tile/Transforms/Utils/AxisRewriter.h"
 
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
@@ -67,38 +64,6 @@ std::optional<Expr> planner::assumeOneTile(tt::FuncOp kernel) {
   return value > 0 && value <= tile;
 }
 
-/// Gives all `loops` tiles of `size` along their rows, unless one of them works
-/// past the row's end.
-static void narrowTiles(ArrayRef<scf::ForOp> loops, int64_t size) {
-  auto kernel = loops.front()->getParentOfType<tt::FuncOp>();
-  isolateLoops(kernel);
-  AddressAnalysis analysis(kernel);
-  DependenceAnalysis dependences(kernel, analysis);
-  SmallVector<AxisRewriter, 0> axes;
-  SetVector<scf::ForOp> narrowed;
-  forEachAxis(kernel, [&](const Axis &axis) {
-    auto canNarrow = [&](scf::ForOp loop) {
-      return llvm::is_contained(loops, loop) &&
-             canWiden(loop, /*factor=*/1, dependences) &&
-             Overrun(loop, axis, findEndTests(loop, axis, analysis)).empty();
-    };
-    auto own = findReductionLoops(axis, analysis, dependences);
-    if (axis.getSize() > size && axis.isAlone() && !own.empty() &&
-        llvm::all_of(own, canNarrow)) {
-      axes.emplace_back(axis);
-      narrowed.insert_range(own);
-    }
-  });
-  if (narrowed.size() != loops.size())
-    return;
-  for (AxisRewriter &axis : axes) {
-    axis.fenceStores(dependences);
-    axis.resize(size);
-  }
-  for (scf::ForOp loop : loops)
-    loop.setStep(TileBuilder(loop).constant(loop.getStep().getType(), size));
-}
-
 void planner::prepareToKeepRows(tt::FuncOp kernel) {
   SmallVector<Rereads> rows = findRereads(kernel, AddressAnalysis(kernel));
   SetVector<scf::ForOp> loops;
@@ -117,7 +82,7 @@ void planner::prepareToKeepRows(tt::FuncOp kernel) {
     longest = std::max(longest, countElements(loads.front()->getResult(0)));
   }
   if (longest > tuning::promotion::longestKeptTile)
-    narrowTiles(loops.getArrayRef(), tuning::promotion::longestKeptTile);
+    narrowLoops(loops.getArrayRef(), tuning::promotion::longestKeptTile);
 }
 
 std::optional<Expr> planner::assumeRowsFit(tt::FuncOp kernel, int64_t bytes) {

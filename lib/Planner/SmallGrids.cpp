@@ -39,12 +39,6 @@ static bool needsCompany(tt::DotOp dot) {
   return stores || countElements(dot) < smallDotElements;
 }
 
-/// Whether `loop` is known to have fewer iterations than `count`.
-static bool isShorter(scf::ForOp loop, int64_t count) {
-  std::optional<APInt> trips = loop.getStaticTripCount();
-  return trips && trips->ult(count);
-}
-
 /// Whether `kernel` is a plain matmul whose loop may be long.
 static bool isLongMatmul(tt::FuncOp kernel) {
   auto loops = kernel.getOps<scf::ForOp>();

@@ -21,10 +21,7 @@ using namespace tuning::dots;
 /// Whether the left operand of `dot` is best computed in the instruction's own
 /// layout: it changes in each iteration, and no two warps need the same part.
 static bool isComputedInPlace(tt::DotOp dot, const MmaChoice &mma) {
-  Value source = dot.getA();
-  while (onlyRenumbers(source.getDefiningOp()))
-    source = source.getDefiningOp()->getOperand(0);
-  Operation *op = source.getDefiningOp();
+  Operation *op = skipRenumbering(dot.getA()).getDefiningOp();
   if (!op || op->getBlock() != dot->getBlock() || isa<tt::LoadOp>(op) ||
       !isa<scf::ForOp>(dot->getParentOp()) ||
       isPacedByStores(cast<scf::ForOp>(dot->getParentOp())))
@@ -122,7 +119,7 @@ Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
       counts[dot->getBlock()] += countElements(matrix);
     elements = std::max(elements, counts[dot->getBlock()] / chip.subgroupSize);
     registers = std::max(registers, count / chip.subgroupSize);
-    if (!isFallback(dot->getParentOp()))
+    if (!getOpPlan(dot->getParentOp()).fallback)
       fastPathRegisters =
           std::max(fastPathRegisters, count / chip.subgroupSize);
     largestAccumulator = std::max(largestAccumulator, type.getNumElements());

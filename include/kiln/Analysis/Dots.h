@@ -34,6 +34,14 @@ llvm::SmallVector<mlir::Operation *> findSourceDots(mlir::Value value);
 /// operand that passes through such ops can go straight to shared memory.
 bool onlyRenumbers(mlir::Operation *op);
 
+/// The tile whose elements `operand` has, before such ops.
+mlir::Value skipRenumbering(mlir::Value operand);
+
+/// The load whose elements a dot's `operand` has, if it is not computed.
+inline tt::LoadOp getOperandLoad(mlir::Value operand) {
+  return skipRenumbering(operand).getDefiningOp<tt::LoadOp>();
+}
+
 /// Whether nothing but dots needs `tile`, and they as an operand.
 bool isOnlyOperand(mlir::Value tile);
 

@@ -148,6 +148,10 @@ public:
 
   /// The value, if the expression is a constant.
   std::optional<int64_t> getConstant() const;
+  /// Whether the expression is one input of this kind.
+  bool isJust(Op kind) const {
+    return nodes.size() == 1 && nodes[0].op == kind;
+  }
   /// The inputs that the expression reads, with repeats.
   llvm::SmallVector<Input> getInputs() const;
   bool reads(Input input) const;

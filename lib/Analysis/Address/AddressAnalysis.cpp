@@ -156,14 +156,6 @@ static IndexForm compare(arith::CmpIPredicate predicate, const IndexForm &lhs,
 // AddressAnalysis
 //===----------------------------------------------------------------------===//
 
-/// Whether `argument` is a size of the grid, and so not negative.
-static bool countsPrograms(BlockArgument argument) {
-  std::string value = getParameter(argument).str();
-  return llvm::any_of(llvm::seq(3U), [&](unsigned axis) {
-    return value == Expr::grid(axis).str();
-  });
-}
-
 AddressAnalysis::AddressAnalysis(tt::FuncOp kernel) : kernel(kernel) {
   for (BlockArgument argument : kernel.getArguments()) {
     IndexForm form = getUnknown(argument, getAllBits(argument));
@@ -172,10 +164,12 @@ AddressAnalysis::AddressAnalysis(tt::FuncOp kernel) : kernel(kernel) {
         hint && !hint.getValue().isZero() && !argument.getType().isFloat())
       form.remainderAlignment =
           std::max(form.remainderAlignment, hint.getValue().countr_zero());
+    // A size of the grid is not negative.
     if (auto bound = tile::getMaxValue(kernel, argument.getArgNumber()))
       form.range = ConstantRange::makeExactICmpRegion(
-          countsPrograms(argument) ? llvm::CmpInst::ICMP_ULE
-                                   : llvm::CmpInst::ICMP_SLE,
+          getParameter(argument).isJust(Expr::Op::Grid)
+              ? llvm::CmpInst::ICMP_ULE
+              : llvm::CmpInst::ICMP_SLE,
           APInt(form.getWidth(), *bound, true));
     if (isa<tt::PointerType>(argument.getType()))
       form.root = argument;

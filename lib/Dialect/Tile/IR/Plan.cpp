@@ -49,6 +49,7 @@ static void forEachField(const OpPlan &, auto visit) {
   visit("peel", &OpPlan::peel);
   visit("version", &OpPlan::version);
   visit("edge", &OpPlan::edge);
+  visit("fallback", &OpPlan::fallback);
   visit("transfer", &OpPlan::transfer);
   visit("stages", &OpPlan::stages);
   visit("multicast", &OpPlan::multicast);

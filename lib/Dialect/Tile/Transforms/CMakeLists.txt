@@ -32,6 +32,7 @@ add_kiln_library(KilnTileTransforms
   Tiling/Iterations.cpp
   Tiling/MakePersistent.cpp
   Tiling/Merge.cpp
+  Tiling/NarrowLoops.cpp
   Tiling/OrderPrograms.cpp
   Tiling/PeelAlignment.cpp
   Tiling/PreloadLoops.cpp

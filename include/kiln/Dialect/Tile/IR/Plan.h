@@ -46,7 +46,7 @@ struct Plan {
 /// The choices for one op. `#tile.op_plan` describes the fields.
 struct OpPlan {
   std::optional<unsigned> promote, priority;
-  bool peel = false, version = false, edge = false;
+  bool peel = false, version = false, edge = false, fallback = false;
   std::optional<Transfer> transfer;
   std::optional<unsigned> stages;
   bool multicast = false;

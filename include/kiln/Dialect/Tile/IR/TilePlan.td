@@ -73,9 +73,9 @@ def Tile_OpPlanAttr : Tile_PlanOf<"OpPlan", "op_plan"> {
     | `peel` | An access | If it wins that vote, the row's head and tail are peeled |
     | `version` | An access | Its block gets a copy without masks, for interior tiles |
     | `edge` | A loop | It is in the copy that keeps the masks |
+    | `fallback` | A loop | It is in the copy for misaligned tables, and is not pipelined |
     | `transfer` | An access | How its tile travels |
     | `stages` | A load | Its buffers. It runs ahead of its users by one iteration less; a block load is prefetched so far. |
-    | `stages` | A loop | The most for any of its loads: one, in the copy for misaligned tables |
     | `multicast` | A load by TMA | Each block of the cluster loads a part of the tile for all |
     | `first_wait` | An op that waits for memory | The later loads with one of the next two fields start before it |
     | `hoist` | A load | It moves there |

@@ -30,10 +30,7 @@ static Value getMaximized(Value scalar) {
   auto reduce = scalar.getDefiningOp<tt::ReduceOp>();
   if (!reduce || !isFloatMaximum(getCombiningKind(reduce.getCombiner())))
     return nullptr;
-  Value tile = reduce->getOperand(0);
-  while (onlyRenumbers(tile.getDefiningOp()))
-    tile = tile.getDefiningOp()->getOperand(0);
-  return tile;
+  return skipRenumbering(reduce->getOperand(0));
 }
 
 /// The sum of all of `tile`, if that is its only use. Otherwise null.

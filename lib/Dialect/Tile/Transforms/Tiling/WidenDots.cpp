@@ -19,9 +19,7 @@ using namespace mlir;
 
 /// Whether `operand` is zero in an iteration whose loads are masked off.
 static bool isLoadedIn(scf::ForOp loop, Value operand) {
-  while (onlyRenumbers(operand.getDefiningOp()))
-    operand = operand.getDefiningOp()->getOperand(0);
-  auto load = operand.getDefiningOp<tt::LoadOp>();
+  tt::LoadOp load = getOperandLoad(operand);
   return load && load->getParentOp() == loop && isPlainOperand(load);
 }
 
