@@ -26,6 +26,7 @@ FAMILIES = [
     "rows",
     "schedules",
     "shapes",
+    "softmaxes",
     "spellings",
     "surfaces",
 ]
