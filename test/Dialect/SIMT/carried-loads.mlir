@@ -1,4 +1,5 @@
 // RUN: kiln-opt %s --simt-legalize | FileCheck %s
+// RUN: sed s/gfx942/sm_90a/ %s | kiln-opt --simt-legalize | FileCheck %s
 
 // The tile interleaves two loads, and the loop carries them as they came.
 // CHECK: scf.for {{.*}} -> (vector<2xi32>)

@@ -379,9 +379,8 @@ struct LegalizePass : simt::impl::LegalizePassBase<LegalizePass> {
     if (!chip->hasAsyncCopy) {
       patterns.add(copySynchronously).add(erase<CommitCopiesOp>);
       module.walk(eraseIdleWaits);
-      // Such a chip prefetches its dots' operands into registers.
-      module.walk(carryLoadedWords);
     }
+    module.walk(carryLoadedWords);
     populateLegalizeAtomicsPatterns(patterns, *chip);
     populateLegalizeFloatsPatterns(patterns, *chip);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
