@@ -23,13 +23,14 @@ using namespace kiln::planner;
 using namespace kiln::tile;
 using namespace mlir;
 
-static void forEachAccess(tt::FuncOp kernel,
-                          function_ref<void(const Access &)> visit) {
+static void
+forEachAccess(tt::FuncOp kernel,
+              function_ref<void(const Access &, IndexBits masked)> visit) {
   AddressAnalysis analysis(kernel);
   kernel.walk([&](Operation *op) {
     if (Value pointers = getAccessedPointers(op);
         pointers && isTile(pointers) && getMaxAccessBytes(op))
-      visit(Access(pointers, analysis));
+      visit(Access(pointers, analysis), getMaskedBits(op, analysis));
   });
 }
 
@@ -50,7 +51,7 @@ static Expr assumeMultiple(tt::FuncOp kernel, BlockArgument argument,
 Expr planner::assumeAlignment(tt::FuncOp kernel) {
   const Chip &chip = *simt::getChip(kernel);
   llvm::SetVector<BlockArgument> streams;
-  forEachAccess(kernel, [&](const Access &access) {
+  forEachAccess(kernel, [&](const Access &access, IndexBits) {
     if (auto root = dyn_cast_if_present<BlockArgument>(access.address.root);
         root && !access.getRun().empty())
       streams.insert(root);
@@ -85,12 +86,13 @@ Expr planner::assumeSmallGrid(tt::FuncOp kernel) {
   auto rate = [&](GridBits bits) {
     assumeGridBits(kernel, bits);
     unsigned score = 0;
-    forEachAccess(kernel, [&](const Access &access) {
+    forEachAccess(kernel, [&](const Access &access, IndexBits masked) {
       SmallVector<IndexBits> vector = access.getVector(chip.maxAccessBytes);
       score +=
           2 * vector.size() +
           access.getUnalignedVector(chip.maxAccessBytes).size() +
           !(llvm::sum_of(vector) & access.address.seams) +
+          !(llvm::sum_of(vector) & masked) +
           llvm::popcount(access.tileBits & ~access.address.getVaryingBits());
     });
     setMaxPrograms(kernel, given);
@@ -138,7 +140,7 @@ std::optional<Expr> planner::assumeEvenStrides(tt::FuncOp kernel,
   bool needsMoreThanShift = false;
   auto countWide = [&] {
     unsigned count = 0;
-    forEachAccess(kernel, [&](const Access &access) {
+    forEachAccess(kernel, [&](const Access &access, IndexBits) {
       count += access.elementBytes << access.getVector(bytes).size() == bytes;
     });
     return count;
@@ -181,7 +183,7 @@ std::optional<Expr> planner::assumeEqualStrides(tt::FuncOp kernel) {
   const Chip &chip = *simt::getChip(kernel);
   SetVector<BlockArgument> strides;
   bool hasOneEach = true;
-  forEachAccess(kernel, [&](const Access &access) {
+  forEachAccess(kernel, [&](const Access &access, IndexBits) {
     unsigned length = chip.maxAccessBytes / access.elementBytes;
     if (1U << access.getUnalignedVector(chip.maxAccessBytes).size() < length)
       return;

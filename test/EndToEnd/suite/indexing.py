@@ -154,3 +154,18 @@ def scatter(random: Random) -> Case:
     return Case(
         kernel, ceil_div(COUNT, TILE), Buffer("i32", places), output("i32", places.argsort()), COUNT
     )
+
+
+@cases()
+def neighbouring_pixels(random: Random) -> Case:
+    """Channels come last, so a mask on the pixel is the same for a whole vector."""
+    rows, pixels, channels = 4, 6, 64
+
+    def kernel(x: Value, y: Value) -> None:
+        at = ir.program_id() * TILE + ir.arange(TILE)
+        has_left = at // channels % pixels > 0
+        ir.store(y + at, ir.load(x + at) + ir.load(x + (at - channels), has_left, 0))
+
+    x = random.values("f32", rows, pixels, channels)
+    y = output("f32", x + np.pad(x, ((0, 0), (1, 0), (0, 0)))[:, :-1])
+    return Case(kernel, x.size // TILE, Buffer("f32", x), y)
