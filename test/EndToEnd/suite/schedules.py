@@ -433,3 +433,24 @@ def mask_used_twice(random: Random, predicate: str, shift: int) -> Case:
     expected = np.where(mask, np.where(mask, x @ x, 1) @ x, 2)
     start = shift // 64 if shift % 64 == 0 else shift
     return Case(kernel, 1, Buffer("f16", x), output("f32", expected), start)
+
+
+@cases()
+def previous_row(random: Random) -> Case:
+    """A branch keeps the first step from reading before the array."""
+    steps, width = 37, 64
+
+    def kernel(x: Value, y: Value, count: Value) -> None:
+        def step(at: Value, state: Value) -> Value:
+            row = at * width + ir.arange(width)
+            state = state + ir.load(x + row)
+            (before,) = ir.when(at > 0, lambda: ir.load(x + (row - width)), zeros)
+            ir.store(y + row, state * before)
+            return state
+
+        zeros = ir.full((width,), 0, "i32")
+        ir.loop(0, count, 1, step, zeros)
+
+    x = random.integers(-9, 9, steps, width)
+    y = output("i32", x.cumsum(0) * np.pad(x, ((1, 0), (0, 0)))[:-1])
+    return Case(kernel, 1, Buffer("i32", x), y, steps)

@@ -223,6 +223,25 @@ def ForwardLoadsPass : KernelPass<"tile-forward-loads"> {
   }];
 }
 
+def PredicateLoadsPass : KernelPass<"tile-predicate-loads"> {
+  let summary = "Give a loop's loads masks in place of the branches around them";
+  let description = [{
+    A load in a branch cannot run ahead of its iteration. In a loop without
+    dots that loads such a tile anyway,
+
+    ```mlir
+    %y = scf.if %has_previous { yield f(tt.load %p) } else { yield %zeros }
+    ```
+
+    becomes
+
+    ```mlir
+    %x = tt.load %p, splat(%has_previous)
+    %y = scf.if %has_previous { yield f(%x) } else { yield %zeros }
+    ```
+  }];
+}
+
 def SimplifyIndicesPass : KernelPass<"tile-simplify-indices"> {
   let summary = "Move 64-bit arithmetic from a tile's elements to scalars";
   let description = [{

@@ -6,6 +6,7 @@ target_sources(KilnTileTransforms PRIVATE
   ForwardLoads.cpp
   IsolateAxes.cpp
   NestFlattenedLoops.cpp
+  PredicateLoads.cpp
   RecognizeExtremes.cpp
   ScalarizePages.cpp
   Simplify.cpp

@@ -20,6 +20,7 @@ void kiln::tile::buildSimplifyPipeline(OpPassManager &kernels) {
   kernels.addPass(createScalarizePagesPass());
   kernels.addPass(createRecognizeExtremesPass());
   kernels.addPass(createWidenAccumulatorsPass());
+  kernels.addPass(createPredicateLoadsPass());
   kernels.addPass(createLoopInvariantCodeMotionPass());
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createCSEPass());
