@@ -2,7 +2,7 @@
 
 // CHECK-LABEL: @ids
 // CHECK-SAME: %[[X:arg[0-9]]]: i32 {tt.param = "grid(0)"}, %[[Y:arg[0-9]]]: i32 {tt.param = "grid(1)"}
-// CHECK-SAME: simt.blocks = "{{.*}}units() * 2
+// CHECK-SAME: simt.blocks = "min(grid(0) * grid(1) * grid(2), units() * 2)"
 // CHECK-SAME: simt.guard = "grid(0) * grid(1) * grid(2) <= 1073741824"
 // CHECK: scf.for
 // CHECK-NOT: tt.get_

@@ -85,16 +85,19 @@ struct MakePersistent : tile::impl::MakePersistentPassBase<MakePersistent> {
     eraseDeadOps(kernel);
     setMaxPrograms(kernel, {INT32_MAX, 1, 1});
 
-    // If all get the same work, the fewest blocks that need no more rounds.
     // Whole clusters keep neighbouring programs together in every round.
-    int64_t size = plan.multicast.value_or(1);
+    int64_t size = plan.multicast.value_or(1), blocks = plan.blocks.value_or(1);
     Expr total = simt::countBlocks(kernel), clusters = total / size,
-         resident = Expr::units() * plan.blocks.value_or(1) / size;
+         resident = Expr::units() * blocks / size;
     if (size > 1)
       resident = Expr::max(resident, 1);
-    simt::setBlocks(kernel,
-                    Expr::ceilDiv(clusters, Expr::ceilDiv(clusters, resident)) *
-                        size);
+    // If all get the same work, the fewest blocks that need no more rounds. But
+    // where blocks share a compute unit, that would leave some units fewer of
+    // them, and give the others more programs.
+    Expr started =
+        blocks > 1 ? Expr::min(clusters, resident)
+                   : Expr::ceilDiv(clusters, Expr::ceilDiv(clusters, resident));
+    simt::setBlocks(kernel, started * size);
     simt::narrowGuard(kernel, total <= mostPrograms);
   }
 };
