@@ -8,6 +8,7 @@
 #include "Patterns.h"
 #include "kiln/Conversion/SIMTToLLVM/Builders.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -148,16 +149,17 @@ static Value mmaAsync(MmaAsyncOp op, MmaAsyncOp::Adaptor in,
     if (matrix && matrix.getElement().isFloat(16))
       modifiers += matrix.getTransposed() ? ", 1" : ", 0";
 
-  text += "wgmma.fence.sync.aligned";
+  if (!op.getFenced())
+    text += "wgmma.fence.sync.aligned;\n\t";
   for (auto [step, left, right] : llvm::enumerate(lefts, rights))
     text +=
-        formatv(";\n\twgmma.mma_async.sync.aligned.{0}.{1}.{2}.{3} {4}, "
-                "{5}, {6}, {7}{8}",
+        formatv("wgmma.mma_async.sync.aligned.{0}.{1}.{2}.{3} {4}, "
+                "{5}, {6}, {7}{8};\n\t",
                 getShapeName(op.getShape()), getAccumulatorTypeName(element),
                 getOperandTypeName(op.getAElement()),
                 getOperandTypeName(bMatrix.getElement()), accumulator, left,
                 right, step != 0 || op.getC() ? 1 : 0, modifiers);
-  return ptx.emit(text + ";\n\t}");
+  return ptx.emit(text + "}");
 }
 
 static Value commitMma(CommitMmaOp, CommitMmaOp::Adaptor, PTXStatement &ptx) {
@@ -183,13 +185,20 @@ static bool followsPartialWait(AwaitMmaOp op) {
   llvm_unreachable("an op is in its region");
 }
 
+/// Whether divisions come before `op` in its block.
+static bool followsDivision(AwaitMmaOp op) {
+  return std::any_of(op->getBlock()->begin(), op->getIterator(),
+                     llvm::IsaPred<LLVM::SDivOp, LLVM::UDivOp, arith::DivSIOp,
+                                   arith::DivUIOp>);
+}
+
 /// The accumulator passes through the statement, so its uses stay after the
 /// wait.
 static Value awaitMma(AwaitMmaOp op, AwaitMmaOp::Adaptor in,
                       PTXStatement &ptx) {
-  // ptxas hoists a wait above all the work since the one before, which was to
-  // hide it. It moves nothing across a loop, even one that never runs.
-  if (op.getPending() == 0 && followsPartialWait(op))
+  // ptxas hoists a wait above all the work that was to hide it. It moves
+  // nothing across a loop, even one that never runs.
+  if (op.getPending() == 0 && (followsPartialWait(op) || followsDivision(op)))
     ptx.emit(
         "{\n\t.reg .pred never;\n\t.reg .b32 size;\n\t"
         "mov.u32 size, %dynamic_smem_size;\n\tsetp.eq.u32 never, size, 0;\n"

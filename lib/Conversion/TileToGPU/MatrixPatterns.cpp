@@ -214,6 +214,11 @@ static Value multiplyByWgmma(tile::MmaOp op, tile::MmaOp::Adaptor in,
   if (isa<TensorType>(op.getA().getType()))
     held.emplace(b, op.getA(), in.getA(), instruction.a, op.getALayout());
 
+  // ptxas ends a group at each further fence, and a wait for the group before
+  // then waits for a part of this one.
+  bool needsOneFence =
+      !held &&
+      (startsAtZero || (op.getInFlight() && isa<BlockArgument>(op.getC())));
   for (IndexBits origin : accumulator.getOrigins()) {
     std::pair<Value, simt::SharedMatrixAttr> left;
     if (held) {
@@ -230,9 +235,10 @@ static Value multiplyByWgmma(tile::MmaOp op, tile::MmaOp::Adaptor in,
         op, op.getB(), in.getB(), columns - 1, origin,
         [&](IndexBits index) { return op.getBIndex(index); }, b);
     Value &part = accumulator[origin];
-    part = simt::MmaAsyncOp::create(
-        b, part.getType(), op.getShapeAttr(), left.first, left.second,
-        right.first, right.second, startsAtZero ? Value() : part);
+    part = simt::MmaAsyncOp::create(b, part.getType(), op.getShapeAttr(),
+                                    left.first, left.second, right.first,
+                                    right.second, startsAtZero ? Value() : part,
+                                    needsOneFence && origin);
   }
   simt::CommitMmaOp::create(b);
   Value result = accumulator.pack(op);

@@ -45,8 +45,10 @@ module attributes {simt.chip = "sm_90a"} {
   // CHECK-NEXT: %[[LATER:.*]] = arith.cmpi ne, %[[I]], %[[FROM]]
   // CHECK-NEXT: scf.if %[[LATER]]
   // CHECK-NEXT: tile.consumer_release %[[OPERANDS]]
-  // CHECK: tile.wait_mma 0
-  // CHECK-NEXT: %[[RAN:.*]] = arith.cmpi slt, %[[FROM]]
+  // The scalars that follow the loop are computed while its last MMA runs.
+  // CHECK: %[[RAN:.*]] = arith.cmpi slt, %[[FROM]]
+  // CHECK-NEXT: arith.divsi
+  // CHECK-NEXT: tile.wait_mma 0
   // CHECK-NEXT: scf.if %[[RAN]]
   // CHECK-NEXT: tile.consumer_release %[[OPERANDS]]
   tt.func @tma(%y: !tt.ptr<f32>, %a: !left, %from: i32, %to: i32, %step: i32) {
@@ -66,7 +68,10 @@ module attributes {simt.chip = "sm_90a"} {
       tile.consumer_release %operands
       scf.yield %d : !floats
     }
-    tt.store %q, %total : !out
+    %place = arith.divsi %to, %step : i32
+    %start = tt.addptr %y, %place : !tt.ptr<f32>, i32
+    %last = tt.splat %start : !tt.ptr<f32> -> !out
+    tt.store %last, %total : !out
     tt.return
   }
 

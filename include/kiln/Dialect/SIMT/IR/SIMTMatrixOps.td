@@ -102,6 +102,9 @@ def SIMT_MmaAsyncOp : SIMT_Op<"mma_async", [
     Until `simt.await_mma` has seen it finish, the operands must not change, and
     the result can only be the `c` of another such op.
 
+    An op that is `fenced` relies on the fence of the one before it. Only other
+    such ops may have touched its registers since then.
+
     ```mlir
     %d = simt.mma_async [64, 128, 16] (%a, %b as #matrix) plus %c
         : vector<32xf16> -> vector<64xf32>
@@ -111,10 +114,10 @@ def SIMT_MmaAsyncOp : SIMT_Op<"mma_async", [
                        AnyTypeOf<[SIMT_Fragment, SIMT_SharedPointer]>:$a,
                        OptionalAttr<SIMT_SharedMatrixAttr>:$aMatrix,
                        SIMT_SharedPointer:$b, SIMT_SharedMatrixAttr:$bMatrix,
-                       Optional<SIMT_Fragment>:$c);
+                       Optional<SIMT_Fragment>:$c, UnitAttr:$fenced);
   let results = (outs SIMT_Fragment:$result);
   let assemblyFormat = [{
-    $shape `(` $a (`as` qualified($aMatrix)^)? `,` $b `as` qualified($bMatrix)
+    (`fenced` $fenced^)? $shape `(` $a (`as` qualified($aMatrix)^)? `,` $b `as` qualified($bMatrix)
     `)` (`plus` $c^)? attr-dict `:` type($a) `->` type($result)
   }];
   let extraClassDeclaration = [{

@@ -11,6 +11,7 @@
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/TT/Transforms/TileBuilder.h"
 #include "kiln/Dialect/Tile/Transforms/Utils/Kernels.h"
+#include "kiln/Support/Walk.h"
 
 using namespace kiln;
 using namespace kiln::tile;
@@ -50,6 +51,26 @@ static void delayReleases(scf::ForOp loop, WaitMmaOp inLoop,
   b.setInsertionPointAfter(afterLoop);
   Value hasRun = isInRange(b, loop, loop.getLowerBound());
   b.clone(*branch)->setOperand(0, hasRun);
+}
+
+/// Computes the scalars of an epilogue, such as the place of its tile, while
+/// the last MMAs still run. Their divisions would leave the tensor cores idle.
+static void hoistScalarsAbove(WaitMmaOp wait) {
+  auto isEarlyScalar = [&](Value value) {
+    Operation *op = value.getDefiningOp();
+    return value.getType().isInteger() &&
+           (!op || op->getBlock() != wait->getBlock() ||
+            op->isBeforeInBlock(wait));
+  };
+  for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
+           std::next(wait->getIterator()), wait->getBlock()->end()))) {
+    if (containsOp<LoopLikeOpInterface, tt::AssertOp>(&op))
+      return;
+    if (isa<arith::ArithDialect>(op.getDialect()) &&
+        op.getResult(0).getType().isInteger() &&
+        llvm::all_of(op.getOperands(), isEarlyScalar))
+      op.moveBefore(wait);
+  }
 }
 
 std::optional<std::pair<WaitMmaOp, WaitMmaOp>>
@@ -92,6 +113,7 @@ tile::keepMmasInFlight(scf::ForOp loop, ArrayRef<Value> multiBuffered) {
         waitFor(loop.getTiedLoopResult(cast<BlockArgument>(mma.getC())), 0);
   }
   delayReleases(loop, waits.first, waits.second);
+  hoistScalarsAbove(cast<WaitMmaOp>(loop->getNextNode()));
   return waits;
 }
 
