@@ -103,6 +103,8 @@ static Grouping groupByVectors(const Layout &source, const Layout &result,
   IndexBits vector =
       takeLowest(common, llvm::Log2_32(memory.maxAccessBytes / elementBytes));
   IndexBits all = source.span(Level::Register) | source.threadSpan();
+  if (keepsSubgroups(source, result))
+    all &= ~source.span(Level::Subgroup);
   // The lanes that fill all banks once are served together.
   uint32_t lanes =
       (memory.banks * 4 / elementBytes >> llvm::popcount(vector)) - 1;

@@ -7,6 +7,7 @@
 #include "Limits.h"
 #include "ReportVariant.h"
 #include "kiln/Analysis/Address/Access.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/SharedTiles.h"
 #include "kiln/Layout/Conversion.h"
 #include "kiln/Planner/Passes.h"
@@ -240,12 +241,13 @@ static void describeMma(TmemMmaOp mma) {
 }
 
 static void describeConversion(ConvertLayoutOp op, Partition partition) {
-  Route route = planConversion(getLayout(op.getSrc().getType(), partition),
-                               getLayout(op.getType(), partition))
-                    .route;
-  StringRef how = route == Route::Registers ? "within each thread"
-                  : route == Route::Shuffles
-                      ? "by shuffles"
+  Layout source = getLayout(op.getSrc().getType(), partition),
+         result = getLayout(op.getType(), partition);
+  Route route = planConversion(source, result).route;
+  StringRef how = route == Route::Registers  ? "within each thread"
+                  : route == Route::Shuffles ? "by shuffles"
+                  : isPrivateExchange(*simt::getChip(op), source, result)
+                      ? "through shared memory, within each warp"
                       : "through shared memory, with a barrier";
   Operation *user = *op->user_begin();
   std::string text = formatv("changes this tile's layout {0}, for the {1}", how,

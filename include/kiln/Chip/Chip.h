@@ -88,6 +88,8 @@ struct Chip {
   bool hasPredicates = false;
   /// One instruction brings a line into the cache that all compute units share.
   bool hasPrefetch = false;
+  /// Kiln can make the lanes of one subgroup meet, without the block's others.
+  bool hasSubgroupBarrier = false;
   /// Copies from global to shared memory can bypass registers.
   bool hasAsyncCopy = false;
   DirectLoad directLoad = {};

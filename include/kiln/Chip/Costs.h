@@ -25,6 +25,9 @@ inline constexpr unsigned accessIssue = 2, partialWord = 1, partialSector = 3,
 /// Reusing a buffer of so few bytes is not worth the barrier that it takes.
 inline constexpr uint64_t smallBufferBytes = 2048;
 
+/// A subgroup that converts a layout by itself moves so much in a round.
+inline constexpr int64_t privateExchangeBytes = 1024;
+
 /// An operand of so few bytes may be written early to save a barrier, until so
 /// many wait for their dots.
 inline constexpr int64_t earlyWriteBytes = 8192, allEarlyWriteBytes = 16384;

@@ -36,6 +36,13 @@ inline bool needsSharedMemory(const Layout &source, const Layout &result) {
   return planConversion(source, result).route == Route::SharedMemory;
 }
 
+/// Whether each subgroup has the same elements in both layouts, and shares them
+/// with no other.
+inline bool keepsSubgroups(const Layout &source, const Layout &result) {
+  return source[Level::Subgroup] == result[Level::Subgroup] &&
+         !source.copyBits(Level::Subgroup);
+}
+
 /// What shared memory offers a conversion.
 struct SharedMemoryShape {
   unsigned banks;
@@ -58,7 +65,8 @@ struct Exchange {
 };
 
 /// Picks the widest accesses that both layouts allow, and a swizzle under which
-/// neither the stores nor the loads have bank conflicts.
+/// neither the stores nor the loads have bank conflicts. Subgroups that keep
+/// their elements also keep their own parts of the buffer, in every round.
 Exchange planExchange(const Layout &source, const Layout &result,
                       unsigned elementBytes, SharedMemoryShape memory);
 

@@ -9,6 +9,7 @@
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Chip/Costs.h"
 #include "kiln/Dialect/SIMT/IR/SIMT.h"
+#include "kiln/Layout/Conversion.h"
 #include "kiln/Layout/Swizzle.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -79,6 +80,27 @@ Layout tile::getCoalescedLayout(Operation *op, const Access &access,
   return makeBlocked(access.getOrder(),
                      access.getVector(simt::getChip(op)->maxAccessBytes).size(),
                      partition);
+}
+
+std::optional<Layout> tile::coalesceWithinSubgroups(const Access &access,
+                                                    const Layout &held,
+                                                    const Chip &chip) {
+  SmallVector<IndexBits> line = access.getUnalignedVector(chip.cacheLineBytes);
+  IndexBits dealt = held.span(Level::Subgroup);
+  if (!chip.hasSubgroupBarrier || held.hasCopies() ||
+      access.elementBytes << line.size() < chip.cacheLineBytes ||
+      (llvm::sum_of(line) & dealt))
+    return std::nullopt;
+  // Registers that stay registers let the conversion run in rounds.
+  llvm::SetVector<IndexBits> order(llvm::from_range, line);
+  order.insert_range(held[Level::Lane]);
+  order.insert_range(held[Level::Register]);
+  Layout own = makeBlocked(order.getArrayRef(),
+                           access.getVector(chip.maxAccessBytes).size(),
+                           {held.size(Level::Lane), 1});
+  own = Layout::distributed(own[Level::Register], own[Level::Lane],
+                            held[Level::Subgroup]);
+  return needsSharedMemory(held, own) ? std::optional(own) : std::nullopt;
 }
 
 uint64_t tile::getAccessCost(Operation *op, const Access &access,

@@ -21,6 +21,12 @@ namespace kiln::tile {
 Layout getCoalescedLayout(mlir::Operation *op, const Access &access,
                           const AddressAnalysis &analysis, Partition partition);
 
+/// A layout in which `access` covers whole cache lines, and each subgroup has
+/// the elements that it has in `held`. Nothing if those are no whole lines.
+std::optional<Layout> coalesceWithinSubgroups(const Access &access,
+                                              const Layout &held,
+                                              const Chip &chip);
+
 /// What one run of `op` costs in `layout`. It `isRepeated` if it is in a loop.
 uint64_t getAccessCost(mlir::Operation *op, const Access &access,
                        const Layout &layout, bool isRepeated);

@@ -161,16 +161,22 @@ std::pair<OpLayouts, uint64_t> LayoutChoice::plan(const Link &link) const {
   }
 
   if (link.access) {
-    auto runIn = [&](const Layout &layout) {
-      return withCost({layout, layout},
-                      getAccessCost(op, *link.access, layout, link.weight > 1));
-    };
-    auto coalesced = runIn(getCoalesced(link));
+    std::optional<Layout> own;
+    if (isa<tt::StoreOp>(op) && isGlobal(op->getOperand(0)) && operands)
+      own = coalesceWithinSubgroups(*link.access, *operands, chip);
+    // Both cover whole lines, and so cost the same.
+    Layout widest = getCoalesced(link), best = own.value_or(widest);
+    bool isRepeated = link.weight > 1;
+    auto coalesced = withCost(
+        {best, best}, getAccessCost(op, *link.access, widest, isRepeated));
     auto load = dyn_cast<AsyncLoadOp>(op);
     if ((!operands && !results) ||
         (load && getDirectLoadLayout(load, analysis)))
       return coalesced;
-    return std::min(runIn(results ? *results : *operands), coalesced,
+    const Layout &given = results ? *results : *operands;
+    // A loop excuses scattered stores only if joining them takes barriers.
+    uint64_t cost = getAccessCost(op, *link.access, given, isRepeated && !own);
+    return std::min(withCost({given, given}, cost), coalesced,
                     llvm::less_second());
   }
 

@@ -8,6 +8,7 @@
 #include "kiln/Analysis/Address/Access.h"
 #include "kiln/Analysis/Resources/Liveness.h"
 #include "kiln/Analysis/Tiles.h"
+#include "kiln/Chip/Costs.h"
 #include "kiln/Layout/Conversion.h"
 
 using namespace kiln;
@@ -21,13 +22,36 @@ int64_t kiln::getSharedAllowance(const Chip &chip, unsigned blocks) {
       chip.maxSharedBytesPerBlock);
 }
 
+bool kiln::isPrivateExchange(const Chip &chip, const Layout &source,
+                             const Layout &result) {
+  return chip.hasSubgroupBarrier && keepsSubgroups(source, result);
+}
+
+int64_t kiln::getExchangeBytes(tt::FuncOp kernel, const Layout &source,
+                               const Layout &result, unsigned elementBytes) {
+  const Chip &chip = *simt::getChip(kernel);
+  int64_t most = getScratchBytes(kernel);
+  if (!isPrivateExchange(chip, source, result))
+    return most;
+  // All lanes take part in a round over the registers that both layouts have.
+  int64_t tileBytes =
+              ((source.span(Level::Register) | source.threadSpan()) + 1) *
+              elementBytes,
+          commonBytes = elementBytes
+                        << llvm::popcount(source.span(Level::Register) &
+                                          result.span(Level::Register));
+  int64_t rounds = std::max<int64_t>(commonBytes / chip.maxAccessBytes, 1);
+  return std::min(
+      most, std::max(tileBytes / rounds, costs::privateExchangeBytes *
+                                             source.size(Level::Subgroup)));
+}
+
 namespace {
 
 class SharedModel : public ResourceModel {
 public:
   SharedModel(tt::FuncOp kernel, ArrayRef<AsyncLoadOp> pipelined)
-      : partition(*getPartition(kernel)),
-        scratchBytes(getScratchBytes(kernel)) {
+      : kernel(kernel), partition(*getPartition(kernel)) {
     for (AsyncLoadOp load : pipelined)
       ignored.insert(load.getDestination());
   }
@@ -67,14 +91,15 @@ public:
     if (isa<tt::ReduceOp, tt::ScanOp>(op))
       return smallBufferBytes;
     auto convert = dyn_cast<ConvertLayoutOp>(op);
-    if (!convert || llvm::all_of(op->getUsers(), isStoredByTMA) ||
-        !needsSharedMemory(getLayout(convert.getSrc().getType(), partition),
-                           getLayout(convert.getType(), partition)))
+    if (!convert || llvm::all_of(op->getUsers(), isStoredByTMA))
       return 0;
-    return std::min<int64_t>(
-        countElements(convert) *
-            getStorageBytes(convert.getType().getElementType()),
-        scratchBytes);
+    Layout source = getLayout(convert.getSrc().getType(), partition),
+           result = getLayout(convert.getType(), partition);
+    if (!needsSharedMemory(source, result))
+      return 0;
+    unsigned elementBytes = getStorageBytes(convert.getType().getElementType());
+    return std::min(countElements(convert) * elementBytes,
+                    getExchangeBytes(kernel, source, result, elementBytes));
   }
 
   /// What subgroups exchange in a reduction or a scan takes no more.
@@ -89,8 +114,8 @@ private:
     return store && operand == store.getValueMutable();
   }
 
+  tt::FuncOp kernel;
   Partition partition;
-  int64_t scratchBytes;
   DenseSet<Value> ignored;
 };
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "SharedTile.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Layout/Conversion.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -127,8 +128,6 @@ private:
 static SmallVector<Fragment, 1> convertThroughShared(ThreadBuilder &b,
                                                      ArrayRef<Fragment> sources,
                                                      const Layout &layout) {
-  unsigned bufferBytes = tile::getScratchBytes(b.distribution.kernel);
-
   unsigned widest = 1;
   SmallVector<Fragment, 1> results;
   for (const Fragment &source : sources) {
@@ -137,21 +136,30 @@ static SmallVector<Fragment, 1> convertThroughShared(ThreadBuilder &b,
     results.push_back(
         Fragment::build(layout, [](IndexBits) { return Value(); }));
   }
-  unsigned share = llvm::bit_floor<unsigned>(bufferBytes / sources.size());
+  const Layout &given = sources.front().layout;
+  unsigned share = llvm::bit_floor<unsigned>(
+      getExchangeBytes(b.distribution.kernel, given, layout, widest) /
+      sources.size());
   Exchange exchange = planExchange(
-      sources.front().layout, layout, widest,
+      given, layout, widest,
       {b.chip.sharedBanks, b.chip.maxAccessBytes, std::max(share, 1024U),
        b.chip.hasMatrixLoad && sources.size() == 1, b.chip.hasMatrixStore});
 
   SmallVector<SharedBuffer, 1> buffers;
   for (const Fragment &source : sources)
     buffers.emplace_back(b, source.registers.front().getType(), exchange);
+  auto synchronize = [&] {
+    if (isPrivateExchange(b.chip, given, layout))
+      simt::SubgroupBarrierOp::create(b);
+    else
+      gpu::BarrierOp::create(b);
+  };
   for (IndexBits round : eachIndex(exchange.roundBits)) {
     if (round != 0)
-      gpu::BarrierOp::create(b);
+      synchronize();
     for (auto [buffer, source] : llvm::zip_equal(buffers, sources))
       buffer.store(source, round);
-    gpu::BarrierOp::create(b);
+    synchronize();
     for (auto [buffer, result] : llvm::zip_equal(buffers, results))
       buffer.load(result, round);
   }

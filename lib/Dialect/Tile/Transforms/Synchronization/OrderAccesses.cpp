@@ -7,6 +7,7 @@
 #include "kiln/Analysis/Address/AddressAnalysis.h"
 #include "kiln/Analysis/Channel.h"
 #include "kiln/Analysis/Dependence/Dependence.h"
+#include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Dialect/SIMT/Transforms/BarrierPlacement.h"
 #include "kiln/Dialect/Tile/Transforms/Passes.h"
 #include "kiln/Layout/Conversion.h"
@@ -75,7 +76,9 @@ bool ProgramOrder::synchronizes(Operation *op) const {
       .Case<WaitCopiesOp, WaitTilesOp, simt::ClusterBarrierOp>(
           [](auto) { return true; })
       .Case([&](ConvertLayoutOp convert) {
-        return needsSharedMemory(layoutOf(convert.getSrc()), layoutOf(convert));
+        Layout source = layoutOf(convert.getSrc()), result = layoutOf(convert);
+        return needsSharedMemory(source, result) &&
+               !isPrivateExchange(*simt::getChip(op), source, result);
       })
       .Case<tt::ReduceOp, tt::ScanOp>([&](auto combining) {
         Value tile = combining.getSrcs().front();
