@@ -164,13 +164,41 @@ TMAAnalysis::groupLoads(ArrayRef<AsyncLoadOp> loads) const {
 // Stores
 //===----------------------------------------------------------------------===//
 
+/// If two stores are among so many `parts` that lie side by side in one tile,
+/// returns the condition under which they never overlap.
+static std::optional<Expr> findSideBySide(tt::StoreOp first, tt::StoreOp second,
+                                          int64_t parts,
+                                          const AddressAnalysis &addresses) {
+  ArrayRef<int64_t> shape = getShape(first.getPtr());
+  if (shape.size() != 2 || shape != getShape(second.getPtr()))
+    return std::nullopt;
+  LaunchAlgebra algebra(first->getParentOfType<tt::FuncOp>(), addresses);
+  std::array place{algebra.makeCoordinate(shape[0]),
+                   algebra.makeCoordinate(shape[1])};
+  Polynomial address = algebra.evaluate(first.getPtr(), place);
+  int64_t rowBytes =
+      shape[1] * address.divide(place[1]).getConstant().value_or(0);
+  int64_t distance =
+      std::abs((algebra.evaluate(second.getPtr(), place) - address)
+                   .getConstant()
+                   .value_or(0));
+  if (distance < rowBytes || distance >= parts * rowBytes)
+    return std::nullopt;
+  algebra.requireAtLeast(address.divide(place[0]), distance + rowBytes);
+  return algebra.getCondition();
+}
+
 /// Nothing if TMA cannot keep the place of `store` in the program's order: it
-/// is not ordered with the threads' own writes, and nobody waits for it to end.
+/// is not ordered with the threads' own writes, and only the first of its
+/// `group` waits for it to end.
 std::optional<TMAAnalysis::Store::Order>
-TMAAnalysis::findOrder(tt::StoreOp store, const Layout &layout) const {
+TMAAnalysis::findOrder(tt::StoreOp store, ArrayRef<Operation *> group,
+                       const Layout &layout) const {
   Operation *scope = kernel;
   if (llvm::any_of(dependences.findSuccessors(store, scope),
-                   [&](const Dependence &next) { return next.later != store; }))
+                   [&](const Dependence &next) {
+                     return !llvm::is_contained(group, next.later);
+                   }))
     return std::nullopt;
   Store::Order order = Store::Order::Nothing;
   for (const Dependence &dependence :
@@ -179,21 +207,23 @@ TMAAnalysis::findOrder(tt::StoreOp store, const Layout &layout) const {
     // Every thread has waited for a tile from the producers by now.
     if (dependence.kind == Dependence::Kind::Control || isForProducer(earlier))
       continue;
-    if (earlier == store)
-      order = Store::Order::OwnStores;
-    else if (!isa<tt::LoadOp, AsyncLoadOp>(earlier))
+    if (llvm::is_contained(group, earlier)) {
+      if (store == group.front())
+        order = Store::Order::OwnStores;
+    } else if (!isa<tt::LoadOp, AsyncLoadOp>(earlier)) {
       return std::nullopt;
-    else if (isa<tt::LoadOp>(earlier) &&
-             !dependence.staysWithinThreads(
-                 getLayout(earlier->getResultTypes().front(), partition),
-                 layout))
+    } else if (isa<tt::LoadOp>(earlier) &&
+               !dependence.staysWithinThreads(
+                   getLayout(earlier->getResultTypes().front(), partition),
+                   layout)) {
       order = std::max(order, Store::Order::Loads);
+    }
   }
   return order;
 }
 
 std::optional<TMAAnalysis::Store>
-TMAAnalysis::findStore(tt::StoreOp store) const {
+TMAAnalysis::findStore(tt::StoreOp store, ArrayRef<Operation *> group) const {
   // A subgroup holds so many rows of an accumulator.
   constexpr int64_t boxRows = 16;
   auto conversion = store.getValue().getDefiningOp<ConvertLayoutOp>();
@@ -209,7 +239,7 @@ TMAAnalysis::findStore(tt::StoreOp store) const {
       std::min<int64_t>(shape.back(), swizzleLineBytes / access.elementBytes);
   IndexBits inside = (boxRows - 1) * shape.back() + columns - 1;
   Layout layout = getLayout(source.getType(), partition);
-  std::optional<Store::Order> order = findOrder(store, layout);
+  std::optional<Store::Order> order = findOrder(store, group, layout);
   if (!order || shape.drop_back().back() < boxRows ||
       columns * access.elementBytes <= swizzleChunkBytes ||
       layout.hasCopies() || (layout.span(Level::Lane) & ~inside) ||
@@ -234,4 +264,38 @@ TMAAnalysis::findStore(tt::StoreOp store) const {
 
   return Store{std::move(box), source,
                RankedTensorType::get({boxRows, columns}, element), *order};
+}
+
+std::optional<TMAAnalysis::Store>
+TMAAnalysis::findStore(tt::StoreOp store) const {
+  SmallVector<Operation *> group;
+  for (tt::StoreOp other : store->getBlock()->getOps<tt::StoreOp>())
+    if (other == store ||
+        (other->isBeforeInBlock(store) ? dependences.find(other, store)
+                                       : dependences.find(store, other)))
+      group.push_back(other);
+
+  Expr areApart = 1;
+  for (auto [index, later] : llvm::enumerate(group)) {
+    for (Operation *earlier : ArrayRef(group).take_front(index)) {
+      std::optional<Expr> condition =
+          findSideBySide(cast<tt::StoreOp>(earlier), cast<tt::StoreOp>(later),
+                         group.size(), addresses);
+      if (!condition)
+        return std::nullopt;
+      areApart = areApart && *condition;
+    }
+  }
+
+  std::optional<Store> found;
+  for (Operation *member : group) {
+    std::optional<Store> part = findStore(cast<tt::StoreOp>(member), group);
+    if (!part)
+      return std::nullopt;
+    if (member == store)
+      found = std::move(part);
+  }
+  found->group = std::move(group);
+  found->areApart = areApart;
+  return found;
 }

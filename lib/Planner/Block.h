@@ -25,10 +25,6 @@ void planAlignment(tt::FuncOp kernel, const AddressAnalysis &analysis);
 BlockSize chooseStreamingBlock(tt::FuncOp kernel,
                                const AddressAnalysis &analysis);
 
-/// Bounds the registers of a long kernel without dots, once it has layouts.
-/// Otherwise ptxas spends them on overlap, and leaves each scheduler two warps.
-void planLaunchBounds(tt::FuncOp kernel);
-
 /// Says where the operands of each dot lie, so that they fit in the plan's
 /// shared memory.
 void planDotOperands(tt::FuncOp kernel, unsigned warps);

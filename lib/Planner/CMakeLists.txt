@@ -6,6 +6,7 @@ add_kiln_library(KilnPlanner
   CoarsenDots.cpp
   CoarsenStreams.cpp
   EarlyLoads.cpp
+  LaunchBounds.cpp
   Limits.cpp
   Multicast.cpp
   Pipelines.cpp

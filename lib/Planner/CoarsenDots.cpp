@@ -36,12 +36,10 @@ public:
   static std::optional<DotCosts> find(const Coarsener &coarsener);
 
   /// For one block: the longer of its MMAs and of bringing them operands.
-  int64_t getBlockTime(const Factors &factors) const;
+  int64_t getBlockTime(const Factors &factors,
+                       int64_t operandCost = tuning::tiles::operandCost) const;
   /// For the launch, whose blocks run in waves.
-  Expr getTime(const Factors &factors) const {
-    return Expr::ceilDiv(coarsener.countBlocks(factors), Expr::units()) *
-           getBlockTime(factors);
-  }
+  Expr getTime(const Factors &factors) const;
   /// For the launch, if only the first read of each tile took time.
   Expr getMemoryTime() const;
 
@@ -128,7 +126,8 @@ int64_t DotCosts::countCopies(Value value, const Factors &factors) const {
   return copies;
 }
 
-int64_t DotCosts::getBlockTime(const Factors &factors) const {
+int64_t DotCosts::getBlockTime(const Factors &factors,
+                               int64_t operandCost) const {
   int64_t products = 0, elements = 0;
   for (tt::DotOp dot : dots)
     products += countElements(dot) * countCopies(dot, factors) *
@@ -144,6 +143,16 @@ int64_t DotCosts::getBlockTime(const Factors &factors) const {
       2 * elements * operandBytes > getSharedBudget(coarsener.getProbe(), 2);
   return isSerial ? products + elements * operandCost
                   : std::max(products, elements * operandCost);
+}
+
+Expr DotCosts::getTime(const Factors &factors) const {
+  Expr blocks = coarsener.countBlocks(factors),
+       waves = Expr::ceilDiv(blocks, Expr::units());
+  if (!isPlainWgmma() || countAccumulators(factors) != smallAccumulators)
+    return waves * getBlockTime(factors);
+  // Three waves of these run at once, and share the whole chip's cache.
+  return Expr::max(waves * getBlockTime(factors, loneOperandCost),
+                   blocks * getBlockTime(factors) / Expr::units());
 }
 
 Expr DotCosts::getMemoryTime() const {
@@ -229,8 +238,8 @@ static std::optional<Variant> fillOneWave(Coarsener &coarsener,
   if (!variant)
     return std::nullopt;
   setInPlan(*variant->kernel, &Plan::alone, true);
-  Expr blocks = coarsener.countBlocks(*half);
-  variant->guard = blocks <= Expr::units() && blocks * 2 > Expr::units() &&
+  variant->guard = fitsWaves(*variant->kernel, 1) &&
+                   coarsener.countBlocks(*half) * 2 > Expr::units() &&
                    costs.getMemoryTime() * launchGainPercent <=
                        costs.getTime(coarsener.getFactors()) * 100 &&
                    variant->guard;

@@ -11,6 +11,7 @@
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Support/Walk.h"
 
 using namespace kiln;
@@ -56,14 +57,18 @@ int64_t planner::getSharedBudget(tt::FuncOp kernel, unsigned blocks) {
                            getPlan(kernel).sharedBytes.value_or(UINT_MAX));
 }
 
-unsigned planner::countUsefulBlocks(tt::FuncOp kernel) {
+unsigned planner::countUsefulBlocks(tt::FuncOp kernel, unsigned enoughWarps) {
   unsigned warps = *getPlan(kernel).warps,
            registers = estimateRegisters(kernel, warps), blocks = 1;
-  while (blocks * warps < tuning::pipelines::enoughWarps &&
+  while (blocks * warps < enoughWarps &&
          registers <=
              getRegisterLimit(*simt::getChip(kernel), (blocks + 1) * warps))
     ++blocks;
   return blocks;
+}
+
+Expr planner::fitsWaves(tt::FuncOp kernel, int64_t waves) {
+  return simt::countBlocks(kernel) <= Expr::units() * waves;
 }
 
 void planner::limitScratch(tt::FuncOp kernel, int64_t bytes) {
@@ -199,15 +204,19 @@ int64_t planner::countStoredBytes(scf::ForOp loop) {
   return bytes;
 }
 
+bool planner::isRecurrence(scf::ForOp loop) {
+  return !loop.getStaticTripCount() &&
+         llvm::count_if(llvm::make_pointer_range(loop.getOps()), isDot) == 1 &&
+         countStoredBytes(loop);
+}
+
 bool planner::isPacedByStores(scf::ForOp loop) {
   int64_t loaded = 0;
   for (tt::LoadOp load : loop.getOps<tt::LoadOp>())
     loaded += getBytes(load);
   for (AsyncLoadOp load : loop.getOps<AsyncLoadOp>())
     loaded += load.getDestination().getType().getBytes();
-  return !loop.getStaticTripCount() &&
-         llvm::count_if(llvm::make_pointer_range(loop.getOps()), isDot) == 1 &&
-         countStoredBytes(loop) >= loaded;
+  return isRecurrence(loop) && countStoredBytes(loop) >= loaded;
 }
 
 bool planner::isSameInAllPrograms(const Access &access) {

@@ -8,6 +8,7 @@
 #define KILN_LIB_PLANNER_LIMITS_H
 
 #include "kiln/Analysis/Address/Access.h"
+#include "kiln/Bundle/Expr.h"
 #include "kiln/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -26,8 +27,12 @@ llvm::Error checkClusterSize(const Chip &chip, unsigned blocks);
 /// `blocks` share a compute unit.
 int64_t getSharedBudget(tt::FuncOp kernel, unsigned blocks);
 
-/// The blocks that the registers leave room for, up to enough of them.
-unsigned countUsefulBlocks(tt::FuncOp kernel);
+/// The blocks that the registers leave room for, up to `enoughWarps` in all.
+unsigned countUsefulBlocks(tt::FuncOp kernel, unsigned enoughWarps);
+
+/// Whether a launch of `kernel` has at most so many `waves` of blocks, with one
+/// on each compute unit.
+Expr fitsWaves(tt::FuncOp kernel, int64_t waves);
 
 /// Lets a layout conversion of `kernel` take no more than `bytes`.
 void limitScratch(tt::FuncOp kernel, int64_t bytes);
@@ -87,8 +92,10 @@ struct Traffic {
 /// What one iteration of `loop` stores.
 int64_t countStoredBytes(mlir::scf::ForOp loop);
 
-/// Whether a long loop with one dot stores as much as it loads. Its loads then
-/// need run no further ahead than registers allow.
+/// Whether `loop` may be long, has one dot, and stores as it goes.
+bool isRecurrence(mlir::scf::ForOp loop);
+
+/// Whether such a loop stores as much as it loads.
 bool isPacedByStores(mlir::scf::ForOp loop);
 
 /// What `tile` takes in memory.

@@ -12,6 +12,7 @@
 #include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/SharedTiles.h"
 #include "kiln/Analysis/TMA.h"
+#include "kiln/Dialect/SIMT/Transforms/Guards.h"
 
 using namespace kiln;
 using namespace kiln::planner;
@@ -30,11 +31,18 @@ public:
   unsigned chooseStages();
   /// Whether launch bounds should squeeze in a second block.
   bool wantsSecondBlock() const;
+  /// Whether a second block fits beside one with so many `stages`.
+  bool leavesRoom(unsigned stages) const {
+    return fit(2) >= stages &&
+           countRegisters() <= getRegisterLimit(chip, 2 * warps);
+  }
   /// Whether the loop is busy with its own work, in blocks so small that a
   /// pipeline would cost more instructions than it saves time.
   bool isHiddenByOccupancy() const;
 
 private:
+  /// A thread's, with what synchronous MMAs hold of their operands.
+  unsigned countRegisters() const;
   /// The most stages with which so many `blocks` fit.
   int64_t fit(unsigned blocks) const {
     return (getSharedBudget(kernel, blocks) - otherBytes) / stageBytes;
@@ -61,17 +69,19 @@ StageBudget::StageBudget(scf::ForOp loop, ArrayRef<AsyncLoadOp> loads)
     stageBytes += load.getDestination().getType().getBytes();
 }
 
+unsigned StageBudget::countRegisters() const {
+  unsigned fragments = countFragmentRegisters(loop),
+           mmas = llvm::range_size(loop->getRegion(0).getOps<MmaOp>());
+  return estimateRegisters(kernel, warps) +
+         (fragments ? fragments + addressesPerMma * mmas : 0);
+}
+
 bool StageBudget::wantsSecondBlock() const {
-  unsigned limit = getRegisterLimit(chip, 2 * warps),
-           fragments = countFragmentRegisters(loop);
-  unsigned registers = estimateRegisters(kernel, warps) + fragments;
-  if (fragments)
-    registers +=
-        addressesPerMma * llvm::range_size(loop->getRegion(0).getOps<MmaOp>());
+  unsigned limit = getRegisterLimit(chip, 2 * warps);
   return hasOwnWork && getRequiredBlocks(kernel) == 1 &&
          !getPlan(kernel).blocks && !getPlan(kernel).alone &&
          !getRequestedStages(loop) && limit < getRegisterLimit(chip, warps) &&
-         warps < enoughWarps && registers <= limit + squeezedRegisters &&
+         warps < enoughWarps && countRegisters() <= limit + squeezedRegisters &&
          fit(2) >= 2 &&
          estimateSharedBytes(kernel) <= getSharedBudget(kernel, 2);
 }
@@ -110,17 +120,21 @@ unsigned StageBudget::chooseStages() {
   if (!holdsStage && !hasOwnWork && countStoredBytes(loop) &&
       fit(chip.schedulers) >= usualStages)
     wanted = usualStages;
-  bool leavesRoom = getPlan(kernel).blocks != 1U && fit(2) >= enoughStages;
+  bool isPaired = getPlan(kernel).blocks != 1U && fit(2) >= enoughStages;
   if (holdsStage && required == 1)
     wanted = std::min(
-        leavesRoom ? fit(2) : most,
+        isPaired ? fit(2) : most,
         std::clamp(bytesInFlight / stageBytes, usualStages, mostStages));
   // Writes keep memory busy, and loads far ahead of them only crowd it.
-  if (holdsStage && 2 * countStoredBytes(loop) >= stageBytes &&
-      fit(enoughWarps / warps + 1) >= enoughStages)
+  if (unsigned blocks = enoughWarps / warps + 1;
+      holdsStage && 2 * countStoredBytes(loop) >= stageBytes &&
+      fit(blocks) >= enoughStages && blocks * stageBytes > bytesInFlight)
     wanted = fewestStages;
-  for (unsigned blocks = hasOwnWork ? countUsefulBlocks(kernel) : 1; blocks > 1;
-       --blocks)
+  unsigned enough = enoughWarps;
+  if (!holdsStage && isRecurrence(loop))
+    enough = std::max(enough, recurrenceBlocks * warps);
+  for (unsigned blocks = hasOwnWork ? countUsefulBlocks(kernel, enough) : 1;
+       blocks > 1; --blocks)
     if (fit(blocks) >= 2)
       return std::min(
           {wanted, most, fit(blocks),
@@ -244,6 +258,9 @@ void planner::planPipelines(tt::FuncOp kernel) {
       if (budget.wantsSecondBlock())
         setInPlan(kernel, &Plan::blocks, 2);
       unsigned stages = budget.chooseStages();
+      if (getPlan(kernel).alone && simt::hasFallback(kernel) &&
+          !budget.leavesRoom(stages))
+        simt::narrowGuard(kernel, fitsWaves(kernel, 1));
       for (AsyncLoadOp load : copies)
         setInPlan(load, &OpPlan::stages, stages);
     }

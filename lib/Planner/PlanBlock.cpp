@@ -8,8 +8,10 @@
 #include "Limits.h"
 #include "Promotion.h"
 #include "Tuning.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Bundle/Inspect.h"
 #include "kiln/Planner/Passes.h"
+#include "kiln/Support/Walk.h"
 
 namespace kiln::planner {
 #define GEN_PASS_DEF_PLANBLOCKPASS
@@ -26,6 +28,24 @@ static int64_t getMostHeld(unsigned warps, const Chip &chip) {
   using namespace tuning::streaming;
   return std::min(mostHeld * warps * chip.subgroupSize,
                   mostHeldInLargestBlock * chip.maxBlockThreads);
+}
+
+/// Whether a loop of `kernel` only adds up tiles so large that their block
+/// would run alone, and leave memory idle at each reduction.
+static bool sumsHugeTiles(tt::FuncOp kernel) {
+  using namespace tuning::streaming;
+  auto isHuge = [](Value tile) {
+    return countElements(tile) >= int64_t(mostPerThread * usualBlock);
+  };
+  auto loops = kernel.getOps<scf::ForOp>();
+  if (!llvm::hasSingleElement(loops))
+    return false;
+  scf::ForOp loop = *loops.begin();
+  return !containsOp(loop, writesThrough) &&
+         !containsOp<tt::GatherOp, tt::ReshapeOp, tt::TransOp>(loop) &&
+         llvm::hasSingleElement(loop.getOps<tt::ReduceOp>()) &&
+         llvm::any_of(loop.getOps<tt::LoadOp>(), isHuge) &&
+         llvm::none_of(loop.getResults(), isTile);
 }
 
 /// The one place that chooses the warps of a kernel whose plan leaves them
@@ -46,7 +66,12 @@ static void planBlock(tt::FuncOp kernel, const Chip &chip) {
     size = chooseTensorCoreBlock(kernel, dots, analysis);
   else if (rowThreads && !plan.warps && !isHuge)
     size.warps = std::min(*rowThreads / chip.subgroupSize, most);
-  else if (!plan.warps && !isHuge)
+  else if (!plan.warps && !plan.stripAbove && sumsHugeTiles(kernel)) {
+    using namespace tuning::streaming;
+    size.warps =
+        std::min<unsigned>(usualCombiningBlock / chip.subgroupSize, most);
+    plan.stripAbove = plan.stripTo = usualCombiningBlock * combiningPerThread;
+  } else if (!plan.warps && !isHuge)
     size = chooseStreamingBlock(kernel, analysis);
 
   // In these cases the tiles did not decide the block's size, so they follow

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "EarlyLoads.h"
+#include "LaunchBounds.h"
 #include "Limits.h"
 #include "Preloading.h"
 #include "Tuning.h"
@@ -88,46 +89,6 @@ static unsigned chooseUnrolling(scf::ForOp loop, Partition partition,
   return llvm::bit_floor(factor);
 }
 
-/// Whether a launch is unlikely to have many programs for each compute unit,
-/// since `loop` takes one down its columns, or through the rows of one channel.
-static bool impliesFewPrograms(scf::ForOp loop, Partition partition,
-                               const AddressAnalysis &analysis) {
-  bool wraps = false, takesElements = false;
-  for (tt::LoadOp load : loop.getOps<tt::LoadOp>()) {
-    if (countElements(load) < partition.threads())
-      continue;
-    Access access(load.getPtr(), analysis);
-    wraps |= getShape(load).back() == countElements(load) &&
-             access.address.irregular && !access.getRun().empty();
-    takesElements |= isNarrow(load, analysis);
-  }
-  if (wraps)
-    return !getOpPlan(loop).pipeline;
-  // So many narrow loads are in flight anyway.
-  return getOpPlan(loop).unroll && !takesElements &&
-         walksDownColumns(loop, analysis);
-}
-
-/// Without launch bounds, ptxas aims at a full compute unit, and saves
-/// registers by waiting for each load of a loop before it starts the next. Only
-/// a large grid makes up for that.
-static void keepLoadsInFlight(tt::FuncOp kernel, Partition partition,
-                              const AddressAnalysis &analysis) {
-  using tuning::loops::boundedWarps;
-  const Chip &chip = *simt::getChip(kernel);
-  auto loops = kernel.getOps<scf::ForOp>();
-  auto gains = [&](scf::ForOp loop) {
-    return impliesFewPrograms(loop, partition, analysis);
-  };
-  if (chip.hasAsyncCopy && !loops.empty() && !getPlan(kernel).blocks &&
-      getRequiredBlocks(kernel) == 1 && !findFirstDot(kernel) &&
-      llvm::all_of(loops, gains) &&
-      estimateRegisters(kernel, partition.subgroups) <=
-          getRegisterLimit(chip, boundedWarps))
-    setInPlan(kernel, &Plan::blocks,
-              std::max(boundedWarps / partition.subgroups, 1U));
-}
-
 /// Whether a loop without MMAs should load its tiles some iterations ahead:
 /// it has many of them, and leaves memory idle while it computes or stores.
 static bool wantsPipeline(scf::ForOp loop, Partition partition,
@@ -160,24 +121,6 @@ static bool wantsPipeline(scf::ForOp loop, Partition partition,
          (loop.getOps<tt::ReduceOp>().empty() || !isHiddenByWarps(loop, bytes));
 }
 
-/// Whether `loop` only adds up tiles so large that its block runs alone, and
-/// leaves memory idle at each reduction unless it loads ahead into registers.
-static bool reducesAlone(scf::ForOp loop, Partition partition) {
-  using namespace tuning::streaming;
-  auto isHuge = [&](tt::LoadOp load) {
-    return countElements(load) >= int64_t(mostPerThread * partition.threads());
-  };
-  return partition.threads() == usualBlock &&
-         simt::getChip(loop)->hasAsyncCopy &&
-         getPlan(loop).prefetchLoads != false &&
-         !loop.getOps<tt::ReduceOp>().empty() &&
-         llvm::any_of(loop.getOps<tt::LoadOp>(), isHuge) &&
-         llvm::all_of(loop.getOps(), [](Operation &op) {
-           return isa<tt::LoadOp>(op) ? isGlobal(op.getOperand(0))
-                                      : isMemoryEffectFree(&op);
-         });
-}
-
 /// The shared memory that one stage of `loop` has left beside its operands.
 static int64_t getStagingRoom(scf::ForOp loop) {
   using namespace tuning::pipelines;
@@ -191,7 +134,7 @@ static int64_t getStagingRoom(scf::ForOp loop) {
   // so it leaves a wider margin.
   if (isShorter(loop, usualStages * fewestStages) &&
       !getPlan(kernel).stageLoads) {
-    blocks = std::max(blocks, countUsefulBlocks(kernel));
+    blocks = std::max(blocks, countUsefulBlocks(kernel, enoughWarps));
     written *= 2;
   } else if (hasMmas) {
     scratch = std::min(scratch, leastScratchBytes);
@@ -215,8 +158,7 @@ static void planStaging(scf::ForOp loop, Partition partition,
   const Chip &chip = *simt::getChip(kernel);
   Plan plan = getPlan(kernel);
   if (!chip.hasAsyncCopy || plan.transfer == Transfer::Registers ||
-      !plan.stageLoads.value_or(!isShorter(loop, fewestStages) &&
-                                !isPacedByStores(loop)))
+      !plan.stageLoads.value_or(!isShorter(loop, fewestStages)))
     return;
 
   DenseSet<Operation *> addressing;
@@ -289,7 +231,7 @@ static bool planStreamingLoop(scf::ForOp loop, Partition partition,
   }
   bool isStaged = mayStage && getRequestedStages(loop) != 1U &&
                   wantsPipeline(loop, partition, analysis);
-  if (isStaged || reducesAlone(loop, partition))
+  if (isStaged)
     setInPlan(loop, &OpPlan::pipeline, true);
   else
     preloads();

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Block.h"
 #include "BlockLoads.h"
+#include "LaunchBounds.h"
 #include "Limits.h"
 #include "Schedule.h"
 #include "Tuning.h"
@@ -13,6 +13,7 @@
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Resources/Registers.h"
 #include "kiln/Analysis/Resources/SharedMemory.h"
+#include "kiln/Analysis/Tiles.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
 #include "kiln/Planner/Passes.h"
 #include "kiln/Support/Walk.h"
@@ -63,14 +64,39 @@ static bool isForSomeSizes(tt::FuncOp kernel) {
          (plan.widenDots && containsOp<scf::ForOp>(kernel, hasSeveralMmas));
 }
 
-/// Each loop of a warp-specialised block fills and drains its overlap anew.
-/// With several, a second block hides more than the overlap does.
-static bool prefersSecondBlock(tt::FuncOp kernel, tt::FuncOp specialized) {
-  unsigned loops = 0;
-  kernel.walk([&](scf::ForOp loop) { loops += hasSeveralMmas(loop); });
+/// Whether the threads of `loop` take longer over their floats than its MMAs
+/// do.
+static bool isBoundByThreads(scf::ForOp loop) {
+  int64_t products = 0, operations = 0;
+  for (Operation &op : loop.getOps()) {
+    if (auto mma = dyn_cast<MmaOp>(op))
+      products += countElements(mma) * mma.getDepth();
+    else if (isa<tt::ReduceOp>(op))
+      operations += countElements(op.getOperand(0));
+    else if (op.hasTrait<OpTrait::Elementwise>() && op.getNumResults() == 1 &&
+             isa<FloatType>(getElementTypeOrSelf(op.getResult(0))))
+      operations += countElements(op.getResult(0));
+  }
+  return operations * tuning::producers::productsPerOperation > products;
+}
+
+/// Why a second block hides more than the `specialized` block's overlap does,
+/// if it does. Each loop fills and drains that overlap anew.
+static StringRef findCaseForSecondBlock(tt::FuncOp kernel,
+                                        tt::FuncOp specialized) {
+  SmallVector<scf::ForOp> loops;
+  kernel.walk([&](scf::ForOp loop) {
+    if (hasSeveralMmas(loop))
+      loops.push_back(loop);
+  });
   Plan plan = getPlan(kernel);
-  return loops > 1 && !plan.transfer &&
-         plan.blocks > getPlan(specialized).blocks;
+  if (loops.empty() || plan.transfer ||
+      plan.blocks <= getPlan(specialized).blocks)
+    return {};
+  return loops.size() > 1 ? "with several loops"
+         : isBoundByThreads(loops.front())
+             ? "with so much work between the dots"
+             : "";
 }
 
 /// Plans `kernel`, and gives it a warp-specialised variant if that is better.
@@ -81,9 +107,10 @@ static void planWithTMA(tt::FuncOp kernel, SymbolTable &symbols) {
   planPipelines(kernel);
   if (failed(specialized))
     return symbols.erase(variant);
-  if (prefersSecondBlock(kernel, variant)) {
-    addRemark(findFirstDot(kernel), "has no warp-specialised variant: with "
-                                    "several loops, a second block gains more");
+  if (StringRef cause = findCaseForSecondBlock(kernel, variant);
+      !cause.empty()) {
+    addRemark(findFirstDot(kernel), "has no warp-specialised variant: " +
+                                        cause + ", a second block gains more");
     return symbols.erase(variant);
   }
   // Its producer runs ahead anyway.
@@ -125,7 +152,7 @@ struct PlanSchedule : planner::impl::PlanSchedulePassBase<PlanSchedule> {
     }
     for (tt::FuncOp kernel : module.getOps<tt::FuncOp>()) {
       planProgramOrder(kernel);
-      planLaunchBounds(kernel);
+      keepBlocksResident(kernel);
       planMulticast(kernel, symbols);
     }
   }

@@ -97,9 +97,14 @@ void VariantList::addForGrids(tt::FuncOp base, const Expr &guard) {
     for (Variant &variant : variants)
       add(std::move(variant.kernel), guard && variant.guard);
   };
-  addAll(serveSmallGrids(base, request, isBest));
-  if (isBest)
-    addAll(retile(base, request));
+  std::optional<Variant> wider;
+  if (isBest) {
+    addAll(coarsen(base, request));
+    wider = widenLoops(base, request.widenDots);
+  }
+  addAll(serveSmallGrids(base, wider, request, isBest));
+  if (wider)
+    add(std::move(wider->kernel), guard && wider->guard);
 }
 
 /// Adds those for short rows or for round strides, and then those for any.

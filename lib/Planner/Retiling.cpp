@@ -117,8 +117,8 @@ static std::optional<Variant> coarsenBy(Coarsener &coarsener,
   return std::nullopt;
 }
 
-static SmallVector<Variant> coarsen(tt::FuncOp kernel,
-                                    std::optional<unsigned> requested) {
+static SmallVector<Variant> mergePrograms(tt::FuncOp kernel,
+                                          std::optional<unsigned> requested) {
   Operation *dot = findFirstDot(kernel);
   auto explain = [&](const Twine &reason) {
     if (dot || requested)
@@ -141,15 +141,13 @@ static SmallVector<Variant> coarsen(tt::FuncOp kernel,
   return variants;
 }
 
-SmallVector<Variant> planner::retile(tt::FuncOp kernel, const Plan &request) {
+SmallVector<Variant> planner::coarsen(tt::FuncOp kernel, const Plan &request) {
   SmallVector<Variant> variants;
   if (request.coarsen != 1U)
-    variants = coarsen(kernel, request.coarsen);
+    variants = mergePrograms(kernel, request.coarsen);
   for (Variant &variant : variants)
     if (std::optional<Variant> wider =
             widenLoops(*variant.kernel, request.widenDots))
       variant = {std::move(wider->kernel), variant.guard && wider->guard};
-  if (std::optional<Variant> wider = widenLoops(kernel, request.widenDots))
-    variants.push_back(std::move(*wider));
   return variants;
 }

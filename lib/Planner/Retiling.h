@@ -13,10 +13,10 @@
 
 namespace kiln::planner {
 
-/// The variants of `kernel` in which a block runs several programs, or an
-/// iteration of a loop is several of the source's. The best comes first.
-/// `request` may have either field of the plan.
-llvm::SmallVector<Variant> retile(tt::FuncOp kernel, const tile::Plan &request);
+/// The variants of `kernel` in which a block runs several programs, with their
+/// loops widened. The best comes first.
+llvm::SmallVector<Variant> coarsen(tt::FuncOp kernel,
+                                   const tile::Plan &request);
 
 /// The variant in which so many `blocks` share a program's work, or as many as
 /// pay.

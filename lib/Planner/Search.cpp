@@ -51,8 +51,8 @@ SmallVector<Plan, 0> planner::proposePlans(tt::FuncOp kernel, const Chip &chip,
   propose(&Plan::widenDots, 1);
   propose(&Plan::stageLoads, false);
   propose(&Plan::prefetchLoads, false);
-  for (unsigned blocks = 1;
-       !waits && blocks <= tuning::producers::mostChainedBlocks; ++blocks)
+  for (unsigned blocks = 1; !waits && blocks <= tuning::producers::mostBlocks;
+       ++blocks)
     propose(&Plan::blocks, blocks);
   return plans;
 }

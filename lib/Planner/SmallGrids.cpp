@@ -35,7 +35,8 @@ static bool needsCompany(tt::DotOp dot) {
   // A producer warp would serve any other.
   if (dot.getType().getShape().drop_back().back() >=
       tuning::tiles::fewestRowsForTMA)
-    return stores && !getOperandLoad(dot.getA());
+    return stores &&
+           !(getOperandLoad(dot.getA()) && getOperandLoad(dot.getB()));
   return stores || countElements(dot) < smallDotElements;
 }
 
@@ -45,10 +46,6 @@ static bool isLongMatmul(tt::FuncOp kernel) {
   return llvm::hasSingleElement(loops) &&
          !isShorter(*loops.begin(), tuning::tiles::fewestTrips + 1) &&
          !findAccumulatingDots(*loops.begin()).empty();
-}
-
-static Expr fitsOneWave(tt::FuncOp kernel) {
-  return simt::countBlocks(kernel) <= Expr::units();
 }
 
 /// A pair of blocks takes each program of a `matmul`, if half its loop takes
@@ -68,10 +65,25 @@ static std::optional<Variant> shareLoop(tt::FuncOp matmul) {
   return llvm::expectedToOptional(cluster(matmul, clusterBlocks, trips));
 }
 
+/// The launches in which a deep pipeline gains more than further blocks do.
+static Expr findLoneGrids(tt::FuncOp kernel, bool isLatencyBound) {
+  // Two blocks with the usual stages would keep too little in flight.
+  if (containsOp<scf::ForOp>(kernel, isPacedByStores))
+    return fitsWaves(kernel, 2);
+  if (isLatencyBound || !simt::getChip(kernel)->hasWarpgroupMMA ||
+      countElements(findFirstDot(kernel)->getResult(0)) <=
+          tuning::tiles::smallAccumulators)
+    return fitsWaves(kernel, 1);
+  // The usual plan runs blocks in pairs, with too few stages for a last one.
+  Expr waves = Expr::ceilDiv(simt::countBlocks(kernel), Expr::units());
+  return fitsWaves(kernel, mostOddWaves) && Expr::eq(waves % 2, 1);
+}
+
 /// Each block gets a deep pipeline. Two share a matmul's loop, if there are
 /// compute units for both.
-static SmallVector<Variant> serveDots(tt::FuncOp kernel, const Plan &request,
-                                      bool mayRetile) {
+static SmallVector<Variant> serveDots(tt::FuncOp kernel,
+                                      const std::optional<Variant> &wider,
+                                      const Plan &request, bool mayRetile) {
   const Chip &chip = *simt::getChip(kernel);
   Plan plan = getPlan(kernel);
   SmallVector<Variant> variants;
@@ -79,20 +91,21 @@ static SmallVector<Variant> serveDots(tt::FuncOp kernel, const Plan &request,
     return variants;
   bool isMatmul = mayRetile && chip.hasTMA && !plan.cluster &&
                   !plan.multicast && isLongMatmul(kernel);
-  if (!isMatmul && !containsOp<tt::DotOp>(kernel, needsCompany))
+  bool isLatencyBound = containsOp<tt::DotOp>(kernel, needsCompany);
+  if (!isMatmul && !isLatencyBound)
     return variants;
 
-  std::optional<Variant> wider =
-      isMatmul ? widenLoops(kernel, request.widenDots) : std::nullopt;
-  Variant alone = wider ? std::move(*wider) : Variant{clone(kernel), 1};
+  Variant alone = isMatmul && wider
+                      ? Variant{clone(*wider->kernel), wider->guard}
+                      : Variant{clone(kernel), 1};
   setInPlan(*alone.kernel, &Plan::alone, true);
   if (isMatmul && chip.hasWarpgroupMMA && !request.cluster) {
     if (std::optional<Variant> pair = shareLoop(*alone.kernel)) {
-      pair->guard = fitsOneWave(*pair->kernel) && alone.guard && pair->guard;
+      pair->guard = fitsWaves(*pair->kernel, 1) && alone.guard && pair->guard;
       variants.push_back(std::move(*pair));
     }
   }
-  alone.guard = fitsOneWave(kernel) && alone.guard;
+  alone.guard = findLoneGrids(kernel, isLatencyBound) && alone.guard;
   variants.push_back(std::move(alone));
   return variants;
 }
@@ -131,12 +144,12 @@ static std::optional<Variant> serveColumns(tt::FuncOp kernel) {
   return variant;
 }
 
-SmallVector<Variant> planner::serveSmallGrids(tt::FuncOp kernel,
-                                              const Plan &request,
-                                              bool mayRetile) {
+SmallVector<Variant>
+planner::serveSmallGrids(tt::FuncOp kernel, const std::optional<Variant> &wider,
+                         const Plan &request, bool mayRetile) {
   if (getRequiredBlocks(kernel) > 1 || request.coarsen > 1U)
     return {};
-  SmallVector<Variant> variants = serveDots(kernel, request, mayRetile);
+  SmallVector<Variant> variants = serveDots(kernel, wider, request, mayRetile);
   if (variants.empty())
     if (std::optional<Variant> variant = serveColumns(kernel))
       variants.push_back(std::move(*variant));

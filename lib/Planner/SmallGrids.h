@@ -11,12 +11,14 @@
 
 namespace kiln::planner {
 
-/// The variants of `kernel` for launches in which each block has a compute unit
-/// to itself, so that no other hides its waits. The best comes first. Only
-/// with `mayRetile` does a plain matmul get any that the usual plan can do
-/// without.
-llvm::SmallVector<Variant>
-serveSmallGrids(tt::FuncOp kernel, const tile::Plan &request, bool mayRetile);
+/// The variants of `kernel` for launches with so few blocks that no others hide
+/// their waits. The best comes first. Only with `mayRetile` does a plain matmul
+/// get any that the usual plan can do without, and those start from its `wider`
+/// form if it has one.
+llvm::SmallVector<Variant> serveSmallGrids(tt::FuncOp kernel,
+                                           const std::optional<Variant> &wider,
+                                           const tile::Plan &request,
+                                           bool mayRetile);
 
 } // namespace kiln::planner
 

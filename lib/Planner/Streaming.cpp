@@ -11,7 +11,6 @@
 #include "kiln/Analysis/Axes/Rows.h"
 #include "kiln/Analysis/Dots.h"
 #include "kiln/Analysis/Resources/Registers.h"
-#include "kiln/Analysis/Resources/SharedMemory.h"
 #include "kiln/Analysis/Tiles.h"
 #include "kiln/Support/Walk.h"
 
@@ -154,6 +153,8 @@ struct Workload {
   /// Each sine or cosine branches on its argument's size, so a thread's
   /// elements do not overlap, and only further warps hide their latency.
   bool isSerial = false;
+  /// Its largest tiles change their direction, and so meet at a barrier.
+  bool transposes = false;
   /// Programs queue at a lock, which more threads hold for less time.
   bool takesLock = false;
   std::optional<BlockSize> lean;
@@ -163,11 +164,17 @@ struct Workload {
 Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
     : kernel(kernel), chip(*simt::getChip(kernel)), analysis(analysis) {
   int64_t largest = findLargestTile(kernel);
+  IndexBits directions = 0;
   kernel.walk([&](Operation *op) {
-    if (isa<tt::LoadOp, tt::StoreOp>(op))
-      vectorLengths[op] = 1U << Access(getAccessedPointers(op), analysis)
-                                    .getVector(chip.maxAccessBytes)
-                                    .size();
+    if (isa<tt::LoadOp, tt::StoreOp>(op)) {
+      SmallVector<IndexBits> vector = Access(getAccessedPointers(op), analysis)
+                                          .getVector(chip.maxAccessBytes);
+      vectorLengths[op] = 1U << vector.size();
+      if (!vector.empty() && countElements(op->getOperand(0)) == largest)
+        directions |= vector.front();
+    }
+    transposes |=
+        isa<tt::TransOp>(op) && countElements(op->getResult(0)) == largest;
     // These write their first operand to shared memory.
     if (isa<tt::DotOp, tt::GatherOp>(op))
       vectorLengths[op] =
@@ -183,9 +190,9 @@ Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
           tuning::streaming::oneWarpPerThread * chip.subgroupSize;
       scans |= isa<tt::ScanOp>(op);
       combinesInLoop |= op->getParentOfType<LoopLikeOpInterface>() != nullptr;
-      combinesColumns |=
-          shape[axis] > chip.subgroupSize &&
-          llvm::product_of(shape.drop_front(axis + 1)) >= chip.subgroupSize;
+      combinesColumns |= shape[axis] > chip.subgroupSize &&
+                         llvm::product_of(shape.drop_front(axis + 1)) >=
+                             tuning::streaming::fewestColumns;
     }
     isSerial |= isa<math::SinOp, math::CosOp>(op) &&
                 countElements(op->getResult(0)) == largest;
@@ -194,6 +201,7 @@ Workload::Workload(tt::FuncOp kernel, const AddressAnalysis &analysis)
     isCrowded |= isa<tt::ScanOp>(op) && op->getNumResults() > 1 &&
                  chip.maxRegistersPerThread <= tuning::streaming::fewRegisters;
   });
+  transposes |= llvm::popcount(directions) > 1;
   forEachAxis(kernel, [&](const Axis &axis) { align(axis); });
 }
 
@@ -244,11 +252,12 @@ uint64_t Workload::chooseThreads() const {
            usual = hasFencedLoop(kernel) && !takesLock ? smallBlock
                    : combines                          ? usualCombiningBlock
                                                        : usualBlock;
-  uint64_t perThread = combinesColumns                  ? columnsPerThread
-                       : isSerial || takesLock          ? fewestPerThread
-                       : combines                       ? combiningPerThread
-                       : vectorLength < fewestPerThread ? narrowPerThread
-                                                        : vectorLength;
+  uint64_t perThread = combinesColumns         ? columnsPerThread
+                       : isSerial || takesLock ? fewestPerThread
+                       : combines              ? combiningPerThread
+                       : vectorLength < fewestPerThread
+                           ? narrowPerThread
+                           : vectorLength << transposes;
   uint64_t threads = std::clamp(elements / perThread,
                                 std::min(small, elements / fewestPerThread),
                                 std::max(usual, elements / mostPerThread));
@@ -277,20 +286,4 @@ BlockSize planner::chooseStreamingBlock(tt::FuncOp kernel,
                                             workload.chip.subgroupSize,
                                         1, getMostWarps(kernel));
   return workload.lean.value_or(BlockSize{static_cast<unsigned>(warps)});
-}
-
-void planner::planLaunchBounds(tt::FuncOp kernel) {
-  using namespace tuning::streaming;
-  const Chip &chip = *simt::getChip(kernel);
-  Plan plan = getPlan(kernel);
-  unsigned blocks = crowdedWarps / *plan.warps;
-  if (!chip.hasAsyncCopy || plan.blocks || getRequiredBlocks(kernel) > 1 ||
-      blocks < 2 || findFirstDot(kernel))
-    return;
-  unsigned registers = estimateRegisters(kernel, *plan.warps);
-  if (registers >= crowdedRegisters &&
-      registers + tuning::pipelines::prefetchRegisters <=
-          getRegisterLimit(chip, crowdedWarps) &&
-      estimateSharedBytes(kernel) <= getSharedBudget(kernel, blocks))
-    setInPlan(kernel, &Plan::blocks, blocks);
 }

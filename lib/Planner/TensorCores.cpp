@@ -93,6 +93,7 @@ struct Workload {
   int64_t rows = 0, largestAccumulator = 0, largestOperands = 0;
   /// An operand is too misaligned to be copied in the background.
   bool loadsElements = false;
+  bool hasRecurrence = false;
 };
 } // namespace
 
@@ -126,6 +127,8 @@ Workload::Workload(const MmaSelector &dots, const AddressAnalysis &analysis)
     largestOperands =
         std::max(largestOperands, countElements(dot->getOperand(0)) +
                                       countElements(dot->getOperand(1)));
+    if (auto loop = dyn_cast<scf::ForOp>(dot->getParentOp()))
+      hasRecurrence |= isRecurrence(loop);
     rows = std::max(rows, type.getNumElements() / type.getShape().back());
   }
 }
@@ -142,7 +145,7 @@ unsigned Workload::chooseWarps() const {
   bool needsWarpgroup =
       fastest.subgroups > 1 && rows >= fastest.subgroups * warpRows;
   int64_t fewest =
-      needsWarpgroup || largestAccumulator >= smallTileWords ||
+      needsWarpgroup || largestAccumulator << hasRecurrence >= smallTileWords ||
               (loadsElements && registers * chip.subgroupSize >= smallTileWords)
           ? usualWarps
           : fewestWarps;

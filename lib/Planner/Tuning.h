@@ -46,6 +46,9 @@ namespace smallGrids {
 inline constexpr int64_t elementsPerThread = 4, mostWarps = 32;
 /// A matmul with fewer sums gets a small block and few stages otherwise.
 inline constexpr int64_t smallDotElements = 2048;
+/// After more waves, a second block has hidden more epilogues than a lone block
+/// in the last wave loses.
+inline constexpr int64_t mostOddWaves = 5;
 /// Pairs fill every group of compute units, and larger clusters do not.
 inline constexpr unsigned clusterBlocks = 2;
 /// They share a loop that loads so much, and so many times the sums beside.
@@ -99,6 +102,10 @@ namespace tiles {
 /// from the cache, and from memory. On an H100, tiles of 32x32, 64x64 and
 /// 128x128 reach 22%, 48% and 90% of the speed of 128x256.
 inline constexpr int64_t operandCost = 72, memoryCost = 250;
+/// The same from the cache, for a compute unit that need not share it.
+inline constexpr int64_t loneOperandCost = 50;
+/// Three blocks of a plain matmul with so many accumulators fit side by side.
+inline constexpr int64_t smallAccumulators = 8192;
 inline constexpr int64_t mostAccumulators = 16384, mostAlongCoordinate = 8;
 /// In a shorter loop, what comes before and after it takes the time.
 inline constexpr uint64_t fewestTrips = 8;
@@ -164,7 +171,8 @@ inline constexpr uint64_t oneWarpPerThread = 8;
 inline constexpr uint64_t mostInShortRows = 1024, bytesPerThread = 64;
 /// The cache keeps so much for each thread of what programs read again.
 inline constexpr int64_t rereadBytesPerThread = 64;
-/// Down columns, each thread also combines a part from every warp.
+/// Down so many columns, each thread also combines a part from every warp.
+inline constexpr int64_t fewestColumns = 8;
 inline constexpr uint64_t columnsPerThread = 32;
 /// In a thread with no more registers, a scan of several values is crowded.
 inline constexpr unsigned fewRegisters = 128;
@@ -174,13 +182,22 @@ inline constexpr unsigned fewRegisters = 128;
 inline constexpr int64_t mostHeld = 128, mostHeldInLargestBlock = 64,
                          stripPerThread = 8;
 
-/// A kernel whose estimate has so many registers is bound to those of so many
-/// warps on a compute unit.
-inline constexpr unsigned crowdedRegisters = 116, crowdedWarps = 12;
-
 /// More for a layout conversion would keep other blocks off the compute unit.
 inline constexpr unsigned scratchBytes = 32 * KiB;
 } // namespace streaming
+
+/// Launch bounds, without which ptxas spends registers as it likes.
+namespace bounds {
+/// A kernel whose estimate has the least registers, and leaves the spare ones,
+/// is bound to those of so many warps on a compute unit.
+struct Tier {
+  unsigned warps, leastRegisters, spareRegisters;
+};
+inline constexpr Tier withDots[] = {{16, 100, 8}, {12, 100, 8}},
+                      withoutDots[] = {{12, 116, 16}};
+/// A kernel that is likely to have few programs gets those of so many warps.
+inline constexpr unsigned smallGridWarps = 32;
+} // namespace bounds
 
 /// Misaligned rows.
 namespace alignment {
@@ -231,9 +248,6 @@ inline constexpr uint64_t bytesInFlight = 128, mostUnrolled = 8,
 /// A longer body hides its own loads' latency, and longer copies of it together
 /// take too many registers.
 inline constexpr uint64_t longestUnrolledBody = 40, longestCopies = 200;
-/// A kernel that is likely to have few programs gets the registers of so many
-/// warps on a compute unit.
-inline constexpr unsigned boundedWarps = 32;
 /// A shorter loop does not make up for filling a pipeline.
 inline constexpr uint64_t fewestTripsToPipeline = 12;
 } // namespace loops
@@ -266,6 +280,7 @@ inline constexpr int64_t usualWarps = 4, fewestWarps = 2;
 /// One warp chains dots of so few elements with no trip through shared memory.
 inline constexpr int64_t oneWarpElementsPerThread = 8;
 /// Accumulators of fewer words do not fill the usual block.
+/// Half as many do in a loop that stores, since its threads have more to do.
 inline constexpr int64_t smallTileWords = 4096;
 /// A thread's registers for accumulators. Operands that wgmma reads in the
 /// background leave room for twice as many.
@@ -290,6 +305,8 @@ inline constexpr int64_t bytesInFlight = 48 * KiB;
 /// Where threads work between the MMAs, further blocks hide more than further
 /// stages do, until a compute unit has so many warps.
 inline constexpr unsigned enoughWarps = 12;
+/// A recurrence on small tiles has long programs, which should all run at once.
+inline constexpr unsigned recurrenceBlocks = 4;
 /// A second block is worth it if the estimate passes its registers by no more.
 inline constexpr unsigned squeezedRegisters = 12;
 /// A synchronous MMA keeps so many for the swizzled rows of its operands. This
@@ -320,8 +337,11 @@ inline constexpr unsigned otherRegisters = 40;
 /// spills. So the estimate may pass its registers by so many.
 inline constexpr unsigned toleratedRegisters = 24;
 /// A second block works while the first stores its results, and a third fills
-/// the gaps between chained MMAs.
-inline constexpr unsigned mostBlocks = 2, mostChainedBlocks = 3;
+/// the gaps between chained or small MMAs.
+inline constexpr unsigned usualBlocks = 2, mostBlocks = 3;
+inline constexpr uint64_t fewestTripsForThird = 16;
+/// Tensor cores do so many multiply-adds while threads work on one float.
+inline constexpr int64_t productsPerOperation = 16;
 inline constexpr int64_t barrierBytes = KiB, sharedScratchBytes = 8 * KiB;
 /// Synchronous MMAs take so long that results may leave in small pieces, if
 /// that makes room for the stages. This one was chosen, and not fitted.

@@ -15,6 +15,7 @@
 #include "kiln/Analysis/SharedTiles.h"
 #include "kiln/Analysis/TMA.h"
 #include "kiln/Dialect/SIMT/Transforms/Guards.h"
+#include "kiln/Support/Walk.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -72,9 +73,11 @@ public:
 private:
   /// Returns the shared memory through which TMA then stores.
   int64_t planStores(bool mayUseTMA) const;
+  void deepenStores(int64_t stagingBytes, int64_t room) const;
   unsigned countCopies(AsyncLoadOp load) const;
   bool isOverwrittenInLoop(AsyncLoadOp load) const;
   bool canDecoupleMmas() const;
+  bool isSmallMatmul() const;
   SmallVector<Share> getShares() const;
   bool hasRegisters(const Share &share) const;
   /// Takes `share` as the plan, if all fits. A lean plan leaves the results
@@ -227,9 +230,28 @@ int64_t Specializer::planStores(bool mayUseTMA) const {
   });
   int64_t bytes = 0;
   for (RankedTensorType piece : pieces)
-    bytes += TMAAnalysis::Store::piecesPerWarp * *request.warps *
+    bytes += TMAAnalysis::Store::fewestBuffers * *request.warps *
              piece.getNumElements() * getStorageBytes(piece.getElementType());
   return bytes;
+}
+
+/// With buffers for a whole tile, no warp waits for TMA to read the first ones.
+void Specializer::deepenStores(int64_t stagingBytes, int64_t room) const {
+  SmallVector<tt::StoreOp> stores;
+  int64_t largest = 0;
+  kernel->walk([&](tt::StoreOp store) {
+    if (getOpPlan(store).transfer != Transfer::TMA)
+      return;
+    stores.push_back(store);
+    largest = std::max(largest, getBytes(store.getValue()));
+  });
+  if (largest <= stagingBytes)
+    return;
+  int64_t factor = llvm::bit_floor<uint64_t>(
+      std::min(largest, stagingBytes + room) / stagingBytes);
+  for (tt::StoreOp store : stores)
+    setInPlan(store, &OpPlan::stages,
+              factor * TMAAnalysis::Store::fewestBuffers);
 }
 
 bool Specializer::isOverwrittenInLoop(AsyncLoadOp load) const {
@@ -268,6 +290,18 @@ bool Specializer::canDecoupleMmas() const {
          tma.findWritesAfterAddresses(loads).empty();
 }
 
+/// Whether a third block is worth the TMA stores that it leaves no room for.
+bool Specializer::isSmallMatmul() const {
+  auto isLong = [](scf::ForOp loop) {
+    return !isShorter(loop, fewestTripsForThird);
+  };
+  return containsOp<scf::ForOp>(kernel, isLong) && demand.canOverlap &&
+         !demand.hasSeveralMmas && !copyRegisters &&
+         *request.warps == chip.warpgroupSize &&
+         demand.accumulators * *request.warps * chip.subgroupSize ==
+             tuning::tiles::smallAccumulators;
+}
+
 /// Whether the programs of `kernel` deal out its tiles among themselves. Its
 /// launches then have about one for each compute unit.
 static bool isPersistentByHand(tt::FuncOp kernel) {
@@ -285,13 +319,14 @@ SmallVector<Share> Specializer::getShares() const {
       chip.hasRegisterReallocation && *request.warps >= chip.warpgroupSize;
   // A decoupled block overlaps its own epilogues.
   unsigned most = isDecoupled || request.alone || isPersistentByHand(kernel) ? 1
-                  : demand.hasSeveralMmas ? mostChainedBlocks
-                                          : mostBlocks;
+                  : demand.hasSeveralMmas || isSmallMatmul() ? mostBlocks
+                                                             : usualBlocks;
   for (unsigned blocks = request.blocks.value_or(most); blocks > 0; --blocks) {
     if (canReallocate || copyRegisters)
       shares.emplace_back(chip, blocks, *request.warps,
                           countCopyingWarps(kernel), copyRegisters);
-    if (!copyRegisters && (!canReallocate || blocks == mostBlocks))
+    if (!copyRegisters && (!canReallocate || blocks == usualBlocks ||
+                           (blocks == mostBlocks && isSmallMatmul())))
       shares.emplace_back(chip, blocks, *request.warps, isDecoupled ? 2 : 1,
                           /*needs=*/0);
   }
@@ -342,6 +377,8 @@ LogicalResult Specializer::tryShare(const Share &share, bool isLean) {
   stages = std::min<int64_t>(stages, requestedStages.value_or(enough));
   // With two stages, the next program's tiles arrive while this one runs.
   unsigned keptStages = room - stages * streamedBytes >= keptBytes ? 2 : 1;
+  deepenStores(stagingBytes,
+               room - stages * streamedBytes - (keptStages - 1) * keptBytes);
   for (const TMAAnalysis::Pipeline &pipeline : pipelines)
     for (AsyncLoadOp load : pipeline.loads)
       setInPlan(load, &OpPlan::stages,
@@ -350,7 +387,7 @@ LogicalResult Specializer::tryShare(const Share &share, bool isLean) {
     setInPlan(load, &OpPlan::stages, stages);
 
   Plan plan = getPlan(kernel);
-  plan.persistent = !plan.cluster && !plan.alone;
+  plan.persistent = !plan.cluster;
   plan.blocks = share.blocks;
   plan.producerWarps = share.producerWarps;
   if (share.consumer > share.atEntry) {
@@ -366,8 +403,7 @@ LogicalResult Specializer::tryShare(const Share &share, bool isLean) {
       stages >= enoughStages)
     planPairs(share.consumer);
   if (demand.hasSeveralMmas && streamedBytes <= fewBytes)
-    simt::narrowGuard(kernel, simt::countBlocks(kernel) <=
-                                  Expr::units() * (fewRounds * share.blocks));
+    simt::narrowGuard(kernel, fitsWaves(kernel, fewRounds * share.blocks));
   return success();
 }
 
@@ -412,7 +448,9 @@ llvm::Error Specializer::planOccupancy() {
   SmallVector<Share> shares = getShares();
   for (const Share &share : shares)
     if (succeeded(tryShare(share, /*isLean=*/false)) ||
-        (demand.fragments && succeeded(tryShare(share, /*isLean=*/true))))
+        ((demand.fragments ||
+          (share.blocks == mostBlocks && isSmallMatmul())) &&
+         succeeded(tryShare(share, /*isLean=*/true))))
       return llvm::Error::success();
   if (demand.fragments && !hasRegisters(shares.back()))
     return createStringError("the consumers would spill");

@@ -59,7 +59,8 @@ static int64_t chooseChainWidening(scf::ForOp loop, ArrayRef<tt::DotOp> ends) {
       getRequestedStages(loop))
     return 1;
   // A warp has sixteen rows of each tile.
-  int64_t sums = 0, scores = 0, stageBytes = 0, factor = widestScores;
+  int64_t sums = 0, scores = 0, stageBytes = 0, factor = widestScores,
+          room = mostStageBytes;
   for (tt::DotOp dot : loop.getOps<tt::DotOp>()) {
     ArrayRef<int64_t> shape = dot.getType().getShape();
     if (shape.front() < fewestRowsForTMA)
@@ -68,8 +69,11 @@ static int64_t chooseChainWidening(scf::ForOp loop, ArrayRef<tt::DotOp> ends) {
   }
   for (tt::DotOp dot : ends) {
     ArrayRef<int64_t> shape = dot.getType().getShape();
-    // A second block of one warpgroup fits beside twice as many.
-    int64_t columns = shape.back() * (shape.front() > warpgroupRows ? 1 : 2);
+    // One warpgroup needs a second block, which leaves it the registers for
+    // twice as many columns, but half the shared memory.
+    int64_t blocks = shape.front() > warpgroupRows ? 1 : 2,
+            columns = shape.back() * blocks;
+    room = std::min(room, mostStageBytes / blocks);
     factor =
         std::min(factor, std::clamp(columns, narrowestScores, widestScores) /
                              dot.getA().getType().getShape().back());
@@ -79,7 +83,7 @@ static int64_t chooseChainWidening(scf::ForOp loop, ArrayRef<tt::DotOp> ends) {
   // Beside the scores are the operands that are made of them.
   return llvm::bit_floor<uint64_t>(std::max<int64_t>(
       1, std::min({factor, (tileRegisters - sums) * 2 / (3 * scores + !scores),
-                   mostStageBytes / (stageBytes + !stageBytes)})));
+                   room / (stageBytes + !stageBytes)})));
 }
 
 static bool loadsOnlyBoxes(scf::ForOp loop) {

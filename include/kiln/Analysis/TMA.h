@@ -36,8 +36,8 @@ public:
   struct Store {
     /// What must be complete before it starts.
     enum class Order : uint8_t { Nothing, Loads, OwnStores };
-    /// A subgroup fills one piece while TMA reads the other.
-    static constexpr unsigned piecesPerWarp = 2;
+    /// A subgroup fills one piece while TMA reads another.
+    static constexpr unsigned fewestBuffers = 2;
 
     std::unique_ptr<Box> box;
     /// The stored tile, before any change of layout.
@@ -45,6 +45,10 @@ public:
     /// The part that a subgroup stores at a time.
     mlir::RankedTensorType piece;
     Order order;
+    /// It and the stores beside it, as of a tile that leaves in parts. TMA must
+    /// make all or none, and only in launches where they are apart.
+    llvm::SmallVector<mlir::Operation *> group = {};
+    Expr areApart = 1;
   };
   /// The loads that TMA makes must have that in their plans.
   std::optional<Store> findStore(tt::StoreOp store) const;
@@ -69,7 +73,10 @@ public:
 
 private:
   llvm::Error checkProducer(tile::AsyncLoadOp load, bool holdsTiles) const;
+  std::optional<Store> findStore(tt::StoreOp store,
+                                 llvm::ArrayRef<mlir::Operation *> group) const;
   std::optional<Store::Order> findOrder(tt::StoreOp store,
+                                        llvm::ArrayRef<mlir::Operation *> group,
                                         const Layout &layout) const;
 
   tt::FuncOp kernel;

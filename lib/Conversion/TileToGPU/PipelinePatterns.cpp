@@ -284,8 +284,8 @@ static Values pingPongArrive(tile::PingPongArriveOp,
 // Stores
 //===----------------------------------------------------------------------===//
 
-/// No subgroup waits for another: each fills one of its two shared boxes while
-/// TMA reads the other.
+/// No subgroup waits for another. Each fills all its buffers at once if they
+/// hold its boxes, and else one half of them while TMA reads the other.
 static Values tmaStore(tile::TMAStoreOp op, tile::TMAStoreOp::Adaptor in,
                        ThreadBuilder &b) {
   tile::SharedType staging = op.getStaging().getType();
@@ -301,10 +301,14 @@ static Values tmaStore(tile::TMAStoreOp op, tile::TMAStoreOp::Adaptor in,
                          function_ref<uint32_t(IndexBits)> transform) {
     return b.mapSubgroup(llvm::map_to_vector(bases, transform));
   };
+  unsigned buffers =
+      op.getStaging().getDefiningOp<tile::AllocOp>().getStages() /
+      b.partition.subgroups;
   Value own = b.advance(
       in.getStaging(),
-      mapSubgroup(eachBit(b.partition.subgroups - 1),
-                  [&](uint32_t bit) { return bit * 2 * staging.getBytes(); }));
+      mapSubgroup(eachBit(b.partition.subgroups - 1), [&](uint32_t bit) {
+        return bit * buffers * staging.getBytes();
+      }));
   Value ownColumn = mapSubgroup(source.layout[Level::Subgroup],
                                 [&](IndexBits bit) { return bit % columns; });
   Value ownRow = mapSubgroup(source.layout[Level::Subgroup],
@@ -314,23 +318,31 @@ static Values tmaStore(tile::TMAStoreOp op, tile::TMAStoreOp::Adaptor in,
   Value isFirst = isFirstLane(b);
   SmallVector<IndexBits> boxes =
       eachIndex(source.layout.span(Level::Register) & ~inside);
-  for (auto [number, first] : llvm::enumerate(boxes)) {
-    if (number != 1) {
-      simt::AwaitBoxesOp::create(b, /*pending=*/number != 0,
-                                 /*landed=*/number == 0);
+  size_t batch =
+      buffers > 2 && boxes.size() <= buffers ? boxes.size() : buffers / 2;
+  auto getBuffer = [&](size_t number) {
+    return b.advance(own, number % buffers * staging.getBytes());
+  };
+  for (size_t start = 0; start < boxes.size(); start += batch) {
+    if (start != batch) {
+      simt::AwaitBoxesOp::create(b, /*pending=*/start ? batch : 0,
+                                 /*landed=*/false);
       simt::SubgroupBarrierOp::create(b);
     }
-    Value shared = b.advance(own, number % 2 * staging.getBytes());
-    SharedTile(b, shared, staging.getLayout(),
-               staging.getTile().getElementType(), ownLayout)
-        .write(Fragment::build(ownLayout, [&](IndexBits index) {
-          return source[first | depositBits(index, inside)];
-        }));
+    for (size_t number : llvm::seq(start, start + batch))
+      SharedTile(b, getBuffer(number), staging.getLayout(),
+                 staging.getTile().getElementType(), ownLayout)
+          .write(Fragment::build(ownLayout, [&](IndexBits index) {
+            return source[boxes[number] | depositBits(index, inside)];
+          }));
     simt::FenceSharedOp::create(b);
     simt::SubgroupBarrierOp::create(b);
-    Value column = b.i32(first % columns), row = b.i32(first / columns);
-    simt::StoreBoxOp::create(b, shared, in.getMap(),
-                             shift(origin, column, row, b), isFirst);
+    for (size_t number : llvm::seq(start, start + batch)) {
+      Value column = b.i32(boxes[number] % columns),
+            row = b.i32(boxes[number] / columns);
+      simt::StoreBoxOp::create(b, getBuffer(number), in.getMap(),
+                               shift(origin, column, row, b), isFirst);
+    }
   }
   return {};
 }

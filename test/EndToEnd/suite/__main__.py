@@ -31,7 +31,7 @@ FAMILIES = [
     "surfaces",
 ]
 # These take gigabytes, or minutes in the vendors' compilers.
-GPU_FAMILIES = ["attention", "huge", "large", "matmuls", "multicast", "tensor_memory"]
+GPU_FAMILIES = ["attention", "epilogues", "huge", "large", "matmuls", "multicast", "tensor_memory"]
 
 
 def main() -> None:

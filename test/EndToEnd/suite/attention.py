@@ -8,12 +8,13 @@ from suite.ir import Value
 from suite.matrix import Matrix, small
 from utils.dtypes import Array
 
-SCALE = 0.25
+SCALE, CAP = 0.25, 4
 
 
-def _weights(q: Array, k: Array, is_causal: bool) -> tuple[Array, Array]:
+def _weights(q: Array, k: Array, is_causal: bool, is_capped: bool = False) -> tuple[Array, Array]:
     """The softmax of the scores, and the logarithm of each row's divisor."""
-    powers = np.exp(q @ k.swapaxes(-1, -2) * SCALE)
+    scores = q @ k.swapaxes(-1, -2) * SCALE
+    powers = np.exp(np.tanh(scores / CAP) * CAP if is_capped else scores)
     powers = np.tril(powers) if is_causal else powers
     totals = powers.sum(-1, keepdims=True)
     return powers / totals, np.log(totals)
@@ -27,6 +28,8 @@ def _dot(a: Value, b: Value) -> Value:
     ["full", "masks", (64, 32, 16), 20],
     ["full", "masks", (128, 16, 32), 150],
     ["full", "descriptors", (64, 32, 64), 100],
+    ["full", "masks", (64, 64, 128), 130],
+    ["capped", "masks", (128, 128, 64), 256],
     ["causal", "masks", (64, 32, 16), 150],
     ["causal", "blocks", (128, 64, 16), 260],
 )
@@ -48,14 +51,17 @@ def forward(random: Random, kind: str, style: str, tile: ir.Shape, length: int) 
         ) -> list[Value]:
             def step(at: Value, peak: Value, total: Value, mixed: Value) -> list[Value]:
                 scores = _dot(queries, head(k, width).load(at, 0).permute(1, 0)) * SCALE
+                if kind == "capped":
+                    scores = ir.elementwise("math.tanh", scores / CAP) * CAP
                 if limit:
                     scores = ir.where(at + ir.arange(width) < limit, scores, -np.inf)
                 higher = ir.maximum(peak, ir.reduce(scores, 1, ir.maximum))
                 powers, decay = ir.exp(scores - higher.expand(1)), ir.exp(peak - higher)
+                total = total * decay + ir.reduce(powers, 1)
                 mixed = ir.dot(
                     powers.to("f16"), head(v, width).load(at, 0), mixed * decay.expand(1)
                 )
-                return [higher, total * decay + ir.reduce(powers, 1), mixed]
+                return [higher, total, mixed]
 
             return ir.loop(start, stop, width, step, *state)
 
@@ -67,13 +73,14 @@ def forward(random: Random, kind: str, style: str, tile: ir.Shape, length: int) 
                 first, first + height, (first + 1 + ir.arange(height)).expand(1), *state
             )
         else:
-            state = key_loop(0, n, n, *state)
+            state = key_loop(0, n, None if kind == "capped" else n, *state)
         head(y, height).store(first, 0, state[2] / state[1].expand(1))
 
     q, k, v = random.values("f16", 3, heads, length, depth)
-    y = output("f16", _weights(q, k, kind == "causal")[0] @ v)
+    y = output("f16", _weights(q, k, kind == "causal", kind == "capped")[0] @ v)
     inputs = (Buffer("f16", values) for values in (q, k, v))
-    return Case(kernel, (ceil_div(length, height), heads, 1), *inputs, y, length, tensor_maps=True)
+    grid = ceil_div(length, height), heads, 1
+    return Case(kernel, grid, *inputs, y, length, tensor_maps=kind != "capped" or None)
 
 
 @cases(

@@ -105,3 +105,19 @@ def scans_both_ways(random: Random) -> Case:
     x = random.integers(0, 30000, SIZE)
     kept = x[np.maximum.accumulate(np.where(x < 3, np.arange(SIZE), 0))]
     return Case(kernel, 1, Buffer("i32", x), output("i32", kept[::-1].cumsum()[::-1]))
+
+
+@cases()
+def summed_tiles(random: Random) -> Case:
+    """These would fit a block's registers, but leave no room for a second block."""
+    rows, width, length = 2, 1 << 14, 20000
+
+    def kernel(x: Value, sums: Value, n: Value) -> None:
+        def step(first: Value, total: Value) -> Value:
+            column = first + ir.arange(width)
+            return total + ir.reduce(ir.load(x + ir.program_id() * n + column, column < n, 0), 0)
+
+        ir.store(sums + ir.program_id(), ir.loop(0, n, width, step, ir.full((), 0, "f32"))[0])
+
+    x = random.integers(-9, 9, rows, length)
+    return Case(kernel, rows, Buffer("f32", x), output("f32", x.sum(1)), length)

@@ -251,6 +251,11 @@ LogicalResult TMALoadOp::verify() {
 }
 
 LogicalResult TMAStoreOp::verify() {
+  auto buffers = getStaging().getDefiningOp<AllocOp>();
+  if (!buffers || !llvm::isPowerOf2_32(buffers.getStages()) ||
+      buffers.getStages() < 2 * getPlan(*this).warps.value_or(1))
+    return emitOpError("needs a tile.alloc with a power of two of buffers, and "
+                       "two or more for each subgroup");
   int64_t columns = getSource().getType().getShape().back();
   return verifyBoxes(*this, getMap(), getCoordinates(), columns,
                      getSource().getType().getNumElements() / columns);

@@ -37,3 +37,15 @@ tt.func @decoupled() attributes {tile.plan = #tile.plan<multicast = 2, accumulat
   %pipeline = tile.pipeline 2 of 1024 across 2
   tt.return
 }
+
+// -----
+
+!piece = !tile.shared<tensor<16x64xf16>, [1, 2, 4, 8, 16, 32, 72, 144, 288, 512]>
+
+tt.func @shared_buffers(%tile: tensor<64x64xf16>, %map: !llvm.ptr, %at: i32)
+    attributes {tile.plan = #tile.plan<warps = 4>} {
+  %staging = tile.alloc 4 : !piece
+  // expected-error @+1 {{two or more for each subgroup}}
+  tile.tma_store %tile through %staging to %map[%at, %at] : tensor<64x64xf16>, !piece
+  tt.return
+}

@@ -162,9 +162,8 @@ def Tile_PingPongArriveOp : Tile_OrderedOp<"ping_pong_arrive"> {
 def Tile_TMAStoreOp : Tile_OrderedOp<"tma_store"> {
   let summary = "Stores a matrix by TMA";
   let description = [{
-    Each subgroup holds whole boxes, and passes them through its own two of the
-    shared ones in `staging`. The stores land by the next such op, or by
-    `simt.await_boxes`.
+    Each subgroup holds whole boxes, and passes them through its own share of
+    the buffers in `staging`. Only `simt.await_boxes` waits for them to land.
 
     ```mlir
     tile.tma_store %acc through %staging to %map[%column, %row]

@@ -28,7 +28,7 @@ def Tile_PlanAttr : Tile_PlanOf<"Plan", "plan"> {
     | `warps` | The subgroups that hold a program's tiles |
     | `blocks` | Launch bounds: so many blocks must fit on a compute unit |
     | `compact` | Few launches run this variant, so small code beats fast code |
-    | `alone` | Each block has a compute unit to itself, so only its own stages hide latency |
+    | `alone` | Few blocks share a compute unit, so mostly their own stages hide latency |
     | `large_registers` | Whether the block may count on the chip's large register file |
     | `coarsen` | The programs whose work one block does together |
     | `split` | The blocks that share the work of one program |
@@ -76,6 +76,7 @@ def Tile_OpPlanAttr : Tile_PlanOf<"OpPlan", "op_plan"> {
     | `fallback` | A loop | It is in the copy for misaligned tables, and is not pipelined |
     | `transfer` | An access | How its tile travels |
     | `stages` | A load | Its buffers. It runs ahead of its users by one iteration less; a block load is prefetched so far. |
+    | `stages` | A store by TMA | Each subgroup's buffers |
     | `multicast` | A load by TMA | Each block of the cluster loads a part of the tile for all |
     | `first_wait` | An op that waits for memory | The later loads with one of the next two fields start before it |
     | `hoist` | A load | It moves there |

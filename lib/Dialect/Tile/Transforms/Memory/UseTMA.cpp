@@ -214,8 +214,11 @@ void TMARewriter::rewrite(tt::StoreOp store, const TMAAnalysis::Store &found) {
                                   axisBits(shape, 0), elementBytes);
     staging = AllocOp::create(
         b, b.getType<SharedType>(found.piece, offsets[Level::Offset]),
-        TMAAnalysis::Store::piecesPerWarp * *getPlan(kernel).warps);
+        llvm::bit_floor(std::max(getOpPlan(store).stages.value_or(0),
+                                 TMAAnalysis::Store::fewestBuffers)) *
+            *getPlan(kernel).warps);
   }
+  guard = guard && found.areApart;
   TileBuilder b(store);
   Value map = addMap(*found.box, shape[1], shape[0], shape[1] * elementBytes);
   SmallVector<Value> coordinates = found.box->buildCoordinates(b);
@@ -244,7 +247,9 @@ LogicalResult TMARewriter::run(ArrayRef<AsyncLoadOp> loads,
   SmallVector<TMAAnalysis::Store> foundStores;
   for (tt::StoreOp store : stores) {
     std::optional<TMAAnalysis::Store> found = tma.findStore(store);
-    if (!found)
+    if (!found || !llvm::all_of(found->group, [&](Operation *member) {
+          return llvm::is_contained(stores, member);
+        }))
       return store.emitError("TMA cannot make this store");
     foundStores.push_back(std::move(*found));
   }
