@@ -200,24 +200,30 @@ TMAAnalysis::findOrder(tt::StoreOp store, ArrayRef<Operation *> group,
                      return !llvm::is_contained(group, next.later);
                    }))
     return std::nullopt;
-  Store::Order order = Store::Order::Nothing;
+  auto followsEarlierRun = [&](Operation *member) {
+    return llvm::any_of(dependences.findPredecessors(member, scope),
+                        [&](const Dependence &dependence) {
+                          return dependence.loop &&
+                                 llvm::is_contained(group, dependence.earlier);
+                        });
+  };
+  Store::Order order =
+      store == group.front() && llvm::any_of(group, followsEarlierRun)
+          ? Store::Order::OwnStores
+          : Store::Order::Nothing;
   for (const Dependence &dependence :
        dependences.findPredecessors(store, scope)) {
     Operation *earlier = dependence.earlier;
     // Every thread has waited for a tile from the producers by now.
-    if (dependence.kind == Dependence::Kind::Control || isForProducer(earlier))
+    if (dependence.kind == Dependence::Kind::Control ||
+        isForProducer(earlier) || llvm::is_contained(group, earlier))
       continue;
-    if (llvm::is_contained(group, earlier)) {
-      if (store == group.front())
-        order = Store::Order::OwnStores;
-    } else if (!isa<tt::LoadOp, AsyncLoadOp>(earlier)) {
+    if (!isa<tt::LoadOp, AsyncLoadOp>(earlier))
       return std::nullopt;
-    } else if (isa<tt::LoadOp>(earlier) &&
-               !dependence.staysWithinThreads(
-                   getLayout(earlier->getResultTypes().front(), partition),
-                   layout)) {
+    if (isa<tt::LoadOp>(earlier) &&
+        !dependence.staysWithinThreads(
+            getLayout(earlier->getResultTypes().front(), partition), layout))
       order = std::max(order, Store::Order::Loads);
-    }
   }
   return order;
 }

@@ -80,6 +80,33 @@ def shifted_halves(random: Random, shift: int) -> Case:
     return Case(kernel, 2, *buffers, m, width, k, width, tensor_maps=True)
 
 
+@cases()
+def halves_walking_back(random: Random) -> Case:
+    """Each tile's second half covers the first half of the tile before."""
+    count, width, pitch, k = 4, 128, 1024, 2 * DEPTH
+
+    def kernel(a: Value, b: Value, c: Value, depth: Value) -> None:
+        def multiply(tile: Value) -> None:
+            def step(at: Value, total: Value) -> Value:
+                left = Matrix(a, (count * ROWS, depth), depth, (ROWS, DEPTH)).load(tile * ROWS, at)
+                return ir.dot(left, ir.load(b + at * width + ir.offsets(DEPTH, width)), total)
+
+            (total,) = ir.loop(0, depth, DEPTH, step, ir.full((ROWS, width), 0, "f32"))
+            places = ir.arange(ROWS).expand(1) * pitch + ir.arange(width // 2)
+            for number, half in enumerate(_halves(total)):
+                ir.store(
+                    c + (tile * -1 + (count - 1 + number)) * (width // 2) + places, half.to("f16")
+                )
+
+        ir.loop(0, count, 1, multiply)
+
+    a, b = small(random, count, ROWS, k), small(random, k, width)
+    c = np.full((ROWS, pitch), UNWRITTEN)
+    for tile, product in enumerate(a @ b):
+        c[:, (count - 1 - tile) * width // 2 :][:, :width] = product
+    return Case(kernel, 1, Buffer("f16", a), Buffer("f16", b), output("f16", c), k)
+
+
 @cases([64, "f32", "keys"], [32, "f32", "keys"], [64, "f16", "values"])
 def states(random: Random, rows: int, dtype: str, scaled: str) -> Case:
     """A recurrence stores its state before each step, as chunked linear attention does."""
