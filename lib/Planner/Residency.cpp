@@ -85,7 +85,7 @@ static void addVariants(tt::FuncOp kernel, OccupancyRange range,
                   symbols);
   };
   if (range.usual > 1)
-    add("_alone", 1, programs <= Expr::units());
+    add("_alone", 1, fitsWaves(kernel, 1));
   for (unsigned blocks = range.usual; blocks < range.most;) {
     blocks = std::min(2 * blocks, range.most);
     add("_dense", blocks, 1);
